@@ -1,0 +1,69 @@
+/* One descriptor for each CPU. Nothing outside arch/ tests e_machine. */
+#ifndef COREWISE_ARCH_ARCH_H
+#define COREWISE_ARCH_ARCH_H
+
+#include "arch/instruction.h"
+#include "arch/registers.h"
+#include "base/bytes.h"
+
+/* Where registers lie in a block of words: a thread's note or a signal's context. */
+struct register_layout {
+    size_t word_count;
+    const int8_t *slots; /* for each word, its slot or NO_REGISTER */
+    int pc_word;
+    int status_word; /* or -1 */
+};
+
+/* The chain of frames that code built with frame pointers keeps. Offsets are in bytes. */
+struct frame_record {
+    int base_register;
+    int saved_base_at;
+    int return_address_at;
+};
+
+/* One shape of the frame that the kernel pushes for a signal handler. Offsets are in bytes from
+ * the stack pointer as it is when the handler has returned into the trampoline; -1 for none. */
+struct signal_frame_layout {
+    struct bytes trampoline; /* the code that calls sigreturn */
+    int registers_at;
+    struct register_layout registers;
+    int siginfo_at; /* garbage unless the handler asked for SA_SIGINFO */
+    int trap_number_at;
+    int error_code_at;
+    int fault_address_at;
+};
+
+struct arch {
+    const char *name;
+    uint16_t elf_machine;
+    size_t word_size;
+    bool big_endian;
+
+    int sp_register;
+    int link_register; /* NO_REGISTER where a call pushes its return address */
+    uint64_t callee_saved;
+    const char *const *register_names; /* by slot */
+    int argument_registers[6];         /* NO_REGISTER where they go on the stack */
+    int syscall_argument_registers[6];
+
+    struct register_layout thread_registers; /* pr_reg in NT_PRSTATUS */
+    struct frame_record frame_record;
+    const struct signal_frame_layout *signal_frames;
+    size_t signal_frame_count;
+
+    /* NULL where there is no decoder; see instruction_decode(). */
+    bool (*decode)(const struct code *code, struct instruction *instruction);
+};
+
+/* NULL for a CPU that is not supported. */
+const struct arch *arch_find(uint16_t elf_machine, size_t word_size, bool big_endian);
+
+/* NO_REGISTER for a register that we do not track. */
+int arch_slot(const struct arch *arch, uint64_t dwarf_number);
+/* NULL for an unknown number. */
+const char *arch_syscall_name(const struct arch *arch, int64_t number);
+/* Reads a block laid out as `layout`. False if it is too short. */
+bool arch_read_registers(const struct arch *arch, const struct register_layout *layout,
+                         struct bytes block, struct registers *registers);
+
+#endif

@@ -1,0 +1,31 @@
+/* Opening and reading files whose paths and contents are untrusted. */
+#ifndef COREWISE_BASE_FILE_H
+#define COREWISE_BASE_FILE_H
+
+#include <sys/stat.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* For SCOPED(file_close), on a descriptor that may be -1. */
+void file_close(const int *fd);
+SCOPED_VALUE(file_close, const int)
+
+/* Opens a regular file to read, or gives -1 with errno set. A FIFO or a device is never opened.
+ * `status` may be NULL. */
+int file_open_regular(const char *path, struct stat *status);
+
+/* Returns how many bytes there were; short at the end of the file or on an error. */
+size_t file_read_at(int fd, uint64_t offset, void *out, size_t size);
+/* False with errno set. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+/* A private file in $TMPDIR that has no name, and so cannot outlive the process; or -1. */
+int file_open_temporary(struct error *err);
+
+/* Text as people save it (a byte-order mark, UTF-16, CRLF) as UTF-8 with \n. NULs become spaces. */
+char *file_decode_text(struct bytes raw, struct arena *arena);
+/* A whole text file that the user named, decoded. It may be a pipe. NULL on failure. */
+char *file_read_text(const char *path, size_t limit, struct arena *arena, struct error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* Heap memory for what outlives an arena. Nothing here returns NULL: running out ends the process.
+ */
+#ifndef COREWISE_BASE_HEAP_H
+#define COREWISE_BASE_HEAP_H
+
+#include <stdlib.h>
+
+#include "base/compiler.h"
+
+/* The status that the process then ends with, by which a worker's parent knows the cause. */
+enum { HEAP_EXHAUSTED_STATUS = 71 };
+
+_Noreturn void heap_exhausted(void);
+void *heap_zeroed(size_t count, size_t size);
+void *heap_resize(void *memory, size_t count, size_t size);
+char *heap_string(const char *string);
+
+/* For SCOPED(free), on a pointer of any type. */
+static inline void free_scoped(void *held)
+{
+    free(*(void **)held);
+}
+
+#endif

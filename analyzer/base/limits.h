@@ -1,0 +1,50 @@
+/* Every bound on what an input can make us do. docs/limits.md is generated from this file. */
+#ifndef COREWISE_BASE_LIMITS_H
+#define COREWISE_BASE_LIMITS_H
+
+#include <stdint.h>
+
+#define KIB(count) ((uint64_t)(count) << 10)
+#define MIB(count) ((uint64_t)(count) << 20)
+#define GIB(count) ((uint64_t)(count) << 30)
+
+/* One input */
+#define LIMIT_SECONDS 120            /* Seconds for one input, unless --timeout says otherwise */
+#define LIMIT_WORKER_MEMORY GIB(8)   /* Heap memory of one worker */
+#define LIMIT_UNPACKED_SIZE GIB(256) /* Unpacked size of a compressed core */
+#define LIMIT_TEXT_SIZE MIB(256)     /* Size of a text backtrace, a list or one saved report */
+#define LIMIT_LOG_SIZE MIB(1)        /* Bytes read from the end of a log */
+
+/* Cores */
+#define LIMIT_THREADS 200000      /* Threads in a core */
+#define LIMIT_SEGMENTS 4000000    /* Segments, and mapped files, in a core */
+#define LIMIT_NOTES_SIZE GIB(4)   /* Bytes of notes in a core */
+#define LIMIT_NOTE_SIZE MIB(256)  /* Size of one note */
+#define LIMIT_MESSAGE_SIZE KIB(4) /* Length of a message or string taken from a core */
+#define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message */
+
+/* Binaries */
+#define LIMIT_MODULES 65536          /* Modules in a process, and entries in its link map */
+#define LIMIT_JIT_OBJECTS 100000     /* Objects on the GDB JIT list */
+#define LIMIT_JIT_OBJECT_SIZE MIB(256) /* Size of one JIT object */
+#define LIMIT_SECTION_SIZE GIB(4)    /* Unpacked size of one debug section */
+#define LIMIT_CACHED_IMAGES 256      /* Binaries kept open between cores */
+#define LIMIT_FOLDER_DEPTH 64        /* Depth of folders searched */
+#define LIMIT_DIE_DEPTH 256          /* Nesting of debug entries, inlined calls included */
+#define LIMIT_NAME_SIZE KIB(16)      /* Length of a symbol that is demangled */
+
+/* Stacks */
+#define LIMIT_FRAMES 50000000        /* Frames walked in one stack */
+#define LIMIT_INNER_FRAMES 256       /* Innermost frames kept of a deep stack */
+#define LIMIT_OUTER_FRAMES 64        /* Outermost frames kept of a deep stack */
+#define LIMIT_EXPRESSION_STEPS 10000 /* Operations run for one DWARF expression */
+#define LIMIT_SCAN_WORDS 4096        /* Stack words scanned for one return address */
+#define LIMIT_FUNCTION_INSTRUCTIONS 200000 /* Instructions decoded in one function */
+
+/* Rules */
+#define LIMIT_RULE_FILE_SIZE MIB(16) /* Size of a rule file */
+#define LIMIT_RULE_NESTING 64        /* Nesting of tests and frame sets in a rule */
+#define LIMIT_EXAMPLE_FRAMES 100000  /* Frames in a rule's example */
+#define LIMIT_REGEX_STEPS 1000000    /* Steps for one match of a regular expression */
+
+#endif

@@ -1,0 +1,36 @@
+/* One opened input, a file or a pipe, whose first bytes have been read to recognise it. */
+#ifndef COREWISE_BASE_SOURCE_H
+#define COREWISE_BASE_SOURCE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+enum { SOURCE_HEAD_SIZE = 4096 };
+
+struct source {
+    const char *path; /* as the user gave it; "-" is standard input */
+    int fd;
+    bool seekable;     /* a regular file, which file_read_at() can read */
+    uint64_t size;     /* when seekable */
+    uint64_t position; /* of source_read() */
+    size_t head_size;
+    uint8_t head[SOURCE_HEAD_SIZE];
+};
+
+/* Refuses a folder, a device and an empty input. Close it even after a failure. */
+bool source_open(struct source *source, const char *path, struct error *err);
+void source_close(struct source *source);
+SCOPED_VALUE(source_close, struct source)
+
+static inline struct bytes source_head(const struct source *source)
+{
+    return (struct bytes){source->head, source->head_size};
+}
+
+/* Reads on, starting from the first byte, head included. `*got` is short only at the end. */
+bool source_read(struct source *source, void *out, size_t size, size_t *got, struct error *err);
+/* All that source_read() has not yet given. More than `limit` bytes is ERROR_LIMIT. */
+bool source_read_rest(struct source *source, size_t limit, struct arena *arena, struct bytes *all,
+                      struct error *err);
+
+#endif

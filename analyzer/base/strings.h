@@ -1,0 +1,33 @@
+/* Questions about C strings and paths. None depends on the locale. */
+#ifndef COREWISE_BASE_STRINGS_H
+#define COREWISE_BASE_STRINGS_H
+
+#include "base/arena.h"
+
+struct string_list {
+    const char **items;
+    size_t count;
+};
+
+/* Borrows `item`. Only for a list that this function has built, from {0}. */
+void string_list_add(struct string_list *list, const char *item, struct arena *arena);
+bool string_list_has(struct string_list list, const char *item);
+/* Sorts by bytes and drops repeats. */
+void string_list_sort_unique(struct string_list *list);
+char *string_list_join(struct string_list list, const char *separator, struct arena *arena);
+/* The member nearest to a mistyped `word`, or NULL if none is near. */
+const char *string_list_nearest(struct string_list list, const char *word);
+
+/* NULL equals only NULL. */
+bool string_equal(const char *a, const char *b);
+bool string_starts_with(const char *string, const char *prefix);
+bool string_ends_with(const char *string, const char *suffix);
+/* The whole string as a decimal or 0x number; a negative one wraps. */
+bool string_to_number(const char *string, uint64_t *number);
+
+const char *path_basename(const char *path);
+/* "." when the path has no folder. */
+char *path_folder(const char *path, struct arena *arena);
+char *path_join(const char *folder, const char *name, struct arena *arena);
+
+#endif

@@ -1,0 +1,29 @@
+/* The command line, parsed and checked. */
+#ifndef COREWISE_CLI_OPTIONS_H
+#define COREWISE_CLI_OPTIONS_H
+
+#include "pipeline/analyzer.h"
+#include "report/render.h"
+
+enum gate { GATE_NONE, GATE_ANY, GATE_NEW };
+
+struct options {
+    struct arena *arena;         /* lasts for the whole command */
+    struct string_list operands; /* after the command's name */
+    struct analysis_options analysis;
+    struct rule_options rules;
+    struct render_options render;
+    const char *output; /* -o */
+    const char *why;
+    size_t jobs;
+    double timeout;
+    const char *db;
+    const char *run;
+    enum gate fail_on;
+    const char *note; /* history mark */
+    const char *ticket;
+    bool dry_run; /* history rebucket */
+    bool print;   /* gdb */
+};
+
+#endif

@@ -1,0 +1,106 @@
+/* An ELF core file: its threads, its mappings and the bytes that were dumped. */
+#ifndef COREWISE_CORE_CORE_H
+#define COREWISE_CORE_CORE_H
+
+#include "arch/arch.h"
+#include "base/source.h"
+
+enum { PERMIT_EXECUTE = 1, PERMIT_WRITE = 2, PERMIT_READ = 4 };
+
+struct mapping {
+    uint64_t start, end;
+    unsigned permits;
+    bool permits_known; /* false where only NT_FILE tells of the mapping */
+    uint64_t dumped;    /* bytes from `start` that the core was meant to hold */
+    uint64_t core_offset;
+    const char *path; /* from NT_FILE, without " (deleted)"; NULL when it names none */
+    bool deleted;
+    uint64_t file_offset;
+};
+
+/* A siginfo_t, decoded. */
+struct signal_info {
+    int number; /* 0 for none */
+    bool has_code;
+    int code;
+    bool has_address; /* only where the code says that it is one */
+    uint64_t address;
+    bool has_sender;
+    int64_t sender_pid, sender_uid;
+    bool has_syscall; /* SIGSYS */
+    int64_t syscall;
+};
+
+struct core_thread {
+    int64_t tid;
+    bool has_registers;
+    struct registers registers;
+    uint64_t thread_pointer;  /* 0 when unknown */
+    bool syscall_known;       /* whether the core says if the thread was in a system call */
+    int64_t syscall;          /* its number, or -1 for none */
+    uint64_t blocked_signals; /* bit N - 1 is signal N */
+};
+
+enum core_writer { WRITER_UNKNOWN, WRITER_KERNEL, WRITER_DEBUGGER, WRITER_QEMU };
+
+struct core_gap {
+    const char *code; /* a warning's code, such as "core-truncated" */
+    const char *message;
+};
+
+/* Read-only to other layers. It lives in the arena given to core_open(). */
+struct core {
+    const char *path;
+    const struct arch *arch; /* NULL when the CPU or the system is not supported */
+    const char *arch_name;   /* set even then */
+    uint16_t elf_machine;
+    size_t word_size;
+    bool big_endian;
+    uint64_t page_size;
+    enum core_writer writer;
+    uint64_t identity; /* a hash of the notes, equal for every copy of this core */
+
+    int64_t pid;
+    const char *name;          /* the kernel's short name for the process */
+    const char *command_line;  /* private */
+    const char *executable;    /* where systemd or apport recorded it */
+    const char *host;          /* likewise */
+    struct signal_info signal; /* that ended the process */
+
+    struct core_thread *threads; /* the one that took the signal is first */
+    size_t thread_count;
+    struct mapping *mappings; /* sorted and disjoint */
+    size_t mapping_count;
+    bool has_file_note;
+    bool truncated;
+    struct core_gap *gaps;
+    size_t gap_count;
+
+    struct core_reader *reader;
+};
+
+/* Whether these first bytes could be a core: any ELF file, compressed data or an apport report. */
+bool core_recognises(struct bytes head);
+
+/* Unpacks it if need be. `source` must stay open as long as the core. NULL on failure. */
+struct core *core_open(struct source *source, struct arena *arena, struct error *err);
+void core_close(struct core *core);
+SCOPED_POINTER(core_close, struct core)
+
+/* Copies up to `size` dumped bytes and returns how many there were. Small reads are cached. */
+size_t core_read(const struct core *core, uint64_t address, void *out, size_t size);
+/* NULL when nothing is mapped there. */
+const struct mapping *core_mapping_at(const struct core *core, uint64_t address);
+/* The index of the first mapping that ends above `address`, or the count. */
+size_t core_mapping_from(const struct core *core, uint64_t address);
+bool core_auxv(const struct core *core, uint64_t type, uint64_t *value);
+/* Strips pointer authentication, a tag or the Thumb bit from an address of code. */
+uint64_t core_code_address(const struct core *core, uint64_t address);
+/* Strips a tag from an address of data. */
+uint64_t core_data_address(const struct core *core, uint64_t address);
+/* Decodes a siginfo_t in this core's layout. */
+bool core_decode_siginfo(const struct core *core, struct bytes raw, struct signal_info *info);
+/* The descriptor of the plain, unpacked core; borrowed. */
+int core_descriptor(const struct core *core);
+
+#endif

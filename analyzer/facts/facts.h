@@ -1,0 +1,28 @@
+/* Works out the facts about a crash, one provider for each family. */
+#ifndef COREWISE_FACTS_FACTS_H
+#define COREWISE_FACTS_FACTS_H
+
+#include "unwind/unwind.h"
+
+struct subject {
+    struct process *process;
+    const struct stack *stack; /* the crashed thread's; may have no frames */
+    struct crash *crash;       /* its threads are complete, in the core's order */
+};
+
+void facts_gather(const struct subject *subject);
+
+/* The providers, in the order that they run. Each may read the facts of those before it. */
+void provide_process(const struct subject *subject);
+void provide_signal(const struct subject *subject);
+void provide_instruction(const struct subject *subject);
+void provide_thumb(const struct subject *subject);
+void provide_address(const struct subject *subject);
+void provide_stack(const struct subject *subject);
+void provide_loader(const struct subject *subject);
+void provide_sender(const struct subject *subject);
+void provide_last_words(const struct subject *subject);
+void provide_waits(const struct subject *subject);
+void provide_frame_traits(const struct subject *subject);
+
+#endif

@@ -1,0 +1,86 @@
+/* One frame of a stack, physical or inlined, and the attributes that rules read from it. */
+#ifndef COREWISE_MODEL_FRAME_H
+#define COREWISE_MODEL_FRAME_H
+
+#include "model/fact.h"
+
+/* How a frame was found, surest first. */
+enum trust {
+    TRUST_UNKNOWN, /* another tool found it */
+    TRUST_CONTEXT,
+    TRUST_CFI,
+    TRUST_CALL_SITE,
+    TRUST_PROLOGUE,
+    TRUST_FRAME_POINTER,
+    TRUST_SCAN,
+};
+
+struct argument {
+    const char *name;
+    struct value value; /* an int, address or bool; unknown when optimised out */
+    const char *data;   /* the text that it points to, only with --show-data */
+};
+
+/* Texts follow is_present(): a frame in the heap has module "", a stripped one function NULL. */
+struct frame {
+    uint64_t pc;     /* the register or the return address, unadjusted */
+    uint64_t offset; /* of `pc` in the module, as the module's own file numbers it */
+    uint64_t start;  /* the same for the first byte of the physical function */
+    bool has_pc, has_offset, has_start;
+
+    const char *function; /* demangled, without parameters, version or clone suffix */
+    const char *symbol;   /* as the symbol table has it */
+    const char *module;   /* a file name */
+    const char *path;     /* of the source file; `file` is its last part */
+    uint32_t line;        /* 0 when unknown */
+    uint32_t column;      /* 0 when unknown */
+    const char *source;   /* that line's text, where the file is at hand */
+    struct argument *args;
+    size_t arg_count;
+    const char *mapping_kind;  /* one of MAPPING_KINDS */
+    const char *mapping_perms; /* such as "r-xp" */
+
+    enum trust trust;
+    bool inlined;      /* its caller, the next frame, is the same physical frame */
+    bool signal_frame; /* the kernel's signal trampoline: the next frame was interrupted */
+    bool guessed;      /* it, or a frame that it called, was found by a scan */
+    enum truth has_cfi;
+    enum truth generated;     /* JIT code */
+    enum truth never_returns; /* the function has no way back to its caller */
+    enum truth thin;          /* the function does little but hand its arguments on */
+
+    /* What only --full looked up. Rules do not see it, so --full cannot change a verdict. */
+    bool extra_source; /* path and line; an inlined frame with this mark is itself unseen */
+    bool extra_args;
+
+    size_t physical; /* its index in the unwinder's stack, while the core is open */
+};
+
+#define MAPPING_KINDS "code data read-only heap stack anonymous guard file vdso unmapped"
+
+/* Rules also read `arg.NAME`, through frame_argument(). */
+enum attribute_id {
+#define ATTRIBUTE(id, ...) ATTRIBUTE_##id,
+#include "model/attributes.def"
+#undef ATTRIBUTE
+    ATTRIBUTE_COUNT
+};
+
+const struct declaration *attribute_declaration(enum attribute_id id);
+bool attribute_named(const char *name, enum attribute_id *id);
+
+/* The frame as rules see it. */
+bool frame_is_seen(const struct frame *frame);
+struct value frame_attribute(const struct frame *frame, enum attribute_id id);
+struct value frame_argument(const struct frame *frame, const char *name);
+
+/* Borrows the value's text. A value of the wrong type is ignored. */
+void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value value);
+
+/* The function, or else module+offset, or else the PC, or else "?". */
+const char *frame_label(const struct frame *frame, struct arena *arena);
+
+/* NULL for TRUST_UNKNOWN. */
+const char *trust_name(enum trust trust);
+
+#endif

@@ -1,0 +1,20 @@
+/* A crash report as JSON, out and in. Reading one back gives all that rules and buckets use. */
+#ifndef COREWISE_MODEL_REPORT_JSON_H
+#define COREWISE_MODEL_REPORT_JSON_H
+
+#include "base/error.h"
+#include "model/verdict.h"
+
+enum { REPORT_SCHEMA = 1 };
+
+enum json_layout { JSON_INDENTED, JSON_ONE_LINE };
+
+/* Ends with a newline. */
+void report_to_json(const struct report *report, enum json_layout layout, struct text *out);
+
+/* Reads the report at the start of `*json`, saved verdict included, and moves `*json` past it and
+ * the white space after it. Other JSON is ERROR_NOT_A_CRASH. `name` is for messages. */
+bool report_from_json(struct bytes *json, const char *name, struct arena *arena,
+                      struct report *report, struct error *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* Linux's signal numbers and codes, which are the same on every CPU that we read. */
+#ifndef COREWISE_MODEL_SIGNAL_H
+#define COREWISE_MODEL_SIGNAL_H
+
+#include <stdbool.h>
+
+#define SIGNAL_NAMES                                                                               \
+    "SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 "  \
+    "SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG "    \
+    "SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS"
+
+#define SIGNAL_CODES                                                                               \
+    "SI_USER SI_KERNEL SI_QUEUE SI_TIMER SI_MESGQ SI_ASYNCIO SI_SIGIO SI_TKILL ILL_ILLOPC "        \
+    "ILL_ILLOPN ILL_ILLADR ILL_ILLTRP ILL_PRVOPC ILL_PRVREG ILL_COPROC ILL_BADSTK FPE_INTDIV "     \
+    "FPE_INTOVF FPE_FLTDIV FPE_FLTOVF FPE_FLTUND FPE_FLTRES FPE_FLTINV FPE_FLTSUB SEGV_MAPERR "    \
+    "SEGV_ACCERR SEGV_BNDERR SEGV_PKUERR SEGV_MTEAERR SEGV_MTESERR SEGV_CPERR BUS_ADRALN "         \
+    "BUS_ADRERR BUS_OBJERR BUS_MCEERR_AR BUS_MCEERR_AO TRAP_BRKPT TRAP_TRACE TRAP_BRANCH "         \
+    "TRAP_HWBKPT SYS_SECCOMP SYS_USER_DISPATCH"
+
+/* Both give NULL for a number that has no name. */
+const char *signal_name(int number);
+const char *signal_code_name(int number, int code);
+/* 0 for an unknown name. */
+int signal_number(const char *name);
+
+#endif

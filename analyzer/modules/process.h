@@ -1,0 +1,53 @@
+/* The crashed process: a core joined to the binaries that it had loaded. */
+#ifndef COREWISE_MODULES_PROCESS_H
+#define COREWISE_MODULES_PROCESS_H
+
+#include "core/core.h"
+#include "model/crash.h"
+#include "modules/finder.h"
+
+struct process;
+
+struct module {
+    struct process *process;
+    const char *name;
+    const char *path;    /* as the process knew it */
+    uint64_t start, end; /* live addresses */
+    uint64_t bias;       /* live address minus the file's own */
+    struct bytes build_id;
+    bool is_executable, is_vdso;
+    bool is_jit;       /* an object from the GDB JIT interface: its addresses are live already */
+    uint64_t link_map; /* the address of its entry; 0 when the loader does not list it */
+    struct module_state *state;
+};
+
+struct process {
+    const struct core *core;
+    const struct arch *arch; /* the core's */
+    struct finder *finder;
+    struct crash *crash;    /* for warnings */
+    struct arena *arena;    /* the crash's */
+    struct module *modules; /* sorted; JIT objects are not among them */
+    size_t module_count;
+    struct module *executable; /* may be NULL */
+    struct process_state *state;
+};
+
+/* Lists the modules. Fails only on a bad --exe, --module or the like. */
+struct process *process_open(const struct core *core, struct finder *finder, struct crash *crash,
+                             struct error *err);
+void process_close(struct process *process);
+SCOPED_POINTER(process_close, struct process)
+
+/* Fills the crash's modules and executable, and warns of each binary that is missing or wrong. */
+void process_describe(struct process *process);
+
+/* The module or JIT object that holds `address`, or NULL. */
+struct module *process_module_at(struct process *process, uint64_t address);
+
+/* Its binary, found and checked on first use. Where the file is missing this is what the core
+ * holds of it, if that is of any use; or else NULL. */
+struct image *module_image(struct module *module);
+enum module_status module_status(struct module *module);
+
+#endif

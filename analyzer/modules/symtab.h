@@ -1,0 +1,21 @@
+/* ELF symbols, from a binary, its debug file or its MiniDebugInfo. Addresses are live ones. */
+#ifndef COREWISE_MODULES_SYMTAB_H
+#define COREWISE_MODULES_SYMTAB_H
+
+#include "modules/process.h"
+
+struct symbol {
+    const char *name; /* lives as long as the module's image */
+    uint64_t address;
+    uint64_t size; /* 0 for an unsized one */
+    bool is_function;
+};
+
+/* The symbol that really covers `address`, code or data; never merely the nearest. */
+bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
+/* A symbol that this module defines. For a thread-local one, `address` is its offset. */
+bool symtab_named(struct module *module, const char *name, struct symbol *symbol);
+/* The first module that exports it, or the executable if it defines it; NULL if none does. */
+struct module *symtab_search(struct process *process, const char *name, struct symbol *symbol);
+
+#endif

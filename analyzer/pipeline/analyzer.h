@@ -1,0 +1,35 @@
+/* Takes one input of any kind from its path to its verdicts, in this process. */
+#ifndef COREWISE_PIPELINE_ANALYZER_H
+#define COREWISE_PIPELINE_ANALYZER_H
+
+#include "modules/finder.h"
+#include "rules/rules.h"
+#include "unwind/unwind.h"
+
+struct analysis_options {
+    struct search_options search;
+    struct string_list source_maps;
+    const char *log;
+    enum unwinder unwinder;
+    bool full;
+    bool show_data;
+    bool crashed_thread_only; /* the caller will not show the others; rules may still read them */
+};
+
+/* Holds the cache of binaries, so keep one for as many inputs as possible. */
+struct analyzer;
+
+/* Borrows both. */
+struct analyzer *analyzer_open(const struct analysis_options *options, struct rules *rules);
+void analyzer_close(struct analyzer *analyzer);
+SCOPED_POINTER(analyzer_close, struct analyzer)
+
+/* Calls `each` for every crash in the input; only JSON Lines hold several. A report lives until
+ * `each` returns. Damage part-way is a failure, after the crashes before it were given. */
+bool analyzer_read(struct analyzer *analyzer, const char *path,
+                   void (*each)(void *data, struct report *report), void *data, struct error *err);
+
+/* Replaces the report's verdict with that of these rules and today's bucket algorithm. */
+void analyzer_judge(struct rules *rules, struct report *report);
+
+#endif

@@ -1,0 +1,24 @@
+/* Turns a report or a batch into one of the output formats. */
+#ifndef COREWISE_REPORT_RENDER_H
+#define COREWISE_REPORT_RENDER_H
+
+#include "model/batch.h"
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JSONL, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JUNIT };
+
+struct render_options {
+    enum format format;
+    bool colour;
+    bool full;
+};
+
+bool format_named(const char *name, enum format *format);
+
+/* Any format but JUnit. */
+void render_report(const struct report *report, const struct render_options *options,
+                   struct text *out);
+/* Any format but JSON Lines, which is each report in turn. */
+void render_batch(const struct batch *batch, const struct render_options *options,
+                  struct text *out);
+
+#endif

@@ -1,0 +1,29 @@
+/* From physical frames to the model's: names, lines, inlined calls and arguments. */
+#ifndef COREWISE_SYMBOLS_SYMBOLIZE_H
+#define COREWISE_SYMBOLS_SYMBOLIZE_H
+
+#include "unwind/unwind.h"
+
+struct symbol_options {
+    bool full;
+    bool show_data;
+    struct string_list source_maps; /* OLD=NEW, as typed */
+    /* Says which modules' DWARF only --full reads, such as the C library's. */
+    bool (*is_runtime)(const void *data, const char *module);
+    const void *data;
+};
+
+/* Fills everything in `thread` that a stack can tell; `thread->crashed` is already set. All that
+ * it stores outlives the stack and the images: it is in the crash's arena. */
+void symbolize_stack(struct process *process, const struct stack *stack,
+                     const struct symbol_options *options, struct thread *thread);
+
+/* The frames for one address of code, inlined ones first, without arguments. At least one. */
+struct frame *symbolize_address(struct process *process, uint64_t address,
+                                const struct symbol_options *options, size_t *count);
+
+/* Gives a frame its `source`, if a file that looks like the one compiled is at hand. */
+void symbolize_source_line(struct frame *frame, const struct symbol_options *options,
+                           struct arena *arena);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reads a debugger's text backtrace, or a bare log, into a crash. */
+#ifndef COREWISE_TRACES_TRACE_H
+#define COREWISE_TRACES_TRACE_H
+
+#include "model/crash.h"
+
+/* `text` is decoded already. Sets the threads and every fact that the text shows, `input.kind`
+ * among them. Returns false, with the crash untouched, if the text holds no backtrace. */
+bool trace_read(const char *text, struct crash *crash);
+
+#endif
