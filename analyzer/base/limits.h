@@ -14,6 +14,7 @@
 #define LIMIT_UNPACKED_SIZE GIB(256) /* Unpacked size of a compressed core */
 #define LIMIT_TEXT_SIZE MIB(256)     /* Size of a text backtrace, a list or one saved report */
 #define LIMIT_LOG_SIZE MIB(1)        /* Bytes read from the end of a log */
+#define LIMIT_WARNINGS 200           /* Warnings in one report */
 
 /* Cores */
 #define LIMIT_THREADS 200000      /* Threads in a core */
@@ -24,21 +25,21 @@
 #define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message */
 
 /* Binaries */
-#define LIMIT_MODULES 65536          /* Modules in a process, and entries in its link map */
-#define LIMIT_JIT_OBJECTS 100000     /* Objects on the GDB JIT list */
+#define LIMIT_MODULES 65536            /* Modules in a process, and entries in its link map */
+#define LIMIT_JIT_OBJECTS 100000       /* Objects on the GDB JIT list */
 #define LIMIT_JIT_OBJECT_SIZE MIB(256) /* Size of one JIT object */
-#define LIMIT_SECTION_SIZE GIB(4)    /* Unpacked size of one debug section */
-#define LIMIT_CACHED_IMAGES 256      /* Binaries kept open between cores */
-#define LIMIT_FOLDER_DEPTH 64        /* Depth of folders searched */
-#define LIMIT_DIE_DEPTH 256          /* Nesting of debug entries, inlined calls included */
-#define LIMIT_NAME_SIZE KIB(16)      /* Length of a symbol that is demangled */
+#define LIMIT_SECTION_SIZE GIB(4)      /* Unpacked size of one debug section */
+#define LIMIT_CACHED_IMAGES 256        /* Binaries kept open between cores */
+#define LIMIT_FOLDER_DEPTH 64          /* Depth of folders searched */
+#define LIMIT_DIE_DEPTH 256            /* Nesting of debug entries, inlined calls included */
+#define LIMIT_NAME_SIZE KIB(16)        /* Length of a symbol that is demangled */
 
 /* Stacks */
-#define LIMIT_FRAMES 50000000        /* Frames walked in one stack */
-#define LIMIT_INNER_FRAMES 256       /* Innermost frames kept of a deep stack */
-#define LIMIT_OUTER_FRAMES 64        /* Outermost frames kept of a deep stack */
-#define LIMIT_EXPRESSION_STEPS 10000 /* Operations run for one DWARF expression */
-#define LIMIT_SCAN_WORDS 4096        /* Stack words scanned for one return address */
+#define LIMIT_FRAMES 50000000              /* Frames walked in one stack */
+#define LIMIT_INNER_FRAMES 256             /* Innermost frames kept of a deep stack */
+#define LIMIT_OUTER_FRAMES 64              /* Outermost frames kept of a deep stack */
+#define LIMIT_EXPRESSION_STEPS 10000       /* Operations run for one DWARF expression */
+#define LIMIT_SCAN_WORDS 4096              /* Stack words scanned for one return address */
 #define LIMIT_FUNCTION_INSTRUCTIONS 200000 /* Instructions decoded in one function */
 
 /* Rules */

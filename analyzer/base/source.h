@@ -19,6 +19,8 @@ struct source {
 
 /* Refuses a folder, a device and an empty input. Close it even after a failure. */
 bool source_open(struct source *source, const char *path, struct error *err);
+/* The same, but an empty input is no failure. */
+bool source_open_any(struct source *source, const char *path, struct error *err);
 void source_close(struct source *source);
 SCOPED_VALUE(source_close, struct source)
 

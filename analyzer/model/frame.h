@@ -74,6 +74,9 @@ bool frame_is_seen(const struct frame *frame);
 struct value frame_attribute(const struct frame *frame, enum attribute_id id);
 struct value frame_argument(const struct frame *frame, const char *name);
 
+/* With what --full added, for reports. */
+struct value frame_stored_attribute(const struct frame *frame, enum attribute_id id);
+
 /* Borrows the value's text. A value of the wrong type is ignored. */
 void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value value);
 

@@ -11,7 +11,7 @@ struct json_writer {
     bool needs_comma;
 };
 
-/* `key` is NULL inside an array and at the top. */
+/* `key` is NULL inside an array and at the top. Closing the top adds a newline. */
 void json_open_object(struct json_writer *json, const char *key);
 void json_close_object(struct json_writer *json);
 void json_open_array(struct json_writer *json, const char *key);
@@ -19,6 +19,8 @@ void json_close_array(struct json_writer *json);
 
 /* Follows is_present(): NULL writes nothing, and "" writes null. */
 void json_put_text(struct json_writer *json, const char *key, const char *text);
+/* Always a string: NULL writes "". */
+void json_put_string(struct json_writer *json, const char *key, const char *string);
 void json_put_int(struct json_writer *json, const char *key, int64_t number);
 void json_put_address(struct json_writer *json, const char *key, uint64_t address);
 void json_put_bool(struct json_writer *json, const char *key, bool holds);

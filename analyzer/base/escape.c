@@ -1,0 +1,127 @@
+#include "base/escape.h"
+
+size_t utf8_decode(const char *at, uint32_t *code_point)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)at;
+    if (bytes[0] < 0x80) {
+        *code_point = bytes[0];
+        return 1;
+    }
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return 0;
+    *code_point = code;
+    return length;
+}
+
+const char *utf8_repaired(const char *string, struct arena *arena)
+{
+    SCOPED(text_free) struct text repaired = {0};
+    const char *valid_from = string;
+    const char *at = string;
+    while (at && *at) {
+        uint32_t code;
+        size_t length = (uint8_t)*at < 0x80 ? 1 : utf8_decode(at, &code);
+        if (length == 0) {
+            text_add_bytes(&repaired, valid_from, (size_t)(at - valid_from));
+            text_format(&repaired, "\\x%02x", (uint8_t)*at);
+            valid_from = ++at;
+        }
+        at += length;
+    }
+    if (valid_from == string)
+        return string;
+    text_add(&repaired, valid_from);
+    return text_copy(&repaired, arena);
+}
+
+/* Characters that move the cursor, reorder text, or may not appear in XML. */
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || code == 0x61c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+struct dialect {
+    const char *replacement[128]; /* for ASCII characters that are special */
+    const char *backslash;        /* how the one in \xNN is written */
+    bool has_unicode_escapes;     /* \uNNNN stands for the character, rather than showing it */
+};
+
+static void escape(struct text *out, const char *string, const struct dialect *dialect)
+{
+    for (const char *at = string; *at;) {
+        const char *plain = at;
+        while (*at >= ' ' && *at <= '~' && !dialect->replacement[(uint8_t)*at])
+            at++;
+        text_add_bytes(out, plain, (size_t)(at - plain));
+        if (!*at)
+            break;
+
+        uint32_t code = 0;
+        size_t length = utf8_decode(at, &code);
+        if (length == 1 && dialect->replacement[code])
+            text_add(out, dialect->replacement[code]);
+        else if (length && !is_control(code))
+            text_add_bytes(out, at, length);
+        else if (length && dialect->has_unicode_escapes)
+            text_format(out, "\\u%04x", code);
+        else if (length > 1)
+            text_format(out, "%su%04x", dialect->backslash, code);
+        else
+            text_format(out, "%sx%02x", dialect->backslash, (uint8_t)*at);
+        at += length ? length : 1;
+    }
+}
+
+void escape_terminal(struct text *out, const char *string)
+{
+    static const struct dialect terminal = {{['\n'] = "\\n", ['\t'] = " "}, "\\", false};
+    escape(out, string, &terminal);
+}
+
+void escape_terminal_lines(struct text *out, const char *string)
+{
+    static const struct dialect lines = {{['\n'] = "\n", ['\t'] = " "}, "\\", false};
+    escape(out, string, &lines);
+}
+
+void escape_json(struct text *out, const char *string)
+{
+    static const struct dialect json = {
+        {['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\t'] = "\\t"}, "\\\\", true};
+    text_add_char(out, '"');
+    escape(out, string, &json);
+    text_add_char(out, '"');
+}
+
+void escape_markup(struct text *out, const char *string)
+{
+    /* clang-format off */
+    static const struct dialect markup = {
+        {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
+         ['\n'] = "\n", ['\t'] = " "}, "\\", false};
+    /* clang-format on */
+    escape(out, string, &markup);
+}
+
+void escape_markdown(struct text *out, const char *string)
+{
+    /* clang-format off */
+    static const struct dialect markdown = {
+        {['\\'] = "\\\\", ['`'] = "\\`", ['*'] = "\\*", ['_'] = "\\_", ['['] = "\\[", [']'] = "\\]",
+         ['|'] = "\\|", ['#'] = "\\#", ['~'] = "\\~", ['$'] = "\\$", ['@'] = "\\@", ['&'] = "&amp;",
+         ['<'] = "&lt;", ['>'] = "&gt;", ['\n'] = " ", ['\t'] = " "}, "\\\\", false};
+    /* clang-format on */
+    escape(out, string, &markdown);
+}

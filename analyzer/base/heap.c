@@ -1,0 +1,31 @@
+#include "base/heap.h"
+
+#include <string.h>
+#include <unistd.h>
+
+_Noreturn void heap_exhausted(void)
+{
+    _exit(HEAP_EXHAUSTED_STATUS);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        heap_exhausted();
+    return memory;
+}
+
+void *heap_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *heap_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+char *heap_string(const char *string)
+{
+    return checked(strdup(string));
+}

@@ -1,0 +1,19 @@
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+bool library_load(const char *soname, const struct library_symbol *symbols, size_t count,
+                  void *table, struct error *err)
+{
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return error_set(err, ERROR_UNSUPPORTED, "cannot load a library: %s", dlerror());
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(library, symbols[i].name);
+        if (!function)
+            return error_set(err, ERROR_UNSUPPORTED, "%s has no %s", soname, symbols[i].name);
+        memcpy((char *)table + symbols[i].offset, &function, sizeof function);
+    }
+    return true;
+}

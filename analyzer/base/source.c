@@ -1,0 +1,103 @@
+#include "base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static bool read_fully(const struct source *source, uint64_t offset, uint8_t *out, size_t size,
+                       size_t *got, struct error *err)
+{
+    for (*got = 0; *got < size;) {
+        ssize_t count = source->seekable
+                            ? pread(source->fd, out + *got, size - *got, (off_t)(offset + *got))
+                            : read(source->fd, out + *got, size - *got);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (errno != EINTR)
+            return error_from_errno(err, ERROR_UNREADABLE, source->path);
+    }
+    return true;
+}
+
+static bool check_type(const char *path, mode_t mode, struct error *err)
+{
+    if (S_ISDIR(mode))
+        return error_set(err, ERROR_NOT_A_CRASH, "%s: is a folder, not a file", path);
+    if (!S_ISREG(mode) && !S_ISFIFO(mode))
+        return error_set(err, ERROR_NOT_A_CRASH, "%s: is a device or a socket, not a file", path);
+    return true;
+}
+
+bool source_open_any(struct source *source, const char *path, struct error *err)
+{
+    source->path = path;
+    source->position = source->head_size = 0;
+    bool standard_input = strcmp(path, "-") == 0;
+    /* Without O_NONBLOCK, opening a FIFO that nobody writes to would never return. */
+    source->fd = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (source->fd < 0 || fstat(source->fd, &status) != 0)
+        return error_from_errno(err, ERROR_UNREADABLE, path);
+    if (!standard_input && !check_type(path, status.st_mode, err))
+        return false;
+    if (!standard_input && S_ISFIFO(status.st_mode))
+        fcntl(source->fd, F_SETFL, 0);
+    /* Files in /proc claim to be empty, and must be read like pipes. */
+    source->seekable = S_ISREG(status.st_mode) && status.st_size > 0;
+    source->size = source->seekable ? (uint64_t)status.st_size : 0;
+    return read_fully(source, 0, source->head, sizeof source->head, &source->head_size, err);
+}
+
+bool source_open(struct source *source, const char *path, struct error *err)
+{
+    if (!source_open_any(source, path, err))
+        return false;
+    if (source->head_size == 0)
+        return error_set(err, ERROR_NOT_A_CRASH, "%s: is empty", path);
+    return true;
+}
+
+void source_close(struct source *source)
+{
+    file_close(&source->fd);
+    source->fd = -1;
+}
+
+bool source_read(struct source *source, void *out, size_t size, size_t *got, struct error *err)
+{
+    size_t from_head = 0;
+    if (source->position < source->head_size) {
+        from_head = (size_t)smaller_of(size, source->head_size - source->position);
+        memcpy(out, source->head + source->position, from_head);
+    }
+    size_t from_file = 0;
+    bool ended = source->head_size < sizeof source->head;
+    bool ok = ended || read_fully(source, source->position + from_head, (uint8_t *)out + from_head,
+                                  size - from_head, &from_file, err);
+    *got = from_head + from_file;
+    source->position += *got;
+    return ok;
+}
+
+bool source_read_rest(struct source *source, size_t limit, struct arena *arena, struct bytes *all,
+                      struct error *err)
+{
+    SCOPED(text_free) struct text content = {0};
+    uint8_t chunk[16 * 1024];
+    for (size_t got = sizeof chunk; got == sizeof chunk;) {
+        if (!source_read(source, chunk, sizeof chunk, &got, err))
+            return false;
+        text_add_bytes(&content, chunk, got);
+        if (content.length > limit || source->size > source->position + limit)
+            return error_set(err, ERROR_LIMIT, "%s: is larger than the limit of %zu MiB",
+                             source->path, limit >> 20);
+    }
+    *all = (struct bytes){(const uint8_t *)text_copy(&content, arena), content.length};
+    return true;
+}

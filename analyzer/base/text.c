@@ -1,0 +1,116 @@
+#include "base/text.h"
+
+#include <stdio.h>
+
+#include "base/heap.h"
+
+void text_free(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){0};
+}
+
+/* Leaves room for `size` more bytes and the NUL. */
+static void reserve(struct text *text, size_t size)
+{
+    if (size < text->capacity - text->length)
+        return;
+    if (size > SIZE_MAX / 4 || text->length > SIZE_MAX / 4)
+        heap_exhausted();
+    text->capacity = 2 * text->length + size + 256;
+    text->data = heap_resize(text->data, text->capacity, 1);
+}
+
+static char *extend(struct text *text, size_t size)
+{
+    reserve(text, size);
+    char *start = text->data + text->length;
+    text->length += size;
+    text->data[text->length] = '\0';
+    return start;
+}
+
+void text_add_bytes(struct text *text, const void *data, size_t size)
+{
+    if (size)
+        memcpy(extend(text, size), data, size);
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_char(struct text *text, char c)
+{
+    *extend(text, 1) = c;
+}
+
+void text_add_repeated(struct text *text, char c, size_t count)
+{
+    memset(extend(text, count), c, count);
+}
+
+static inline void add_digits(struct text *text, uint64_t value, unsigned base)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+    do {
+        digits[--at] = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value);
+    text_add_bytes(text, digits + at, sizeof digits - at);
+}
+
+void text_add_decimal(struct text *text, int64_t value)
+{
+    if (value < 0)
+        text_add_char(text, '-');
+    add_digits(text, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 10);
+}
+
+void text_add_hex(struct text *text, uint64_t value)
+{
+    text_add_bytes(text, "0x", 2);
+    add_digits(text, value, 16);
+}
+
+void text_vformat(struct text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    reserve(text, 128);
+    size_t room = text->capacity - text->length;
+    int result = vsnprintf(text->data + text->length, room, format, arguments);
+    size_t length = result < 0 ? 0 : (size_t)result;
+    char *start = extend(text, length);
+    if (length >= room)
+        vsnprintf(start, length + 1, format, again);
+    va_end(again);
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+void text_truncate(struct text *text, size_t length)
+{
+    if (length < text->length) {
+        text->length = length;
+        text->data[length] = '\0';
+    }
+}
+
+const char *text_string(const struct text *text)
+{
+    return text->data ? text->data : "";
+}
+
+char *text_copy(const struct text *text, struct arena *arena)
+{
+    return arena_substring(arena, text->data, text->length);
+}

@@ -1,0 +1,35 @@
+#include "model/verdict.h"
+
+const struct diagnosis *verdict_cause(const struct verdict *verdict)
+{
+    return verdict->diagnosis_count && !verdict->diagnoses[0].note ? verdict->diagnoses : NULL;
+}
+
+const struct frame *report_culprit(const struct report *report)
+{
+    const struct thread *thread = crash_thread(report->crash);
+    const struct culprit *culprit = &report->verdict.culprit;
+    if (!thread || !culprit->found || culprit->frame >= thread->frame_count)
+        return NULL;
+    return &thread->frames[culprit->frame];
+}
+
+const char *confidence_name(enum confidence confidence)
+{
+    static const char *const names[] = {
+        [CONFIDENCE_LOW] = "low",
+        [CONFIDENCE_MEDIUM] = "medium",
+        [CONFIDENCE_HIGH] = "high",
+    };
+    return names[confidence];
+}
+
+const char *quality_name(enum quality quality)
+{
+    static const char *const names[] = {
+        [QUALITY_WEAK] = "weak",
+        [QUALITY_BUILD_SPECIFIC] = "build-specific",
+        [QUALITY_GOOD] = "good",
+    };
+    return names[quality];
+}
