@@ -1,0 +1,285 @@
+#include "bucket/signature.h"
+
+#include <inttypes.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/escape.h"
+#include "base/map.h"
+#include "bucket/stable_name.h"
+#include "rules/culprit.h"
+
+enum {
+    CALLERS_KEPT = 4,
+    CALLER_REACH = 32,   /* frames searched for them */
+    RECURRENCES = 4,     /* that make a function part of a recursion */
+    BUILD_ID_DIGITS = 12 /* in the name of a frame that has no other */
+};
+
+struct signer {
+    struct rules *rules;
+    const struct crash *crash;
+    const struct thread *thread; /* may be NULL */
+    struct culprit culprit;
+    struct arena *arena;
+    struct string_list parts;
+    enum quality quality;
+};
+
+static void add_part(struct signer *signer, const char *part)
+{
+    if (is_present(part))
+        string_list_add(&signer->parts, part, signer->arena);
+}
+
+static void lower_quality(struct signer *signer, enum quality quality)
+{
+    if (quality < signer->quality)
+        signer->quality = quality;
+}
+
+static const char *module_of(const struct signer *signer, const struct frame *frame)
+{
+    const char *module = frame ? frame->module : crash_text(signer->crash, FACT_PROCESS_NAME);
+    return is_present(module) ? stable_module_name(module, signer->arena) : NULL;
+}
+
+static enum quality quality_of(const struct frame *frame)
+{
+    if (frame->guessed)
+        return QUALITY_WEAK;
+    if (is_present(frame->function))
+        return QUALITY_GOOD;
+    return is_present(frame->module) && frame->has_start ? QUALITY_BUILD_SPECIFIC : QUALITY_WEAK;
+}
+
+/* A frame without a name is known by where its function starts, which holds for one build. */
+static const char *name_of(const struct signer *signer, const struct frame *frame)
+{
+    if (is_present(frame->function))
+        return stable_function_name(frame->function, signer->arena);
+    if (!is_present(frame->module) || !(frame->has_start || frame->has_offset))
+        return frame->generated == TRUTH_TRUE ? "generated code" : "?";
+    uint64_t offset = frame->has_start ? frame->start : frame->offset;
+    const struct module_record *module = crash_module_named(signer->crash, frame->module);
+    if (!module || !is_present(module->build_id))
+        return arena_format(signer->arena, "0x%" PRIx64, offset);
+    return arena_format(signer->arena, "0x%" PRIx64 "@%.*s", offset, BUILD_ID_DIGITS,
+                        module->build_id);
+}
+
+static const char *key_frame(struct signer *signer, const struct frame *frame)
+{
+    lower_quality(signer, quality_of(frame));
+    return name_of(signer, frame);
+}
+
+/* With no frame of the program's own, the crash is known by the runtime's library. The names of
+ * that library's functions would depend on whether its debug files are installed. */
+static void add_missing_culprit(struct signer *signer)
+{
+    const struct frame *fault = crash_fault_frame(signer->crash);
+    if (!fault || signer->thread->stop != STOP_OUTERMOST)
+        lower_quality(signer, QUALITY_WEAK);
+    const char *library = fault ? module_of(signer, fault) : NULL;
+    const char *program = module_of(signer, NULL);
+    add_part(signer, library && !string_equal(library, program) ? library : "?");
+    add_part(signer, program);
+}
+
+static void add_culprit(struct signer *signer)
+{
+    if (!signer->culprit.found) {
+        add_missing_culprit(signer);
+        return;
+    }
+    const struct frame *frames = signer->thread->frames;
+    const struct frame *culprit = &frames[signer->culprit.frame];
+    if (signer->culprit.has_wrapper)
+        add_part(signer, key_frame(signer, &frames[signer->culprit.wrapper]));
+    add_part(signer, key_frame(signer, culprit));
+    add_part(signer, module_of(signer, culprit));
+    if (signer->thread->stop == STOP_MEMORY_MISSING)
+        lower_quality(signer, QUALITY_WEAK);
+}
+
+struct recurrence {
+    const struct frame *frame;
+    size_t count;
+};
+
+/* Counts each function's frames from the fault to the fold, and lists those that recur. */
+static struct string_list count_recurrences(const struct signer *signer, struct map *counts)
+{
+    const struct thread *thread = signer->thread;
+    size_t end = thread->elided_count ? thread->elided_at : thread->frame_count;
+    struct string_list recurring = {0};
+    for (size_t i = thread->fault_frame; i < end && i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (!frame_is_seen(frame))
+            continue;
+        const char *name = name_of(signer, frame);
+        struct recurrence *seen = map_get_named(counts, name);
+        if (!seen) {
+            seen = ARENA_NEW(signer->arena, struct recurrence);
+            seen->frame = frame;
+            map_put_named(counts, name, seen, signer->arena);
+        }
+        if (++seen->count == RECURRENCES)
+            string_list_add(&recurring, name, signer->arena);
+    }
+    return recurring;
+}
+
+/* An overflow can end anywhere in the cycle, so it is known by the set of functions in it. */
+static void add_recursion(struct signer *signer)
+{
+    struct map counts = {0};
+    struct string_list recurring = {0};
+    if (signer->thread)
+        recurring = count_recurrences(signer, &counts);
+    string_list_sort_unique(&recurring);
+
+    struct string_list own = {0};
+    const struct frame *first = NULL;
+    for (size_t i = 0; i < recurring.count; i++) {
+        const struct recurrence *seen = map_get_named(&counts, recurring.items[i]);
+        if (culprit_passes_over(signer->rules, signer->crash, seen->frame))
+            continue;
+        string_list_add(&own, key_frame(signer, seen->frame), signer->arena);
+        first = first ? first : seen->frame;
+    }
+    if (!first) {
+        add_culprit(signer);
+        return;
+    }
+    add_part(signer, string_list_join(own, ", ", signer->arena));
+    add_part(signer, module_of(signer, first));
+}
+
+/* In a deadlock the thread that took the signal is a bystander; those in the cycle name it. */
+static void add_deadlock(struct signer *signer)
+{
+    const struct crash *crash = signer->crash;
+    enum fact_id cycle;
+    struct map members = {0};
+    if (fact_named("deadlock.threads", &cycle)) {
+        struct string_list tids = crash->facts[cycle].list;
+        uint64_t tid;
+        for (size_t i = 0; i < tids.count; i++) {
+            if (string_to_number(tids.items[i], &tid))
+                map_put(&members, tid, signer, signer->arena);
+        }
+    }
+    struct string_list waiting = {0};
+    for (size_t i = 0; i < crash->thread_count; i++) {
+        const struct thread *thread = &crash->threads[i];
+        if (!map_get(&members, (uint64_t)thread->tid))
+            continue;
+        struct culprit waiter = culprit_in_thread(signer->rules, crash, thread);
+        if (waiter.found)
+            string_list_add(&waiting, key_frame(signer, &thread->frames[waiter.frame]),
+                            signer->arena);
+        else
+            lower_quality(signer, QUALITY_WEAK);
+    }
+    string_list_sort_unique(&waiting);
+    add_part(signer, string_list_join(waiting, ", ", signer->arena));
+    add_part(signer, module_of(signer, NULL));
+}
+
+/* A rule without a `bucket` only explains: writing one must not make an old bug look new. */
+static const struct diagnosis *naming_diagnosis(const struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->diagnosis_count; i++) {
+        if (!verdict->diagnoses[i].note && verdict->diagnoses[i].bucket.count)
+            return &verdict->diagnoses[i];
+    }
+    return NULL;
+}
+
+static void add_parts(struct signer *signer, const struct verdict *verdict)
+{
+    const struct diagnosis *naming = naming_diagnosis(verdict);
+    for (size_t i = 0; naming && i < naming->bucket.count; i++) {
+        const char *text = naming->bucket.items[i];
+        if (string_equal(text, "@culprit"))
+            add_culprit(signer);
+        else if (string_equal(text, "@recursion"))
+            add_recursion(signer);
+        else if (string_equal(text, "@deadlock"))
+            add_deadlock(signer);
+        else if (string_equal(text, "@program"))
+            add_part(signer, module_of(signer, NULL));
+        else
+            add_part(signer, text);
+    }
+    if (signer->parts.count)
+        return;
+    const struct diagnosis *cause = verdict_cause(verdict);
+    const char *kind = cause ? cause->rule : crash_text(signer->crash, FACT_SIGNAL_NAME);
+    add_part(signer, kind ? kind : "crash");
+    add_culprit(signer);
+}
+
+static const char *site_of(const struct frame *frame, struct arena *arena)
+{
+    struct value file = frame_attribute(frame, ATTRIBUTE_FILE);
+    struct value line = frame_attribute(frame, ATTRIBUTE_LINE);
+    if (file.state == VALUE_PRESENT && line.state == VALUE_PRESENT)
+        return arena_format(arena, "%s:%" PRIu64, file.text, line.number);
+    if (is_present(frame->module) && frame->has_offset)
+        return arena_format(arena, "%s+0x%" PRIx64, frame->module, frame->offset);
+    return NULL;
+}
+
+/* A recursive function is listed once, so that depth makes no new path. */
+static struct string_list callers_of(const struct signer *signer)
+{
+    const struct thread *thread = signer->thread;
+    const char *culprit = name_of(signer, &thread->frames[signer->culprit.frame]);
+    struct string_list callers = {0};
+    size_t looked_at = 0;
+    for (size_t i = signer->culprit.frame + 1;
+         i < thread->frame_count && callers.count < CALLERS_KEPT && looked_at < CALLER_REACH; i++) {
+        const struct frame *frame = &thread->frames[i];
+        looked_at += frame_is_seen(frame);
+        if (culprit_passes_over(signer->rules, signer->crash, frame))
+            continue;
+        const char *name = name_of(signer, frame);
+        if (!string_equal(name, culprit) && !string_list_has(callers, name))
+            string_list_add(&callers, name, signer->arena);
+    }
+    return callers;
+}
+
+void signature_assign(struct rules *rules, struct report *report)
+{
+    struct verdict *verdict = &report->verdict;
+    struct arena *arena = report->crash->arena;
+    struct signer signer = {
+        .rules = rules,
+        .crash = report->crash,
+        .thread = crash_thread(report->crash),
+        .culprit = verdict->culprit,
+        .arena = arena,
+        .quality = QUALITY_GOOD,
+    };
+    add_parts(&signer, verdict);
+    if (signer.quality == QUALITY_WEAK)
+        add_part(&signer, "uncertain stack");
+
+    const char *signature = utf8_repaired(string_list_join(signer.parts, " | ", arena), arena);
+    uint64_t id = XXH64(signature, strlen(signature), BUCKET_ALGORITHM);
+    verdict->bucket_algorithm = BUCKET_ALGORITHM;
+    verdict->bucket = (struct bucket_key){
+        .id = arena_format(arena, "%016" PRIx64, id),
+        .signature = signature,
+        .quality = signer.quality,
+    };
+    if (signer.culprit.found) {
+        verdict->bucket.site = site_of(report_culprit(report), arena);
+        verdict->bucket.callers = callers_of(&signer);
+    }
+}
