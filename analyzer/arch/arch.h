@@ -4,7 +4,7 @@
 
 #include "arch/instruction.h"
 #include "arch/registers.h"
-#include "base/bytes.h"
+#include "base/cursor.h"
 
 /* Where registers lie in a block of words: a thread's note or a signal's context. */
 struct register_layout {
@@ -33,6 +33,15 @@ struct signal_frame_layout {
     int fault_address_at;
 };
 
+/* What a core says of a thread besides its registers. */
+struct thread_state {
+    uint64_t thread_pointer;
+    uint64_t tls_selector; /* i386: which descriptor holds the thread pointer */
+    bool syscall_known;
+    int64_t syscall;
+    uint64_t pointer_authentication_mask;
+};
+
 struct arch {
     const char *name;
     uint16_t elf_machine;
@@ -46,7 +55,12 @@ struct arch {
     int argument_registers[6];         /* NO_REGISTER where they go on the stack */
     int syscall_argument_registers[6];
 
+    int syscall_number_register;
+    const char *syscall_names; /* by number, each ended by a NUL; "=N" skips to number N */
+
     struct register_layout thread_registers; /* pr_reg in NT_PRSTATUS */
+    /* Takes what it can from a note of the thread; of NT_PRSTATUS it is given pr_reg alone. */
+    void (*read_thread_note)(uint32_t type, struct cursor note, struct thread_state *state);
     struct frame_record frame_record;
     const struct signal_frame_layout *signal_frames;
     size_t signal_frame_count;
@@ -57,6 +71,9 @@ struct arch {
 
 /* NULL for a CPU that is not supported. */
 const struct arch *arch_find(uint16_t elf_machine, size_t word_size, bool big_endian);
+
+/* A name for any CPU, supported or not; NULL for one that we have not heard of. */
+const char *arch_machine_name(uint16_t elf_machine, size_t word_size);
 
 /* NO_REGISTER for a register that we do not track. */
 int arch_slot(const struct arch *arch, uint64_t dwarf_number);

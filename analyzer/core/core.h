@@ -54,6 +54,7 @@ struct core {
     const struct arch *arch; /* NULL when the CPU or the system is not supported */
     const char *arch_name;   /* set even then */
     uint16_t elf_machine;
+    uint32_t elf_flags;
     size_t word_size;
     bool big_endian;
     uint64_t page_size;

@@ -1,0 +1,95 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+#include <stdlib.h>
+
+#include "arch/descriptors.h"
+
+static const struct arch *const supported[] = {&arch_x86_64};
+
+enum { MACHINE_LOONGARCH = 258 };
+
+static const struct {
+    uint16_t elf_machine;
+    const char *narrow, *wide;
+} machine_names[] = {
+    {EM_X86_64, "x32", "x86_64"},
+    {EM_386, "i386", "i386"},
+    {EM_AARCH64, "aarch64-ilp32", "aarch64"},
+    {EM_ARM, "arm", "arm"},
+    {EM_RISCV, "riscv32", "riscv64"},
+    {EM_PPC, "ppc", "ppc"},
+    {EM_PPC64, "ppc64", "ppc64"},
+    {EM_S390, "s390", "s390x"},
+    {EM_MIPS, "mips", "mips64"},
+    {EM_SPARC, "sparc", "sparc"},
+    {EM_SPARC32PLUS, "sparc", "sparc"},
+    {EM_SPARCV9, "sparc64", "sparc64"},
+    {EM_68K, "m68k", "m68k"},
+    {EM_PARISC, "hppa", "hppa64"},
+    {EM_ALPHA, "alpha", "alpha"},
+    {EM_SH, "sh", "sh64"},
+    {EM_IA_64, "ia64", "ia64"},
+    {EM_XTENSA, "xtensa", "xtensa"},
+    {EM_MICROBLAZE, "microblaze", "microblaze"},
+    {EM_OPENRISC, "openrisc", "openrisc"},
+    {EM_QDSP6, "hexagon", "hexagon"},
+    {MACHINE_LOONGARCH, "loongarch32", "loongarch64"},
+};
+
+const struct arch *arch_find(uint16_t elf_machine, size_t word_size, bool big_endian)
+{
+    for (size_t i = 0; i < COUNT_OF(supported); i++) {
+        const struct arch *arch = supported[i];
+        if (arch->elf_machine == elf_machine && arch->word_size == word_size &&
+            arch->big_endian == big_endian)
+            return arch;
+    }
+    return NULL;
+}
+
+const char *arch_machine_name(uint16_t elf_machine, size_t word_size)
+{
+    for (size_t i = 0; i < COUNT_OF(machine_names); i++)
+        if (machine_names[i].elf_machine == elf_machine)
+            return word_size == 8 ? machine_names[i].wide : machine_names[i].narrow;
+    return NULL;
+}
+
+int arch_slot(const struct arch *arch, uint64_t dwarf_number)
+{
+    if (dwarf_number >= REGISTER_SLOTS || !arch->register_names[dwarf_number])
+        return NO_REGISTER;
+    return (int)dwarf_number;
+}
+
+const char *arch_syscall_name(const struct arch *arch, int64_t number)
+{
+    int64_t next = 0;
+    for (const char *name = arch->syscall_names; *name && next <= number;
+         name += strlen(name) + 1) {
+        if (*name == '=')
+            next = strtol(name + 1, NULL, 10);
+        else if (next++ == number)
+            return name;
+    }
+    return NULL;
+}
+
+bool arch_read_registers(const struct arch *arch, const struct register_layout *layout,
+                         struct bytes block, struct registers *registers)
+{
+    if (block.size / arch->word_size < layout->word_count)
+        return false;
+    *registers = (struct registers){0};
+    struct cursor words = cursor_over(block, arch->big_endian);
+    for (int i = 0; i < (int)layout->word_count; i++) {
+        uint64_t value = cursor_uint(&words, arch->word_size);
+        registers_set(registers, layout->slots[i], value);
+        if (i == layout->pc_word)
+            registers->pc = value;
+        if (i == layout->status_word)
+            registers->status = value;
+    }
+    return true;
+}

@@ -1,0 +1,47 @@
+/* What the parts of the core reader share. Nothing outside core/ includes this. */
+#ifndef COREWISE_CORE_READER_H
+#define COREWISE_CORE_READER_H
+
+#include "core/core.h"
+#include "core/store.h"
+
+struct extent {
+    uint64_t offset, size;
+};
+
+struct core_reader {
+    struct store store;
+    struct arena *arena;
+
+    /* From the headers. */
+    uint64_t expected_size;
+    bool has_sections;
+    struct extent *notes;
+    size_t note_segment_count;
+
+    /* From the notes. */
+    const char *foreign_system; /* NULL for Linux */
+    struct bytes auxv;
+    uint8_t *file_note;
+    size_t file_note_size;
+
+    uint64_t code_mask, data_mask; /* the bits of a pointer that are its address */
+    size_t last_mapping;           /* where the last search ended; the next often ends there too */
+};
+
+static inline struct cursor core_cursor(const struct core *core, struct bytes bytes)
+{
+    return cursor_over(bytes, core->big_endian);
+}
+
+void core_add_gap(struct core *core, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The ELF header and the program headers. Leaves the mappings in the file's order. */
+bool headers_read(struct core *core, struct error *err);
+/* Fails unless `head` starts as a core does. */
+bool headers_check_start(struct bytes head, const char *path, struct error *err);
+bool notes_read(struct core *core, struct error *err);
+/* Sorts the mappings, makes them disjoint and adds what NT_FILE says. */
+void mappings_finish(struct core *core);
+
+#endif
