@@ -58,6 +58,8 @@ const char *arch_machine_name(uint16_t elf_machine, size_t word_size)
 
 int arch_slot(const struct arch *arch, uint64_t dwarf_number)
 {
+    if (arch->link_column && dwarf_number == (uint64_t)arch->link_column)
+        return arch->link_register;
     if (dwarf_number >= REGISTER_SLOTS || !arch->register_names[dwarf_number])
         return NO_REGISTER;
     return (int)dwarf_number;

@@ -16,7 +16,10 @@ struct register_layout {
 
 /* The chain of frames that code built with frame pointers keeps. Offsets are in bytes. */
 struct frame_record {
-    int base_register;
+    int base_register; /* NO_REGISTER where there is no convention */
+    /* The base is the stack pointer, what is saved is the caller's stack pointer, and
+     * `return_address_at` counts from that. */
+    bool back_chain;
     int saved_base_at;
     int return_address_at;
 };
@@ -27,7 +30,9 @@ struct signal_frame_layout {
     struct bytes trampoline; /* the code that calls sigreturn */
     int registers_at;
     struct register_layout registers;
-    int siginfo_at; /* garbage unless the handler asked for SA_SIGINFO */
+    int siginfo_at;       /* garbage unless the handler asked for SA_SIGINFO */
+    int signal_number_at; /* where it is stored outside a siginfo */
+    int mask_at;          /* the first word of the interrupted code's blocked signals */
     int trap_number_at;
     int error_code_at;
     int fault_address_at;
@@ -50,6 +55,12 @@ struct arch {
 
     int sp_register;
     int link_register; /* NO_REGISTER where a call pushes its return address */
+    int link_column;   /* its DWARF number where that is not its slot, or 0 */
+    int cfa_above_sp;  /* the CFA minus the caller's stack pointer */
+    uint64_t thumb_status_bit;
+    bool has_exidx;
+    bool signs_return_addresses;
+    bool ignores_top_byte; /* of a pointer, which may hold a tag */
     uint64_t callee_saved;
     const char *const *register_names; /* by slot */
     int argument_registers[6];         /* NO_REGISTER where they go on the stack */
