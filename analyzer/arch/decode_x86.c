@@ -223,6 +223,22 @@ static void describe_move(const struct decoded *decoded, struct move *move)
         move->to = slot_of(decoded, to->reg.value);
 }
 
+static void describe_constant(const struct decoded *decoded, struct instruction *instruction)
+{
+    const ZydisDecodedOperand *to = &decoded->operands[0];
+    const ZydisDecodedOperand *from = &decoded->operands[1];
+    if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size < 32)
+        return;
+    if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        instruction->has_constant = true;
+        instruction->constant = low_bits(from->imm.value.u, to->size);
+    } else if (decoded->raw.mnemonic == ZYDIS_MNEMONIC_LEA) {
+        struct memory_operand source = memory_operand_of(decoded, from);
+        instruction->has_constant = source.base == NO_REGISTER && source.index == NO_REGISTER;
+        instruction->constant = low_bits((uint64_t)source.displacement, to->size);
+    }
+}
+
 /* The dividend is twice as wide as the divisor: AH:AL, DX:AX, EDX:EAX or RDX:RAX. */
 static void describe_division(const struct decoded *decoded, struct division *division)
 {
@@ -386,6 +402,8 @@ static bool decode(const struct mode *mode, const struct code *code,
         describe_division(&decoded, &instruction->division);
     if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV)
         describe_move(&decoded, &instruction->move);
+    if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.raw.mnemonic == ZYDIS_MNEMONIC_LEA)
+        describe_constant(&decoded, instruction);
     if (decoded.raw.attributes & ZYDIS_ATTRIB_HAS_REP)
         instruction->count_register = slot_of(&decoded, ZYDIS_REGISTER_RCX);
     if (instruction->memory_count > 0)

@@ -72,6 +72,8 @@ struct instruction {
     size_t memory_count;
     uint64_t written; /* one bit for each slot that it may change */
     struct move move;
+    bool has_constant; /* it puts a number or a fixed address into the one register in `written` */
+    uint64_t constant;
     struct division division; /* for INSTRUCTION_DIVIDE */
     int count_register;       /* of a string instruction that repeats; else NO_REGISTER */
     unsigned alignment;       /* that its memory operand must have; 0 for none */

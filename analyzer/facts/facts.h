@@ -2,12 +2,17 @@
 #ifndef COREWISE_FACTS_FACTS_H
 #define COREWISE_FACTS_FACTS_H
 
+#include "symbols/symbolize.h"
 #include "unwind/unwind.h"
+
+struct fault;
 
 struct subject {
     struct process *process;
     const struct stack *stack; /* the crashed thread's; may have no frames */
     struct crash *crash;       /* its threads are complete, in the core's order */
+    const struct symbol_options *symbols;
+    struct fault *fault; /* facts_gather() supplies it, and provide_instruction() fills it */
 };
 
 void facts_gather(const struct subject *subject);

@@ -1,0 +1,47 @@
+#include "facts/code_reading.h"
+
+#include "modules/memory.h"
+
+enum { LONGEST_BREAKPOINT = 2 };
+
+enum truth code_decode(struct process *process, struct code code, struct instruction *instruction)
+{
+    if (!process->arch || !process->arch->decode)
+        return TRUTH_UNKNOWN;
+    uint8_t bytes[INSTRUCTION_MAX_SIZE];
+    code.bytes = (struct bytes){bytes, memory_read(process, code.address, bytes, sizeof bytes)};
+    if (instruction_decode(process->arch, &code, instruction))
+        return TRUTH_TRUE;
+    return code.bytes.size == sizeof bytes ? TRUTH_FALSE : TRUTH_UNKNOWN;
+}
+
+struct code code_at_frame(const struct process *process, const struct stack *stack,
+                          const struct physical_frame *frame)
+{
+    return (struct code){
+        .address = core_code_address(process->core, frame->registers.pc),
+        .want_text = true,
+        .registers = &frame->registers,
+        .thread_pointer = stack->thread->thread_pointer,
+    };
+}
+
+bool code_find_breakpoint(struct process *process, struct code *code,
+                          struct instruction *instruction)
+{
+    /* On x86 the PC is past the breakpoint, and elsewhere on it. */
+    bool is_past = process->arch->link_register == NO_REGISTER;
+    for (unsigned back = is_past ? 1 : 0; back <= (is_past ? LONGEST_BREAKPOINT : 0); back++) {
+        struct code candidate = *code;
+        candidate.address -= back;
+        if (code_decode(process, candidate, instruction) != TRUTH_TRUE)
+            continue;
+        if (is_past ? instruction->kind == INSTRUCTION_BREAKPOINT && instruction->size == back
+                    : instruction->kind == INSTRUCTION_BREAKPOINT ||
+                          instruction->kind == INSTRUCTION_TRAP) {
+            *code = candidate;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,17 @@
+#include "facts/facts.h"
+
+#include "facts/fault.h"
+
+void facts_gather(const struct subject *subject)
+{
+    static void (*const providers[])(const struct subject *) = {
+        provide_process,    provide_signal, provide_instruction,  provide_thumb,
+        provide_address,    provide_stack,  provide_loader,       provide_sender,
+        provide_last_words, provide_waits,  provide_frame_traits,
+    };
+    struct fault fault = {.pointer_register = NO_REGISTER};
+    struct subject with_fault = *subject;
+    with_fault.fault = &fault;
+    for (size_t i = 0; i < COUNT_OF(providers); i++)
+        providers[i](&with_fault);
+}

@@ -1,0 +1,46 @@
+/* The faulting instruction and what it touched, worked out once for all the providers. */
+#ifndef COREWISE_FACTS_FAULT_H
+#define COREWISE_FACTS_FAULT_H
+
+#include "facts/facts.h"
+
+enum access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
+
+enum transfer { TRANSFER_UNKNOWN, TRANSFER_CALL, TRANSFER_JUMP, TRANSFER_RETURN };
+
+struct fault {
+    const struct physical_frame *frame; /* NULL unless an instruction raised the signal */
+
+    bool decoded;
+    bool undecodable; /* the bytes are at hand, but are no instruction */
+    uint64_t instruction_at;
+    struct instruction instruction;
+
+    bool has_address;
+    uint64_t address;
+    enum access access;
+    const struct memory_operand *operand; /* the one of `instruction` that faulted, or NULL */
+    bool misaligned;
+
+    /* For ACCESS_EXECUTE: what sent control there, and the registers as it found them. */
+    enum transfer transfer;
+    bool has_branch;
+    uint64_t branch_at;
+    struct instruction branch;
+    struct registers branch_registers;
+
+    /* Filled by provide_address(). */
+    bool has_pointer;
+    uint64_t pointer;
+    int pointer_register; /* or NO_REGISTER */
+};
+
+/* For a stack whose signal an instruction raised. */
+void fault_examine(const struct subject *subject, struct fault *fault);
+
+/* Whether the process's mappings allow that access. */
+bool fault_is_allowed(struct process *process, uint64_t address, enum access access);
+/* Whether a 64-bit address has high bits that no pointer has. */
+bool fault_is_non_canonical(const struct core *core, uint64_t address);
+
+#endif

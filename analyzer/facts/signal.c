@@ -1,0 +1,91 @@
+/* Facts about the signal that began the crash, and the one that ended it. */
+#include "facts/code_reading.h"
+#include "facts/facts.h"
+
+#include "base/escape.h"
+#include "model/signal.h"
+
+static bool is_one_of(int number, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_equal(signal_name(number), names[i]))
+            return true;
+    return false;
+}
+
+static bool can_come_from_cpu(int number)
+{
+    static const char *const names[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP"};
+    return is_one_of(number, names, COUNT_OF(names));
+}
+
+static bool dumps_core(int number)
+{
+    static const char *const names[] = {"SIGQUIT", "SIGABRT", "SIGSYS", "SIGXCPU", "SIGXFSZ"};
+    return can_come_from_cpu(number) || is_one_of(number, names, COUNT_OF(names));
+}
+
+/* A debugger stops at its own breakpoints with SIGTRAP too, but takes them out before it dumps. */
+static bool stopped_by_own_breakpoint(const struct subject *subject)
+{
+    const struct stack *stack = subject->stack;
+    if (stack->fault_frame >= stack->frame_count)
+        return false;
+    struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
+    struct instruction instruction;
+    return code_find_breakpoint(subject->process, &code, &instruction);
+}
+
+static bool is_snapshot(const struct subject *subject, int number)
+{
+    if (subject->process->core->writer != WRITER_DEBUGGER)
+        return number == 0 || number == signal_number("SIGSTOP");
+    if (number == signal_number("SIGTRAP"))
+        return !stopped_by_own_breakpoint(subject);
+    return !dumps_core(number);
+}
+
+static void provide_handler(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    const struct thread *thread = crash_thread(crash);
+    crash_set_bool(crash, FACT_SIGNAL_HANDLED, subject->stack->signal.handled);
+
+    struct string_list modules = {0};
+    for (size_t i = 0; thread && i < thread->fault_frame && i < thread->frame_count; i++)
+        if (is_present(thread->frames[i].module))
+            string_list_add(&modules, utf8_repaired(thread->frames[i].module, crash->arena),
+                            crash->arena);
+    string_list_sort_unique(&modules);
+    crash_set_list(crash, FACT_SIGNAL_HANDLER_MODULES, modules);
+}
+
+void provide_signal(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    const struct core *core = subject->process->core;
+    const struct signal_info *first = &subject->stack->signal.info;
+    if (first->number == 0)
+        first = &core->signal;
+    if (core->thread_count == 0 && first->number == 0)
+        return; /* the notes are lost */
+
+    if (is_snapshot(subject, first->number)) {
+        crash_set_absent(crash, FACT_SIGNAL_NAME);
+        crash_set_absent(crash, FACT_SIGNAL_FINAL);
+        crash_set_absent(crash, FACT_SIGNAL_CODE);
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
+        return;
+    }
+    crash_set_text(crash, FACT_SIGNAL_NAME, signal_name(first->number));
+    crash_set_text(crash, FACT_SIGNAL_FINAL, signal_name(core->signal.number));
+    if (first->has_code)
+        crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(first->number, first->code));
+
+    /* Codes up to zero name a sender. With no code at all, it may be either. */
+    if (!can_come_from_cpu(first->number))
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
+    else if (first->has_code || subject->stack->signal.handled)
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, !first->has_code || first->code > 0);
+    provide_handler(subject);
+}
