@@ -1,13 +1,24 @@
 #include "arch/arch.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 #include "arch/descriptors.h"
 
-static const struct arch *const supported[] = {&arch_x86_64};
+static const struct arch *const supported[] = {
+    &arch_x86_64,  &arch_aarch64, &arch_arm,   &arch_i386,
+    &arch_riscv64, &arch_ppc64le, &arch_ppc64, &arch_s390x,
+};
 
-enum { MACHINE_LOONGARCH = 258 };
+enum { MACHINE_LOONGARCH = 258, DWARF_INTEGER_REGISTERS = 32 };
+
+static const struct {
+    char name[30];
+    int16_t numbers[SYSCALL_NUMBERINGS];
+} syscalls[] = {
+#define SYSCALL(name, ...) {name, {__VA_ARGS__}},
+#include "arch/syscalls.def"
+#undef SYSCALL
+};
 
 static const struct {
     uint16_t elf_machine;
@@ -60,21 +71,16 @@ int arch_slot(const struct arch *arch, uint64_t dwarf_number)
 {
     if (arch->link_column && dwarf_number == (uint64_t)arch->link_column)
         return arch->link_register;
-    if (dwarf_number >= REGISTER_SLOTS || !arch->register_names[dwarf_number])
+    if (dwarf_number >= DWARF_INTEGER_REGISTERS || !arch->register_names[dwarf_number])
         return NO_REGISTER;
     return (int)dwarf_number;
 }
 
 const char *arch_syscall_name(const struct arch *arch, int64_t number)
 {
-    int64_t next = 0;
-    for (const char *name = arch->syscall_names; *name && next <= number;
-         name += strlen(name) + 1) {
-        if (*name == '=')
-            next = strtol(name + 1, NULL, 10);
-        else if (next++ == number)
-            return name;
-    }
+    for (size_t i = 0; number >= 0 && i < COUNT_OF(syscalls); i++)
+        if (syscalls[i].numbers[arch->syscall_numbering] == number)
+            return syscalls[i].name;
     return NULL;
 }
 

@@ -38,8 +38,22 @@ struct signal_frame_layout {
     int fault_address_at;
 };
 
+/* The columns of syscalls.def. */
+enum syscall_numbering {
+    SYSCALLS_X86_64,
+    SYSCALLS_I386,
+    SYSCALLS_ARM,
+    SYSCALLS_AARCH64,
+    SYSCALLS_RISCV64,
+    SYSCALLS_PPC64,
+    SYSCALLS_S390X,
+    SYSCALL_NUMBERINGS
+};
+
 /* What a core says of a thread besides its registers. */
 struct thread_state {
+    uint64_t first_argument; /* of the system call, where its register now holds the result */
+    bool has_first_argument;
     uint64_t thread_pointer;
     uint64_t tls_selector; /* i386: which descriptor holds the thread pointer */
     bool syscall_known;
@@ -56,6 +70,7 @@ struct arch {
     int sp_register;
     int link_register; /* NO_REGISTER where a call pushes its return address */
     int link_column;   /* its DWARF number where that is not its slot, or 0 */
+    int pc_column;     /* the DWARF number that expressions use for the PC, or -1 */
     int cfa_above_sp;  /* the CFA minus the caller's stack pointer */
     uint64_t thumb_status_bit;
     bool has_exidx;
@@ -67,7 +82,7 @@ struct arch {
     int syscall_argument_registers[6];
 
     int syscall_number_register;
-    const char *syscall_names; /* by number, each ended by a NUL; "=N" skips to number N */
+    enum syscall_numbering syscall_numbering;
 
     struct register_layout thread_registers; /* pr_reg in NT_PRSTATUS */
     /* Takes what it can from a note of the thread; of NT_PRSTATUS it is given pr_reg alone. */
@@ -82,6 +97,11 @@ struct arch {
 
 /* NULL for a CPU that is not supported. */
 const struct arch *arch_find(uint16_t elf_machine, size_t word_size, bool big_endian);
+
+static inline bool arch_is_thumb(const struct arch *arch, const struct registers *registers)
+{
+    return (registers->status & arch->thumb_status_bit) != 0;
+}
 
 /* A name for any CPU, supported or not; NULL for one that we have not heard of. */
 const char *arch_machine_name(uint16_t elf_machine, size_t word_size);

@@ -2,6 +2,7 @@
  * user_regs_struct, sigcontext and rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decode_x86.h"
 #include "arch/descriptors.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
@@ -49,15 +50,17 @@ const struct arch arch_x86_64 = {
     .word_size = 8,
     .sp_register = RSP,
     .link_register = NO_REGISTER,
+    .pc_column = RIP,
     .callee_saved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_RANGE(R12, R15),
     .register_names = names,
     .argument_registers = {RDI, RSI, RDX, RCX, R8, R9},
     .syscall_argument_registers = {RDI, RSI, RDX, R10, R8, R9},
     .syscall_number_register = RAX,
-    .syscall_names = "=202\0futex\0",
+    .syscall_numbering = SYSCALLS_X86_64,
     .thread_registers = LAYOUT(thread_words, 16, 18),
     .read_thread_note = read_thread_note,
     .frame_record = {.base_register = RBP, .saved_base_at = 0, .return_address_at = 8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .decode = decode_x86_64,
 };

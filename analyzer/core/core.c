@@ -7,6 +7,10 @@
 #include "core/reader.h"
 
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 1 << 20 };
+enum {
+    CAN_SIGN_ADDRESSES = 1 << 30,
+    FEWEST_ADDRESS_BITS = 36
+}; /* AArch64's HWCAP_PACA and VA_BITS */
 
 void core_add_gap(struct core *core, const char *code, const char *format, ...)
 {
@@ -41,16 +45,31 @@ static uint64_t find_page_size(const struct core *core)
     return SMALLEST_PAGE;
 }
 
+/* Without the kernel's mask (QEMU, old debuggers), any bit above the highest mapping may be part
+ * of a signature, unless the CPU is known to lack the feature. */
+static void infer_signature_bits(struct core *core)
+{
+    uint64_t capabilities;
+    if (!core->arch || !core->arch->signs_return_addresses || core->mapping_count == 0 ||
+        (core_auxv(core, AT_HWCAP, &capabilities) && !(capabilities & CAN_SIGN_ADDRESSES)))
+        return;
+    uint64_t highest = core->mappings[core->mapping_count - 1].end - 1;
+    uint64_t above = UINT64_MAX << FEWEST_ADDRESS_BITS;
+    while (highest & above)
+        above <<= 1;
+    core->reader->possible_signature_bits = above;
+}
+
 static bool read_core(struct core *core, struct source *source, struct error *err)
 {
     struct core_reader *reader = core->reader;
     if (!store_open(&reader->store, source, reader->arena, err) || !headers_read(core, err))
         return false;
     choose_arch(core);
-    reader->code_mask = reader->data_mask = UINT64_MAX;
     if (!notes_read(core, err))
         return false;
     mappings_finish(core);
+    infer_signature_bits(core);
     core->page_size = find_page_size(core);
     core->truncated = reader->expected_size > reader->store.size;
     if (core->truncated)
@@ -145,12 +164,20 @@ bool core_auxv(const struct core *core, uint64_t type, uint64_t *value)
 
 uint64_t core_code_address(const struct core *core, uint64_t address)
 {
-    return address & core->reader->code_mask;
+    const struct core_reader *reader = core->reader;
+    if (core->arch && core->arch->thumb_status_bit)
+        return address & ~UINT64_C(1);
+    if (reader->signature_bits)
+        return core_data_address(core, address) & ~reader->signature_bits;
+    uint64_t stripped = address & ~reader->possible_signature_bits;
+    return stripped != address && core_mapping_at(core, stripped) ? stripped : address;
 }
 
 uint64_t core_data_address(const struct core *core, uint64_t address)
 {
-    return address & core->reader->data_mask;
+    /* Bit 55 picks the kernel's half of the address space, where the top byte is no tag. */
+    bool may_be_tagged = core->arch && core->arch->ignores_top_byte && !(address >> 55 & 1);
+    return may_be_tagged ? address & UINT64_MAX >> 8 : address;
 }
 
 int core_descriptor(const struct core *core)

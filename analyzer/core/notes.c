@@ -87,8 +87,10 @@ static void read_thread_note(struct note_walk *walk, uint32_t type, struct bytes
     thread->thread_pointer = walk->state.thread_pointer;
     thread->syscall_known = walk->state.syscall_known;
     thread->syscall = walk->state.syscall;
-    if (walk->state.pointer_authentication_mask)
-        core->reader->code_mask = ~walk->state.pointer_authentication_mask;
+    if (walk->state.has_first_argument && thread->syscall >= 0)
+        registers_set(&thread->registers, core->arch->syscall_argument_registers[0],
+                      walk->state.first_argument);
+    core->reader->signature_bits |= walk->state.pointer_authentication_mask;
 }
 
 static struct core_thread *add_thread(struct note_walk *walk)

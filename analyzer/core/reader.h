@@ -25,8 +25,9 @@ struct core_reader {
     uint8_t *file_note;
     size_t file_note_size;
 
-    uint64_t code_mask, data_mask; /* the bits of a pointer that are its address */
-    size_t last_mapping;           /* where the last search ended; the next often ends there too */
+    /* Where a signed return address has its signature: as a note says, or else as we infer. */
+    uint64_t signature_bits, possible_signature_bits;
+    size_t last_mapping; /* where the last search ended; the next often ends there too */
 };
 
 static inline struct cursor core_cursor(const struct core *core, struct bytes bytes)
