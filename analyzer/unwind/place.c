@@ -1,0 +1,124 @@
+#include "unwind/place.h"
+
+#include "base/map.h"
+#include "modules/debug_info.h"
+#include "modules/memory.h"
+#include "unwind/cfi.h"
+
+/* Each pair of maps is indexed by whether the PC is that of an interrupted frame. */
+struct unwind_places {
+    struct map by_pc[2];
+};
+
+struct image_sites {
+    Dwarf_CFI *eh_frame;
+    struct map by_pc[2];
+};
+
+static void release_sites(void *work)
+{
+    const struct image_sites *sites = work;
+    if (sites->eh_frame)
+        dwarf_cfi_end(sites->eh_frame);
+}
+
+static struct image_sites *sites_of(struct image *image)
+{
+    struct image_sites *sites = image_kept(image, SLOT_UNWIND_ROWS);
+    if (sites)
+        return sites;
+    sites = ARENA_NEW(image_arena(image), struct image_sites);
+    Elf *elf = image_elf(image);
+    sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
+    image_keep(image, SLOT_UNWIND_ROWS, sites, release_sites);
+    return sites;
+}
+
+static const struct signal_frame_layout *trampoline_at(struct process *process, uint64_t pc)
+{
+    const struct arch *arch = process->arch;
+    uint8_t bytes[32];
+    struct bytes code = {bytes, memory_read(process, pc, bytes, sizeof bytes)};
+    for (size_t i = 0; i < arch->signal_frame_count; i++) {
+        const struct signal_frame_layout *layout = &arch->signal_frames[i];
+        if (bytes_start_with(code, layout->trampoline.data, layout->trampoline.size))
+            return layout;
+    }
+    return NULL;
+}
+
+static struct site *new_site(struct process *process, uint64_t pc, struct arena *arena)
+{
+    struct site *site = ARENA_NEW(arena, struct site);
+    site->arena = arena;
+    site->trampoline = trampoline_at(process, pc);
+    return site;
+}
+
+static const struct row *row_from_tables(const struct place *place, struct image *image)
+{
+    const struct arch *arch = place->module->process->arch;
+    uint64_t address = place->address - place->bias;
+    struct arena *arena = image_arena(image);
+    const struct row *row = cfi_row_at(sites_of(image)->eh_frame, arch, address, arena);
+    return row ? row : cfi_row_at(debug_frame_cfi(place->module), arch, address, arena);
+}
+
+static struct site *site_in_image(const struct place *place, struct image *image, bool interrupted)
+{
+    struct map *sites = &sites_of(image)->by_pc[interrupted];
+    struct site *site = map_get(sites, place->pc - place->bias);
+    if (site)
+        return site;
+    site = new_site(place->module->process, place->pc, image_arena(image));
+    if (!site->trampoline)
+        site->row = row_from_tables(place, image);
+    map_put(sites, place->pc - place->bias, site, site->arena);
+    return site;
+}
+
+bool place_lacks_binary(const struct place *place)
+{
+    if (!place->module || place->module->is_jit || place->module->is_vdso)
+        return false;
+    enum module_status status = module_status(place->module);
+    return status == MODULE_MISSING || status == MODULE_MISMATCH;
+}
+
+static struct place *new_place(struct process *process, uint64_t pc, bool interrupted)
+{
+    struct place *place = ARENA_NEW(process->arena, struct place);
+    place->pc = pc;
+    place->address = interrupted ? pc : pc - 1;
+    place->module = process_module_at(process, place->address);
+    place->bias = place->module ? place->module->bias : 0;
+
+    struct image *image = place->module ? module_image(place->module) : NULL;
+    place->site =
+        image ? site_in_image(place, image, interrupted) : new_site(process, pc, process->arena);
+    if (place->site->trampoline)
+        place->address = pc;
+
+    /* Only an interrupted frame can be in code that has lost its right to run. */
+    bool described = place->site->row || place->site->trampoline;
+    place->is_code =
+        described && !interrupted ? TRUTH_TRUE : memory_is_code(process, place->address);
+    if (described)
+        place->has_cfi = TRUTH_TRUE;
+    else if (place->is_code != TRUTH_FALSE && !place_lacks_binary(place))
+        place->has_cfi = image || place->is_code == TRUTH_TRUE ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    return place;
+}
+
+struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
+{
+    if (!process->unwind_places)
+        process->unwind_places = ARENA_NEW(process->arena, struct unwind_places);
+    struct map *places = &process->unwind_places->by_pc[interrupted];
+    struct place *place = map_get(places, pc);
+    if (!place) {
+        place = new_place(process, pc, interrupted);
+        map_put(places, pc, place, process->arena);
+    }
+    return place;
+}

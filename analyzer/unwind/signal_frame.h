@@ -1,0 +1,19 @@
+/* Reads the frame that the kernel pushes before it runs a signal handler. */
+#ifndef COREWISE_UNWIND_SIGNAL_FRAME_H
+#define COREWISE_UNWIND_SIGNAL_FRAME_H
+
+#include "modules/process.h"
+
+struct signal_frame {
+    const struct signal_frame_layout *layout;
+    uint64_t address; /* that the layout's offsets count from */
+};
+
+/* The registers of the code that the signal interrupted. */
+bool signal_frame_registers(struct process *process, struct signal_frame frame,
+                            struct registers *registers);
+/* The word at one of the layout's offsets. False where the layout has none. */
+bool signal_frame_word(struct process *process, struct signal_frame frame, int offset,
+                       uint64_t *value);
+
+#endif

@@ -1,0 +1,155 @@
+#include "unwind/walk.h"
+
+#include "unwind/fallback.h"
+#include "unwind/first_signal.h"
+#include "unwind/fold.h"
+
+#ifndef LIMIT_IRREGULAR_STEPS
+#define LIMIT_IRREGULAR_STEPS 1024
+#endif
+
+struct walk {
+    struct process *process;
+    const struct engine *engine;
+    struct arena *arena;
+    struct stack *stack;
+    bool took_signal; /* it is the core's first thread */
+    uint64_t fault_depth;
+    unsigned irregular_steps;
+    struct reader reader;
+    struct fold fold;
+};
+
+static void count_occurrence(struct walk *walk, struct place *place)
+{
+    struct stack *stack = walk->stack;
+    if (place->occurrence >= stack->occurrence_count ||
+        stack->occurrences[place->occurrence].address != place->address) {
+        place->occurrence = stack->occurrence_count;
+        *ARENA_PUSH(walk->arena, stack->occurrences, stack->occurrence_count) =
+            (struct occurrence){.address = place->address, .first_depth = walk->fold.depth};
+    }
+    struct occurrence *occurrence = &stack->occurrences[place->occurrence];
+    occurrence->count++;
+    occurrence->last_depth = walk->fold.depth;
+}
+
+static void add_frame(struct walk *walk, struct physical_frame *frame, struct place *place)
+{
+    const struct site *site = place->site;
+    frame->module = place->module;
+    frame->has_cfi = place->has_cfi;
+    frame->signal_frame = site->trampoline || (site->row && site->row->signal_frame);
+    frame->has_cfa = false;
+    frame->cfa = 0;
+    if (walk->took_signal)
+        count_occurrence(walk, place);
+    fold_add(&walk->fold);
+}
+
+static enum stop native_step(struct step *step)
+{
+    if (step->place->is_code == TRUTH_FALSE && !step->place->site->trampoline)
+        return fallback_from_bad_pc(step);
+    enum stop stop = step_by_tables(step);
+    return stop == STEP_TAKEN || stop == STOP_OUTERMOST ? stop : fallback_step(step, stop);
+}
+
+/* A regular step climbs, and reads its return address on the way. Only the others, such as a leaf's
+ * or a switch of stacks, can make a walk endless. */
+static bool goes_round(struct walk *walk, const struct step *step)
+{
+    const struct arch *arch = walk->process->arch;
+    uint64_t sp = frame_sp(arch, step->frame);
+    uint64_t caller_sp = frame_sp(arch, step->caller);
+    uint64_t slot = step->return_address_at;
+    bool read_from_stack = slot >= sp && slot <= caller_sp + (uint64_t)arch->cfa_above_sp + 64;
+    if (caller_sp > sp && (read_from_stack || step->frame->signal_frame))
+        return false;
+    if (slot == 0 && step->caller_place == step->place)
+        return true;
+    return ++walk->irregular_steps > LIMIT_IRREGULAR_STEPS ||
+           fold_holds(&walk->fold, arch, step->caller);
+}
+
+/* The outermost handler of a crash holds the signal that began it. */
+static void cross_signal_frame(struct walk *walk, const struct step *step)
+{
+    const struct signal_frame frame = {step->place->site->trampoline,
+                                       frame_sp(walk->process->arch, step->frame)};
+    if (!walk->took_signal || !frame.layout ||
+        !first_signal_in_frame(walk->process, frame, &walk->stack->signal))
+        return;
+    walk->fault_depth = walk->fold.depth;
+    fold_keep_from_next(&walk->fold);
+    if (walk->fault_depth < walk->fold.inner)
+        walk->stack->fault_frame = (size_t)walk->fault_depth;
+}
+
+static enum stop climb(struct walk *walk)
+{
+    const struct engine *engine = walk->engine;
+    struct step step = {.reader = &walk->reader, .caller = fold_spare(&walk->fold)};
+    *step.caller = (struct physical_frame){
+        .registers = walk->stack->thread->registers, .trust = TRUST_CONTEXT, .interrupted = true};
+    step.caller_place = place_at(walk->process, step.caller->registers.pc, true);
+    if (engine && engine->start)
+        engine->start(engine->data, step.caller);
+
+    while (walk->fold.depth < LIMIT_FRAMES) {
+        step.frame = step.caller;
+        step.place = step.caller_place;
+        add_frame(walk, step.frame, step.place);
+        step.caller = fold_spare(&walk->fold);
+
+        enum stop stop = engine ? engine->step(engine->data, &step) : native_step(&step);
+        if (stop != STEP_TAKEN)
+            return stop;
+        if (goes_round(walk, &step))
+            return STOP_CYCLE;
+        step.caller->guessed = step.frame->guessed || step.caller->trust == TRUST_SCAN;
+        if (step.frame->signal_frame)
+            cross_signal_frame(walk, &step);
+    }
+    crash_warn(walk->process->crash, "limit",
+               "a stack has more than %d frames (LIMIT_FRAMES); the rest were not read",
+               LIMIT_FRAMES);
+    return STOP_LIMIT;
+}
+
+static void walk_keeping(struct walk *walk, size_t outer_frames)
+{
+    *walk->stack = (struct stack){.thread = walk->stack->thread};
+    if (walk->took_signal)
+        walk->stack->signal.info = walk->process->core->signal;
+    walk->fault_depth = 0;
+    walk->irregular_steps = 0;
+    fold_start(&walk->fold, outer_frames);
+    walk->stack->stop = climb(walk);
+}
+
+void walk_thread(struct process *process, const struct core_thread *thread,
+                 const struct engine *engine, struct arena *arena, struct stack *stack)
+{
+    /* Large, and for the most part never touched: so no initialiser. */
+    struct walk walk;
+    walk.process = process;
+    walk.engine = engine;
+    walk.arena = arena;
+    walk.stack = stack;
+    walk.took_signal = thread == &process->core->threads[0];
+    stack->thread = thread;
+    reader_start(&walk.reader, process);
+    walk_keeping(&walk, LIMIT_OUTER_FRAMES);
+
+    /* A handler that ran away can push the fault into the fold. */
+    uint64_t from_signal_frame = walk.fold.depth - walk.fault_depth + 1;
+    if (walk.fault_depth >= walk.fold.inner && from_signal_frame > LIMIT_OUTER_FRAMES &&
+        from_signal_frame <= FOLD_MOST_OUTER)
+        walk_keeping(&walk, (size_t)from_signal_frame);
+
+    fold_index(&walk.fold, walk.fault_depth, &stack->fault_frame);
+    fold_finish(&walk.fold, arena, stack);
+    if (walk.took_signal && !stack->signal.handled)
+        first_signal_after_return(process, &stack->signal);
+}

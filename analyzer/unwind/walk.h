@@ -1,0 +1,18 @@
+/* The frame loop, the same for every CPU and for either engine. */
+#ifndef COREWISE_UNWIND_WALK_H
+#define COREWISE_UNWIND_WALK_H
+
+#include "unwind/step.h"
+
+struct engine {
+    /* Called with each thread's frame 0 before the first step; may be NULL. */
+    void (*start)(void *data, const struct physical_frame *frame);
+    enum stop (*step)(void *data, struct step *step);
+    void *data;
+};
+
+/* `engine` is NULL for the native one. */
+void walk_thread(struct process *process, const struct core_thread *thread,
+                 const struct engine *engine, struct arena *arena, struct stack *stack);
+
+#endif
