@@ -1,0 +1,333 @@
+#include "unwind/delivery.h"
+
+#include "arch/trap.h"
+#include "base/cursor.h"
+#include "model/signal.h"
+#include "modules/memory.h"
+
+enum { SIGINFO_SIZE = 128, SIGINFO_USED = 64 };
+enum { CODE_MAPERR = 1, CODE_ACCERR = 2, CODE_ADRERR = 2, CODE_INTDIV = 1 };
+
+struct witnesses {
+    struct process *process;
+    struct signal_frame frame;
+    struct registers registers;
+    struct trap trap;
+    bool has_address;
+    uint64_t address;
+};
+
+static bool read_siginfo(const struct witnesses *witnesses, struct signal_info *info)
+{
+    static const uint8_t zeros[SIGINFO_SIZE - SIGINFO_USED];
+    const struct core *core = witnesses->process->core;
+    int offset = witnesses->frame.layout->siginfo_at;
+    uint8_t raw[SIGINFO_SIZE];
+    *info = (struct signal_info){0};
+    if (offset == -1 ||
+        memory_read(witnesses->process, witnesses->frame.address + (uint64_t)offset, raw,
+                    sizeof raw) != sizeof raw ||
+        !core_decode_siginfo(core, (struct bytes){raw, sizeof raw}, info))
+        return false;
+    /* The kernel clears the unused end; qemu-user does not. */
+    bool cleared = core->writer == WRITER_QEMU || !memcmp(raw + SIGINFO_USED, zeros, sizeof zeros);
+    return cleared && info->number >= 1 && info->number <= LINUX_LAST_SIGNAL &&
+           signal_code_name(info->number, info->code);
+}
+
+static void read_trap(struct witnesses *witnesses)
+{
+    struct process *process = witnesses->process;
+    struct signal_frame frame = witnesses->frame;
+    const struct signal_frame_layout *layout = frame.layout;
+    struct trap_record record = {0};
+    record.has_number = signal_frame_word(process, frame, layout->trap_number_at, &record.number);
+    record.has_error = signal_frame_word(process, frame, layout->error_code_at, &record.error);
+    witnesses->trap = trap_decode(process->arch, &record);
+    witnesses->has_address =
+        signal_frame_word(process, frame, layout->fault_address_at, &witnesses->address);
+}
+
+static bool decode_at(const struct witnesses *witnesses, uint64_t address,
+                      struct instruction *instruction)
+{
+    const struct arch *arch = witnesses->process->arch;
+    uint8_t bytes[INSTRUCTION_MAX_SIZE];
+    const struct code code = {
+        .address = address,
+        .bytes = {bytes, memory_read(witnesses->process, address, bytes, sizeof bytes)},
+        .thumb = witnesses->registers.status & arch->thumb_status_bit,
+        .registers = &witnesses->registers,
+        .thread_pointer = witnesses->process->core->threads[0].thread_pointer};
+    return instruction_decode(arch, &code, instruction);
+}
+
+static enum truth touches_fault_address(const struct witnesses *witnesses)
+{
+    /* An access that straddles two pages, or saves many registers, faults past its start. */
+    enum { REACH = 4096 };
+    const struct core *core = witnesses->process->core;
+    struct instruction instruction;
+    if (!witnesses->has_address)
+        return TRUTH_UNKNOWN;
+    if (witnesses->address - witnesses->registers.pc < INSTRUCTION_MAX_SIZE)
+        return TRUTH_TRUE;
+    if (!decode_at(witnesses, witnesses->registers.pc, &instruction))
+        return TRUTH_UNKNOWN;
+    enum truth verdict = TRUTH_FALSE;
+    for (size_t i = 0; i < instruction.memory_count; i++) {
+        const struct memory_operand *operand = &instruction.memory[i];
+        if (!operand->has_address)
+            verdict = TRUTH_UNKNOWN;
+        else if (core_data_address(core, witnesses->address) -
+                     core_data_address(core, operand->address) < REACH)
+            return TRUTH_TRUE;
+    }
+    return verdict;
+}
+
+static enum truth is_of_kind(const struct witnesses *witnesses, uint64_t address,
+                             enum instruction_kind kind)
+{
+    struct instruction instruction;
+    return decode_at(witnesses, address, &instruction) ? truth_of(instruction.kind == kind)
+                                                       : TRUTH_UNKNOWN;
+}
+
+/* Whether the recorded trap is the interrupted instruction's, and not an older one. */
+static enum truth trap_is_fresh(const struct witnesses *witnesses)
+{
+    const struct arch *arch = witnesses->process->arch;
+    uint64_t pc = witnesses->registers.pc;
+    bool marks = trap_marks_faults(arch);
+    enum truth marked =
+        marks ? truth_of(trap_is_marked(arch, &witnesses->registers)) : TRUTH_UNKNOWN;
+    switch (witnesses->trap.kind) {
+    case TRAP_KIND_UNKNOWN:
+        return TRUTH_UNKNOWN;
+    case TRAP_KIND_PAGE_FAULT: {
+        enum truth touches = touches_fault_address(witnesses);
+        return touches == TRUTH_UNKNOWN ? marked : touches;
+    }
+    case TRAP_KIND_DIVISION: /* number 0, which a thread that never trapped has too */
+        return marked == TRUTH_TRUE ? is_of_kind(witnesses, pc, INSTRUCTION_DIVIDE) : marked;
+    case TRAP_KIND_BREAKPOINT:
+        return is_of_kind(witnesses, marks ? pc - 1 : pc, INSTRUCTION_BREAKPOINT);
+    default:
+        return marked;
+    }
+}
+
+static struct signal_info fault_at(int number, int code, uint64_t address)
+{
+    return (struct signal_info){.number = number,
+                                .has_code = code != 0,
+                                .code = code,
+                                .has_address = true,
+                                .address = address};
+}
+
+/* The kernel's own choice, made again from the mappings. */
+static struct signal_info signal_of_page_fault(const struct witnesses *witnesses)
+{
+    const struct core *core = witnesses->process->core;
+    uint64_t address = witnesses->address;
+    const struct mapping *mapping = core_mapping_at(core, core_data_address(core, address));
+    if (!mapping)
+        return fault_at(LINUX_SIGSEGV, CODE_MAPERR, address);
+    const char *access = witnesses->trap.access;
+    unsigned needed = string_equal(access, "write")     ? PERMIT_WRITE
+                      : string_equal(access, "execute") ? PERMIT_EXECUTE
+                                                        : PERMIT_READ;
+    bool permitted = mapping->permits_known && mapping->permits & needed;
+    if (core->signal.number == LINUX_SIGBUS ||
+        (permitted && mapping->path && core->signal.number != LINUX_SIGSEGV))
+        return fault_at(LINUX_SIGBUS, CODE_ADRERR, address);
+    return fault_at(LINUX_SIGSEGV, CODE_ACCERR, address);
+}
+
+static struct signal_info signal_of_trap(const struct witnesses *witnesses)
+{
+    uint64_t pc = witnesses->registers.pc;
+    struct signal_info from_kernel = {.has_code = true, .code = LINUX_SI_KERNEL};
+    switch (witnesses->trap.kind) {
+    case TRAP_KIND_PAGE_FAULT:
+        return signal_of_page_fault(witnesses);
+    case TRAP_KIND_DIVISION:
+        return fault_at(LINUX_SIGFPE, CODE_INTDIV, pc);
+    case TRAP_KIND_FLOATING_POINT:
+        return fault_at(LINUX_SIGFPE, 0, pc);
+    case TRAP_KIND_UNDEFINED:
+        return fault_at(LINUX_SIGILL, 0, pc);
+    case TRAP_KIND_BUS:
+        return (struct signal_info){.number = LINUX_SIGBUS};
+    case TRAP_KIND_BREAKPOINT:
+        from_kernel.number = LINUX_SIGTRAP;
+        from_kernel.has_code = trap_marks_faults(witnesses->process->arch);
+        return from_kernel;
+    default:
+        from_kernel.number = LINUX_SIGSEGV;
+        return from_kernel;
+    }
+}
+
+static bool is_memory_fault(const struct signal_info *info)
+{
+    return (info->number == LINUX_SIGSEGV || info->number == LINUX_SIGBUS) && info->has_address &&
+           info->code != LINUX_SI_KERNEL;
+}
+
+static bool agrees_with_trap(const struct witnesses *witnesses, const struct signal_info *info)
+{
+    const struct core *core = witnesses->process->core;
+    if (witnesses->trap.kind != TRAP_KIND_PAGE_FAULT)
+        return info->code > 0 && info->number == signal_of_trap(witnesses).number;
+    return is_memory_fault(info) &&
+           core_data_address(core, info->address) == core_data_address(core, witnesses->address);
+}
+
+static uint64_t argument(const struct arch *arch, const struct registers *registers, size_t index)
+{
+    uint64_t value = UINT64_MAX;
+    registers_get(registers, arch->syscall_argument_registers[index], &value);
+    return value;
+}
+
+/* x86 returns a result in place of the call's number, and the others in the first argument's. */
+static bool call_succeeded(const struct arch *arch, const struct registers *registers)
+{
+    uint64_t result = argument(arch, registers, 0);
+    if (arch->link_register == NO_REGISTER)
+        registers_get(registers, arch->syscall_number_register, &result);
+    return result == 0;
+}
+
+static int as_signal(uint64_t value)
+{
+    return value <= LINUX_LAST_SIGNAL ? (int)value : 0;
+}
+
+int delivery_just_sent(const struct core *core, const struct registers *registers)
+{
+    const struct arch *arch = core->arch;
+    uint64_t first = argument(arch, registers, 0);
+    uint64_t second = argument(arch, registers, 1);
+    uint64_t pid = (uint64_t)core->pid;
+    uint64_t tid = (uint64_t)core->threads[0].tid;
+    if (tid == 0 || !call_succeeded(arch, registers))
+        return 0;
+    if (second == tid && (first == pid || first == 0)) /* tgkill */
+        return as_signal(argument(arch, registers, 2));
+    return first == tid || (first == pid && pid != 0) ? as_signal(second) : 0;
+}
+
+enum truth delivery_ended_itself(const struct core *core)
+{
+    const struct signal_info *last = &core->signal;
+    if (!last->has_code)
+        return TRUTH_UNKNOWN;
+    return truth_of(last->code <= 0 && last->has_sender && last->sender_pid == core->pid);
+}
+
+/* musl's raise() sends the signal while it is blocked, so it arrives as rt_sigprocmask returns. */
+static bool has_just_unblocked(const struct witnesses *witnesses)
+{
+    enum { SIGSET_SIZE = 8 };
+    const struct arch *arch = witnesses->process->arch;
+    const struct registers *registers = &witnesses->registers;
+    return call_succeeded(arch, registers) && argument(arch, registers, 2) == 0 &&
+           argument(arch, registers, 3) == SIGSET_SIZE;
+}
+
+/* The kernel blocks a signal while its handler runs, unless that asked for SA_NODEFER. */
+static bool may_be_handling(const struct witnesses *witnesses, int number)
+{
+    enum { STANDARD_SIGNALS = 0x7fffffff };
+    uint64_t before = 0;
+    signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
+                      &before);
+    uint64_t now = witnesses->process->core->threads[0].blocked_signals;
+    uint64_t others = now & ~before & STANDARD_SIGNALS & ~(UINT64_C(1) << (number - 1));
+    bool only_one = (others & (others - 1)) == 0;
+    return others == 0 || !only_one;
+}
+
+/* With no witness, a handler that ends by raising a fault's signal is taken to repeat its own. */
+static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh,
+                             struct signal_info *info)
+{
+    const struct core *core = witnesses->process->core;
+    int last = core->signal.number;
+    enum truth by_itself = delivery_ended_itself(core);
+    if (by_itself == TRUTH_UNKNOWN)
+        by_itself = truth_of(delivery_just_sent(core, &core->threads[0].registers) == last);
+    if (by_itself != TRUTH_TRUE || last < 1 || last > LINUX_LAST_SIGNAL ||
+        !may_be_handling(witnesses, last))
+        return false;
+    if (has_just_unblocked(witnesses)) {
+        *info = core->signal;
+        return true;
+    }
+    bool of_memory = last == LINUX_SIGSEGV || last == LINUX_SIGBUS;
+    bool of_instruction = last == LINUX_SIGILL || last == LINUX_SIGFPE || last == LINUX_SIGTRAP;
+    *info = (struct signal_info){.number = last};
+    if (of_memory && witnesses->has_address && touches_fault_address(witnesses) == TRUTH_TRUE)
+        *info = fault_at(last, 0, witnesses->address);
+    return fresh != TRUTH_FALSE && (of_memory || of_instruction);
+}
+
+static bool identify_without_siginfo(const struct witnesses *witnesses, enum truth fresh,
+                                     struct signal_info *info)
+{
+    enum { INT_SIZE = 4 };
+    const struct core *core = witnesses->process->core;
+    int sent = delivery_just_sent(core, &witnesses->registers);
+    if (sent) {
+        *info = (struct signal_info){.number = sent,
+                                     .has_code = true,
+                                     .code = LINUX_SI_TKILL,
+                                     .has_sender = true,
+                                     .sender_pid = core->pid,
+                                     .sender_uid = core->signal.sender_uid};
+        return true;
+    }
+    int offset = witnesses->frame.layout->signal_number_at;
+    uint64_t number;
+    if (offset != -1 &&
+        memory_uint(witnesses->process, witnesses->frame.address + (uint64_t)offset, INT_SIZE,
+                    &number) &&
+        as_signal(number)) {
+        *info = (struct signal_info){.number = as_signal(number)};
+        return true;
+    }
+    return presume_repeated(witnesses, fresh, info);
+}
+
+bool delivery_identify(struct process *process, struct signal_frame frame,
+                       struct first_signal *signal)
+{
+    struct witnesses witnesses = {.process = process, .frame = frame};
+    if (!signal_frame_registers(process, frame, &witnesses.registers))
+        return false;
+    read_trap(&witnesses);
+    *signal = (struct first_signal){.handled = true};
+    struct signal_info *info = &signal->info;
+    bool has_siginfo = read_siginfo(&witnesses, info);
+    bool agreed = has_siginfo && agrees_with_trap(&witnesses, info);
+    bool marked = trap_is_marked(process->arch, &witnesses.registers);
+
+    enum truth fresh = agreed && marked ? TRUTH_TRUE : trap_is_fresh(&witnesses);
+    /* The siginfo may be an earlier signal's, left where this frame now lies. */
+    bool outweighs_siginfo = has_siginfo && !agreed && marked &&
+                             witnesses.trap.kind == TRAP_KIND_PAGE_FAULT &&
+                             touches_fault_address(&witnesses) == TRUTH_TRUE;
+    if (fresh == TRUTH_TRUE && (agreed || !has_siginfo || outweighs_siginfo)) {
+        if (!agreed)
+            *info = signal_of_trap(&witnesses);
+        signal->access = witnesses.trap.access;
+        return true;
+    }
+    bool left_over = is_memory_fault(info) && fresh == TRUTH_FALSE && !marked &&
+                     trap_marks_faults(process->arch);
+    return (has_siginfo && !left_over) || identify_without_siginfo(&witnesses, fresh, info);
+}
