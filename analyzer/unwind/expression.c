@@ -49,19 +49,11 @@ static uint64_t pop(struct machine *machine)
     return value;
 }
 
-/* The PC has a DWARF number on x86, which the rule for PLT stubs reads. */
 static bool read_register(const struct expression_context *context, uint64_t number, int *slot,
                           uint64_t *value)
 {
-    const struct arch *arch = context->process->arch;
-    *slot = arch_slot(arch, number);
-    if (!context->registers)
-        return false;
-    if (arch->pc_column >= 0 && number == (uint64_t)arch->pc_column) {
-        *value = context->registers->pc;
-        return true;
-    }
-    return registers_get(context->registers, *slot, value);
+    *slot = arch_slot(context->process->arch, number);
+    return context->registers && registers_get(context->registers, *slot, value);
 }
 
 static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
