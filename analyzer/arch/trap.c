@@ -11,10 +11,9 @@ static struct trap page_fault(bool execute, bool write)
 static struct trap decode_x86(const struct trap_record *record)
 {
     static const enum trap_kind kinds[] = {
-        [0] = TRAP_KIND_DIVISION,        [3] = TRAP_KIND_BREAKPOINT,
-        [6] = TRAP_KIND_UNDEFINED,       [12] = TRAP_KIND_BUS,
-        [13] = TRAP_KIND_PROTECTION,     [16] = TRAP_KIND_FLOATING_POINT,
-        [17] = TRAP_KIND_BUS,            [19] = TRAP_KIND_FLOATING_POINT,
+        [0] = TRAP_KIND_DIVISION, [3] = TRAP_KIND_BREAKPOINT,      [6] = TRAP_KIND_UNDEFINED,
+        [12] = TRAP_KIND_BUS,     [13] = TRAP_KIND_PROTECTION,     [16] = TRAP_KIND_FLOATING_POINT,
+        [17] = TRAP_KIND_BUS,     [19] = TRAP_KIND_FLOATING_POINT,
     };
     if (record->number == 14)
         return page_fault(record->error & 0x10, record->error & 0x2);

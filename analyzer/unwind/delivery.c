@@ -80,7 +80,8 @@ static enum truth touches_fault_address(const struct witnesses *witnesses)
         if (!operand->has_address)
             verdict = TRUTH_UNKNOWN;
         else if (core_data_address(core, witnesses->address) -
-                     core_data_address(core, operand->address) < REACH)
+                     core_data_address(core, operand->address) <
+                 REACH)
             return TRUTH_TRUE;
     }
     return verdict;

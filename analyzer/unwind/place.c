@@ -110,11 +110,12 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     return place;
 }
 
-struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
+struct place *place_at(struct reader *reader, uint64_t pc, bool interrupted)
 {
-    if (!process->unwind_places)
-        process->unwind_places = ARENA_NEW(process->arena, struct unwind_places);
-    struct map *places = &process->unwind_places->by_pc[interrupted];
+    struct process *process = reader->process;
+    if (!reader->places)
+        reader->places = ARENA_NEW(process->arena, struct unwind_places);
+    struct map *places = &reader->places->by_pc[interrupted];
     struct place *place = map_get(places, pc);
     if (!place) {
         place = new_place(process, pc, interrupted);

@@ -32,7 +32,7 @@ struct place {
 };
 
 /* `interrupted` is false when `pc` is a return address. */
-struct place *place_at(struct process *process, uint64_t pc, bool interrupted);
+struct place *place_at(struct reader *reader, uint64_t pc, bool interrupted);
 
 /* Whether it lies in a module whose binary was not found. */
 bool place_lacks_binary(const struct place *place);

@@ -39,7 +39,7 @@ static enum stop arrive(struct step *step, enum trust trust, bool interrupted)
     caller->interrupted = interrupted;
     /* Recursion comes back to the same place again and again. */
     bool same = registers->pc == step->place->pc && interrupted == step->frame->interrupted;
-    step->caller_place = same ? step->place : place_at(process, registers->pc, interrupted);
+    step->caller_place = same ? step->place : place_at(step->reader, registers->pc, interrupted);
     bool credible = registers->pc != 0 && step->caller_place->is_code != TRUTH_FALSE;
     return interrupted || credible ? STEP_TAKEN : STOP_STACK_CORRUPT;
 }

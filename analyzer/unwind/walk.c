@@ -92,7 +92,7 @@ static enum stop climb(struct walk *walk)
     struct step step = {.reader = &walk->reader, .caller = fold_spare(&walk->fold)};
     *step.caller = (struct physical_frame){
         .registers = walk->stack->thread->registers, .trust = TRUST_CONTEXT, .interrupted = true};
-    step.caller_place = place_at(walk->process, step.caller->registers.pc, true);
+    step.caller_place = place_at(&walk->reader, step.caller->registers.pc, true);
     if (engine && engine->start)
         engine->start(engine->data, step.caller);
 
