@@ -9,6 +9,8 @@ struct rule_options {
     struct string_list paths; /* --rules */
     struct string_list disabled;
     bool no_user_rules;
+    bool thorough;    /* check the shipped rules as a user's are checked, and read their examples */
+    const char *text; /* one more rule file, held in memory; may be NULL */
 };
 
 struct rules;

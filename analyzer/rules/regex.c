@@ -1,0 +1,207 @@
+#include "rules/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "base/heap.h"
+#include "base/limits.h"
+#include "base/map.h"
+
+/* A batch asks the same questions of the same names in every core, and PCRE2 takes 100 ns or more
+ * for each. So every short string has a row of answers, one for each regex. */
+enum {
+    REMEMBERED_LENGTH = 512,
+    MEMO_SIZE = 4 << 20,
+    RECENT_COUNT = 64,
+    MATCH_HEAP_KIB = 32 << 10,
+};
+
+struct regex {
+    struct regexes *owner;
+    struct span source;
+    size_t index;
+    pcre2_code *code;
+    struct regex *next;
+};
+
+/* Spares hashing a string again for each regex. */
+struct recent {
+    const char *subject;
+    uint8_t *answers;
+    uint64_t epoch;
+};
+
+struct regexes {
+    struct arena *arena;
+    struct regex *first;
+    size_t count;
+    pcre2_match_context *limits;
+    pcre2_match_data *match;
+
+    struct arena *memo_arena;
+    struct map memo; /* string to answers: 0 for not yet asked, or else an enum truth plus 1 */
+    size_t memo_size;
+    struct recent recent[RECENT_COUNT];
+    uint64_t epoch;
+};
+
+struct regexes *regexes_open(struct arena *arena)
+{
+    struct regexes *regexes = ARENA_NEW(arena, struct regexes);
+    regexes->arena = arena;
+    regexes->memo_arena = arena_open();
+    regexes->limits = pcre2_match_context_create(NULL);
+    regexes->match = pcre2_match_data_create(1, NULL);
+    if (!regexes->limits || !regexes->match)
+        heap_exhausted();
+    pcre2_set_match_limit(regexes->limits, LIMIT_REGEX_STEPS);
+    pcre2_set_heap_limit(regexes->limits, MATCH_HEAP_KIB);
+    return regexes;
+}
+
+void regexes_close(struct regexes *regexes)
+{
+    for (struct regex *regex = regexes->first; regex; regex = regex->next)
+        pcre2_code_free(regex->code);
+    pcre2_match_data_free(regexes->match);
+    pcre2_match_context_free(regexes->limits);
+    arena_close(regexes->memo_arena);
+}
+
+struct regex *regexes_add(struct regexes *regexes, struct span source)
+{
+    struct regex *regex = ARENA_NEW(regexes->arena, struct regex);
+    *regex = (struct regex){
+        .owner = regexes, .source = source, .index = regexes->count++, .next = regexes->first};
+    regexes->first = regex;
+    return regex;
+}
+
+void regexes_forget_addresses(struct regexes *regexes)
+{
+    regexes->epoch++;
+    if (regexes->memo_size >= MEMO_SIZE) {
+        arena_reset(regexes->memo_arena);
+        regexes->memo = (struct map){0};
+        regexes->memo_size = 0;
+    }
+}
+
+struct span regex_source(const struct regex *regex)
+{
+    return regex->source;
+}
+
+bool regex_compile(struct regex *regex, struct text *problem, const char **where)
+{
+    if (regex->code)
+        return true;
+    const char *pattern = regex->source.start + 1;
+    const char *end = regex->source.start + regex->source.length - 1;
+    uint32_t options = PCRE2_DUPNAMES;
+    for (; *end != '/'; end--)
+        options |= *end == 'i' ? PCRE2_CASELESS : PCRE2_EXTENDED;
+
+    int code = 0;
+    PCRE2_SIZE offset = 0;
+    size_t length = (size_t)(end - pattern);
+    regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, options, &code, &offset, NULL);
+    if (!regex->code && problem) {
+        PCRE2_UCHAR message[256];
+        pcre2_get_error_message(code, message, sizeof message);
+        text_add(problem, (const char *)message);
+        *where = pattern + smaller_of(offset, length);
+    }
+    return regex->code != NULL;
+}
+
+void regex_group_names(const struct regex *regex, struct string_list *names, struct arena *arena)
+{
+    uint32_t count = 0;
+    uint32_t entry_size = 0;
+    const char *table = NULL;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, (void *)&table);
+    /* An entry is the group's number in two bytes, then its name. */
+    for (size_t i = 0; i < count; i++)
+        string_list_add(names, table + i * entry_size + 2, arena);
+}
+
+static enum truth run(struct regex *regex, const char *subject, pcre2_match_data *match)
+{
+    if (!regex_compile(regex, NULL, NULL))
+        return TRUTH_UNKNOWN;
+    int result = pcre2_match(regex->code, (PCRE2_SPTR)subject, strlen(subject), 0, 0, match,
+                             regex->owner->limits);
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH)
+        return TRUTH_UNKNOWN;
+    return truth_of(result >= 0);
+}
+
+/* NULL for a string that is not remembered. */
+static uint8_t *answers_for(struct regexes *regexes, const char *subject)
+{
+    struct recent *recent = &regexes->recent[(uintptr_t)subject / 8 % RECENT_COUNT];
+    if (recent->subject == subject && recent->epoch == regexes->epoch)
+        return recent->answers;
+    size_t length = strnlen(subject, REMEMBERED_LENGTH);
+    if (length == REMEMBERED_LENGTH)
+        return NULL;
+
+    uint8_t *answers = map_get_named(&regexes->memo, subject);
+    if (!answers && regexes->memo_size < MEMO_SIZE) {
+        struct arena *arena = regexes->memo_arena;
+        answers = ARENA_ARRAY(arena, uint8_t, regexes->count);
+        map_put_named(&regexes->memo, arena_string(arena, subject), answers, arena);
+        regexes->memo_size += regexes->count + length + sizeof(struct map_slot);
+    }
+    *recent = (struct recent){subject, answers, regexes->epoch};
+    return answers;
+}
+
+enum truth regex_test(struct regex *regex, const char *subject)
+{
+    uint8_t *answers = answers_for(regex->owner, subject);
+    if (answers && answers[regex->index])
+        return (enum truth)(answers[regex->index] - 1);
+    enum truth truth = run(regex, subject, regex->owner->match);
+    if (answers)
+        answers[regex->index] = (uint8_t)(truth + 1);
+    return truth;
+}
+
+/* Of the groups with this name, the first that took part in the match. */
+static const PCRE2_SIZE *group_range(const struct regex *regex, const char *group,
+                                     const PCRE2_SIZE *ranges)
+{
+    PCRE2_SPTR entry = NULL;
+    PCRE2_SPTR last = NULL;
+    int entry_size = pcre2_substring_nametable_scan(regex->code, (PCRE2_SPTR)group, &entry, &last);
+    for (; entry_size > 0 && entry <= last; entry += entry_size) {
+        const PCRE2_SIZE *range = &ranges[2 * (size_t)(entry[0] << 8 | entry[1])];
+        if (range[0] != PCRE2_UNSET)
+            return range;
+    }
+    return NULL;
+}
+
+bool regex_find(struct regex *regex, const char *subject, const char *group, struct span *found)
+{
+    if (!regex_compile(regex, NULL, NULL) ||
+        (group && pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)group) ==
+                      PCRE2_ERROR_NOSUBSTRING))
+        return false;
+    pcre2_match_data *match = pcre2_match_data_create_from_pattern(regex->code, NULL);
+    if (!match)
+        heap_exhausted();
+    const PCRE2_SIZE *range = NULL;
+    if (run(regex, subject, match) == TRUTH_TRUE)
+        range = pcre2_get_ovector_pointer(match);
+    if (range && group)
+        range = group_range(regex, group, range);
+    if (range)
+        *found = (struct span){subject + range[0], range[1] > range[0] ? range[1] - range[0] : 0};
+    pcre2_match_data_free(match);
+    return range != NULL;
+}
