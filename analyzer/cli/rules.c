@@ -1,5 +1,6 @@
 /* corewise rules: list, show, check and draft rules. */
 #include "base/escape.h"
+#include "bucket/signature.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "rules/example.h"
@@ -54,7 +55,8 @@ static const char *plural(size_t count)
 static int check_rules(const struct options *options, struct rules *rules)
 {
     SCOPED(text_free) struct text out = {0};
-    struct example_tally tally = examples_run(rules, options->operands.count > 1, &out);
+    struct example_tally tally =
+        examples_run(rules, options->operands.count > 1, signature_assign, &out);
     text_format(&out, "%zu rule%s, %zu example%s, %zu failed", tally.rules, plural(tally.rules),
                 tally.examples, plural(tally.examples), tally.failures);
     if (tally.rules_without_examples)

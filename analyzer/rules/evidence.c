@@ -4,7 +4,6 @@
 
 #include "base/escape.h"
 #include "rules/path.h"
-#include "rules/template.h"
 
 enum { EXCERPT_LENGTH = 200, EXCERPT_LEAD = 60 };
 
@@ -53,7 +52,8 @@ void evidence_add_excerpt(struct text *out, const char *text, struct regex *rege
     const char *from = line;
     if (end - line > EXCERPT_LENGTH && focus - line > EXCERPT_LEAD)
         from = character_start(focus - EXCERPT_LEAD, line);
-    const char *to = end - from > EXCERPT_LENGTH ? character_start(from + EXCERPT_LENGTH, from) : end;
+    const char *to =
+        end - from > EXCERPT_LENGTH ? character_start(from + EXCERPT_LENGTH, from) : end;
     text_add(out, from > line ? "..." : "");
     text_add_bytes(out, from, (size_t)(to - from));
     text_add(out, to < end ? "..." : "");
@@ -142,9 +142,14 @@ static const char *attribute_text(const struct frame *frame, enum attribute_id i
 static void describe_mapping(const struct frame *frame, struct text *out)
 {
     static const char *const phrases[][2] = {
-        {"heap", "the heap"},        {"stack", "a stack"},    {"code", "code"},
-        {"data", "writable data"},   {"guard", "a guard page"}, {"file", "a mapped file"},
-        {"read-only", "read-only data"}, {"vdso", "the vDSO"},
+        {"heap", "the heap"},
+        {"stack", "a stack"},
+        {"code", "code"},
+        {"data", "writable data"},
+        {"guard", "a guard page"},
+        {"file", "a mapped file"},
+        {"read-only", "read-only data"},
+        {"vdso", "the vDSO"},
     };
     const char *kind = attribute_text(frame, ATTRIBUTE_MAPPING_KIND);
     const char *perms = attribute_text(frame, ATTRIBUTE_MAPPING_PERMS);
@@ -162,9 +167,13 @@ static void describe_mapping(const struct frame *frame, struct text *out)
 static void describe_details(const struct sighting *sighting, struct text *out)
 {
     static const bool in_main_clause[ATTRIBUTE_COUNT] = {
-        [ATTRIBUTE_FUNCTION] = true,     [ATTRIBUTE_MODULE] = true,        [ATTRIBUTE_FILE] = true,
-        [ATTRIBUTE_LINE] = true,         [ATTRIBUTE_PC] = true,
-        [ATTRIBUTE_MAPPING_KIND] = true, [ATTRIBUTE_MAPPING_PERMS] = true,
+        [ATTRIBUTE_FUNCTION] = true,
+        [ATTRIBUTE_MODULE] = true,
+        [ATTRIBUTE_FILE] = true,
+        [ATTRIBUTE_LINE] = true,
+        [ATTRIBUTE_PC] = true,
+        [ATTRIBUTE_MAPPING_KIND] = true,
+        [ATTRIBUTE_MAPPING_PERMS] = true,
     };
     const struct frame *frame = sighting->place.frame;
     for (size_t i = 0; i < sighting->arguments.count; i++) {
@@ -253,7 +262,7 @@ static struct sighting sighting_of(const struct draft *draft, struct place place
     return sighting;
 }
 
-struct string_list evidence_for(const struct rule *rule, const struct witness *witness)
+struct string_list evidence_for(const struct witness *witness, struct string_list own)
 {
     struct draft draft = {.witness = witness, .arena = witness->crash->arena};
     SCOPED(text_free) struct text line = {0};
@@ -272,7 +281,7 @@ struct string_list evidence_for(const struct rule *rule, const struct witness *w
         }
         add_line(&draft, text_string(&line));
     }
-    for (size_t i = 0; i < rule->evidence.count; i++)
-        add_line(&draft, template_fill(rule->evidence.items[i], witness, false));
+    for (size_t i = 0; i < own.count; i++)
+        add_line(&draft, own.items[i]);
     return draft.lines;
 }

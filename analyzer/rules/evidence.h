@@ -4,8 +4,8 @@
 
 #include "rules/witness.h"
 
-/* In the crash's arena. */
-struct string_list evidence_for(const struct rule *rule, const struct witness *witness);
+/* In the crash's arena. The rule's `own` lines come last. */
+struct string_list evidence_for(const struct witness *witness, struct string_list own);
 
 /* Appends a long text, cut down to the line that `regex` (which may be NULL) matches. */
 void evidence_add_excerpt(struct text *out, const char *text, struct regex *regex);

@@ -1,9 +1,6 @@
 #include "rules/example.h"
 
-#include "rules/culprit.h"
-#include "rules/judge.h"
-
-static const char bucket_separator[] = " | ";
+#include "rules/syntax.h"
 
 static void set_argument(struct frame *frame, const struct statement *set, struct arena *arena)
 {
@@ -48,44 +45,47 @@ static struct crash *build_crash(const struct example *example, struct arena *ar
 }
 
 /* These give what is wrong, or NULL. */
-static const char *check_texts(const struct example *example, const struct candidate *candidate,
-                               struct arena *arena)
+static const char *check_texts(const struct example *example, const struct diagnosis *diagnosis,
+                               const char *signature, struct arena *arena)
 {
-    struct diagnosis diagnosis = candidate_diagnosis(candidate);
-    if (example->expected_title && !string_equal(diagnosis.title, example->expected_title))
-        return arena_format(arena, "the title is \"%s\", not \"%s\"", diagnosis.title,
-                            example->expected_title);
-    const char *bucket = string_list_join(diagnosis.bucket, bucket_separator, arena);
-    if (example->expected_bucket && !string_equal(bucket, example->expected_bucket) &&
-        !string_list_has(diagnosis.bucket, example->expected_bucket))
-        return arena_format(arena, "the rule names the bucket \"%s\", not \"%s\"", bucket,
-                            example->expected_bucket);
+    const char *title = example->expected_title;
+    if (title && !string_equal(diagnosis->title, title))
+        return arena_format(arena, "the title is \"%s\", not \"%s\"", diagnosis->title, title);
+    const char *bucket = example->expected_bucket;
+    if (bucket && !string_equal(signature, bucket) && !string_list_has(diagnosis->bucket, bucket))
+        return arena_format(arena, "the bucket is \"%s\", not \"%s\"", signature, bucket);
     return NULL;
 }
 
 static const char *check_example(struct rules *rules, const struct rule *rule,
-                                 const struct example *example, struct crash *crash)
+                                 const struct example *example, struct crash *crash,
+                                 bucket_assigner *assign)
 {
-    struct culprit culprit = culprit_choose(rules, crash);
-    struct matcher matcher = matcher_for(rules, crash, &culprit);
-    struct ranking ranking = judge_rank(&matcher, crash);
-    const struct candidate *candidate = ranking_find(ranking, rule);
-    bool fired = candidate && !candidate->superseded_by;
+    struct report report = {.crash = crash};
+    struct verdict *verdict = &report.verdict;
+    rules_judge(rules, crash, verdict);
+    size_t rank = 0;
+    while (rank < verdict->diagnosis_count &&
+           !string_equal(verdict->diagnoses[rank].rule, rule->id))
+        rank++;
+    bool fired = rank < verdict->diagnosis_count;
     if (!example->matches)
         return fired ? "the rule must not fire" : NULL;
     if (!fired)
         return "the rule must fire";
-    if (!rule->note && candidate != ranking.candidates)
+    if (rank > 0 && !verdict->diagnoses[rank].note)
         return "the rule must rank first";
-    return check_texts(example, candidate, crash->arena);
+    if (example->expected_bucket)
+        assign(rules, &report);
+    return check_texts(example, &verdict->diagnoses[rank], verdict->bucket.signature, crash->arena);
 }
 
 static bool run_example(struct rules *rules, const struct rule *rule, const struct example *example,
-                        struct text *out)
+                        bucket_assigner *assign, struct text *out)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct crash *crash = build_crash(example, arena);
-    const char *problem = check_example(rules, rule, example, crash);
+    const char *problem = check_example(rules, rule, example, crash, assign);
     if (!problem)
         return true;
     text_format(out, "%s:%zu: %s: %s \"%s\" fails: %s\n", rule->file->name,
@@ -96,7 +96,8 @@ static bool run_example(struct rules *rules, const struct rule *rule, const stru
     return false;
 }
 
-struct example_tally examples_run(struct rules *rules, bool users_only, struct text *out)
+struct example_tally examples_run(struct rules *rules, bool users_only, bucket_assigner *assign,
+                                  struct text *out)
 {
     struct example_tally tally = {0};
     for (size_t i = 0; i < rules->count; i++) {
@@ -107,7 +108,7 @@ struct example_tally examples_run(struct rules *rules, bool users_only, struct t
         tally.rules_without_examples += rule->example_count == 0;
         tally.examples += rule->example_count;
         for (size_t j = 0; j < rule->example_count; j++)
-            tally.failures += !run_example(rules, rule, &rule->examples[j], out);
+            tally.failures += !run_example(rules, rule, &rule->examples[j], assign, out);
     }
     return tally;
 }

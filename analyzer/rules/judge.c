@@ -13,8 +13,8 @@ static int compare_candidates(const void *left, const void *right)
     const struct candidate *b = right;
     if (!a->superseded_by != !b->superseded_by)
         return a->superseded_by ? 1 : -1;
-    if (a->rule->note != b->rule->note)
-        return a->rule->note ? 1 : -1;
+    if (a->note != b->note)
+        return a->note ? 1 : -1;
     if (a->confidence != b->confidence)
         return a->confidence < b->confidence ? 1 : -1;
     if (a->rule->file->shipped != b->rule->file->shipped)
@@ -32,6 +32,8 @@ static void mark_superseded(struct ranking ranking)
 {
     for (size_t i = 0; i < ranking.count; i++) {
         const struct rule *rule = ranking.candidates[i].rule;
+        if (ranking.candidates[i].note && rule->fields[FIELD_NOTE]->guard)
+            continue; /* a cause that stepped back leaves the other causes standing */
         for (size_t j = 0; j < rule->supersedes_count; j++) {
             struct candidate *other = bsearch(rule->supersedes[j].name, ranking.candidates,
                                               ranking.count, sizeof *other, compare_id);
@@ -50,19 +52,26 @@ static void warn_of_limit(struct crash *crash, const struct regex *regex, const 
                name, (int)smaller_of(source.length, 80), source.start, LIMIT_REGEX_STEPS);
 }
 
+static struct candidate candidate_of(struct matcher *matcher, const struct rule *rule)
+{
+    struct candidate candidate = {.rule = rule, .witness = witness_gather(matcher, rule)};
+    struct witness *witness = &candidate.witness;
+    const struct choice *level = witness_choose(witness, rule->fields[FIELD_CONFIDENCE], false);
+    candidate.capped = level && level->confidence > CONFIDENCE_MEDIUM && witness->guessed;
+    candidate.confidence = level && !candidate.capped ? level->confidence : CONFIDENCE_MEDIUM;
+    candidate.note = witness_choose(witness, rule->fields[FIELD_NOTE], true) != NULL;
+    return candidate;
+}
+
 struct ranking judge_rank(struct matcher *matcher, struct crash *crash)
 {
     struct ranking ranking = {0};
     for (size_t i = 0; i < matcher->rules->count; i++) {
         const struct rule *rule = matcher->rules->all[i];
         matcher->gave_up = NULL;
-        if (!rule->disabled && match_rule(matcher, rule)) {
-            struct candidate candidate = {rule, witness_gather(matcher, rule), rule->confidence,
-                                          NULL};
-            if (candidate.witness.guessed && candidate.confidence > CONFIDENCE_MEDIUM)
-                candidate.confidence = CONFIDENCE_MEDIUM;
-            *ARENA_PUSH(crash->arena, ranking.candidates, ranking.count) = candidate;
-        }
+        if (!rule->disabled && match_rule(matcher, rule))
+            *ARENA_PUSH(crash->arena, ranking.candidates, ranking.count) =
+                candidate_of(matcher, rule);
         if (matcher->gave_up)
             warn_of_limit(crash, matcher->gave_up, "rule", rule->id);
     }
@@ -81,29 +90,43 @@ const struct candidate *ranking_find(struct ranking ranking, const struct rule *
     return NULL;
 }
 
-struct diagnosis candidate_diagnosis(const struct candidate *candidate)
+static struct string_list fill_field(struct candidate *candidate, enum field field)
 {
-    const struct rule *rule = candidate->rule;
-    const struct witness *witness = &candidate->witness;
-    struct arena *arena = witness->crash->arena;
-    struct diagnosis diagnosis = {
-        .rule = arena_string(arena, rule->id),
-        .confidence = candidate->confidence,
-        .note = rule->note,
-        .title = template_fill(rule->title, witness, false),
-        .explanation = template_fill(rule->explain, witness, false),
-        .advice = template_fill(rule->advise, witness, false),
-        .link = template_fill(rule->link, witness, false),
-        .owner = template_fill(rule->owner, witness, false),
-        .evidence = evidence_for(rule, witness),
-    };
-    if (!diagnosis.title)
-        diagnosis.title = diagnosis.rule;
-    for (size_t i = 0; i < rule->bucket.count && !rule->note; i++) {
-        const char *part = template_fill(rule->bucket.items[i], witness, true);
-        if (part)
-            string_list_add(&diagnosis.bucket, part, arena);
+    struct witness *witness = &candidate->witness;
+    struct string_list texts = {0};
+    for (const struct choice *first = candidate->rule->fields[field]; first; first = first->next) {
+        const struct choice *choice = witness_choose(witness, first, true);
+        for (size_t i = 0; choice && i < choice->template_count; i++) {
+            const char *text = template_fill(choice->templates[i], witness, field == FIELD_BUCKET);
+            if (text)
+                string_list_add(&texts, text, witness->crash->arena);
+        }
     }
+    return texts;
+}
+
+static const char *fill_text(struct candidate *candidate, enum field field)
+{
+    struct string_list texts = fill_field(candidate, field);
+    return texts.count ? string_list_join(texts, " ", candidate->witness.crash->arena) : NULL;
+}
+
+struct diagnosis candidate_diagnosis(struct candidate *candidate)
+{
+    struct diagnosis diagnosis = {
+        .rule = arena_string(candidate->witness.crash->arena, candidate->rule->id),
+        .confidence = candidate->confidence,
+        .note = candidate->note,
+    };
+    const char *title = fill_text(candidate, FIELD_TITLE);
+    diagnosis.title = title ? title : diagnosis.rule;
+    diagnosis.explanation = fill_text(candidate, FIELD_EXPLAIN);
+    diagnosis.advice = fill_text(candidate, FIELD_ADVISE);
+    diagnosis.link = fill_text(candidate, FIELD_LINK);
+    diagnosis.owner = fill_text(candidate, FIELD_OWNER);
+    diagnosis.evidence = evidence_for(&candidate->witness, fill_field(candidate, FIELD_EVIDENCE));
+    if (!candidate->note)
+        diagnosis.bucket = fill_field(candidate, FIELD_BUCKET);
     return diagnosis;
 }
 
@@ -119,7 +142,8 @@ void rules_judge(struct rules *rules, struct crash *crash, struct verdict *verdi
     verdict->diagnoses = ARENA_ARRAY(crash->arena, struct diagnosis, ranking.count);
     verdict->diagnosis_count = 0;
     for (size_t i = 0; i < ranking.count && !ranking.candidates[i].superseded_by; i++)
-        verdict->diagnoses[verdict->diagnosis_count++] = candidate_diagnosis(&ranking.candidates[i]);
+        verdict->diagnoses[verdict->diagnosis_count++] =
+            candidate_diagnosis(&ranking.candidates[i]);
     verdict->rules_digest = arena_string(crash->arena, rules->digest);
 }
 

@@ -8,6 +8,8 @@ struct candidate {
     const struct rule *rule;
     struct witness witness;
     enum confidence confidence;
+    bool capped; /* it would have been higher, but for a scanned frame */
+    bool note;
     const struct rule *superseded_by;
 };
 
@@ -21,6 +23,6 @@ struct ranking {
 struct ranking judge_rank(struct matcher *matcher, struct crash *crash);
 /* NULL if the rule does not match. */
 const struct candidate *ranking_find(struct ranking ranking, const struct rule *rule);
-struct diagnosis candidate_diagnosis(const struct candidate *candidate);
+struct diagnosis candidate_diagnosis(struct candidate *candidate);
 
 #endif

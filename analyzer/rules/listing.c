@@ -18,12 +18,50 @@ struct outline {
     struct string_list supersedes;
 };
 
+/* The last choice is the most general. */
+static const struct choice *last_choice(const struct choice *choice)
+{
+    while (choice && choice->otherwise)
+        choice = choice->otherwise;
+    return choice;
+}
+
+/* Leaves out what is said only of some crashes, unless that is all there is. */
+static const char *outline_field(const struct choice *field, struct arena *arena)
+{
+    struct string_list texts = {0};
+    for (const struct choice *first = field; first; first = first->next) {
+        const struct choice *choice = last_choice(first);
+        const char *text = choice->guard ? NULL : template_outline(choice->templates[0], arena);
+        if (text)
+            string_list_add(&texts, text, arena);
+    }
+    if (texts.count)
+        return string_list_join(texts, " ", arena);
+    return field ? template_outline(last_choice(field)->templates[0], arena) : NULL;
+}
+
+static bool is_note(const struct rule *rule)
+{
+    return rule->fields[FIELD_NOTE] && !rule->fields[FIELD_NOTE]->guard;
+}
+
+/* The highest that it can have. */
+static const char *confidence_of(const struct rule *rule)
+{
+    const struct choice *choice = rule->fields[FIELD_CONFIDENCE];
+    enum confidence highest = choice ? CONFIDENCE_LOW : CONFIDENCE_MEDIUM;
+    for (; choice; choice = choice->otherwise)
+        highest = choice->confidence > highest ? choice->confidence : highest;
+    return confidence_name(highest);
+}
+
 static struct outline outline_of(const struct rule *rule, struct arena *arena)
 {
     struct outline outline = {.rule = rule,
-                              .title = template_outline(rule->title, arena),
-                              .explanation = template_outline(rule->explain, arena),
-                              .advice = template_outline(rule->advise, arena)};
+                              .title = outline_field(rule->fields[FIELD_TITLE], arena),
+                              .explanation = outline_field(rule->fields[FIELD_EXPLAIN], arena),
+                              .advice = outline_field(rule->fields[FIELD_ADVISE], arena)};
     if (!outline.title)
         outline.title = rule->id;
     for (size_t i = 0; i < rule->supersedes_count; i++)
@@ -33,7 +71,7 @@ static struct outline outline_of(const struct rule *rule, struct arena *arena)
 
 static const char *rank_word(const struct rule *rule)
 {
-    return rule->note ? "note" : confidence_name(rule->confidence);
+    return is_note(rule) ? "note" : confidence_of(rule);
 }
 
 static void rules_as_text(const struct outline *outlines, size_t count, struct text *out)
@@ -66,8 +104,8 @@ static void rules_as_json(const struct outline *outlines, size_t count, const ch
         const struct rule *rule = outlines[i].rule;
         json_open_object(&json, NULL);
         json_put_string(&json, "id", rule->id);
-        json_put_string(&json, "confidence", confidence_name(rule->confidence));
-        json_put_bool(&json, "note", rule->note);
+        json_put_string(&json, "confidence", confidence_of(rule));
+        json_put_bool(&json, "note", is_note(rule));
         json_put_string(&json, "title", outlines[i].title);
         json_put_text(&json, "explanation", outlines[i].explanation);
         json_put_text(&json, "advice", outlines[i].advice);
@@ -92,10 +130,11 @@ static void add_paragraph(struct text *out, const char *lead, const char *text)
 static void rules_as_markdown(const struct outline *outlines, size_t count, struct arena *arena,
                               struct text *out)
 {
-    text_add(out, "# Diagnoses\n\n"
-                  "Made by `corewise rules list --format markdown`. A report adds the specifics of "
-                  "its crash to these\ntexts. `corewise rules show ID` prints a rule with its tests "
-                  "and examples.\n\n| Rule | Confidence | Title |\n|---|---|---|\n");
+    text_add(out,
+             "# Diagnoses\n\n"
+             "Made by `corewise rules list --format markdown`. A report adds the specifics of "
+             "its crash to these\ntexts. `corewise rules show ID` prints a rule with its tests "
+             "and examples.\n\n| Rule | Confidence | Title |\n|---|---|---|\n");
     for (size_t i = 0; i < count; i++) {
         text_format(out, "| `%s` | %s | ", outlines[i].rule->id, rank_word(outlines[i].rule));
         escape_markdown(out, outlines[i].title);
@@ -103,7 +142,8 @@ static void rules_as_markdown(const struct outline *outlines, size_t count, stru
     }
     for (size_t i = 0; i < count; i++) {
         text_format(out, "\n## `%s`\n", outlines[i].rule->id);
-        add_paragraph(out, "", outlines[i].explanation ? outlines[i].explanation : outlines[i].title);
+        add_paragraph(out, "",
+                      outlines[i].explanation ? outlines[i].explanation : outlines[i].title);
         add_paragraph(out, "**Next:** ", outlines[i].advice);
         if (outlines[i].supersedes.count)
             text_format(out, "\nSupersedes `%s`.\n",

@@ -15,10 +15,19 @@ struct matcher matcher_for(struct rules *rules, const struct crash *crash,
     return matcher;
 }
 
+struct place match_labelled(const struct matcher *matcher, const char *label)
+{
+    for (size_t i = 0; i < matcher->binding_count; i++)
+        if (string_equal(matcher->bindings[i].label, label))
+            return matcher->bindings[i].place;
+    return string_equal(label, "culprit") ? matcher->culprit : (struct place){0};
+}
+
 struct value match_read(const struct matcher *matcher, const struct path *path,
                         const struct frame *frame)
 {
-    return path_read(path, matcher->crash, path->of_culprit ? matcher->culprit.frame : frame);
+    return path_read(path, matcher->crash,
+                     path->label ? match_labelled(matcher, path->label).frame : frame);
 }
 
 static bool is_less(const struct value *a, const struct value *b)
@@ -87,7 +96,8 @@ static enum truth match_operands(struct matcher *matcher, const struct test *tes
     enum truth truth = TRUTH_FALSE;
     for (const struct operand *operand = test->operands; operand && truth != TRUTH_TRUE;
          operand = operand->next)
-        truth = truth_either(truth, match_operand(matcher, operand, test->comparison, value, frame));
+        truth =
+            truth_either(truth, match_operand(matcher, operand, test->comparison, value, frame));
     return truth;
 }
 

@@ -17,10 +17,17 @@ struct view {
     size_t count;
 };
 
+struct binding {
+    const char *label;
+    struct place place;
+};
+
 struct matcher {
     struct rules *rules;
     const struct crash *crash;
     struct place culprit;
+    const struct binding *bindings; /* for the guards of a rule that matched */
+    size_t binding_count;
     struct view *views;          /* one for each thread, made on demand */
     const struct regex *gave_up; /* the latest to run into its limit */
 };
@@ -35,6 +42,8 @@ enum truth match_set(struct matcher *matcher, struct frame_set *set, const struc
 enum truth match_operand(struct matcher *matcher, const struct operand *operand,
                          enum comparison comparison, const struct value *value,
                          const struct frame *frame);
+/* No frame if nothing has that label. */
+struct place match_labelled(const struct matcher *matcher, const char *label);
 struct value match_read(const struct matcher *matcher, const struct path *path,
                         const struct frame *frame);
 bool match_rule(struct matcher *matcher, const struct rule *rule);

@@ -156,10 +156,10 @@ static enum truth match_threads(struct matcher *matcher, const struct pattern *p
     }
     /* A pasted backtrace may show only some of the threads. */
     uint64_t thread_count = 0;
-    bool has_all = crash_number(crash, FACT_PROCESS_THREADS, &thread_count)
-                       ? thread_count <= crash->thread_count
-                       : crash->thread_count > 0 &&
-                             !crash_text_is(crash, FACT_INPUT_KIND, "backtrace");
+    bool has_all =
+        crash_number(crash, FACT_PROCESS_THREADS, &thread_count)
+            ? thread_count <= crash->thread_count
+            : crash->thread_count > 0 && !crash_text_is(crash, FACT_INPUT_KIND, "backtrace");
     return has_all ? truth : truth_either(truth, TRUTH_UNKNOWN);
 }
 

@@ -64,7 +64,7 @@ static void parse_sets(struct parser *parser, struct block *block, bool of_frame
         parser->in_frame = true;
         set->path = parse_path(parser);
         parser->in_frame = false;
-        if (set->path.of_culprit || (set->path.kind != PATH_FACT && !of_frame))
+        if (set->path.label || (set->path.kind != PATH_FACT && !of_frame))
             lexer_fail(lexer, where, "set it on a frame's line: `frame \"main\", line = 12`",
                        "`%s` belongs to a frame", path_name(&set->path, parser->arena));
         if (!lexer_accept(lexer, "="))
@@ -105,7 +105,8 @@ static void parse_repeat(struct parser *parser, struct block *block, struct exam
     struct block body = parse_statements(parser, example);
     parser->depth--;
     repeat->body = body.first;
-    block->weight += smaller_of(repeat->times, LIMIT_EXAMPLE_FRAMES + 1) * larger_of(body.weight, 1);
+    block->weight +=
+        smaller_of(repeat->times, LIMIT_EXAMPLE_FRAMES + 1) * larger_of(body.weight, 1);
 }
 
 static void parse_expectation(struct parser *parser, struct example *example)

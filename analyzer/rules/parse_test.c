@@ -92,8 +92,8 @@ static const char *parse_label(struct parser *parser, const struct pattern *patt
     const char *label = parser_take_name(parser, "a label");
     lexer_take(lexer);
     if (strchr(label, '.') || string_equal(label, "culprit"))
-        lexer_fail(lexer, where, "a label is one word, and not `culprit`",
-                   "`%s` cannot be a label", label);
+        lexer_fail(lexer, where, "a label is one word, and not `culprit`", "`%s` cannot be a label",
+                   label);
     for (size_t i = 0; i < pattern->step_count; i++)
         if (string_equal(pattern->steps[i].label, label))
             lexer_fail(lexer, where, "give each frame a label of its own",

@@ -46,11 +46,12 @@ static void refuse_name(struct parser *parser, struct span where, const char *na
     path_add_frame_names(&names, "culprit.", arena);
     if (parser->in_frame)
         path_add_frame_names(&names, "", arena);
-    const char *hint = suggest_name(names, name, "`corewise rules facts` lists them; text goes in quotes", arena);
+    const char *hint =
+        suggest_name(names, name, "`corewise rules facts` lists them; text goes in quotes", arena);
 
     const char *owner = arena_substring(arena, name, strcspn(name, "."));
     if (string_list_has(parser->labels, owner))
-        hint = "only templates can read a labelled frame";
+        hint = "only templates and the tests after `if` can read a labelled frame";
     else if (string_equal(owner, "args") || string_equal(owner, "argument"))
         hint = "an argument is `arg.NAME`";
     lexer_fail(&parser->lexer, where, hint, "unknown %s `%s`",
@@ -61,13 +62,25 @@ static void check_scope(struct parser *parser, struct span where, const struct p
 {
     if (path->kind == PATH_ARGUMENT)
         map_put_named(&parser->rules->arguments, path->argument, parser->rules, parser->arena);
-    if (path->of_culprit && parser->set)
+    if (path->label && parser->set)
         lexer_fail(&parser->lexer, where, "test the frame's own attributes",
                    "a frame set cannot read the culprit, which frame sets choose");
-    if (path->kind != PATH_FACT && !path->of_culprit && !parser->in_frame)
-        lexer_fail(&parser->lexer, where, "put it inside `stack { }`, or write `culprit.` before it",
-                   "`%s` belongs to a frame, and there is none here",
-                   path_name(path, parser->arena));
+    if (path->kind != PATH_FACT && !path->label && !parser->in_frame)
+        lexer_fail(
+            &parser->lexer, where, "put it inside `stack { }`, or write `culprit.` before it",
+            "`%s` belongs to a frame, and there is none here", path_name(path, parser->arena));
+}
+
+/* A guard may read the frames that `when` labels, wherever in the rule that stands. */
+static bool read_labelled(struct parser *parser, struct span where, const char *name,
+                          struct path *path)
+{
+    if (!path_of_label(name, path, parser->arena))
+        return false;
+    if (parser->in_guard && !path_is_of_culprit(path))
+        *ARENA_PUSH(parser->arena, parser->label_uses, parser->label_use_count) =
+            (struct reference){.name = path->label, .source = where};
+    return parser->in_guard || path_is_of_culprit(path);
 }
 
 struct path parse_path(struct parser *parser)
@@ -78,7 +91,8 @@ struct path parse_path(struct parser *parser)
                        "a test begins with a name, as in `function == \"main\"`");
     const char *name = parser_take_name(parser, "a name");
     struct path path = {0};
-    if (path_named(parser->rules, name, &path))
+    if (path_of_fact(parser->rules, name, &path) || path_of_frame(name, &path) ||
+        read_labelled(parser, where, name, &path))
         check_scope(parser, where, &path);
     else if (!parser->lexer.failed)
         refuse_name(parser, where, name);
@@ -122,9 +136,9 @@ struct operand parse_literal(struct parser *parser, const struct path *path)
     if (token.kind == TOKEN_END || token.kind == TOKEN_SYMBOL) {
         lexer_expected(lexer, "a value", types[type].hint);
     } else if (token.kind == TOKEN_NUMBER && is_numeric(type)) {
-        bool is_unsigned = *token.span.start != '-' &&
-                           (memchr(token.span.start, 'x', token.span.length) ||
-                            token.number > INT64_MAX);
+        bool is_unsigned =
+            *token.span.start != '-' &&
+            (memchr(token.span.start, 'x', token.span.length) || token.number > INT64_MAX);
         operand.type = is_unsigned ? TYPE_ADDRESS : TYPE_INT;
         operand.number = lexer_take(lexer).number;
     } else if ((lexer_at(lexer, "true") || lexer_at(lexer, "false")) &&

@@ -18,9 +18,12 @@ struct parser {
 
     struct frame_set *set; /* being defined, or NULL in a rule */
     bool in_frame;
+    bool in_guard;
     bool negated;
     struct string_list labels; /* what this rule's templates may use */
     struct string_list groups;
+    struct reference *label_uses; /* in its guards */
+    size_t label_use_count;
 };
 
 /* Takes a `{`, and returns its place for parser_block_goes_on(), which takes the `}`. */
@@ -36,6 +39,12 @@ struct span parser_span_from(const struct parser *parser, const char *start);
 const char *suggest_name(struct string_list names, const char *word, const char *otherwise,
                          struct arena *arena);
 struct string_list split_words(const char *words, struct arena *arena);
+
+/* Fails at the next token, which should have been one of `keywords`. */
+void parser_refuse_keyword(struct parser *parser, const char *what, const char *keywords);
+
+/* parse_rule.c */
+void parse_rule(struct parser *parser);
 
 /* parse_test.c */
 struct test *parse_test_line(struct parser *parser);

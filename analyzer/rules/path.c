@@ -1,7 +1,6 @@
 #include "rules/path.h"
 
 static const char argument_prefix[] = "arg.";
-static const char culprit_prefix[] = "culprit.";
 
 static const struct declaration argument_declaration = {
     .name = "an argument", .type = TYPE_INT, .flags = VARIES, .label = "", .constants = ""};
@@ -36,15 +35,18 @@ bool path_of_frame(const char *name, struct path *path)
     return true;
 }
 
-bool path_named(const struct rules *rules, const char *name, struct path *path)
+bool path_of_label(const char *name, struct path *path, struct arena *arena)
 {
-    if (path_of_fact(rules, name, path))
-        return true;
-    bool of_culprit = string_starts_with(name, culprit_prefix);
-    if (!path_of_frame(name + (of_culprit ? strlen(culprit_prefix) : 0), path))
+    const char *dot = strchr(name, '.');
+    if (!dot || !path_of_frame(dot + 1, path))
         return false;
-    path->of_culprit = of_culprit;
+    path->label = arena_substring(arena, name, (size_t)(dot - name));
     return true;
+}
+
+bool path_is_of_culprit(const struct path *path)
+{
+    return string_equal(path->label, "culprit");
 }
 
 const struct declaration *path_declaration(const struct path *path)
@@ -56,7 +58,7 @@ const struct declaration *path_declaration(const struct path *path)
 
 const char *path_name(const struct path *path, struct arena *arena)
 {
-    const char *owner = path->of_culprit ? culprit_prefix : "";
+    const char *owner = path->label ? arena_format(arena, "%s.", path->label) : "";
     if (path->kind == PATH_ARGUMENT)
         return arena_format(arena, "%s%s%s", owner, argument_prefix, path->argument);
     return arena_format(arena, "%s%s", owner, path_declaration(path)->name);

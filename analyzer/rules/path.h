@@ -10,8 +10,9 @@ void paths_index_facts(struct rules *rules);
 bool path_of_fact(const struct rules *rules, const char *name, struct path *path);
 /* An attribute, or `arg.NAME`. Borrows `name`. */
 bool path_of_frame(const char *name, struct path *path);
-/* A fact, something of a frame, or the same after `culprit.`. */
-bool path_named(const struct rules *rules, const char *name, struct path *path);
+/* `LABEL.attribute` or `LABEL.arg.NAME`, whether or not anything has that label. */
+bool path_of_label(const char *name, struct path *path, struct arena *arena);
+bool path_is_of_culprit(const struct path *path);
 
 /* Arguments share one declaration. */
 const struct declaration *path_declaration(const struct path *path);

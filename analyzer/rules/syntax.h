@@ -10,12 +10,12 @@ enum { RULE_FORMAT = 1 };
 
 enum path_kind { PATH_FACT, PATH_ATTRIBUTE, PATH_ARGUMENT };
 
-/* Names a value: a fact, or something of the frame in hand or of the culprit. */
+/* Names a value: a fact, or something of the frame in hand or of a named frame. */
 struct path {
     enum path_kind kind;
-    bool of_culprit;
     unsigned id;          /* an enum fact_id or attribute_id */
     const char *argument; /* its name */
+    const char *label;    /* "culprit" or a label, where the frame is not the one in hand */
 };
 
 enum operand_kind { OPERAND_NUMBER, OPERAND_TEXT, OPERAND_REGEX, OPERAND_PATH };
@@ -98,7 +98,7 @@ struct reference {
     const char *name;
     const struct rule_file *file;
     struct span source;
-    size_t depth;               /* of the tests around it */
+    size_t depth; /* of the tests around it */
 };
 
 struct frame_set {
@@ -136,20 +136,35 @@ struct example {
     const char *expected_bucket;
 };
 
-struct templates {
-    struct span *items;
-    size_t count;
+enum field {
+    FIELD_TITLE,
+    FIELD_EXPLAIN,
+    FIELD_ADVISE,
+    FIELD_LINK,
+    FIELD_OWNER,
+    FIELD_BUCKET,
+    FIELD_EVIDENCE,
+    FIELD_CONFIDENCE,
+    FIELD_NOTE,
+    FIELD_COUNT
 };
 
-/* Templates stay as the quoted text in the file, since few rules ever fire. */
+/* `VALUE if { guard } else ...`. Templates stay as the quoted text in the file, since few rules
+ * ever fire. */
+struct choice {
+    struct span *templates;
+    size_t template_count;
+    enum confidence confidence;
+    struct test *guard; /* NULL always holds */
+    struct choice *otherwise;
+    struct choice *next; /* the same field, given again */
+};
+
 struct rule {
     const char *id;
     const struct rule_file *file;
     struct span source;
-    struct span title, explain, advise, link, owner;
-    struct templates bucket, evidence;
-    enum confidence confidence;
-    bool note;
+    struct choice *fields[FIELD_COUNT];
     bool disabled;
     struct reference *supersedes;
     size_t supersedes_count;

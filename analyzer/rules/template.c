@@ -83,13 +83,13 @@ static bool read_slot(struct walk *walk, struct slot *slot)
     return true;
 }
 
-/* Splits `label.attribute`. */
+/* Splits `label.attribute`. A label alone stands for its frame's function. */
 static const char *label_of(const char *name, struct path *path, struct arena *arena)
 {
-    const char *dot = strchr(name, '.');
-    if (!dot || !path_of_frame(dot + 1, path))
-        return NULL;
-    return arena_substring(arena, name, (size_t)(dot - name));
+    if (strchr(name, '.'))
+        return path_of_label(name, path, arena) ? path->label : NULL;
+    *path = (struct path){.kind = PATH_ATTRIBUTE, .id = ATTRIBUTE_FUNCTION};
+    return name;
 }
 
 static void refuse_name(struct walk *walk, const struct slot *slot)
@@ -107,13 +107,11 @@ static void refuse_name(struct walk *walk, const struct slot *slot)
     struct path path;
     const char *hint = "a template reads a fact, `culprit.function`, `LABEL.function` for a frame "
                        "with a label, or a regex's (?<name>...), bound outside any `not`";
-    if (string_list_has(scope->labels, slot->name) || string_equal(slot->name, "culprit"))
-        hint = arena_format(arena, "did you mean `%s.function`?", slot->name);
-    else if (path_of_frame(slot->name, &path))
+    if (path_of_frame(slot->name, &path))
         hint = arena_format(arena, "did you mean `culprit.%s`?", slot->name);
     else
         hint = suggest_name(names, slot->name, hint, arena);
-    bool is_capture = !strchr(slot->name, '.') || label_of(slot->name, &path, arena);
+    bool is_capture = label_of(slot->name, &path, arena) != NULL;
     refuse(walk, slot, hint,
            arena_format(arena, "%s `%s`", is_capture ? "unbound capture" : "unknown fact",
                         slot->name));
@@ -178,9 +176,9 @@ static struct value read_value(const struct walk *walk, const struct slot *slot)
             return value_of_text(TYPE_TEXT, stand_in_name(walk, frame));
         return value;
     }
-    if (path_of_fact(witness->rules, slot->name, &path))
+    if (path_of_fact(witness->matcher->rules, slot->name, &path))
         return path_read(&path, witness->crash, NULL);
-    return value_of_text(TYPE_TEXT, label ? NULL : witness_group(witness, slot->name));
+    return value_of_text(TYPE_TEXT, witness_group(witness, slot->name));
 }
 
 static void add_count(struct text *out, uint64_t number)
@@ -304,8 +302,6 @@ static void walk_text(struct walk *walk, struct text *out, const char *stops)
 
 static const char *walk_whole(struct walk walk)
 {
-    if (!walk.source.start)
-        return NULL;
     walk.at = walk.text = span_unquote(walk.source, walk.arena);
     SCOPED(text_free) struct text out = {0};
     walk_text(&walk, walk.scope ? NULL : &out, "{}");

@@ -15,7 +15,7 @@ struct template_scope {
 
 /* Each `template` is a TOKEN_TEXT. */
 void template_check(struct span template, const struct template_scope *scope);
-/* In the crash's arena. NULL for a field that the rule lacks, or that comes out empty. */
+/* In the crash's arena. NULL if it comes out empty. */
 const char *template_fill(struct span template, const struct witness *witness, bool names_bucket);
 /* For a list of rules: the words that hold for any crash, with <name> for each value. */
 const char *template_outline(struct span template, struct arena *arena);

@@ -104,7 +104,8 @@ static void explain_failed_step(struct explainer at, const struct test *test,
     size_t near_misses = 0;
     for (size_t i = alignment->tried_from; i < end; i++) {
         const struct place *place = &alignment->view.places[i];
-        bool near = near_misses < FRAMES_IN_DETAIL && passes_in_part(at.matcher, test, place->frame);
+        bool near =
+            near_misses < FRAMES_IN_DETAIL && passes_in_part(at.matcher, test, place->frame);
         near_misses += near;
         if (near || shown < FRAMES_SHOWN) {
             explain_place(at, test, place, near || count <= FRAMES_IN_DETAIL);
@@ -208,14 +209,14 @@ static void explain_outcome(struct matcher *matcher, const struct rule *rule,
                                          : "a test is unknown, and only true fires");
     else if (candidate->superseded_by)
         text_format(out, "matched, but is superseded by %s", candidate->superseded_by->id);
-    else if (rule->note)
+    else if (candidate->note)
         text_add(out, "fired, as a note");
     else if (candidate == ranking.candidates)
         text_add(out, "fired, and ranks first");
     else
         text_format(out, "fired, but ranks below %s", ranking.candidates->rule->id);
     text_add(out, ".\n");
-    if (candidate && candidate->confidence != rule->confidence)
+    if (candidate && candidate->capped)
         text_add(out, "Its confidence is capped at medium: it rests on a scanned frame.\n");
 }
 

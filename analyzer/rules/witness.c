@@ -41,8 +41,8 @@ static void add_finding(const struct gathering *at, const struct test *test, boo
         finding.value = match_read(at->matcher, &test->path, at->place.frame);
         if (test->path.kind == PATH_FACT)
             finding.place = (struct place){0};
-        else if (test->path.of_culprit)
-            finding.place = at->matcher->culprit;
+        else if (test->path.label)
+            finding.place = match_labelled(at->matcher, test->path.label);
         rest_on(at, finding.place.frame);
     }
     if (test->kind == TEST_COMPARE && !negated) {
@@ -50,8 +50,8 @@ static void add_finding(const struct gathering *at, const struct test *test, boo
         if (test->comparison != COMPARE_HAS)
             pick_operand(at, &finding, finding.value);
         for (size_t i = 0; test->comparison == COMPARE_HAS && i < members.count; i++)
-            if (pick_operand(at, &finding, (struct value){VALUE_PRESENT, TYPE_TEXT,
-                                                          .text = members.items[i]}))
+            if (pick_operand(at, &finding,
+                             (struct value){VALUE_PRESENT, TYPE_TEXT, .text = members.items[i]}))
                 break;
     }
     struct witness *witness = at->witness;
@@ -70,7 +70,7 @@ static void gather_stack(struct gathering at, const struct pattern *pattern)
         rest_on(&at, at.place.frame);
         if (step->label)
             *ARENA_PUSH(witness->crash->arena, witness->bindings, witness->binding_count) =
-                (struct binding){step->label, at.place.frame};
+                (struct binding){step->label, at.place};
         gather(at, step->test);
     }
 }
@@ -111,20 +111,34 @@ static void gather(struct gathering at, const struct test *test)
 
 struct witness witness_gather(struct matcher *matcher, const struct rule *rule)
 {
-    struct witness witness = {
-        .rules = matcher->rules, .crash = matcher->crash, .culprit = matcher->culprit.frame};
+    struct witness witness = {.matcher = matcher, .crash = matcher->crash};
     gather((struct gathering){.matcher = matcher, .witness = &witness}, rule->when);
     return witness;
 }
 
+static void lend_bindings(const struct witness *witness)
+{
+    witness->matcher->bindings = witness->bindings;
+    witness->matcher->binding_count = witness->binding_count;
+}
+
+const struct choice *witness_choose(struct witness *witness, const struct choice *choice,
+                                    bool quiet)
+{
+    lend_bindings(witness);
+    while (choice && choice->guard &&
+           match_test(witness->matcher, choice->guard, NULL) != TRUTH_TRUE)
+        choice = choice->otherwise;
+    if (choice && choice->guard)
+        gather((struct gathering){.matcher = witness->matcher, .witness = witness, .spare = quiet},
+               choice->guard);
+    return choice;
+}
+
 const struct frame *witness_frame(const struct witness *witness, const char *label)
 {
-    if (string_equal(label, "culprit"))
-        return witness->culprit;
-    for (size_t i = 0; i < witness->binding_count; i++)
-        if (string_equal(witness->bindings[i].label, label))
-            return witness->bindings[i].frame;
-    return NULL;
+    lend_bindings(witness);
+    return match_labelled(witness->matcher, label).frame;
 }
 
 const char *witness_group(const struct witness *witness, const char *name)

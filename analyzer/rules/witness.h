@@ -14,15 +14,9 @@ struct finding {
     bool quiet;
 };
 
-struct binding {
-    const char *label;
-    const struct frame *frame;
-};
-
 struct witness {
-    struct rules *rules;
+    struct matcher *matcher;
     const struct crash *crash;
-    const struct frame *culprit;
     struct finding *findings; /* in the rule's order */
     size_t finding_count;
     struct binding *bindings;
@@ -33,7 +27,12 @@ struct witness {
 /* For a rule that matches. Lives in the crash's arena. */
 struct witness witness_gather(struct matcher *matcher, const struct rule *rule);
 
-/* NULL when nothing bound the name. */
+/* The first of a field's choices whose guard holds, or NULL. What that guard binds is added, and
+ * unless `quiet`, is evidence too. */
+const struct choice *witness_choose(struct witness *witness, const struct choice *choice,
+                                    bool quiet);
+
+/* These give NULL when nothing bound the name. */
 const struct frame *witness_frame(const struct witness *witness, const char *label);
 const char *witness_group(const struct witness *witness, const char *name);
 
