@@ -10,7 +10,11 @@ enum bucket_status { BUCKET_UNTRACKED, BUCKET_NEW, BUCKET_REGRESSED, BUCKET_KNOW
 
 struct member {
     const char *path;
-    const char *host;
+    const char *host;     /* may be NULL, as may the next three */
+    const char *identity; /* equal for every copy of one crash */
+    const char *site;
+    const char *callers; /* innermost first, joined by " < " */
+    size_t serial;       /* in order of arrival, which differs from run to run */
 };
 
 struct tally {
@@ -49,7 +53,7 @@ struct input_error {
 };
 
 struct batch {
-    struct bucket *buckets; /* new and regressed first, then by count, then by ID */
+    struct bucket *buckets; /* by status, new first; then by count, then by ID */
     size_t bucket_count;
     struct input_error *errors; /* sorted by path */
     size_t error_count;
@@ -60,6 +64,19 @@ struct batch {
     const char *run;         /* this run's name, with a history */
     struct string_list runs; /* the latest runs, oldest first */
 };
+
+/* Borrows from the report. */
+struct member member_of(const struct report *report);
+/* Orders members by path, host and identity. */
+int member_compare(const struct member *a, const struct member *b);
+void members_sort(struct member *members, size_t count);
+
+/* The title of the bucket for which a crash with this verdict stands. */
+const char *bucket_title(const struct verdict *verdict);
+/* Puts the buckets in their order, as is needed again once they have statuses. */
+void batch_rank(struct batch *batch);
+/* Whether it is new or regressed. */
+bool bucket_is_news(const struct bucket *bucket);
 
 /* NULL for BUCKET_UNTRACKED. */
 const char *bucket_status_name(enum bucket_status status);

@@ -1,0 +1,105 @@
+#include "cli/history.h"
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "report/history.h"
+
+#ifndef LIMIT_LOCK_SECONDS
+#define LIMIT_LOCK_SECONDS 30
+#endif
+
+struct history *open_history(const struct options *options, bool create, struct error *err)
+{
+    double patience = options->timeout < LIMIT_LOCK_SECONDS ? options->timeout : LIMIT_LOCK_SECONDS;
+    return history_open(options->db, create, patience, err);
+}
+
+static bool list(const struct options *options, struct history *history, struct text *out,
+                 struct error *err)
+{
+    struct history_listing listing;
+    if (!history_list(history, options->arena, &listing, err))
+        return false;
+    render_history(&listing, &options->render, out);
+    return true;
+}
+
+static bool show(const struct options *options, struct history *history, struct text *out,
+                 struct error *err)
+{
+    struct history_entry entry;
+    if (!history_show(history, options->operands.items[1], options->arena, &entry, err))
+        return false;
+    render_history_entry(&entry, &options->render, out);
+    return true;
+}
+
+static bool mark(const struct options *options, struct history *history, struct text *out,
+                 struct error *err)
+{
+    const char *word = options->operands.items[2];
+    if (!string_equal(word, "open") && !string_equal(word, "fixed") &&
+        !string_equal(word, "ignored"))
+        return error_set(err, ERROR_USAGE, "a mark is open, fixed or ignored, not '%s'", word);
+    struct history_mark change = {word, options->note, options->ticket};
+    struct history_entry entry;
+    if (!history_mark(history, options->operands.items[1], &change, options->arena, &entry, err))
+        return false;
+    render_history_entry(&entry, &options->render, out);
+    return true;
+}
+
+static void judge_by(void *rules, struct report *report)
+{
+    analyzer_judge(rules, report);
+}
+
+static bool rebucket(const struct options *options, struct history *history, struct text *out,
+                     struct error *err)
+{
+    SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, err);
+    struct history_judge judge = {judge_by, rules};
+    struct rebucketing result;
+    if (!rules ||
+        !history_rebucket(history, &judge, !options->dry_run, options->arena, &result, err))
+        return false;
+    render_rebucketing(&result, &options->render, out);
+    return true;
+}
+
+static const struct action {
+    const char *name;
+    size_t operand_count;
+    const char *usage;
+    bool (*run)(const struct options *options, struct history *history, struct text *out,
+                struct error *err);
+} actions[] = {
+    {"list", 1, "list", list},
+    {"show", 2, "show ID", show},
+    {"mark", 3, "mark ID open|fixed|ignored [--note TEXT] [--ticket URL]", mark},
+    {"rebucket", 1, "rebucket [--rules PATH] [--dry-run]", rebucket},
+};
+
+static int run_action(const struct action *action, const struct options *options)
+{
+    if (options->operands.count != action->operand_count || !options->db)
+        return output_usage("usage: corewise history %s --db FILE", action->usage);
+    if (options->render.format != FORMAT_TEXT && options->render.format != FORMAT_JSON)
+        return output_usage("history prints text or json");
+
+    struct error err;
+    SCOPED(text_free) struct text out = {0};
+    SCOPED(history_close) struct history *history = open_history(options, false, &err);
+    if (!history || !action->run(options, history, &out, &err))
+        return output_failure(&err);
+    return output_deliver(options, &out);
+}
+
+int command_history(const struct options *options)
+{
+    for (size_t i = 0; options->operands.count && i < COUNT_OF(actions); i++) {
+        if (string_equal(options->operands.items[0], actions[i].name))
+            return run_action(&actions[i], options);
+    }
+    return output_usage("usage: corewise history list|show ID|mark ID STATE|rebucket --db FILE");
+}

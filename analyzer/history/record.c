@@ -1,0 +1,206 @@
+/* Adds a batch to a run, and decides which of its buckets are new or have come back. */
+#include <time.h>
+
+#include "base/map.h"
+#include "history/database.h"
+
+enum { RUNS_REPORTED = 60 };
+
+struct recorder {
+    struct history *history;
+    const struct history_run *run;
+    struct arena *arena;
+    int64_t run_id;
+    struct map copies; /* by identity, how many members have had it */
+};
+
+static int64_t run_named(struct history *history, const char *name)
+{
+    return database_number(history, "SELECT id FROM runs WHERE name = ?", "t", name);
+}
+
+/* Two runs without a name are two runs, even within one second. */
+static const char *unused_name(struct history *history, const char *now, struct arena *arena)
+{
+    const char *name = now;
+    for (unsigned n = 2; run_named(history, name); n++)
+        name = arena_format(arena, "%s-%u", now, n);
+    return name;
+}
+
+static void join_run(struct recorder *recorder, struct batch *batch)
+{
+    struct history *history = recorder->history;
+    char now[sizeof "2000-01-01T00:00:00Z"] = "";
+    time_t seconds = time(NULL);
+    struct tm parts;
+    if (gmtime_r(&seconds, &parts))
+        strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", &parts);
+
+    const char *name = recorder->run->name;
+    batch->run =
+        arena_string(recorder->arena, name ? name : unused_name(history, now, recorder->arena));
+    database_change(history,
+                    "INSERT OR IGNORE INTO runs (name, started_at, bucket_algorithm) "
+                    "VALUES (?, ?, ?)",
+                    "tti", batch->run, now, (int64_t)batch->bucket_algorithm);
+    recorder->run_id = run_named(history, batch->run);
+}
+
+/* Copies that one job was given all count, as they do in its report. A retry, or another job that
+ * is given the same crashes under any names, numbers them alike and so adds nothing. */
+static int64_t next_copy(struct recorder *recorder, const char *identity)
+{
+    int64_t *copies = map_get_named(&recorder->copies, identity);
+    if (!copies) {
+        copies = ARENA_NEW(recorder->arena, int64_t);
+        map_put_named(&recorder->copies, identity, copies, recorder->arena);
+    }
+    return ++*copies;
+}
+
+/* A retry with better rules or binaries moves a crash out of the bucket that it was first given. */
+static void withdraw_from_other_bucket(struct recorder *recorder, const char *identity,
+                                       int64_t copy, const char *bucket)
+{
+    struct history *history = recorder->history;
+    struct rows row = database_query(history,
+                                     "DELETE FROM crashes WHERE run = ? AND identity = ? "
+                                     "AND copy = ? AND bucket != ? RETURNING bucket",
+                                     "itit", recorder->run_id, identity, copy, bucket);
+    const char *old = NULL;
+    while (rows_next(&row))
+        old = rows_text(&row, 0, recorder->arena);
+    if (!old)
+        return;
+    database_change(history, "UPDATE sightings SET count = count - 1 WHERE bucket = ? AND run = ?",
+                    "ti", old, recorder->run_id);
+    database_change(history, "DELETE FROM sightings WHERE bucket = ? AND count = 0", "t", old);
+    database_change(history,
+                    "DELETE FROM buckets WHERE id = ?1 "
+                    "AND NOT EXISTS (SELECT 1 FROM sightings WHERE bucket = ?1)",
+                    "t", old);
+}
+
+/* Returns 1 if the run did not have it yet, or else 0. */
+static int64_t add_crash(struct recorder *recorder, const char *bucket, const struct member *member)
+{
+    struct error err;
+    const char *record = recorder->run->record_of(recorder->run->data, member, &err);
+    if (!record)
+        database_fail(recorder->history, &err);
+    const char *identity = member->identity ? member->identity : member->path;
+    int64_t copy = next_copy(recorder, identity);
+    withdraw_from_other_bucket(recorder, identity, copy, bucket);
+    return database_change(recorder->history,
+                           "INSERT OR IGNORE INTO crashes "
+                           "(run, identity, copy, bucket, path, host, site, callers, record) "
+                           "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           "ititttttt", recorder->run_id, identity, copy, bucket, member->path,
+                           member->host, member->site, member->callers, record);
+}
+
+static enum bucket_status status_named(const char *name)
+{
+    if (string_equal(name, bucket_status_name(BUCKET_NEW)))
+        return BUCKET_NEW;
+    return string_equal(name, bucket_status_name(BUCKET_REGRESSED)) ? BUCKET_REGRESSED
+                                                                    : BUCKET_KNOWN;
+}
+
+static void add_bucket(struct recorder *recorder, struct bucket *bucket)
+{
+    struct history *history = recorder->history;
+    struct arena *arena = recorder->arena;
+    int64_t added = 0;
+    for (size_t i = 0; i < bucket->core_count; i++)
+        added += add_crash(recorder, bucket->id, &bucket->cores[i]);
+
+    const char *mark = NULL;
+    const char *earlier = NULL; /* the status that another job of this run gave it */
+    struct rows row = database_query(history,
+                                     "SELECT mark, status, note, ticket FROM buckets LEFT JOIN "
+                                     "sightings ON bucket = id AND run = ? WHERE id = ?",
+                                     "it", recorder->run_id, bucket->id);
+    while (rows_next(&row)) {
+        mark = rows_text(&row, 0, arena);
+        earlier = rows_text(&row, 1, arena);
+        bucket->note = rows_text(&row, 2, arena);
+        bucket->ticket = rows_text(&row, 3, arena);
+    }
+    bool came_back = string_equal(mark, "fixed") && (added || !earlier);
+    bucket->status = mark ? status_named(earlier) : BUCKET_NEW;
+    if (came_back)
+        bucket->status = BUCKET_REGRESSED;
+
+    database_change(history,
+                    "INSERT INTO buckets (id, signature, quality, rule, title) "
+                    "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE "
+                    "SET rule = ?4, title = ?5, mark = CASE WHEN ?6 THEN 'open' ELSE mark END",
+                    "ttttti", bucket->id, bucket->signature, quality_name(bucket->quality),
+                    bucket->rule, bucket->title, (int64_t)came_back);
+    database_change(history,
+                    "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4) ON CONFLICT (bucket, run) "
+                    "DO UPDATE SET count = count + ?3, status = ?4",
+                    "tiit", bucket->id, recorder->run_id, added,
+                    bucket_status_name(bucket->status));
+    if (string_equal(mark, "ignored"))
+        bucket->status = BUCKET_IGNORED;
+}
+
+/* Lists the runs up to this one, and returns their IDs. */
+static int64_t *read_runs(const struct recorder *recorder, struct batch *batch)
+{
+    int64_t *ids = ARENA_ARRAY(recorder->arena, int64_t, RUNS_REPORTED);
+    struct rows rows = database_query(recorder->history,
+                                      "SELECT * FROM (SELECT id, name FROM runs WHERE id <= ? "
+                                      "ORDER BY id DESC LIMIT ?) ORDER BY id",
+                                      "ii", recorder->run_id, (int64_t)RUNS_REPORTED);
+    while (rows_next(&rows)) {
+        ids[batch->runs.count] = rows_number(&rows, 0);
+        string_list_add(&batch->runs, rows_text(&rows, 1, recorder->arena), recorder->arena);
+    }
+    return ids;
+}
+
+static void read_past(const struct recorder *recorder, const int64_t *run_ids, size_t run_count,
+                      struct bucket *bucket)
+{
+    struct rows rows = database_query(
+        recorder->history,
+        "SELECT (SELECT name FROM runs WHERE id = "
+        "(SELECT min(run) FROM sightings WHERE bucket = ?1)), "
+        "(SELECT name FROM runs WHERE id = (SELECT max(run) FROM sightings WHERE bucket = ?1))",
+        "t", bucket->id);
+    while (rows_next(&rows)) {
+        bucket->first_seen = rows_text(&rows, 0, recorder->arena);
+        bucket->last_seen = rows_text(&rows, 1, recorder->arena);
+    }
+    bucket->counts = ARENA_ARRAY(recorder->arena, uint64_t, run_count);
+    rows = database_query(recorder->history,
+                          "SELECT run, count FROM sightings WHERE bucket = ? AND run >= ? "
+                          "ORDER BY run",
+                          "ti", bucket->id, run_ids[0]);
+    for (size_t at = 0; rows_next(&rows);) {
+        int64_t run = rows_number(&rows, 0);
+        while (at < run_count && run_ids[at] < run)
+            at++;
+        if (at < run_count && run_ids[at] == run)
+            bucket->counts[at] = (uint64_t)rows_number(&rows, 1);
+    }
+}
+
+bool history_record(struct history *history, const struct history_run *run, struct batch *batch,
+                    struct arena *arena, struct error *err)
+{
+    struct recorder recorder = {.history = history, .run = run, .arena = arena};
+    database_begin(history, true);
+    join_run(&recorder, batch);
+    const int64_t *run_ids = read_runs(&recorder, batch);
+    for (size_t i = 0; i < batch->bucket_count; i++) {
+        add_bucket(&recorder, &batch->buckets[i]);
+        read_past(&recorder, run_ids, batch->runs.count, &batch->buckets[i]);
+    }
+    batch_rank(batch);
+    return database_end(history, true, err);
+}

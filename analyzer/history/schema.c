@@ -1,0 +1,128 @@
+/* Recognises a history's file, and creates its tables on first use. */
+#include <errno.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "history/database.h"
+
+#define APPLICATION_ID 0x43576879 /* "CWhy" */
+#define SCHEMA_VERSION 1
+
+/* Checking every page takes about a millisecond a megabyte. In a larger file, damage comes to
+ * light when a transaction meets it, and that transaction is rolled back. */
+#define LARGEST_CHECKED MIB(16)
+
+/* Offsets from "Database File Format" in SQLite's documentation. */
+enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
+
+#define TEXT_OF(token) #token
+#define VALUE_OF(macro) TEXT_OF(macro)
+
+/* The default rollback journal keeps a history in one file, which a CI cache can carry. */
+static const char schema[] =
+    "CREATE TABLE runs ("
+    "id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, started_at TEXT NOT NULL, "
+    "bucket_algorithm INTEGER NOT NULL);"
+
+    /* `mark_order` numbers the marks as they were made; `marked_after` was the latest run then. */
+    "CREATE TABLE buckets ("
+    "id TEXT NOT NULL PRIMARY KEY, signature TEXT NOT NULL, quality TEXT NOT NULL, rule TEXT, "
+    "title TEXT NOT NULL, mark TEXT NOT NULL DEFAULT 'open', note TEXT, ticket TEXT, "
+    "marked_at TEXT, mark_order INTEGER, marked_after INTEGER);"
+
+    /* `status` is new, regressed or known. */
+    "CREATE TABLE sightings ("
+    "bucket TEXT NOT NULL, run INTEGER NOT NULL, count INTEGER NOT NULL, status TEXT NOT NULL, "
+    "PRIMARY KEY (bucket, run)) WITHOUT ROWID;"
+
+    /* `copy` numbers the copies of one crash that one job was given. */
+    "CREATE TABLE crashes ("
+    "id INTEGER PRIMARY KEY, run INTEGER NOT NULL, identity TEXT NOT NULL, copy INTEGER NOT NULL, "
+    "bucket TEXT NOT NULL, path TEXT NOT NULL, host TEXT, site TEXT, callers TEXT, "
+    "record TEXT NOT NULL, UNIQUE (run, identity, copy));"
+    "CREATE INDEX crashes_by_bucket ON crashes (bucket, run);"
+
+    "PRAGMA application_id = " VALUE_OF(APPLICATION_ID) ";"
+                                                        "PRAGMA user_version = " VALUE_OF(
+                                                            SCHEMA_VERSION) ";";
+
+static bool refuse(const char *path, struct error *err)
+{
+    return error_set(err, ERROR_USAGE, "%s: not a corewise history; it was left untouched", path);
+}
+
+static bool check_stamp(const char *path, uint64_t application, uint64_t version, struct error *err)
+{
+    if (application != APPLICATION_ID || version == 0)
+        return refuse(path, err);
+    if (version > SCHEMA_VERSION)
+        return error_set(err, ERROR_USAGE,
+                         "%s: a history from a newer version of corewise (schema %ju, and this one "
+                         "reads %d); it was left untouched",
+                         path, (uintmax_t)version, SCHEMA_VERSION);
+    return true;
+}
+
+/* SQLite may write to a file merely by opening it, to replay a journal, so we look first. */
+static bool check_header(const char *path, bool create, uint64_t *size, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (create && errno == ENOENT) ||
+               error_from_errno(err, create ? ERROR_OUTPUT : ERROR_UNREADABLE, path);
+    if (!S_ISREG(status.st_mode))
+        return refuse(path, err);
+    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
+    if (fd < 0)
+        return error_from_errno(err, ERROR_OUTPUT, path);
+
+    static const char magic[] = "SQLite format 3";
+    uint8_t start[HEADER_SIZE];
+    struct bytes head = {start, file_read_at(fd, 0, start, sizeof start)};
+    *size = (uint64_t)status.st_size;
+    if (head.size == 0)
+        return create || refuse(path, err);
+    if (!bytes_start_with(head, magic, sizeof magic))
+        return refuse(path, err);
+    struct cursor header = cursor_over(head, true);
+    cursor_seek(&header, USER_VERSION_AT);
+    uint64_t version = cursor_uint(&header, 4);
+    cursor_seek(&header, APPLICATION_ID_AT);
+    return check_stamp(path, cursor_uint(&header, 4), version, err);
+}
+
+static bool set_up(struct history *history, bool create, uint64_t size, struct error *err)
+{
+    database_script(history, "PRAGMA trusted_schema = OFF");
+    database_begin(history, create);
+    if (create && database_number(history, "SELECT count(*) FROM sqlite_master", "") == 0)
+        database_script(history, schema);
+
+    const char *path = database_path(history);
+    struct error failure;
+    int64_t application = database_number(history, "PRAGMA application_id", "");
+    int64_t version = database_number(history, "PRAGMA user_version", "");
+    if (!check_stamp(path, (uint64_t)application, (uint64_t)version, &failure))
+        database_fail(history, &failure);
+    if (size <= LARGEST_CHECKED &&
+        !database_number(history, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", "")) {
+        error_set(&failure, ERROR_OUTPUT,
+                  "%s: the history is corrupt; restore a copy, or start a new one", path);
+        database_fail(history, &failure);
+    }
+    return database_end(history, true, err);
+}
+
+struct history *history_open(const char *path, bool create, double patience, struct error *err)
+{
+    uint64_t size = 0;
+    if (!check_header(path, create, &size, err))
+        return NULL;
+    struct history *history = database_open(path, create, patience, err);
+    if (history && !set_up(history, create, size, err)) {
+        history_close(history);
+        return NULL;
+    }
+    return history;
+}

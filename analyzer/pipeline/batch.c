@@ -1,0 +1,221 @@
+#include "pipeline/batch.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/cursor.h"
+#include "bucket/excerpt.h"
+#include "bucket/grouping.h"
+#include "bucket/signature.h"
+#include "model/report_json.h"
+#include "pipeline/batch_inputs.h"
+#include "pipeline/pool.h"
+
+/* For each crash a worker sends these strings, with their NULs. One that is not needed is empty. */
+enum field {
+    FIELD_BUCKET,
+    FIELD_PATH,
+    FIELD_HOST,
+    FIELD_IDENTITY,
+    FIELD_SITE,
+    FIELD_CALLERS,
+    FIELD_SAMPLE,
+    FIELD_REPORT,
+    FIELD_RECORD,
+    FIELD_COUNT
+};
+
+struct run {
+    const struct batch_request *request;
+    struct analysis_options analysis;
+    struct batch_inputs inputs;
+    struct arena *arena;
+
+    /* In the parent. */
+    struct batch *batch;
+    struct grouping grouping;
+    size_t inputs_done;
+    size_t crashes_seen;
+
+    /* In a worker. */
+    struct analyzer *analyzer;
+    struct map sampled; /* by bucket ID, the earliest member whose sample it has sent */
+    struct text *result;
+};
+
+/* A bucket's sample is its earliest member. Inputs come in order, so few samples are ever sent. */
+static bool could_be_sample(struct run *run, const char *id, const struct member *member)
+{
+    struct member *earliest = map_get_named(&run->sampled, id);
+    if (earliest && member_compare(earliest, member) <= 0)
+        return false;
+    if (!earliest) {
+        earliest = ARENA_NEW(run->arena, struct member);
+        map_put_named(&run->sampled, arena_string(run->arena, id), earliest, run->arena);
+    }
+    earliest->path = arena_string(run->arena, member->path);
+    earliest->host = arena_string(run->arena, member->host);
+    earliest->identity = arena_string(run->arena, member->identity);
+    return true;
+}
+
+static void send_text(struct text *result, const char *text)
+{
+    text_add(result, text ? text : "");
+    text_add_char(result, '\0');
+}
+
+static void send_report(struct text *result, struct report report)
+{
+    if (report.crash)
+        report_to_json(&report, JSON_ONE_LINE, result);
+    text_add_char(result, '\0');
+}
+
+static void send_crash(void *data, struct report *report)
+{
+    struct run *run = data;
+    const struct batch_request *request = run->request;
+    const struct bucket_key *key = &report->verdict.bucket;
+    struct member member = member_of(report);
+    const char *texts[] = {
+        [FIELD_BUCKET] = key->id,   [FIELD_PATH] = member.path,
+        [FIELD_HOST] = member.host, [FIELD_IDENTITY] = member.identity,
+        [FIELD_SITE] = member.site, [FIELD_CALLERS] = member.callers,
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        send_text(run->result, texts[i]);
+
+    const struct report none = {0};
+    bool is_sample = could_be_sample(run, key->id, &member);
+    send_report(run->result, is_sample ? excerpt_for_sample(report) : none);
+    send_report(run->result, request->reports ? *report : none);
+    send_report(run->result, request->records ? excerpt_for_history(report, request->rules) : none);
+}
+
+static bool work(void *data, size_t job, struct text *result, struct error *err)
+{
+    struct run *run = data;
+    if (!run->analyzer)
+        run->analyzer = analyzer_open(&run->analysis, run->request->rules);
+    run->result = result;
+    return analyzer_read(run->analyzer, run->inputs.items[job].path, send_crash, run, err);
+}
+
+static void finish(void *data)
+{
+    struct run *run = data;
+    if (run->analyzer)
+        analyzer_close(run->analyzer);
+}
+
+static bool receive_crash(struct run *run, struct cursor *result)
+{
+    const char *fields[FIELD_COUNT];
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        fields[i] = cursor_string(result);
+    if (result->failed)
+        return false;
+
+    struct member member = {
+        .path = fields[FIELD_PATH],
+        .host = fields[FIELD_HOST],
+        .identity = fields[FIELD_IDENTITY],
+        .site = fields[FIELD_SITE],
+        .callers = fields[FIELD_CALLERS],
+        .serial = run->crashes_seen++,
+    };
+    grouping_add(&run->grouping, fields[FIELD_BUCKET], &member, fields[FIELD_SAMPLE]);
+    if (run->request->reports)
+        spool_add(run->request->reports, fields[FIELD_REPORT]);
+    if (run->request->records)
+        spool_add(run->request->records, fields[FIELD_RECORD]);
+    return true;
+}
+
+/* A machine that had no crash writes JSON Lines of no lines, which only the name tells from a core
+ * that was never written. */
+static bool is_empty_shard(const char *path)
+{
+    struct stat status;
+    return string_ends_with(path, ".jsonl") && stat(path, &status) == 0 && status.st_size == 0;
+}
+
+static void receive_failure(struct run *run, const struct batch_input *input,
+                            const struct error *failure)
+{
+    if (is_empty_shard(input->path) || (failure->kind == ERROR_NOT_A_CRASH && !input->named))
+        run->batch->skipped += !input->named;
+    else
+        batch_add_error(run->batch, input->path, failure, run->arena);
+}
+
+static void collect(void *data, size_t job, struct bytes result, const struct error *failure)
+{
+    struct run *run = data;
+    struct cursor cursor = cursor_over(result, false);
+    while (cursor_left(&cursor) && receive_crash(run, &cursor))
+        continue;
+    if (failure)
+        receive_failure(run, &run->inputs.items[job], failure);
+    if (run->request->progress)
+        run->request->progress(run->request->data, ++run->inputs_done, run->inputs.count);
+}
+
+static bool analyze_inputs(struct run *run, struct error *err)
+{
+    const struct batch_request *request = run->request;
+    const char **names = ARENA_ARRAY(run->arena, const char *, run->inputs.count);
+    for (size_t i = 0; i < run->inputs.count; i++)
+        names[i] = run->inputs.items[i].path;
+    struct pool pool = {
+        .workers = request->workers,
+        .seconds = request->seconds,
+        .job_count = run->inputs.count,
+        .names = names,
+        .data = run,
+        .work = work,
+        .finish = finish,
+        .collect = collect,
+    };
+    return (!pool.job_count || pool_run(&pool, err)) &&
+           (!request->reports || spool_check(request->reports, err)) &&
+           (!request->records || spool_check(request->records, err));
+}
+
+static int compare_errors(const void *a, const void *b)
+{
+    return strcmp(((const struct input_error *)a)->path, ((const struct input_error *)b)->path);
+}
+
+bool batch_run(const struct batch_request *request, struct arena *arena, struct batch *batch,
+               struct error *err)
+{
+    *batch = (struct batch){.bucket_algorithm = BUCKET_ALGORITHM};
+    struct run run = {
+        .request = request,
+        .analysis = request->analysis,
+        .inputs = batch_inputs_find(request->operands, request->own_files, batch, arena),
+        .arena = arena,
+        .batch = batch,
+        .grouping = {.arena = arena},
+    };
+    run.analysis.crashed_thread_only = !request->reports && !request->records;
+    if (!analyze_inputs(&run, err))
+        return false;
+    if (batch->error_count)
+        qsort(batch->errors, batch->error_count, sizeof *batch->errors, compare_errors);
+    return grouping_finish(&run.grouping, batch, err);
+}
+
+struct member *batch_members(const struct batch *batch, struct arena *arena)
+{
+    struct member *members = ARENA_ARRAY(arena, struct member, batch->crash_count);
+    size_t count = 0;
+    for (size_t i = 0; i < batch->bucket_count; i++) {
+        for (size_t j = 0; j < batch->buckets[i].core_count; j++)
+            members[count++] = batch->buckets[i].cores[j];
+    }
+    members_sort(members, count);
+    return members;
+}
