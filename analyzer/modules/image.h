@@ -5,7 +5,7 @@
 
 #include <libelf.h>
 
-#include "base/arena.h"
+#include "modules/elf_format.h"
 
 struct image;
 
@@ -15,15 +15,10 @@ struct section {
     uint64_t flags;
     uint64_t address, size;
     struct bytes bytes; /* as stored, so perhaps compressed; empty for SHT_NOBITS */
+    uint32_t link;
 };
 
-struct segment {
-    uint32_t type, flags;
-    uint64_t address, memory_size;
-    uint64_t offset, file_size;
-};
-
-/* NULL unless `path` is a regular ELF file. */
+/* NULL unless `path` is a regular ELF file. It is mapped, so if it shrinks a read raises SIGBUS. */
 struct image *image_open(const char *path);
 /* Takes `data`, which came from malloc(), even when it fails. */
 struct image *image_from_memory(uint8_t *data, size_t size, const char *name);
@@ -36,6 +31,10 @@ struct bytes image_build_id(const struct image *image);
 size_t image_word_size(const struct image *image);
 bool image_big_endian(const struct image *image);
 uint16_t image_machine(const struct image *image);
+const struct layout *image_layout(const struct image *image);
+const struct identity *image_identity(const struct image *image);
+/* Whether it is a separate debug file: a binary's headers without its code. */
+bool image_is_debug_only(struct image *image);
 /* Opened on first use; may be NULL. */
 Elf *image_elf(struct image *image);
 
@@ -58,6 +57,7 @@ enum image_slot {
     SLOT_PLACES,
     SLOT_FRAME_TRAITS,
     SLOT_FACTS,
+    SLOT_LAST_WORDS,
     SLOT_COUNT
 };
 

@@ -31,6 +31,7 @@ struct process {
     size_t module_count;
     struct module *executable; /* may be NULL */
     struct process_state *state;
+    struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
 };
 
 /* Lists the modules. Fails only on a bad --exe, --module or the like. */
@@ -39,7 +40,8 @@ struct process *process_open(const struct core *core, struct finder *finder, str
 void process_close(struct process *process);
 SCOPED_POINTER(process_close, struct process)
 
-/* Fills the crash's modules and executable, and warns of each binary that is missing or wrong. */
+/* Fills the crash's modules and executable, and warns of each binary that is missing or wrong.
+ * Call it after unwinding: the modules that the stacks run through are the ones singled out. */
 void process_describe(struct process *process);
 
 /* The module or JIT object that holds `address`, or NULL. */
@@ -49,5 +51,7 @@ struct module *process_module_at(struct process *process, uint64_t address);
  * holds of it, if that is of any use; or else NULL. */
 struct image *module_image(struct module *module);
 enum module_status module_status(struct module *module);
+/* The path of its binary on this machine; NULL where no file is used. */
+const char *module_file(struct module *module);
 
 #endif

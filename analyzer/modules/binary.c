@@ -1,0 +1,175 @@
+/* Finds a module's binary: tries each place in turn, and takes the first file that passes. */
+#include "modules/core_image.h"
+#include "modules/image_cache.h"
+#include "modules/jit.h"
+#include "modules/link_map.h"
+#include "modules/module_state.h"
+#include "modules/verify.h"
+
+enum { PATH_TAILS = 8 };
+
+/* Uses the file if it is the module's, and otherwise keeps the reason in `rejection`, if empty. */
+static bool try_file(struct module *module, const char *path, struct rejection *rejection)
+{
+    struct module_state *state = module->state;
+    struct image *image =
+        path ? image_cache_file(finder_cache(module->process->finder), path) : NULL;
+    if (!image)
+        return false;
+    struct verification result = verify_binary(module, image);
+    if (result.status < MODULE_UNVERIFIED) {
+        if (rejection && (!rejection->file || result.status > state->status))
+            *rejection = (struct rejection){path, result.reason};
+        if (rejection && result.status == MODULE_MISMATCH)
+            state->status = MODULE_MISMATCH;
+        return false;
+    }
+    if (!state->layout.count && !module_place(module, image_layout(image), result.bias))
+        return false;
+    if (result.status == MODULE_VERIFIED && !module->build_id.size)
+        module->build_id = image_build_id(image);
+    state->status = result.status;
+    state->image = image;
+    state->file = path;
+    return true;
+}
+
+/* A file that only its name recommends. */
+static bool try_named(struct module *module, const char *path)
+{
+    return try_file(module, path, &module->state->rejected);
+}
+
+/* A relative path was relative to the process's folder, which is not ours. */
+static bool try_recorded(struct module *module, const char *path)
+{
+    struct process *process = module->process;
+    if (!path || (path[0] != '/' && !finder_options(process->finder)->sysroot))
+        return false;
+    return try_named(module, finder_rooted(process->finder, path, process->arena));
+}
+
+/* For /srv/app/lib/x.so: FOLDER/srv/app/lib/x.so, and so on down to FOLDER/x.so. The longest
+ * goes first, as it tells two files of one name apart. */
+static bool try_tails(struct module *module, const char *folder, const char *path)
+{
+    if (!folder || !path)
+        return false;
+    size_t parts = 0;
+    for (const char *at = path; *at; at++)
+        parts += *at == '/';
+    for (const char *tail = path; tail; parts--) {
+        if (*tail != '/' && (parts < PATH_TAILS || tail == path + 1) &&
+            try_named(module, path_join(folder, tail, module->process->arena)))
+            return true;
+        tail = strchr(tail, '/');
+        tail = tail ? tail + 1 : NULL;
+    }
+    return false;
+}
+
+/* Libraries often travel with their program. */
+static const char *program_folder(const struct module *module)
+{
+    const struct process *process = module->process;
+    const char *exe = finder_options(process->finder)->exe;
+    if (module->is_executable || !process->executable)
+        return NULL;
+    if (!exe && module->path && module->path[0] != '/')
+        exe = process->executable->state->file;
+    return exe ? path_folder(exe, process->arena) : NULL;
+}
+
+static bool try_nearby(struct module *module, const char *path)
+{
+    struct process *process = module->process;
+    if (!path)
+        return false;
+    if (try_tails(module, finder_core_folder(process->finder), path) ||
+        try_tails(module, program_folder(module), path))
+        return true;
+    struct string_list named = finder_by_name(process->finder, path, process->arena);
+    for (size_t i = 0; i < named.count; i++)
+        if (try_named(module, named.items[i]))
+            return true;
+    return false;
+}
+
+static bool try_build_id(struct module *module)
+{
+    struct process *process = module->process;
+    struct string_list paths =
+        finder_by_build_id(process->finder, module->build_id, process->arena);
+    for (size_t i = 0; i < paths.count; i++)
+        if (try_file(module, paths.items[i], NULL))
+            return true;
+    return false;
+}
+
+/* The loader's name for it may be a symbolic link, and that may be the name it was copied under. */
+static const char *other_path(const struct module *module)
+{
+    const char *path = link_map_path(module->process, module->state->link_name);
+    return string_equal(path, module->path) ? NULL : path;
+}
+
+static bool find_file(struct module *module)
+{
+    struct process *process = module->process;
+    struct module_state *state = module->state;
+    if (try_file(module, state->given, &state->given_rejected))
+        return true;
+    /* Without an ID to settle it, a file that the user brought beats this machine's own. */
+    if (!module->build_id.size)
+        return try_nearby(module, module->path) || try_nearby(module, other_path(module)) ||
+               try_recorded(module, module->path) || try_recorded(module, other_path(module));
+    return try_recorded(module, module->path) || try_nearby(module, module->path) ||
+           try_recorded(module, other_path(module)) || try_nearby(module, other_path(module)) ||
+           try_build_id(module) ||
+           try_file(
+               module,
+               finder_download(process->finder, DOWNLOAD_BINARY, module->build_id, process->arena),
+               NULL);
+}
+
+static void search(struct module *module)
+{
+    struct module_state *state = module->state;
+    if (state->searched)
+        return;
+    state->searched = true;
+    if (module->is_jit || module->is_vdso)
+        state->status = module->is_jit || state->layout.count ? MODULE_VERIFIED : MODULE_MISSING;
+    else
+        find_file(module);
+}
+
+struct image *module_image(struct module *module)
+{
+    struct module_state *state = module->state;
+    search(module);
+    if (!state->image && !state->rebuilt) {
+        state->rebuilt = true;
+        state->image = module->is_jit ? jit_image(module) : core_image(module);
+    }
+    return state->image;
+}
+
+enum module_status module_status(struct module *module)
+{
+    search(module);
+    return module->state->status;
+}
+
+const char *module_file(struct module *module)
+{
+    search(module);
+    return module->state->file;
+}
+
+const struct layout *module_layout(struct module *module)
+{
+    if (module->state->layout.count)
+        return &module->state->layout;
+    return module_file(module) ? image_layout(module->state->image) : NULL;
+}

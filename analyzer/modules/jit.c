@@ -1,0 +1,170 @@
+#include "modules/jit.h"
+
+#include "base/cursor.h"
+#include "base/heap.h"
+#include "base/map.h"
+#include "modules/loaded_header.h"
+#include "modules/module_list.h"
+#include "modules/symtab.h"
+
+struct jit_range {
+    uint64_t start, end;
+    struct module *module;
+};
+
+struct jit_list {
+    struct jit_range *ranges; /* one for each section of code; sorted */
+    size_t count;
+    struct map seen;    /* entries, by address */
+    uint64_t allowance; /* bytes of section headers still to be read */
+};
+
+static void add_range(struct jit_list *list, struct module *module, uint64_t start, uint64_t size)
+{
+    uint64_t end = 0;
+    if (!start || !size || !checked_add(start, size, &end))
+        return;
+    *ARENA_PUSH(module->process->arena, list->ranges, list->count) =
+        (struct jit_range){start, end, module};
+    module->start = module->end ? smaller_of(module->start, start) : start;
+    module->end = larger_of(module->end, end);
+}
+
+/* Reads only its section headers: of thousands of objects, a stack runs through a few. */
+static void add_object(struct process *process, struct jit_list *list, uint64_t address,
+                       uint64_t size)
+{
+    uint8_t raw[sizeof(Elf64_Ehdr)];
+    struct bytes head = {raw, core_read(process->core, address, raw, sizeof raw)};
+    struct elf_header header;
+    if (!elf_read_header(head, &header) || !loaded_header_suits(process->core, &header))
+        return;
+    size_t table_size = header.section_count * elf_section_size(header.word_size);
+    if (size > LIMIT_JIT_OBJECT_SIZE || table_size > list->allowance) {
+        crash_warn(process->crash, "limit", "a JIT object is left out (LIMIT_JIT_OBJECT_SIZE)");
+        return;
+    }
+    if (!header.sections_at || header.sections_at > size || table_size > size - header.sections_at)
+        return;
+    list->allowance -= table_size;
+    SCOPED(free) uint8_t *data = heap_zeroed(table_size, 1);
+    struct bytes table = {data,
+                          core_read(process->core, address + header.sections_at, data, table_size)};
+    struct module *module = ARENA_NEW(process->arena, struct module);
+    *module = module_new(process, "[jit]");
+    module->is_jit = true;
+    module->state->object = address;
+    module->state->object_size = size;
+    for (size_t i = 0; i < header.section_count; i++) {
+        struct section_header section = elf_read_section(&header, table, i);
+        if (section.flags & SHF_ALLOC && section.flags & SHF_EXECINSTR)
+            add_range(list, module, section.address, section.size);
+    }
+}
+
+/* An entry is {next, previous, object} and a 64-bit size, which on some 32-bit CPUs is aligned
+ * and on others is not. */
+static bool read_entry(struct process *process, uint64_t address, uint64_t *next, uint64_t *object,
+                       uint64_t *size)
+{
+    const struct core *core = process->core;
+    uint8_t raw[4 * sizeof(uint64_t)];
+    struct bytes bytes = {raw, core_read(core, address, raw, sizeof raw)};
+    struct cursor cursor = cursor_over(bytes, core->big_endian);
+    *next = cursor_uint(&cursor, core->word_size);
+    cursor_skip(&cursor, core->word_size);
+    *object = cursor_uint(&cursor, core->word_size);
+    struct cursor aligned = cursor;
+    *size = cursor_uint(&cursor, sizeof(uint64_t));
+    if (core->word_size == 4 && (!*size || *size > UINT32_MAX)) {
+        cursor_skip(&aligned, 4);
+        *size = cursor_uint(&aligned, sizeof(uint64_t));
+    }
+    return !cursor.failed;
+}
+
+/* The descriptor is {32-bit version, 32-bit action, relevant entry, first entry}. */
+static void read_descriptor(struct process *process, struct jit_list *list, uint64_t descriptor)
+{
+    uint64_t entry = 0;
+    if (!loaded_word(process, descriptor + 8 + process->core->word_size, &entry))
+        return;
+    while (entry && !map_get(&list->seen, entry)) {
+        if (list->seen.count >= LIMIT_JIT_OBJECTS) {
+            crash_warn(process->crash, "limit",
+                       "the list of JIT objects is read only in part (LIMIT_JIT_OBJECTS)");
+            return;
+        }
+        map_put(&list->seen, entry, list, process->arena);
+        uint64_t object = 0;
+        uint64_t size = 0;
+        if (!read_entry(process, entry, &entry, &object, &size))
+            return;
+        add_object(process, list, object, size);
+    }
+}
+
+static int by_start(const void *a, const void *b)
+{
+    uint64_t left = ((const struct jit_range *)a)->start;
+    uint64_t right = ((const struct jit_range *)b)->start;
+    return (left > right) - (left < right);
+}
+
+/* Each library with a JIT compiler in it may have a descriptor of its own. */
+static void read_list(struct process *process, struct jit_list *list)
+{
+    list->allowance = LIMIT_JIT_OBJECT_SIZE;
+    for (size_t i = 0; i < process->module_count; i++) {
+        struct symbol symbol;
+        if (symtab_named(&process->modules[i], "__jit_debug_descriptor", &symbol))
+            read_descriptor(process, list, symbol.address);
+    }
+    if (list->count)
+        qsort(list->ranges, list->count, sizeof *list->ranges, by_start);
+}
+
+struct module *jit_module_at(struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = core_mapping_at(process->core, address);
+    if (!mapping || !(mapping->permits & PERMIT_EXECUTE))
+        return NULL;
+    if (!process->state->jit) {
+        process->state->jit = ARENA_NEW(process->arena, struct jit_list);
+        read_list(process, process->state->jit);
+    }
+    const struct jit_list *list = process->state->jit;
+    size_t low = 0;
+    size_t high = list->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->ranges[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address < list->ranges[low - 1].end ? list->ranges[low - 1].module : NULL;
+}
+
+/* The object's own .eh_frame is as the compiler left it; only the loaded copy is relocated. */
+static void take_live_cfi(const struct core *core, struct image *image)
+{
+    const struct section *section = image_section(image, ".eh_frame");
+    if (section && section->address && section->bytes.size)
+        core_read(core, section->address, (uint8_t *)section->bytes.data, section->bytes.size);
+}
+
+struct image *jit_image(struct module *module)
+{
+    struct process *process = module->process;
+    size_t size = (size_t)module->state->object_size;
+    uint8_t *data = heap_zeroed(size, 1);
+    size = core_read(process->core, module->state->object, data, size);
+    struct image *image = image_from_memory(data, size, module->name);
+    if (!image)
+        return NULL;
+    process_own_image(process, image);
+    if (image_layout(image)->header.type == ET_REL)
+        take_live_cfi(process->core, image);
+    return image;
+}

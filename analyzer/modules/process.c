@@ -1,0 +1,47 @@
+#include "modules/process.h"
+
+#include "modules/discovery.h"
+#include "modules/jit.h"
+#include "modules/module_state.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+struct process *process_open(const struct core *core, struct finder *finder, struct crash *crash,
+                             struct error *err)
+{
+    struct process *process = ARENA_NEW(crash->arena, struct process);
+    *process = (struct process){.core = core,
+                                .arch = core->arch,
+                                .finder = finder,
+                                .crash = crash,
+                                .arena = crash->arena,
+                                .state = ARENA_NEW(crash->arena, struct process_state)};
+    uint64_t page = core->page_size;
+    process->state->page_size = page && !(page & (page - 1)) ? page : SMALLEST_PAGE;
+    finder_begin(finder, core->path, crash->arena);
+    if (discover_modules(process, err))
+        return process;
+    process_close(process);
+    return NULL;
+}
+
+void process_close(struct process *process)
+{
+    for (size_t i = 0; i < process->state->image_count; i++)
+        image_close(process->state->images[i]);
+}
+
+void process_own_image(struct process *process, struct image *image)
+{
+    struct process_state *state = process->state;
+    *ARENA_PUSH(process->arena, state->images, state->image_count) = image;
+}
+
+struct module *process_module_at(struct process *process, uint64_t address)
+{
+    struct module *module = process_binary_at(process, address);
+    if (!module)
+        return jit_module_at(process, address);
+    module->state->consulted = true;
+    return module;
+}

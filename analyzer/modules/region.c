@@ -1,0 +1,241 @@
+/* What kind of memory an address is in. A core labels nothing, so this goes by shape. */
+#include "modules/loaded_header.h"
+#include "modules/mapped_modules.h"
+#include "modules/memory.h"
+
+/* How far above a program the kernel may start its heap, and below a stack an overflow may land. */
+#define HEAP_GAP (GIB(1) + MIB(64))
+#define OVERFLOW_REACH MIB(1)
+
+struct region_marks {
+    bool *is_stack; /* by mapping */
+    uint64_t heap_start, heap_end;
+};
+
+static bool is_plain_data(const struct mapping *mapping)
+{
+    return !mapping->path && mapping->permits & PERMIT_WRITE;
+}
+
+static bool is_inaccessible(const struct mapping *mapping)
+{
+    return mapping->permits_known && !mapping->permits;
+}
+
+static bool follows_guard(const struct core *core, const struct mapping *mapping)
+{
+    return mapping > core->mappings && is_inaccessible(mapping - 1) &&
+           mapping[-1].end == mapping->start;
+}
+
+/* A stack pointer that has overflowed lies just below its stack. */
+static void mark_stack(const struct core *core, struct region_marks *marks, uint64_t pointer)
+{
+    size_t index = core_mapping_from(core, pointer);
+    if (index < core->mapping_count && is_inaccessible(&core->mappings[index]))
+        index++;
+    if (index < core->mapping_count && is_plain_data(&core->mappings[index]) &&
+        core->mappings[index].start <= pointer + OVERFLOW_REACH)
+        marks->is_stack[index] = true;
+}
+
+static void mark_stacks(const struct core *core, struct region_marks *marks)
+{
+    uint64_t pointer = 0;
+    if (core_auxv(core, AT_RANDOM, &pointer) || core_auxv(core, AT_EXECFN, &pointer))
+        mark_stack(core, marks, pointer);
+    for (size_t i = 0; core->arch && i < core->thread_count; i++) {
+        const struct core_thread *thread = &core->threads[i];
+        if (registers_get(&thread->registers, core->arch->sp_register, &pointer))
+            mark_stack(core, marks, pointer);
+        /* A thread on a signal stack still has its descriptor at the top of its own. */
+        const struct mapping *home = core_mapping_at(core, thread->thread_pointer);
+        if (home && thread->tid != core->pid && follows_guard(core, home))
+            mark_stack(core, marks, thread->thread_pointer);
+    }
+}
+
+/* The first mapping that may be the brk heap. A program that the kernel loaded among the libraries
+ * (a static PIE, or the loader itself) has its heap far below, where programs usually are. */
+static size_t heap_candidate(struct process *process, uint64_t *floor)
+{
+    const struct core *core = process->core;
+    const struct module *program = process->executable;
+    uint64_t loader = 0;
+    bool among_libraries = program->bias && core_auxv(core, AT_BASE, &loader) && !loader &&
+                           core->writer != WRITER_QEMU;
+    if (among_libraries) {
+        size_t index = 0;
+        if (index < core->mapping_count && core->mappings[index].end + HEAP_GAP < program->start) {
+            *floor = core->mappings[index].start;
+            return index;
+        }
+    }
+    *floor = page_down(process, program->end + process->state->page_size - 1);
+    return core_mapping_from(core, *floor);
+}
+
+static void mark_heap(struct process *process, struct region_marks *marks)
+{
+    const struct core *core = process->core;
+    if (!process->executable || !process->executable->end)
+        return;
+    uint64_t floor = 0;
+    size_t index = heap_candidate(process, &floor);
+    /* Without the program's headers its extent stops short of its zeroed data. */
+    if (!module_layout(process->executable) && index + 1 < core->mapping_count &&
+        core->mappings[index].start <= floor && core->mappings[index + 1].start < floor + HEAP_GAP)
+        index++;
+    if (index >= core->mapping_count || !is_plain_data(&core->mappings[index]) ||
+        core->mappings[index].start > floor + HEAP_GAP)
+        return;
+    const struct mapping *last = &core->mappings[index];
+    const struct mapping *end = core->mappings + core->mapping_count;
+    while (last + 1 < end && last[1].start == last->end && !last[1].path)
+        last++;
+    uint64_t on_stack = 0;
+    bool abuts_file = last + 1 < end && last[1].start == last->end;
+    uint64_t start = larger_of(core->mappings[index].start, floor);
+    if (abuts_file ||
+        (core_auxv(core, AT_RANDOM, &on_stack) && on_stack >= start && on_stack < last->end))
+        return;
+    marks->heap_start = start;
+    marks->heap_end = last->end;
+}
+
+static const struct region_marks *marks_of(struct process *process)
+{
+    if (!process->state->marks) {
+        struct region_marks *marks = ARENA_NEW(process->arena, struct region_marks);
+        marks->is_stack = ARENA_ARRAY(process->arena, bool, process->core->mapping_count);
+        mark_stacks(process->core, marks);
+        mark_heap(process, marks);
+        process->state->marks = marks;
+    }
+    return process->state->marks;
+}
+
+/* glibc gives threads heaps of a fixed size and alignment. Each starts with {arena, previous heap,
+ * size in use}, and its unused end is inaccessible. */
+static bool is_thread_arena(const struct process *process, const struct mapping *mapping,
+                            uint64_t address)
+{
+    const struct core *core = process->core;
+    uint64_t span = core->word_size == 8 ? MIB(64) : MIB(1);
+    uint64_t start = address & ~(span - 1);
+    if (start < mapping->start)
+        return false;
+    const struct mapping *next = mapping + 1;
+    if (start == mapping->start && next < core->mappings + core->mapping_count &&
+        is_inaccessible(next) && next->start == mapping->end && next->end == start + span)
+        return true;
+    uint64_t arena = 0;
+    uint64_t size = 0;
+    return loaded_word(process, start, &arena) && arena > span && arena % span < 256 &&
+           loaded_word(process, start + 2 * core->word_size, &size) && size && size <= span &&
+           page_down(process, size) == size;
+}
+
+static const char *anonymous_kind(struct process *process, const struct mapping *mapping,
+                                  uint64_t address)
+{
+    const struct region_marks *marks = marks_of(process);
+    if (is_inaccessible(mapping))
+        return "guard";
+    if (address >= marks->heap_start && address < marks->heap_end)
+        return "heap";
+    if (is_plain_data(mapping) && is_thread_arena(process, mapping, address))
+        return "heap";
+    return marks->is_stack[mapping - process->core->mappings] ? "stack" : "anonymous";
+}
+
+static const char *module_kind(const struct module *module, unsigned permits)
+{
+    if (module->is_vdso)
+        return "vdso";
+    if (permits & PERMIT_EXECUTE)
+        return "code";
+    if (permits & PERMIT_WRITE)
+        return "data";
+    return permits ? "read-only" : "guard";
+}
+
+static const char *perms_text(unsigned permits)
+{
+    static const char *const texts[] = {"---p", "--xp", "-w-p", "-wxp",
+                                        "r--p", "r-xp", "rw-p", "rwxp"};
+    return texts[permits % COUNT_OF(texts)];
+}
+
+/* The loaded segment whose pages hold `address`. Its flags have the values of PERMIT_*. */
+static const struct segment *segment_near(struct module *module, uint64_t address)
+{
+    const struct layout *layout = module ? module_layout(module) : NULL;
+    if (!layout)
+        return NULL;
+    uint64_t own = address - module->bias;
+    uint64_t page = page_down(module->process, own);
+    const struct segment *segment = layout_load_at(layout, own);
+    if (!segment)
+        segment = layout_load_at(layout, page);
+    return segment ? segment : layout_load_at(layout, page + module->process->state->page_size - 1);
+}
+
+/* A module ends with its last byte, but the rest of that page is mapped with it. */
+static struct module *module_near(struct process *process, uint64_t address)
+{
+    struct module *module = process_binary_at(process, address);
+    return module ? module : process_binary_at(process, page_down(process, address));
+}
+
+enum truth memory_is_code(struct process *process, uint64_t address)
+{
+    const struct core *core = process->core;
+    const struct mapping *mapping = core_mapping_at(core, address);
+    if (mapping && mapping->permits_known)
+        return mapping->permits & PERMIT_EXECUTE ? TRUTH_TRUE : TRUTH_FALSE;
+    struct module *module = module_near(process, address);
+    const struct segment *segment = segment_near(module, address);
+    if (segment)
+        return segment->flags & PF_X ? TRUTH_TRUE : TRUTH_FALSE;
+    if (mapping || module)
+        return module && module_layout(module) ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    /* Some cores list only what they hold, and so no code at all. */
+    bool lists_code = core->has_file_note || core->writer == WRITER_QEMU ||
+                      (process->executable && module_layout(process->executable));
+    return lists_code || address < process->state->page_size ? TRUTH_FALSE : TRUTH_UNKNOWN;
+}
+
+struct region memory_region(struct process *process, uint64_t address)
+{
+    const struct core *core = process->core;
+    const struct mapping *mapping = core_mapping_at(core, address);
+    struct module *module = module_near(process, address);
+    struct region region = {.mapping = mapping};
+    if (mapping) {
+        region.start = mapping->start;
+        region.end = mapping->end;
+    }
+    if (mapping && mapping->permits_known) {
+        region.perms = perms_text(mapping->permits);
+        region.kind = module                          ? module_kind(module, mapping->permits)
+                      : mapping_is_anonymous(mapping) ? anonymous_kind(process, mapping, address)
+                                                      : "file";
+        return region;
+    }
+    const struct segment *segment = segment_near(module, address);
+    if (segment && (mapping || !core->has_file_note)) {
+        region.perms = perms_text(segment->flags);
+        region.kind = module_kind(module, segment->flags);
+        if (!mapping) {
+            region.start = module->bias + segment->address;
+            region.end = region.start + segment->memory_size;
+        }
+    } else if (mapping) {
+        region.kind = module ? NULL : "file";
+    } else if (core->mapping_count || address < process->state->page_size) {
+        region.kind = "unmapped";
+        region.perms = "";
+    }
+    return region;
+}

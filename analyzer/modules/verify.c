@@ -1,0 +1,224 @@
+#include "modules/verify.h"
+
+#include "base/cursor.h"
+#include "modules/loaded_header.h"
+#include "modules/module_state.h"
+
+/* Code in memory may differ from its file by a debugger's breakpoints. */
+enum { BREAKPOINT_BYTES = 32 };
+
+static bool is_cut_short(const struct image *image)
+{
+    const struct layout *layout = image_layout(image);
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        if (segment->type == PT_LOAD && segment->file_size &&
+            segment->offset + segment->file_size > image_bytes(image).size)
+            return true;
+    }
+    return false;
+}
+
+/* A debugger's core does not say which mapping is the code, so there the run's start decides. */
+static bool bias_from_mapping(const struct module *module, const struct layout *layout,
+                              uint64_t *bias)
+{
+    const struct mapping *code = module->state->code;
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        if (segment->type != PT_LOAD || (code->permits_known && !(segment->flags & PF_X)))
+            continue;
+        if (code->file_offset >= page_down(module->process, segment->offset) &&
+            code->file_offset < segment->offset + segment->file_size) {
+            *bias = code->start - code->file_offset - (segment->address - segment->offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_bias(const struct module *module, const struct layout *layout, uint64_t *bias)
+{
+    const struct core *core = module->process->core;
+    uint64_t entry = 0;
+    *bias = module->bias;
+    if (module->state->anchor == ANCHOR_MAPPING && !bias_from_mapping(module, layout, bias))
+        return false;
+    if (module->state->anchor == ANCHOR_ENTRY) {
+        if (core_auxv(core, AT_ENTRY, &entry))
+            *bias = entry - layout->header.entry;
+        else if (layout->header.type == ET_EXEC)
+            *bias = 0;
+        else if (core->mapping_count) /* A program lies below its libraries and its stack. */
+            *bias = core->mappings[0].start;
+    }
+    return page_down(module->process, *bias) == *bias &&
+           (layout->header.type == ET_DYN || *bias == 0);
+}
+
+static bool agrees_with_auxv(const struct module *module, const struct layout *layout,
+                             uint64_t bias)
+{
+    const struct process *process = module->process;
+    uint64_t value = 0;
+    bool started = module->state->anchor == ANCHOR_ENTRY;
+    if (core_auxv(process->core, AT_ENTRY, &value) && value >= module->start &&
+        value < module->end) {
+        started = true;
+        if (value != live_address(process, bias, layout->header.entry))
+            return false;
+    }
+    return !started || !core_auxv(process->core, AT_PHNUM, &value) || value == layout->count;
+}
+
+/* Only what the core states can contradict: some leave out whole mappings. */
+static bool segment_fits(const struct module *module, const struct segment *segment, uint64_t bias)
+{
+    const struct core *core = module->process->core;
+    uint64_t first = live_address(module->process, bias, segment->address);
+    uint64_t ends[] = {first, first + segment->file_size - 1};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        const struct mapping *mapping = core_mapping_at(core, ends[i]);
+        if (!mapping) {
+            if (core->has_file_note)
+                return false;
+            continue;
+        }
+        if (mapping->path && mapping->start - mapping->file_offset != first - segment->offset)
+            return false;
+        if (mapping->permits_known && segment->flags & PF_X && core->writer != WRITER_UNKNOWN &&
+            !(mapping->permits & (PERMIT_EXECUTE | PERMIT_WRITE)))
+            return false;
+    }
+    return true;
+}
+
+static bool layout_fits(const struct module *module, const struct layout *layout, uint64_t bias)
+{
+    const struct segment *dynamic = layout_find(layout, PT_DYNAMIC);
+    uint64_t listed = module->state->dynamic;
+    if (listed && (!dynamic || live_address(module->process, bias, dynamic->address) != listed))
+        return false;
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        if (segment->type == PT_LOAD && segment->file_size && !segment_fits(module, segment, bias))
+            return false;
+    }
+    return agrees_with_auxv(module, layout, bias);
+}
+
+/* The dynamic section is nearly always dumped, and holds the size or place of every table and the
+ * ends of the code. The loader adds the bias to some entries and fills in empty ones. */
+static bool dynamic_agrees(const struct module *module, const struct image *image, uint64_t bias)
+{
+    struct process *process = module->process;
+    const struct segment *segment = layout_find(image_layout(image), PT_DYNAMIC);
+    if (!segment)
+        return true;
+    size_t word = image_word_size(image);
+    bool big_endian = image_big_endian(image);
+    struct cursor file = cursor_over(image_bytes_at(image, segment->address), big_endian);
+    struct cursor live =
+        cursor_over(loaded_dynamic(process, image_layout(image), bias), big_endian);
+    while (cursor_left(&live) >= 2 * word) {
+        uint64_t tag = cursor_uint(&file, word);
+        uint64_t value = cursor_uint(&file, word);
+        if (cursor_uint(&live, word) != tag)
+            return false;
+        if (tag == DT_NULL)
+            break;
+        uint64_t found = cursor_uint(&live, word);
+        if (value && found != value && found != live_address(process, bias, value))
+            return false;
+    }
+    return true;
+}
+
+static bool segment_bytes_agree(const struct module *module, const struct image *image,
+                                const struct segment *segment, uint64_t bias)
+{
+    const struct core *core = module->process->core;
+    struct bytes file = image_bytes_at(image, segment->address);
+    uint64_t address = live_address(module->process, bias, segment->address);
+    const struct mapping *mapping = core_mapping_at(core, address);
+    /* The kernel dumps the whole of a mapping that was ever written to. */
+    bool may_be_patched =
+        segment->flags & PF_X && mapping && mapping->dumped == mapping->end - mapping->start;
+    size_t allowed = may_be_patched ? BREAKPOINT_BYTES : 0;
+    size_t size = (size_t)smaller_of(file.size, LIMIT_COMPARED_SIZE);
+    /* Stripping changes the ELF header, and nothing else that is loaded. */
+    size_t done = segment->offset == 0 ? elf_header_size(core->word_size) : 0;
+    while (done < size) {
+        uint8_t live[4096];
+        size_t got =
+            core_read(core, address + done, live, (size_t)smaller_of(sizeof live, size - done));
+        if (!got)
+            break;
+        for (size_t i = 0; i < got; i++)
+            if (live[i] != file.data[done + i] && allowed-- == 0)
+                return false;
+        done += got;
+    }
+    return true;
+}
+
+static bool bytes_agree(const struct module *module, const struct image *image, uint64_t bias)
+{
+    const struct layout *layout = image_layout(image);
+    const struct segment *dynamic = layout_find(layout, PT_DYNAMIC);
+    bool text_is_relocated = false;
+    if (dynamic) {
+        struct bytes entries = image_bytes_at(image, dynamic->address);
+        text_is_relocated =
+            loaded_dynamic_value(module->process->core, entries, DT_FLAGS) & DF_TEXTREL;
+    }
+    for (size_t i = 0; i < layout->count && !text_is_relocated; i++) {
+        const struct segment *segment = &layout->segments[i];
+        if (segment->type == PT_LOAD && !(segment->flags & PF_W) &&
+            !segment_bytes_agree(module, image, segment, bias))
+            return false;
+    }
+    return dynamic_agrees(module, image, bias);
+}
+
+static struct verification rejected(enum module_status status, const char *reason)
+{
+    return (struct verification){.status = status, .reason = reason};
+}
+
+static struct verification another_build(const struct module *module, const struct image *image)
+{
+    struct arena *arena = module->process->arena;
+    const char *found = arena_hex(arena, image_build_id(image));
+    return rejected(MODULE_MISMATCH,
+                    found ? arena_format(arena, "has build ID %s", found) : "has no build ID");
+}
+
+struct verification verify_binary(struct module *module, struct image *image)
+{
+    struct process *process = module->process;
+    const struct layout *layout = image_layout(image);
+    if (!loaded_header_suits(process->core, &layout->header))
+        return rejected(MODULE_MISMATCH, "is for another CPU");
+    if (module->build_id.size && !bytes_equal(module->build_id, image_build_id(image)))
+        return another_build(module, image);
+    if (image_is_debug_only(image))
+        return rejected(MODULE_MISSING, "holds only debug information");
+    if (!layout_find(layout, PT_LOAD))
+        return rejected(MODULE_MISMATCH, "is not a program or a shared library");
+    if (is_cut_short(image))
+        return rejected(MODULE_MISMATCH, "is cut short");
+    if (module->build_id.size && module->state->layout.count)
+        return (struct verification){.status = MODULE_VERIFIED, .bias = module->bias};
+
+    uint64_t bias = 0;
+    if (!find_bias(module, layout, &bias) || !layout_fits(module, layout, bias))
+        return rejected(MODULE_MISMATCH, "is laid out differently");
+    /* The file says where its build ID would be, which may be in the core after all. */
+    struct bytes dumped_id = loaded_identity(process, layout, bias).build_id;
+    if (dumped_id.size && bytes_equal(dumped_id, image_build_id(image)))
+        return (struct verification){.status = MODULE_VERIFIED, .bias = bias};
+    if (!bytes_agree(module, image, bias))
+        return rejected(MODULE_MISMATCH, "differs from the bytes in the core");
+    return (struct verification){.status = MODULE_UNVERIFIED, .bias = bias};
+}
