@@ -2,6 +2,8 @@
 #ifndef COREWISE_SYMBOLS_SYMBOLIZE_H
 #define COREWISE_SYMBOLS_SYMBOLIZE_H
 
+#include <elfutils/libdw.h>
+
 #include "unwind/unwind.h"
 
 struct symbol_options {
@@ -21,6 +23,11 @@ void symbolize_stack(struct process *process, const struct stack *stack,
 /* The frames for one address of code, inlined ones first, without arguments. At least one. */
 struct frame *symbolize_address(struct process *process, uint64_t address,
                                 const struct symbol_options *options, size_t *count);
+
+/* The entries of the inlined calls at `address`, innermost first, and then of the function: one
+ * for each frame that symbolize_address() gives. Returns how many it stored; 0 without DWARF. */
+size_t symbolize_scopes(struct module *module, uint64_t address, Dwarf_Die *scopes,
+                        size_t capacity);
 
 /* Gives a frame its `source`, if a file that looks like the one compiled is at hand. */
 void symbolize_source_line(struct frame *frame, const struct symbol_options *options,

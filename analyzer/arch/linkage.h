@@ -1,0 +1,19 @@
+/* What each CPU's ABI says about linking: the shape of the PLT, and plain relocations. */
+#ifndef COREWISE_ARCH_LINKAGE_H
+#define COREWISE_ARCH_LINKAGE_H
+
+#include "arch/arch.h"
+
+struct plt_layout {
+    unsigned header_size;
+    unsigned stub_size; /* 0 when unknown */
+    bool in_slot_order; /* stub N jumps through the Nth lazily bound slot */
+};
+
+/* For a section called .plt, .plt.sec or .plt.got. */
+struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code);
+
+/* The bytes that a relocation of this type fills with a symbol's address; 0 for any other type. */
+size_t relocation_width(uint16_t elf_machine, uint64_t type);
+
+#endif

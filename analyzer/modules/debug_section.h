@@ -1,0 +1,29 @@
+/* One DWARF section, unpacked only as far as it has been needed. */
+#ifndef COREWISE_MODULES_DEBUG_SECTION_H
+#define COREWISE_MODULES_DEBUG_SECTION_H
+
+#include "modules/image.h"
+
+enum packing { PACKING_NONE, PACKING_ZLIB, PACKING_ZSTD };
+
+struct debug_section {
+    struct bytes bytes; /* the whole of it; the address never changes */
+    size_t ready;       /* how many of them are valid so far */
+    enum packing packing;
+    struct bytes packed;
+    uint8_t *buffer;
+};
+
+/* `name` is such as ".debug_info". A section that is missing or too large is left empty. */
+void debug_section_open(struct debug_section *section, struct image *image, const char *name);
+void debug_section_close(struct debug_section *section);
+
+/* The valid bytes, which reach `end` unless the section is shorter or damaged. */
+struct bytes debug_section_up_to(struct debug_section *section, uint64_t end);
+struct bytes debug_section_whole(struct debug_section *section);
+/* The unit at `offset`, without its length field; empty if there is none. `offset_size` is 4 or 8.
+ */
+struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,
+                                size_t *offset_size);
+
+#endif

@@ -1,0 +1,32 @@
+/* Shows libdw just the sections that we choose, wherever they lie in memory.
+ *
+ * Given a real file, libdw inflates every section at once (37 ms for the C library), cannot read
+ * zstd, and opens whatever path a dwz link names, even a FIFO. */
+#ifndef COREWISE_MODULES_DEBUG_WRAPPER_H
+#define COREWISE_MODULES_DEBUG_WRAPPER_H
+
+#include <elfutils/libdw.h>
+
+#include "modules/image.h"
+
+struct wrapped_section {
+    const char *name;
+    struct bytes bytes; /* borrowed; an empty one is left out */
+};
+
+struct debug_wrapper {
+    Dwarf *dwarf; /* NULL if libdw refused the sections */
+    Elf *elf;
+    uint8_t *headers;
+};
+
+/* The CPU, word size and byte order are those of `like`. */
+void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
+                        const struct wrapped_section *sections, size_t count);
+/* It may be {0}. */
+void debug_wrapper_close(struct debug_wrapper *wrapper);
+
+/* Gives the address after the number. */
+uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian);
+
+#endif

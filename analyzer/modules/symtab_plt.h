@@ -1,0 +1,12 @@
+/* Names the stubs of a procedure linkage table, which have no symbols, as in "puts@plt". */
+#ifndef COREWISE_MODULES_SYMTAB_PLT_H
+#define COREWISE_MODULES_SYMTAB_PLT_H
+
+#include "modules/symtab.h"
+#include "modules/symtab_table.h"
+
+/* Both `address` and the symbol's are the file's own. */
+bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
+                 struct symbol *symbol);
+
+#endif

@@ -1,0 +1,124 @@
+/* dwarf_getscopes() walks the whole unit for each address (160 ms a core on a large C++ program),
+ * and misses inlined calls after LTO. Here each unit's functions are indexed once. */
+#include "symbols/scopes.h"
+
+#include <dwarf.h>
+
+#include "base/limits.h"
+#include "modules/range_index.h"
+#include "symbols/entries.h"
+
+/* Most functions are children of the unit or of a namespace. The rest (lambdas, methods of local
+ * classes, nested functions) can be anywhere, and take a walk over every entry to find. */
+struct function_index {
+    struct range_index outer, all; /* to an entry's offset */
+    bool has_all;
+};
+
+struct walk {
+    struct debug_unit *unit;
+    struct range_index *index;
+    bool everywhere;
+};
+
+static void add_ranges(const struct walk *walk, Dwarf_Die *function)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
+        if (start >= walk->unit->lowest_code)
+            range_index_add(walk->index, start, end, dwarf_dieoffset(function), walk->unit->arena);
+    }
+}
+
+static bool has_code(Dwarf_Die *entry)
+{
+    return dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges);
+}
+
+static bool may_hold_functions(const struct walk *walk, int tag)
+{
+    if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+        return true;
+    return walk->everywhere && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                                tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+                                tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type);
+}
+
+/* `end` is where the parent's next sibling starts, so that no entry is visited twice. */
+static void index_children(const struct walk *walk, Dwarf_Die *parent, const void *end, int depth)
+{
+    Dwarf_Die next;
+    for (bool more = dwarf_child(parent, &next) == 0; more && (!end || next.addr < end);) {
+        Dwarf_Die child = next;
+        int tag = dwarf_tag(&child);
+        next = child;
+        more = entry_next(&next);
+        if (tag == DW_TAG_subprogram && has_code(&child))
+            add_ranges(walk, &child);
+        if (depth < LIMIT_DIE_DEPTH && may_hold_functions(walk, tag))
+            index_children(walk, &child, more ? next.addr : end, depth + 1);
+    }
+}
+
+static bool find_function(struct debug_unit *unit, uint64_t address, Dwarf_Die *function)
+{
+    struct function_index *index = unit->functions;
+    if (!index) {
+        index = unit->functions = ARENA_NEW(unit->arena, struct function_index);
+        index_children(&(struct walk){unit, &index->outer, false}, &unit->root, NULL, 0);
+    }
+    uint64_t offset;
+    if (!range_index_find(&index->outer, address, &offset)) {
+        if (!index->has_all)
+            index_children(&(struct walk){unit, &index->all, true}, &unit->root, NULL, 0);
+        index->has_all = true;
+        if (!range_index_find(&index->all, address, &offset))
+            return false;
+    }
+    return dwarf_offdie(dwarf_cu_getdwarf(unit->root.cu), offset, function) != NULL;
+}
+
+static bool is_scope(int tag)
+{
+    return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+           tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* A block that has no code of its own may still hold scopes that do. */
+static bool find_inner(Dwarf_Die *parent, uint64_t address, bool through_blocks, Dwarf_Die *inner)
+{
+    Dwarf_Die child;
+    FOR_EACH_CHILD(parent, child)
+    {
+        if (!is_scope(dwarf_tag(&child)))
+            continue;
+        if (!has_code(&child)) {
+            if (through_blocks && dwarf_tag(&child) == DW_TAG_lexical_block &&
+                find_inner(&child, address, false, inner))
+                return true;
+        } else if (dwarf_haspc(&child, address) == 1) {
+            *inner = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct scopes scopes_at(struct debug_unit *unit, uint64_t address, struct arena *arena)
+{
+    Dwarf_Die chain[LIMIT_DIE_DEPTH];
+    if (!find_function(unit, address, &chain[0]))
+        return (struct scopes){0};
+    size_t count = 1;
+    while (count < LIMIT_DIE_DEPTH && find_inner(&chain[count - 1], address, true, &chain[count]))
+        count++;
+    return (struct scopes){arena_copy(arena, chain, count * sizeof *chain), count};
+}
+
+bool scope_entry_range(Dwarf_Die *function, uint64_t *start, uint64_t *end)
+{
+    Dwarf_Addr base;
+    return dwarf_ranges(function, 0, &base, start, end) > 0;
+}

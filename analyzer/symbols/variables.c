@@ -1,0 +1,184 @@
+#include "symbols/variables.h"
+
+#include <dwarf.h>
+
+#include "base/cursor.h"
+#include "modules/memory.h"
+#include "symbols/entries.h"
+#include "symbols/entry_value.h"
+
+/* What holds for every variable at one address. */
+struct frame_setup {
+    struct expression frame_base;
+    bool in_prologue;
+    bool calls_keep_registers;
+};
+
+struct evaluation {
+    const struct frame_view *view;
+    const struct expression *expression;
+};
+
+bool frame_view_open(struct frame_view *view)
+{
+    const struct physical_frame *frame = &view->stack->frames[view->index];
+    view->place =
+        frame->module ? code_place_at(frame->module, physical_frame_address(frame)) : NULL;
+    if (!view->place)
+        return false;
+    code_place_read_source(frame->module, view->place);
+    return view->place->scopes.count > 0;
+}
+
+struct expression expression_of(const struct debug_unit *unit, Dwarf_Die *entry, unsigned name,
+                                uint64_t address)
+{
+    struct expression expression = {0};
+    if (!dwarf_attr(entry, name, &expression.attribute) ||
+        !debug_unit_location(unit, &expression.attribute, address, &expression.ops,
+                             &expression.count))
+        expression.count = 0;
+    return expression;
+}
+
+static const struct frame_setup *setup_of(struct code_place *place)
+{
+    if (place->setup)
+        return place->setup;
+    struct frame_setup *setup = place->setup = ARENA_NEW(place->unit->arena, struct frame_setup);
+    Dwarf_Die *function = &place->scopes.entries[0];
+    setup->frame_base = expression_of(place->unit, function, DW_AT_frame_base, place->address);
+    uint64_t start;
+    uint64_t end;
+    setup->in_prologue = scope_entry_range(function, &start, &end) && place->address >= start &&
+                         place->address < lines_prologue_end(place->unit, start, end);
+    /* Go has a convention of its own, in which a call may change every register. */
+    setup->calls_keep_registers = dwarf_srclang(&place->unit->root) != DW_LANG_Go;
+    return setup;
+}
+
+/* An entry of .debug_addr. */
+static bool read_indexed(const struct expression *expression, const Dwarf_Op *op, uint64_t *value)
+{
+    Dwarf_Attribute own = expression->attribute;
+    Dwarf_Attribute entry;
+    return dwarf_getlocation_attr(&own, op, &entry) == 0 &&
+           (dwarf_formaddr(&entry, value) == 0 || dwarf_formudata(&entry, value) == 0);
+}
+
+static bool resolve(void *data, const Dwarf_Op *op, uint64_t *value)
+{
+    const struct evaluation *evaluation = data;
+    const struct frame_view *view = evaluation->view;
+    switch (op->atom) {
+    case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
+        if (!read_indexed(evaluation->expression, op, value))
+            return false;
+        *value += view->stack->frames[view->index].module->bias;
+        return true;
+    case DW_OP_constx:
+    case DW_OP_GNU_const_index:
+        return read_indexed(evaluation->expression, op, value);
+    case DW_OP_entry_value:
+    case DW_OP_GNU_entry_value:
+    case DW_OP_GNU_parameter_ref:
+        return entry_value_find(view, evaluation->expression, op, value);
+    default:
+        return false;
+    }
+}
+
+bool frame_view_evaluate(const struct frame_view *view, const struct expression *expression,
+                         struct location *location)
+{
+    if (expression->count == 0)
+        return false;
+    const struct physical_frame *frame = &view->stack->frames[view->index];
+    const struct frame_setup *setup = setup_of(view->place);
+    const struct arch *arch = view->process->arch;
+    struct registers registers = frame->registers;
+    if (!frame->interrupted)
+        registers.known &= REGISTER_BIT(arch->sp_register) |
+                           (setup->calls_keep_registers ? arch->callee_saved : 0);
+    struct expression_context context = {
+        .process = view->process,
+        .registers = &registers,
+        .bias = frame->module->bias,
+        .has_cfa = frame->has_cfa,
+        .cfa = frame->cfa,
+    };
+    struct location base;
+    if (setup->frame_base.count > 0 &&
+        expression_evaluate(&context, setup->frame_base.ops, setup->frame_base.count, &base)) {
+        context.has_frame_base = true;
+        context.frame_base = base.value;
+    }
+    context.resolve = resolve;
+    context.data = &(struct evaluation){view, expression};
+    return expression_evaluate(&context, expression->ops, expression->count, location);
+}
+
+/* The fixed-size forms hold a constant's bits; its type says later whether they are signed. */
+static bool read_constant(Dwarf_Attribute *attribute, uint64_t *constant)
+{
+    Dwarf_Sword number;
+    if (attribute->form != DW_FORM_sdata && attribute->form != DW_FORM_implicit_const)
+        return dwarf_formudata(attribute, constant) == 0;
+    if (dwarf_formsdata(attribute, &number) != 0)
+        return false;
+    *constant = (uint64_t)number;
+    return true;
+}
+
+struct whereabouts variable_whereabouts(const struct debug_unit *unit, Dwarf_Die *variable,
+                                        uint64_t address)
+{
+    struct whereabouts found = {.expression =
+                                    expression_of(unit, variable, DW_AT_location, address)};
+    Dwarf_Attribute constant;
+    Dwarf_Block block;
+    if (found.expression.count > 0)
+        found.is_fixed = dwarf_formblock(&found.expression.attribute, &block) == 0;
+    else if (dwarf_attr(variable, DW_AT_const_value, &constant))
+        found.is_constant = read_constant(&constant, &found.constant);
+    return found;
+}
+
+/* In the prologue, only what the caller put on the stack is already where DWARF says. */
+static bool was_passed_there(const struct frame_view *view, const struct location *location)
+{
+    const struct physical_frame *frame = &view->stack->frames[view->index];
+    const struct expression *base = &setup_of(view->place)->frame_base;
+    return view->process->arch->argument_registers[0] == NO_REGISTER && base->count == 1 &&
+           base->ops[0].atom == DW_OP_call_frame_cfa && location->value >= frame->cfa;
+}
+
+bool variable_locate(const struct frame_view *view, const struct whereabouts *whereabouts,
+                     struct location *location)
+{
+    if (whereabouts->is_constant) {
+        *location = (struct location){LOCATION_VALUE, whereabouts->constant, NO_REGISTER};
+        return true;
+    }
+    struct frame_view counted = *view;
+    counted.questions = &(unsigned){0};
+    if (!frame_view_evaluate(&counted, &whereabouts->expression, location))
+        return false;
+    return !whereabouts->is_fixed || location->kind != LOCATION_MEMORY ||
+           !setup_of(view->place)->in_prologue || was_passed_there(view, location);
+}
+
+bool variable_read(const struct frame_view *view, const struct whereabouts *whereabouts,
+                   size_t size, uint64_t *value)
+{
+    struct location location;
+    if (!variable_locate(view, whereabouts, &location))
+        return false;
+    if (location.kind == LOCATION_MEMORY)
+        return memory_uint(view->process, location.value, size, value);
+    if (size > view->process->arch->word_size && !whereabouts->is_constant)
+        return false;
+    *value = location.value & UINT64_MAX >> (64 - 8 * size);
+    return true;
+}
