@@ -1,0 +1,2 @@
+$CC $FLAGS -pthread -o ledger ledger.c support.c
+$CXX $FLAGS -pthread -o pricing pricing.cpp
