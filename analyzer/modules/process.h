@@ -54,4 +54,9 @@ enum module_status module_status(struct module *module);
 /* The path of its binary on this machine; NULL where no file is used. */
 const char *module_file(struct module *module);
 
+/* Opens each file that could be the one with that build ID or name (either may be empty), and
+ * gives the first that `accept` takes, or NULL. The caller closes it. */
+struct image *module_find_debug_file(struct module *module, struct bytes build_id, const char *name,
+                                     bool (*accept)(void *data, struct image *image), void *data);
+
 #endif
