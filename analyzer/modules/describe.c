@@ -12,7 +12,7 @@ static const char *package_of(const struct module *module)
     const struct module_state *state = module->state;
     struct bytes note = state->package;
     if (!note.size && state->file)
-        note = image_identity(state->image)->package;
+        note = image_notes(state->image)->package;
     if (!note.size)
         return NULL;
     const char *json = (const char *)note.data;

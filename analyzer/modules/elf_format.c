@@ -109,7 +109,7 @@ static bool is_owner(struct bytes name, const char *owner)
 }
 
 void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
-                    struct identity *identity)
+                    struct binary_notes *found)
 {
     size_t mask = alignment == 8 ? 7 : 3;
     notes.size = (size_t)smaller_of(notes.size, LIMIT_BINARY_NOTES_SIZE);
@@ -122,11 +122,11 @@ void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
         cursor_skip(&cursor, -cursor.offset & mask);
         struct bytes content = cursor_bytes(&cursor, size);
         cursor_skip(&cursor, -cursor.offset & mask);
-        if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !identity->build_id.size &&
+        if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !found->build_id.size &&
             size <= LIMIT_BUILD_ID_SIZE)
-            identity->build_id = content;
-        if (type == NOTE_PACKAGE && is_owner(name, "FDO") && !identity->package.size)
-            identity->package = content;
+            found->build_id = content;
+        if (type == NOTE_PACKAGE && is_owner(name, "FDO") && !found->package.size)
+            found->package = content;
     }
 }
 

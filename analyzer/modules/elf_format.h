@@ -42,7 +42,7 @@ struct section_header {
 };
 
 /* What a binary's notes say about it; borrowed from them. */
-struct identity {
+struct binary_notes {
     struct bytes build_id;
     struct bytes package; /* JSON */
 };
@@ -65,9 +65,9 @@ struct layout elf_read_layout(const struct elf_header *header, struct bytes tabl
 /* All zeros past the end of `table`. */
 struct section_header elf_read_section(const struct elf_header *header, struct bytes table,
                                        size_t index);
-/* Fills in what `identity` still lacks. */
+/* Fills in what `found` still lacks. */
 void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
-                    struct identity *identity);
+                    struct binary_notes *found);
 
 /* The first segment of that type, or NULL. */
 const struct segment *layout_find(const struct layout *layout, uint32_t type);

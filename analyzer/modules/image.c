@@ -16,7 +16,7 @@ struct image {
     struct bytes bytes;
     bool mapped;
     struct layout layout;
-    struct identity identity;
+    struct binary_notes notes;
     struct section *sections;
     size_t section_count;
     bool sections_read;
@@ -68,7 +68,7 @@ static void read_sections(struct image *image)
     }
 }
 
-static void read_identity(struct image *image)
+static void read_notes(struct image *image)
 {
     const struct layout *layout = &image->layout;
     bool big_endian = layout->header.big_endian;
@@ -76,15 +76,15 @@ static void read_identity(struct image *image)
         const struct segment *segment = &layout->segments[i];
         if (segment->type == PT_NOTE)
             elf_read_notes(bytes_slice(image->bytes, segment->offset, segment->file_size),
-                           big_endian, segment->alignment, &image->identity);
+                           big_endian, segment->alignment, &image->notes);
     }
-    if (image->identity.build_id.size)
+    if (image->notes.build_id.size)
         return;
     /* A dwz file has no segments, and a debug file's may describe the binary that it came from. */
     read_sections(image);
     for (size_t i = 0; i < image->section_count; i++)
         if (image->sections[i].type == SHT_NOTE)
-            elf_read_notes(image->sections[i].bytes, big_endian, 4, &image->identity);
+            elf_read_notes(image->sections[i].bytes, big_endian, 4, &image->notes);
 }
 
 static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
@@ -101,7 +101,7 @@ static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
     uint64_t table_size = (uint64_t)header.segment_count * elf_segment_size(header.word_size);
     image->layout =
         elf_read_layout(&header, bytes_slice(bytes, header.segments_at, table_size), arena);
-    read_identity(image);
+    read_notes(image);
     return image;
 }
 
@@ -148,7 +148,7 @@ struct bytes image_bytes(const struct image *image)
 
 struct bytes image_build_id(const struct image *image)
 {
-    return image->identity.build_id;
+    return image->notes.build_id;
 }
 
 size_t image_word_size(const struct image *image)
@@ -171,9 +171,9 @@ const struct layout *image_layout(const struct image *image)
     return &image->layout;
 }
 
-const struct identity *image_identity(const struct image *image)
+const struct binary_notes *image_notes(const struct image *image)
 {
-    return &image->identity;
+    return &image->notes;
 }
 
 bool image_is_debug_only(struct image *image)

@@ -32,7 +32,7 @@ size_t image_word_size(const struct image *image);
 bool image_big_endian(const struct image *image);
 uint16_t image_machine(const struct image *image);
 const struct layout *image_layout(const struct image *image);
-const struct identity *image_identity(const struct image *image);
+const struct binary_notes *image_notes(const struct image *image);
 /* Whether it is a separate debug file: a binary's headers without its code. */
 bool image_is_debug_only(struct image *image);
 /* Opened on first use; may be NULL. */

@@ -45,9 +45,10 @@ bool loaded_header_read(struct process *process, uint64_t address, struct layout
     return header.type == ET_DYN || *bias == 0;
 }
 
-struct identity loaded_identity(struct process *process, const struct layout *layout, uint64_t bias)
+struct binary_notes loaded_notes(struct process *process, const struct layout *layout,
+                                 uint64_t bias)
 {
-    struct identity identity = {0};
+    struct binary_notes notes = {0};
     uint64_t allowance = LIMIT_BINARY_NOTES_SIZE;
     for (size_t i = 0; i < layout->count; i++) {
         const struct segment *segment = &layout->segments[i];
@@ -56,9 +57,9 @@ struct identity loaded_identity(struct process *process, const struct layout *la
         uint64_t size = smaller_of(segment->file_size, allowance);
         allowance -= size;
         elf_read_notes(loaded_bytes(process, live_address(process, bias, segment->address), size),
-                       layout->header.big_endian, segment->alignment, &identity);
+                       layout->header.big_endian, segment->alignment, &notes);
     }
-    return identity;
+    return notes;
 }
 
 struct bytes loaded_dynamic(struct process *process, const struct layout *layout, uint64_t bias)

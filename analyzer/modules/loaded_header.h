@@ -9,8 +9,8 @@ bool loaded_header_suits(const struct core *core, const struct elf_header *heade
 /* False unless such a binary's headers are at `address`. `bias` is what that address implies. */
 bool loaded_header_read(struct process *process, uint64_t address, struct layout *layout,
                         uint64_t *bias);
-struct identity loaded_identity(struct process *process, const struct layout *layout,
-                                uint64_t bias);
+struct binary_notes loaded_notes(struct process *process, const struct layout *layout,
+                                 uint64_t bias);
 
 /* The dumped part of a range, from its start, copied into the process's arena. */
 struct bytes loaded_bytes(struct process *process, uint64_t address, uint64_t size);

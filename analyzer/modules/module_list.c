@@ -41,9 +41,9 @@ bool module_read_header(struct module *module, uint64_t address)
     if (!loaded_header_read(module->process, address, &layout, &bias) ||
         !module_place(module, &layout, bias))
         return false;
-    struct identity identity = loaded_identity(module->process, &layout, bias);
-    module->build_id = identity.build_id;
-    module->state->package = identity.package;
+    struct binary_notes notes = loaded_notes(module->process, &layout, bias);
+    module->build_id = notes.build_id;
+    module->state->package = notes.package;
     module->state->layout = layout;
     module->state->anchor = ANCHOR_BIAS;
     return true;

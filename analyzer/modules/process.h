@@ -2,6 +2,7 @@
 #ifndef COREWISE_MODULES_PROCESS_H
 #define COREWISE_MODULES_PROCESS_H
 
+#include "base/map.h"
 #include "core/core.h"
 #include "model/crash.h"
 #include "modules/finder.h"
@@ -31,6 +32,7 @@ struct process {
     size_t module_count;
     struct module *executable; /* may be NULL */
     struct process_state *state;
+    struct map frame_patterns;           /* kept by symbols/ */
     struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
 };
 
@@ -53,10 +55,5 @@ struct image *module_image(struct module *module);
 enum module_status module_status(struct module *module);
 /* The path of its binary on this machine; NULL where no file is used. */
 const char *module_file(struct module *module);
-
-/* Opens each file that could be the one with that build ID or name (either may be empty), and
- * gives the first that `accept` takes, or NULL. The caller closes it. */
-struct image *module_find_debug_file(struct module *module, struct bytes build_id, const char *name,
-                                     bool (*accept)(void *data, struct image *image), void *data);
 
 #endif

@@ -215,7 +215,7 @@ struct verification verify_binary(struct module *module, struct image *image)
     if (!find_bias(module, layout, &bias) || !layout_fits(module, layout, bias))
         return rejected(MODULE_MISMATCH, "is laid out differently");
     /* The file says where its build ID would be, which may be in the core after all. */
-    struct bytes dumped_id = loaded_identity(process, layout, bias).build_id;
+    struct bytes dumped_id = loaded_notes(process, layout, bias).build_id;
     if (dumped_id.size && bytes_equal(dumped_id, image_build_id(image)))
         return (struct verification){.status = MODULE_VERIFIED, .bias = bias};
     if (!bytes_agree(module, image, bias))
