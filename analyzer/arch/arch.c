@@ -67,6 +67,21 @@ const char *arch_machine_name(uint16_t elf_machine, size_t word_size)
     return NULL;
 }
 
+bool arch_has_usual_signal(uint16_t elf_machine, int number)
+{
+    switch (elf_machine) {
+    case EM_MIPS:
+    case EM_SPARC:
+    case EM_SPARC32PLUS:
+    case EM_SPARCV9:
+    case EM_PARISC:
+    case EM_ALPHA:
+        return number <= 6 || number == 8 || number == 11; /* to SIGABRT, SIGFPE and SIGSEGV */
+    default:
+        return true;
+    }
+}
+
 int arch_slot(const struct arch *arch, uint64_t dwarf_number)
 {
     if (arch->link_column && dwarf_number == (uint64_t)arch->link_column)

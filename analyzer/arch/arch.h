@@ -106,6 +106,9 @@ static inline bool arch_is_thumb(const struct arch *arch, const struct registers
 /* A name for any CPU, supported or not; NULL for one that we have not heard of. */
 const char *arch_machine_name(uint16_t elf_machine, size_t word_size);
 
+/* Whether a signal's number means on this CPU, supported or not, what it does on ours. */
+bool arch_has_usual_signal(uint16_t elf_machine, int number);
+
 /* NO_REGISTER for a register that we do not track. */
 int arch_slot(const struct arch *arch, uint64_t dwarf_number);
 /* NULL for an unknown number. */

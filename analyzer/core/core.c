@@ -1,11 +1,12 @@
 #include "core/core.h"
 
 #include <elf.h>
-#include <inttypes.h>
 
 #include "base/heap.h"
+#include "base/limits.h"
 #include "core/reader.h"
 
+enum { BULK_SIZE = 9 << 20, BULK_MARGIN = 1 << 20 };
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 1 << 20 };
 enum {
     CAN_SIGN_ADDRESSES = 1 << 30,
@@ -24,7 +25,7 @@ void core_add_gap(struct core *core, const char *code, const char *format, ...)
 
 bool core_recognises(struct bytes head)
 {
-    return bytes_start_with(head, ELFMAG, SELFMAG);
+    return bytes_start_with(head, ELFMAG, SELFMAG) || store_recognises_packing(head);
 }
 
 static void choose_arch(struct core *core)
@@ -60,25 +61,111 @@ static void infer_signature_bits(struct core *core)
     core->reader->possible_signature_bits = above;
 }
 
+/* Stacks and libraries' data are small. Of a large heap, little but the ends is ever read. */
+static void mark_bulk(struct core *core)
+{
+    uint64_t marked = 0;
+    for (size_t i = 0; i < core->mapping_count && marked < LIMIT_UNPACKED_SIZE; i++) {
+        const struct mapping *mapping = &core->mappings[i];
+        if (mapping->dumped <= BULK_SIZE)
+            continue;
+        store_mark_bulk(&core->reader->store, mapping->core_offset + BULK_MARGIN,
+                        mapping->dumped - 2 * (uint64_t)BULK_MARGIN);
+        marked += smaller_of(mapping->dumped, LIMIT_UNPACKED_SIZE);
+    }
+}
+
+/* Says why a packed input is refused where its first bytes alone would mislead. */
+static bool explain_packing(const struct core *core, struct error *err)
+{
+    const struct unpacker *unpacker = core->reader->store.unpacker;
+    if (!unpacker || unpacker->stream.decoder.codec == &codec_none)
+        return false;
+    const char *format = unpacker->stream.decoder.codec->name;
+    if (unpacker->size < sizeof(Elf64_Ehdr) && unpacker->end == STREAM_CUT)
+        return error_set(err, ERROR_DAMAGED,
+                         "%s: truncated: its %s data ends before anything can be unpacked",
+                         core->path, format);
+    if (unpacker->size < sizeof(Elf64_Ehdr) && unpacker->end == STREAM_DAMAGED)
+        return error_set(err, ERROR_DAMAGED, "%s: damaged %s data", core->path, format);
+    if (err->kind == ERROR_NOT_A_CRASH)
+        return error_set(err, ERROR_NOT_A_CRASH,
+                         "%s: %s data, but what it holds is not a core dump", core->path, format);
+    return false;
+}
+
+static void note_unsupported(struct core *core)
+{
+    const char *system = core->reader->foreign_system;
+    if (system) {
+        core->arch = NULL;
+        core->signal = (struct signal_info){0};
+        core->pid = 0;
+        core->name = core->command_line = NULL;
+        core->reader->auxv = (struct bytes){0};
+        core->thread_count = 0;
+        core_add_gap(core, "unsupported-system",
+                     "%s cores are not supported, only those of Linux processes; threads and "
+                     "registers were not read",
+                     system);
+    } else if (!core->arch) {
+        if (!arch_has_usual_signal(core->elf_machine, core->signal.number))
+            core->signal.number = 0;
+        core_add_gap(
+            core, "unsupported-cpu",
+            "the CPU (%s, %zu-bit, %s-endian) is not supported; registers and stacks were not read",
+            core->arch_name, 8 * core->word_size, core->big_endian ? "big" : "little");
+    }
+}
+
+static bool holds_memory(const struct core *core)
+{
+    for (size_t i = 0; i < core->mapping_count; i++)
+        if (core->mappings[i].dumped && core->mappings[i].core_offset < core->reader->store.size)
+            return true;
+    return false;
+}
+
+/* Memory alone still tells which program it was, and perhaps its last words. */
+static bool do_without_threads(struct core *core, struct error *err)
+{
+    if (!core->reader->foreign_system && !holds_memory(core)) {
+        if (core->truncated)
+            return error_set(err, ERROR_DAMAGED, "%s: too little is left to analyse: %s",
+                             core->path, truncation_describe(core));
+        return error_set(err, ERROR_DAMAGED, "%s: damaged core: it holds no thread and no memory",
+                         core->path);
+    }
+    if (!core->reader->foreign_system)
+        core_add_gap(core, "core-no-threads",
+                     "the notes that hold the threads and the signal are %s",
+                     core->truncated ? "in the part that is missing" : "missing or damaged");
+    core->threads = heap_resize(core->threads, 1, sizeof *core->threads);
+    core->threads[0] = (struct core_thread){.tid = core->pid, .syscall = -1};
+    core->thread_count = 1;
+    return true;
+}
+
 static bool read_core(struct core *core, struct source *source, struct error *err)
 {
     struct core_reader *reader = core->reader;
-    if (!store_open(&reader->store, source, reader->arena, err) || !headers_read(core, err))
+    struct store *store = &reader->store;
+    if (!store_open(store, source, reader->arena, err))
         return false;
+    if (!headers_read(core, err))
+        return store_check(store, err) && explain_packing(core, err);
+    mark_bulk(core);
+    store_seal(store, reader->expected_size);
     choose_arch(core);
-    if (!notes_read(core, err))
+    if (!notes_read(core, err) || !store_check(store, err))
         return false;
+    note_unsupported(core);
+    origin_read(core);
     mappings_finish(core);
     infer_signature_bits(core);
     core->page_size = find_page_size(core);
-    core->truncated = reader->expected_size > reader->store.size;
-    if (core->truncated)
-        core_add_gap(core, "core-truncated", "%" PRIu64 " bytes are missing",
-                     reader->expected_size - reader->store.size);
-    if (core->thread_count == 0)
-        return error_set(err, ERROR_DAMAGED, "%s: damaged core: it describes no thread",
-                         core->path);
-    return true;
+    truncation_note(core);
+    return core->thread_count > 0 || do_without_threads(core, err);
 }
 
 struct core *core_open(struct source *source, struct arena *arena, struct error *err)
@@ -178,6 +265,11 @@ uint64_t core_data_address(const struct core *core, uint64_t address)
     /* Bit 55 picks the kernel's half of the address space, where the top byte is no tag. */
     bool may_be_tagged = core->arch && core->arch->ignores_top_byte && !(address >> 55 & 1);
     return may_be_tagged ? address & UINT64_MAX >> 8 : address;
+}
+
+bool core_check_reads(const struct core *core, struct error *err)
+{
+    return store_check(&core->reader->store, err);
 }
 
 int core_descriptor(const struct core *core)

@@ -101,7 +101,10 @@ uint64_t core_code_address(const struct core *core, uint64_t address);
 uint64_t core_data_address(const struct core *core, uint64_t address);
 /* Decodes a siginfo_t in this core's layout. */
 bool core_decode_siginfo(const struct core *core, struct bytes raw, struct signal_info *info);
-/* The descriptor of the plain, unpacked core; borrowed. */
+/* False if a read has failed since core_open(), as when the file shrank: what was concluded from
+ * the core may then be wrong. */
+bool core_check_reads(const struct core *core, struct error *err);
+/* The descriptor of the plain, unpacked core; borrowed. On -1, core_check_reads() says why. */
 int core_descriptor(const struct core *core);
 
 #endif

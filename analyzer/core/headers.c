@@ -15,7 +15,7 @@ struct program_header {
     uint64_t type, flags, offset, address, file_size, memory_size;
 };
 
-bool headers_check_start(struct bytes head, const char *path, struct error *err)
+static bool check_start(struct bytes head, const char *path, struct error *err)
 {
     if (!bytes_start_with(head, ELFMAG, SELFMAG))
         return error_set(err, ERROR_NOT_A_CRASH, "%s: not a core dump", path);
@@ -93,7 +93,7 @@ static bool read_elf_header(struct core *core, struct header_table *table, struc
     struct core_reader *reader = core->reader;
     uint8_t raw[sizeof(Elf64_Ehdr)];
     struct bytes head = {raw, store_read(&reader->store, 0, raw, sizeof raw)};
-    if (!headers_check_start(head, core->path, err))
+    if (!check_start(head, core->path, err))
         return false;
     core->word_size = raw[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     core->big_endian = raw[EI_DATA] == ELFDATA2MSB;
@@ -176,10 +176,11 @@ static bool add_segment(struct core *core, const struct program_header *header)
 static void read_program_headers(struct core *core, const struct header_table *table)
 {
     struct core_reader *reader = core->reader;
-    uint64_t room = reader->store.size - smaller_of(table->offset, reader->store.size);
-    uint64_t present = smaller_of(table->count, room / table->entry_size);
     if (!checked_add(table->offset, table->count * table->entry_size, &reader->expected_size))
         reader->expected_size = UINT64_MAX;
+    uint64_t reached = store_reach(&reader->store, reader->expected_size);
+    uint64_t present = (reached - smaller_of(table->offset, reached)) / table->entry_size;
+    reader->has_all_headers = present == table->count;
     core->mappings = ARENA_ARRAY(reader->arena, struct mapping, (size_t)present);
 
     size_t nonsense = 0;

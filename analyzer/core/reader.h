@@ -15,6 +15,7 @@ struct core_reader {
 
     /* From the headers. */
     uint64_t expected_size;
+    bool has_all_headers;
     bool has_sections;
     struct extent *notes;
     size_t note_segment_count;
@@ -24,6 +25,8 @@ struct core_reader {
     struct bytes auxv;
     uint8_t *file_note;
     size_t file_note_size;
+
+    bool by_systemd;
 
     /* Where a signed return address has its signature: as a note says, or else as we infer. */
     uint64_t signature_bits, possible_signature_bits;
@@ -39,10 +42,14 @@ void core_add_gap(struct core *core, const char *code, const char *format, ...) 
 
 /* The ELF header and the program headers. Leaves the mappings in the file's order. */
 bool headers_read(struct core *core, struct error *err);
-/* Fails unless `head` starts as a core does. */
-bool headers_check_start(struct bytes head, const char *path, struct error *err);
 bool notes_read(struct core *core, struct error *err);
 /* Sorts the mappings, makes them disjoint and adds what NT_FILE says. */
 void mappings_finish(struct core *core);
+/* Takes what systemd or apport recorded beside the core. */
+void origin_read(struct core *core);
+/* Adds the gaps of a core that is cut short or whose packing is damaged. */
+void truncation_note(struct core *core);
+/* One line on how much is missing and why. */
+const char *truncation_describe(const struct core *core);
 
 #endif

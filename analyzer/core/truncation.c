@@ -1,0 +1,73 @@
+/* How much of a core is missing, and which setting is likely to blame. */
+#include <inttypes.h>
+
+#include "core/reader.h"
+
+enum { DISK_BLOCK_SIZE = 512 };
+
+static const char *size_in_words(uint64_t size, struct arena *arena)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    if (size < 1024)
+        return arena_format(arena, "%" PRIu64 " byte%s", size, size == 1 ? "" : "s");
+    size_t unit = 0;
+    double amount = (double)size / 1024;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    return arena_format(arena, "%.1f %s", amount, units[unit]);
+}
+
+static enum stream_state packing_state(const struct core *core)
+{
+    const struct unpacker *unpacker = core->reader->store.unpacker;
+    return unpacker ? unpacker->end : STREAM_COMPLETE;
+}
+
+static const char *likely_cause(const struct core *core)
+{
+    const struct core_reader *reader = core->reader;
+    if (packing_state(core) == STREAM_CUT)
+        return "The compressed data ends early: copy the file again, or check for a full disk "
+               "where it was written";
+    if (packing_state(core) == STREAM_DAMAGED)
+        return "The compressed data is damaged from there on: copy the file again";
+    if (reader->by_systemd)
+        return "Raise ExternalSizeMax and ProcessSizeMax in coredump.conf, and the service's "
+               "LimitCORE";
+    if (core->writer == WRITER_DEBUGGER)
+        return "A debugger wrote it: check for a full disk, a limit on file size (ulimit -f) or an "
+               "interrupted copy";
+    /* The kernel stops between pages, and a full disk between blocks. */
+    if (reader->store.size % DISK_BLOCK_SIZE == 0)
+        return "The limit on core size is the likely cause (set ulimit -c unlimited), or else a "
+               "full disk";
+    return "An interrupted copy is the likely cause; if not, set ulimit -c unlimited and check for "
+           "a full disk";
+}
+
+const char *truncation_describe(const struct core *core)
+{
+    const struct core_reader *reader = core->reader;
+    struct arena *arena = reader->arena;
+    if (!reader->has_all_headers)
+        return arena_format(arena,
+                            "the core is truncated after %s, inside its table of segments. %s",
+                            size_in_words(reader->store.size, arena), likely_cause(core));
+    uint64_t missing = reader->expected_size - reader->store.size;
+    return arena_format(arena,
+                        "the core is truncated: %s of %s are missing (it has %" PRIu64
+                        " of %" PRIu64 " bytes). %s",
+                        size_in_words(missing, arena), size_in_words(reader->expected_size, arena),
+                        reader->store.size, reader->expected_size, likely_cause(core));
+}
+
+void truncation_note(struct core *core)
+{
+    core->truncated = core->reader->expected_size > core->reader->store.size;
+    if (core->truncated)
+        core_add_gap(core, "core-truncated", "%s", truncation_describe(core));
+    else if (packing_state(core) == STREAM_DAMAGED)
+        core_add_gap(
+            core, "core-damaged",
+            "the compressed data fails its own check, so what was read from it may be wrong");
+}
