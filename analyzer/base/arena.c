@@ -5,15 +5,6 @@
 
 #include "base/heap.h"
 
-/* Under AddressSanitizer every allocation gets a block of its own, so that overruns are seen. */
-#if defined(__SANITIZE_ADDRESS__)
-#define SHARE_BLOCKS false
-#elif defined(__has_feature)
-#define SHARE_BLOCKS (!__has_feature(address_sanitizer))
-#else
-#define SHARE_BLOCKS true
-#endif
-
 enum { BLOCK_SIZE = 64 * 1024, FIRST_CAPACITY = 4 };
 
 struct block {
@@ -80,7 +71,8 @@ void *arena_array(struct arena *arena, size_t count, size_t size)
         heap_exhausted();
     size_t bytes = (size_t)wanted;
     arena->total += bytes;
-    if (!SHARE_BLOCKS || bytes > BLOCK_SIZE / 4)
+    /* AddressSanitizer sees an overrun only in an allocation that has a block to itself. */
+    if (ADDRESS_SANITIZER || bytes > BLOCK_SIZE / 4)
         return link_block(&arena->large, heap_zeroed(1, sizeof(struct block) + bytes));
 
     size_t padded = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

@@ -14,6 +14,7 @@ struct library_symbol {
 /* A table is a struct of function pointers, each named after its function:
  *     struct api { LIBRARY_POINTER(sqlite3_step); };
  *     const struct library_symbol symbols[] = {LIBRARY_SYMBOL(struct api, sqlite3_step)}; */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration. */
 #define LIBRARY_POINTER(function) __typeof__(function) *(function)
 #define LIBRARY_SYMBOL(table, function)                                                            \
     {                                                                                              \

@@ -25,14 +25,24 @@
 #define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message */
 
 /* Binaries */
-#define LIMIT_MODULES 65536            /* Modules in a process, and entries in its link map */
-#define LIMIT_JIT_OBJECTS 100000       /* Objects on the GDB JIT list */
-#define LIMIT_JIT_OBJECT_SIZE MIB(256) /* Size of one JIT object */
-#define LIMIT_SECTION_SIZE GIB(4)      /* Unpacked size of one debug section */
-#define LIMIT_CACHED_IMAGES 256        /* Binaries kept open between cores */
-#define LIMIT_FOLDER_DEPTH 64          /* Depth of folders searched */
-#define LIMIT_DIE_DEPTH 256            /* Nesting of debug entries, inlined calls included */
-#define LIMIT_NAME_SIZE KIB(16)        /* Length of a symbol that is demangled */
+#define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */
+#define LIMIT_JIT_OBJECTS 100000        /* Objects on the GDB JIT list */
+#define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object */
+#define LIMIT_SECTION_SIZE GIB(4)       /* Unpacked size of one debug section */
+#define LIMIT_CACHED_IMAGES 256         /* Binaries kept open between cores */
+#define LIMIT_FOLDER_DEPTH 64           /* Depth of folders searched */
+#define LIMIT_DIE_DEPTH 256             /* Nesting of debug entries, inlined calls included */
+#define LIMIT_NAME_SIZE KIB(16)         /* Length of a symbol that is demangled */
+#define LIMIT_BUILD_ID_SIZE 64          /* Bytes in a build ID */
+#define LIMIT_BINARY_SEGMENTS 256       /* Program headers of a binary */
+#define LIMIT_BINARY_NOTES_SIZE KIB(16) /* Notes read from a binary */
+#define LIMIT_DYNAMIC_SIZE KIB(64)      /* Size of a dynamic section */
+#define LIMIT_COMPARED_SIZE KIB(256)    /* Bytes compared where there is no build ID */
+#define LIMIT_REBUILT_SIZE MIB(512)     /* A missing binary, rebuilt from the core */
+#define LIMIT_SEARCHED_FILES 2000000    /* Files under --search */
+#define LIMIT_SYMBOLIC_LINKS 40         /* Links followed in one path under --sysroot */
+#define LIMIT_MINI_DEBUG_SIZE MIB(256)  /* Unpacked size of MiniDebugInfo */
+#define LIMIT_SOURCE_SIZE MIB(64)       /* A source file that a line is quoted from */
 
 /* Stacks */
 #define LIMIT_FRAMES 50000000              /* Frames walked in one stack */
@@ -41,8 +51,11 @@
 #define LIMIT_EXPRESSION_STEPS 10000       /* Operations run for one DWARF expression */
 #define LIMIT_SCAN_WORDS 4096              /* Stack words scanned for one return address */
 #define LIMIT_FUNCTION_INSTRUCTIONS 200000 /* Instructions decoded in one function */
+#define LIMIT_IRREGULAR_STEPS 1024         /* Steps in one stack that do not climb it */
+#define LIMIT_GUESSED_STEPS 100000         /* Candidate return addresses checked in one stack */
 
 /* Rules */
+#define LIMIT_STACK_STEPS 1024       /* Steps in one stack pattern */
 #define LIMIT_RULE_FILE_SIZE MIB(16) /* Size of a rule file */
 #define LIMIT_RULE_NESTING 64        /* Nesting of tests and frame sets in a rule */
 #define LIMIT_EXAMPLE_FRAMES 100000  /* Frames in a rule's example */

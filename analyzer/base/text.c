@@ -10,21 +10,25 @@ void text_free(struct text *text)
     *text = (struct text){0};
 }
 
-/* Leaves room for `size` more bytes and the NUL. */
-static void reserve(struct text *text, size_t size)
+static void enlarge(struct text *text, size_t size)
 {
-    if (size < text->capacity - text->length)
-        return;
     if (size > SIZE_MAX / 4 || text->length > SIZE_MAX / 4)
         heap_exhausted();
     text->capacity = 2 * text->length + size + 256;
     text->data = heap_resize(text->data, text->capacity, 1);
+    text->data[text->length] = '\0';
 }
 
-static char *extend(struct text *text, size_t size)
+char *text_reserve(struct text *text, size_t size)
 {
-    reserve(text, size);
-    char *start = text->data + text->length;
+    if (size >= text->capacity - text->length)
+        enlarge(text, size);
+    return text->data + text->length;
+}
+
+char *text_extend(struct text *text, size_t size)
+{
+    char *start = text_reserve(text, size);
     text->length += size;
     text->data[text->length] = '\0';
     return start;
@@ -33,7 +37,7 @@ static char *extend(struct text *text, size_t size)
 void text_add_bytes(struct text *text, const void *data, size_t size)
 {
     if (size)
-        memcpy(extend(text, size), data, size);
+        memcpy(text_extend(text, size), data, size);
 }
 
 void text_add(struct text *text, const char *string)
@@ -43,12 +47,12 @@ void text_add(struct text *text, const char *string)
 
 void text_add_char(struct text *text, char c)
 {
-    *extend(text, 1) = c;
+    *text_extend(text, 1) = c;
 }
 
 void text_add_repeated(struct text *text, char c, size_t count)
 {
-    memset(extend(text, count), c, count);
+    memset(text_extend(text, count), c, count);
 }
 
 static inline void add_digits(struct text *text, uint64_t value, unsigned base)
@@ -79,11 +83,11 @@ void text_vformat(struct text *text, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    reserve(text, 128);
+    text_reserve(text, 128);
     size_t room = text->capacity - text->length;
     int result = vsnprintf(text->data + text->length, room, format, arguments);
     size_t length = result < 0 ? 0 : (size_t)result;
-    char *start = extend(text, length);
+    char *start = text_extend(text, length);
     if (length >= room)
         vsnprintf(start, length + 1, format, again);
     va_end(again);

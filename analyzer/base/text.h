@@ -26,6 +26,11 @@ void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vformat(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_truncate(struct text *text, size_t length);
 
+/* To write in place: text_reserve() gives room for `size` bytes at the end, and text_extend() then
+ * counts those that were written. Both return where they start. */
+char *text_reserve(struct text *text, size_t size);
+char *text_extend(struct text *text, size_t size);
+
 /* Never NULL; valid until the next change. */
 const char *text_string(const struct text *text);
 char *text_copy(const struct text *text, struct arena *arena);

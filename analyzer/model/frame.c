@@ -93,6 +93,10 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_truth(frame->never_returns);
     case ATTRIBUTE_THIN:
         return value_of_truth(frame->thin);
+    case ATTRIBUTE_FATAL_HELPER:
+        return value_of_truth(frame->fatal_helper);
+    case ATTRIBUTE_TAIL_CALL:
+        return value_of_number(TYPE_BOOL, frame->tail_call);
     case ATTRIBUTE_MAPPING_KIND:
         return value_of_text(TYPE_CONSTANT, frame->mapping_kind);
     case ATTRIBUTE_MAPPING_PERMS:
@@ -187,6 +191,12 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_THIN:
         frame->thin = truth;
+        break;
+    case ATTRIBUTE_FATAL_HELPER:
+        frame->fatal_helper = truth;
+        break;
+    case ATTRIBUTE_TAIL_CALL:
+        frame->tail_call = number;
         break;
     case ATTRIBUTE_MAPPING_KIND:
         frame->mapping_kind = text;

@@ -28,13 +28,14 @@ struct frame {
     uint64_t start;  /* the same for the first byte of the physical function */
     bool has_pc, has_offset, has_start;
 
-    const char *function; /* demangled, without parameters, version or clone suffix */
-    const char *symbol;   /* as the symbol table has it */
-    const char *module;   /* a file name */
-    const char *path;     /* of the source file; `file` is its last part */
-    uint32_t line;        /* 0 when unknown */
-    uint32_t column;      /* 0 when unknown */
-    const char *source;   /* that line's text, where the file is at hand */
+    const char *function;      /* demangled, without parameters, version or clone suffix */
+    const char *symbol;        /* as the symbol table has it */
+    const char *module;        /* a file name */
+    const char *path;          /* of the source file; `file` is its last part */
+    uint32_t line;             /* 0 when unknown */
+    uint32_t column;           /* 0 when unknown */
+    const char *source;        /* that line's text, where the file is at hand */
+    const uint8_t *source_md5; /* 16 bytes, of that file as compiled; or NULL. Not saved */
     struct argument *args;
     size_t arg_count;
     const char *mapping_kind;  /* one of MAPPING_KINDS */
@@ -44,10 +45,12 @@ struct frame {
     bool inlined;      /* its caller, the next frame, is the same physical frame */
     bool signal_frame; /* the kernel's signal trampoline: the next frame was interrupted */
     bool guessed;      /* it, or a frame that it called, was found by a scan */
+    bool tail_call;    /* it had left the stack, and was recovered from its caller's code */
     enum truth has_cfi;
     enum truth generated;     /* JIT code */
     enum truth never_returns; /* the function has no way back to its caller */
     enum truth thin;          /* the function does little but hand its arguments on */
+    enum truth fatal_helper;  /* the function exists to end the process for its callers */
 
     /* What only --full looked up. Rules do not see it, so --full cannot change a verdict. */
     bool extra_source; /* path and line; an inlined frame with this mark is itself unseen */

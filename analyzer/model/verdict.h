@@ -50,6 +50,7 @@ struct verdict {
 struct report {
     struct crash *crash;
     struct verdict verdict;
+    const char *why; /* the answer to --why; several lines */
 };
 
 /* The best diagnosis that is not a note, or NULL. */
