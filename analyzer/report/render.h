@@ -12,7 +12,8 @@ struct render_options {
     bool full;
 };
 
-bool format_named(const char *name, enum format *format);
+/* In the order of the enumeration. */
+struct string_list format_names(struct arena *arena);
 
 /* Any format but JUnit. */
 void render_report(const struct report *report, const struct render_options *options,
@@ -20,5 +21,7 @@ void render_report(const struct report *report, const struct render_options *opt
 /* Any format but JSON Lines, which is each report in turn. */
 void render_batch(const struct batch *batch, const struct render_options *options,
                   struct text *out);
+/* What `analyze --format json` prints for an input that it could not read. */
+void render_failure_json(const char *path, const struct error *err, struct text *out);
 
 #endif

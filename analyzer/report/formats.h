@@ -1,0 +1,17 @@
+/* The renderers, one file a format. */
+#ifndef COREWISE_REPORT_FORMATS_H
+#define COREWISE_REPORT_FORMATS_H
+
+#include "model/batch.h"
+#include "report/page.h"
+
+void text_report(const struct report *report, const struct page *page);
+void text_batch(const struct batch *batch, const struct page *page);
+void json_batch(const struct batch *batch, const struct page *page);
+void markdown_report(const struct report *report, const struct page *page);
+void markdown_batch(const struct batch *batch, const struct page *page);
+void html_report(const struct report *report, const struct page *page);
+void html_batch(const struct batch *batch, const struct page *page);
+void junit_batch(const struct batch *batch, const struct page *page);
+
+#endif

@@ -1,0 +1,91 @@
+/* A batch, and a failure, as JSON. docs/json.md describes the keys. */
+#include "model/json_writer.h"
+#include "model/report_json.h"
+#include "report/formats.h"
+#include "report/render.h"
+
+enum { BROKEN_DEPTH = 4 };
+
+static void put_tallies(struct json_writer *json, const char *key, const char *label_key,
+                        const struct tally *tallies, size_t count)
+{
+    json_open_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, label_key, tallies[i].label);
+        json_put_int(json, "count", (int64_t)tallies[i].count);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_bucket(struct json_writer *json, const struct bucket *bucket)
+{
+    json_open_object(json, NULL);
+    json_put_string(json, "id", bucket->id);
+    json_put_string(json, "signature", bucket->signature);
+    json_put_string(json, "quality", quality_name(bucket->quality));
+    json_put_text(json, "rule", bucket->rule ? bucket->rule : "");
+    json_put_text(json, "title", bucket->title ? bucket->title : "");
+    json_put_int(json, "count", (int64_t)bucket->core_count);
+    json_put_text(json, "status", bucket_status_name(bucket->status));
+    json_put_text(json, "first_seen", bucket->first_seen);
+    json_put_text(json, "last_seen", bucket->last_seen);
+    json_put_text(json, "note", bucket->note);
+    json_put_text(json, "ticket", bucket->ticket);
+    put_tallies(json, "sites", "site", bucket->sites, bucket->site_count);
+    put_tallies(json, "paths", "path", bucket->paths, bucket->path_count);
+    json_put_list(json, "similar", bucket->similar);
+    json_open_array(json, "cores");
+    for (size_t i = 0; i < bucket->core_count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "path", bucket->cores[i].path);
+        json_put_text(json, "host", bucket->cores[i].host);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static void put_errors(struct json_writer *json, const struct input_error *errors, size_t count)
+{
+    json_open_array(json, "errors");
+    for (size_t i = 0; i < count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "path", errors[i].path);
+        json_put_string(json, "code", error_code(errors[i].kind));
+        json_put_string(json, "message", errors[i].message);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+void json_batch(const struct batch *batch, const struct page *page)
+{
+    struct json_writer json = {.out = page->out, .broken_depth = BROKEN_DEPTH};
+    json_open_object(&json, NULL);
+    json_put_int(&json, "schema", REPORT_SCHEMA);
+    json_open_object(&json, "tool");
+    json_put_text(&json, "version", PACKAGE_VERSION);
+    json_put_text(&json, "rules_digest", batch->rules_digest);
+    json_put_int(&json, "bucket_algorithm", batch->bucket_algorithm);
+    json_close_object(&json);
+    json_put_text(&json, "run", batch->run);
+    json_put_int(&json, "crashes", (int64_t)batch->crash_count);
+    json_put_int(&json, "skipped", (int64_t)batch->skipped);
+    json_open_array(&json, "buckets");
+    for (size_t i = 0; i < batch->bucket_count; i++)
+        put_bucket(&json, &batch->buckets[i]);
+    json_close_array(&json);
+    put_errors(&json, batch->errors, batch->error_count);
+    json_close_object(&json);
+}
+
+void render_failure_json(const char *path, const struct error *err, struct text *out)
+{
+    struct json_writer json = {.out = out, .broken_depth = BROKEN_DEPTH};
+    json_open_object(&json, NULL);
+    json_put_int(&json, "schema", REPORT_SCHEMA);
+    put_errors(&json, &(struct input_error){path, err->kind, err->message}, 1);
+    json_close_object(&json);
+}

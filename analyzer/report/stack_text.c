@@ -1,0 +1,273 @@
+#include "report/stack_text.h"
+
+#include <inttypes.h>
+
+#include "base/map.h"
+#include "report/wording.h"
+
+enum {
+    LONG_NAME = 60,
+    WIDEST_NAME_COLUMN = 52,
+    SHORTEST_FOLD = 6,    /* repeats, below which showing them is as short */
+    MOST_INNER_ROWS = 20, /* counted from the culprit */
+    MOST_OUTER_ROWS = 5,
+    MOST_FOLDED_NAMES = 4,
+    INDENT = 7,
+};
+
+/* A frame, or a line that stands for several. */
+struct row {
+    const struct frame *frame;
+    uint64_t number; /* of the first frame that it stands for */
+    const char *text;
+};
+
+struct rows {
+    struct row *items;
+    size_t count;
+};
+
+const char *stack_short_name(const struct frame *frame, const struct page *page)
+{
+    const char *name = frame->function;
+    if (!is_present(name))
+        return frame->has_pc ? arena_format(page->arena, "0x%" PRIx64, frame->pc) : "?";
+    if (page->full || strlen(name) <= LONG_NAME || *name == '<' || strstr(name, "operator<"))
+        return name;
+    SCOPED(text_free) struct text shorter = {0};
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (*at == '<' && depth++ == 0)
+            text_add(&shorter, "<...");
+        if (*at == '>' && depth)
+            depth--;
+        if (depth == 0)
+            text_add_char(&shorter, *at);
+    }
+    return depth ? name : text_copy(&shorter, page->arena);
+}
+
+static uint64_t number_of(const struct thread *thread, size_t index)
+{
+    return index + (index >= thread->elided_at ? thread->elided_count : 0);
+}
+
+static void add_row(struct rows *rows, struct row row, const struct page *page)
+{
+    *ARENA_PUSH(page->arena, rows->items, rows->count) = row;
+}
+
+/* The distinct functions in [first, end). */
+static const char *names_between(const struct thread *thread, size_t first, size_t end,
+                                 const struct page *page)
+{
+    struct string_list names = {0};
+    for (size_t i = first; i < end && names.count <= MOST_FOLDED_NAMES; i++) {
+        const struct frame *frame = &thread->frames[i];
+        const char *name = is_present(frame->function) ? stack_short_name(frame, page)
+                                                       : frame_label(frame, page->arena);
+        if (!frame->signal_frame && !string_list_has(names, name))
+            string_list_add(&names, names.count < MOST_FOLDED_NAMES ? name : "...", page->arena);
+    }
+    return string_list_join(names, ", ", page->arena);
+}
+
+/* Where the run of frames from `first` that only repeat earlier ones ends. */
+static size_t end_of_repeats(const struct thread *thread, size_t first, size_t end,
+                             const struct map *seen, const struct page *page)
+{
+    while (first < end && map_get_named(seen, frame_label(&thread->frames[first], page->arena)))
+        first++;
+    return first;
+}
+
+/* Like a debugger, leave out the start-up code that calls main. */
+static size_t end_of_interest(const struct thread *thread)
+{
+    for (size_t i = thread->frame_count; thread->stop == STOP_OUTERMOST && i > thread->fault_frame;
+         i--)
+        if (string_equal(thread->frames[i - 1].function, "main"))
+            return thread->frame_count - i <= MOST_OUTER_ROWS ? i : thread->frame_count;
+    return thread->frame_count;
+}
+
+static struct rows fold_repeats(const struct thread *thread, const struct frame *culprit,
+                                const struct page *page)
+{
+    struct arena *arena = page->arena;
+    struct rows rows = {0};
+    struct map seen = {0};
+    size_t end = page->full ? thread->frame_count : end_of_interest(thread);
+    size_t i = page->full ? 0 : thread->fault_frame;
+    if (i > 0)
+        add_row(&rows,
+                (struct row){.text = arena_format(arena, "%s in a crash handler: %s",
+                                                  wording_count(i, "frame", "frames", arena),
+                                                  names_between(thread, 0, i, page))},
+                page);
+    bool elision_shown = thread->elided_count == 0;
+    while (i < end || (!elision_shown && i == thread->elided_at)) {
+        size_t next = page->full ? i : end_of_repeats(thread, i, end, &seen, page);
+        bool hides_culprit =
+            culprit && culprit >= &thread->frames[i] && culprit < &thread->frames[next];
+        next = hides_culprit ? (size_t)(culprit - thread->frames) : next;
+        bool elides = !elision_shown && thread->elided_at >= i && thread->elided_at <= next;
+        if (next - i >= SHORTEST_FOLD || elides) {
+            uint64_t count = next - i + (elides ? thread->elided_count : 0);
+            const char *text = arena_format(
+                arena, "%s%s%s", wording_count(count, "more frame", "more frames", arena),
+                next > i ? " of " : "", names_between(thread, i, next, page));
+            add_row(&rows, (struct row){.number = number_of(thread, i), .text = text}, page);
+            elision_shown |= elides;
+            i = next;
+            continue;
+        }
+        struct frame *frame = &thread->frames[i];
+        map_put_named(&seen, frame_label(frame, arena), frame, arena);
+        add_row(&rows, (struct row){frame, number_of(thread, i++), NULL}, page);
+    }
+    return rows;
+}
+
+static void fold_middle(struct rows *rows, const struct frame *culprit, const struct page *page)
+{
+    size_t kept = MOST_INNER_ROWS;
+    for (size_t i = 0; i < rows->count; i++)
+        if (culprit && rows->items[i].frame == culprit)
+            kept += i;
+    if (rows->count <= kept + MOST_OUTER_ROWS + SHORTEST_FOLD)
+        return;
+    struct row *outer = &rows->items[rows->count - MOST_OUTER_ROWS];
+    uint64_t hidden = outer->number - rows->items[kept].number;
+    rows->items[kept] = (struct row){
+        .text = arena_format(page->arena, "%s, which --full shows",
+                             wording_count(hidden, "more frame", "more frames", page->arena))};
+    memmove(&rows->items[kept + 1], outer, MOST_OUTER_ROWS * sizeof *outer);
+    rows->count = kept + 1 + MOST_OUTER_ROWS;
+}
+
+static const char *remark_on(const struct frame *frame)
+{
+    static const char *const methods[] = {
+        [TRUST_CALL_SITE] = "  (call site)",
+        [TRUST_PROLOGUE] = "  (prologue)",
+        [TRUST_FRAME_POINTER] = "  (frame pointer)",
+        [TRUST_SCAN] = "  (guessed by a scan)",
+    };
+    if (frame->inlined)
+        return "  (inlined)";
+    if (frame->tail_call)
+        return "  (tail call)";
+    if (frame->signal_frame)
+        return "  (a signal came here)";
+    return methods[frame->trust];
+}
+
+static void add_arguments(const struct frame *frame, size_t indent, const struct page *page)
+{
+    SCOPED(text_free) struct text line = {0};
+    bool any_known = false;
+    for (size_t i = 0; i < frame->arg_count; i++) {
+        const struct argument *argument = &frame->args[i];
+        text_format(&line, "%s%s=", i ? ", " : "", argument->name);
+        value_format(argument->value, &line);
+        if (argument->data)
+            text_format(&line, " \"%s\"", argument->data);
+        any_known |= argument->value.state == VALUE_PRESENT;
+    }
+    if (any_known)
+        page_wrap(page, indent, STYLE_DIM, line.data);
+}
+
+static bool has_data(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->arg_count; i++)
+        if (frame->args[i].data)
+            return true;
+    return false;
+}
+
+struct columns {
+    int number_width;
+    size_t name, place;
+};
+
+static void add_frame(const struct row *row, bool is_culprit, bool with_arguments,
+                      const struct columns *columns, const struct page *page)
+{
+    const struct frame *frame = row->frame;
+    page_add(page, STYLE_ALARM, is_culprit ? "  >" : "   ");
+    text_format(page->out, "%*" PRIu64 "  ", columns->number_width, row->number);
+    page_add(page, is_culprit ? STYLE_BOLD : STYLE_PLAIN, stack_short_name(frame, page));
+    const char *place = wording_place(frame, page->arena);
+    if (*place) {
+        page_pad(page, columns->place, 2);
+        page_add(page, frame->line ? STYLE_PLAIN : STYLE_DIM, place);
+    }
+    if (remark_on(frame))
+        page_add(page, frame->trust == TRUST_SCAN ? STYLE_CAUTION : STYLE_DIM, remark_on(frame));
+    text_add_char(page->out, '\n');
+    if (with_arguments || has_data(frame))
+        add_arguments(frame, columns->name + 2, page);
+    if (is_present(frame->source)) {
+        page_pad(page, columns->name + 2, 0);
+        page_add(page, STYLE_DIM, arena_format(page->arena, "%" PRIu32 " | ", frame->line));
+        page_line(page, STYLE_PLAIN, frame->source + strspn(frame->source, " \t"));
+    }
+}
+
+static struct columns measure(struct rows rows, const struct page *page)
+{
+    struct columns columns = {.number_width = 2};
+    size_t widest = 0;
+    uint64_t highest = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!rows.items[i].frame)
+            continue;
+        size_t width = page_width_of(stack_short_name(rows.items[i].frame, page));
+        widest = width > widest && width <= WIDEST_NAME_COLUMN ? width : widest;
+        highest = rows.items[i].number;
+    }
+    for (; highest >= 100; highest /= 10)
+        columns.number_width++;
+    columns.name = INDENT - 2 + (size_t)columns.number_width;
+    columns.place = columns.name + widest + 3;
+    return columns;
+}
+
+void stack_text(const struct thread *thread, const struct frame *culprit, const struct page *page)
+{
+    struct rows rows = fold_repeats(thread, culprit, page);
+    if (!page->full)
+        fold_middle(&rows, culprit, page);
+    const struct columns columns = measure(rows, page);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct row *row = &rows.items[i];
+        if (row->frame) {
+            bool at_fault =
+                row->frame == culprit || row->frame == &thread->frames[thread->fault_frame];
+            add_frame(row, row->frame == culprit, page->full || at_fault, &columns, page);
+        } else {
+            page_pad(page, columns.name - 5, 0);
+            page_add(page, STYLE_DIM, "...");
+            page_wrap(page, columns.name, STYLE_DIM, row->text);
+        }
+    }
+    if (thread->stop != STOP_OUTERMOST && thread->stop != STOP_UNKNOWN)
+        page_wrap(
+            page, columns.name, STYLE_CAUTION,
+            arena_format(page->arena, "The stack stops here: %s.", stop_phrase(thread->stop)));
+}
+
+void crashed_thread_text(const struct report *report, const struct page *page)
+{
+    const struct thread *thread = crash_thread(report->crash);
+    if (!thread)
+        return;
+    bool alive = report->crash->facts[FACT_SIGNAL_NAME].state == VALUE_ABSENT;
+    const char *heading = thread->tid ? arena_format(page->arena, "Thread %" PRId64 "%s",
+                                                     thread->tid, alive ? "" : " (crashed)")
+                                      : "Crashed thread";
+    page_line(page, STYLE_BOLD, heading);
+    stack_text(thread, report_culprit(report), page);
+}

@@ -1,0 +1,180 @@
+#include "report/wording.h"
+
+#include <inttypes.h>
+
+static void add_grouped(struct text *out, uint64_t number)
+{
+    if (number < 1000) {
+        text_add_decimal(out, (int64_t)number);
+        return;
+    }
+    add_grouped(out, number / 1000);
+    text_format(out, ",%03u", (unsigned)(number % 1000));
+}
+
+const char *wording_count(uint64_t count, const char *one, const char *many, struct arena *arena)
+{
+    SCOPED(text_free) struct text phrase = {0};
+    add_grouped(&phrase, count);
+    text_format(&phrase, " %s", count == 1 ? one : many);
+    return text_copy(&phrase, arena);
+}
+
+static void add_death(const struct crash *crash, struct text *out)
+{
+    const char *first = crash_text(crash, FACT_SIGNAL_NAME);
+    const char *final = crash_text(crash, FACT_SIGNAL_FINAL);
+    if (first || final)
+        text_format(out, " died of %s", first ? first : final);
+    else if (crash->facts[FACT_SIGNAL_NAME].state == VALUE_ABSENT)
+        text_add(out, " was dumped while it ran");
+    else
+        text_add(out, " stopped, and the input does not say by which signal");
+    if (first && final && !string_equal(first, final))
+        text_format(out, ", which a handler turned into %s", final);
+}
+
+const char *wording_headline(const struct crash *crash, struct arena *arena)
+{
+    SCOPED(text_free) struct text line = {0};
+    const char *name = crash_text(crash, FACT_PROCESS_NAME);
+    if (!name && is_present(crash->executable))
+        name = path_basename(crash->executable);
+    text_add(&line, name ? name : "The process");
+
+    struct string_list details = {0};
+    const char *arch = crash_text(crash, FACT_PROCESS_ARCH);
+    if (crash->pid)
+        string_list_add(&details, arena_format(arena, "pid %" PRId64, crash->pid), arena);
+    if (arch)
+        string_list_add(&details, string_equal(arch, "x86_64") ? "x86-64" : arch, arena);
+    if (crash_text_is(crash, FACT_INPUT_KIND, "backtrace"))
+        string_list_add(&details, "from a text backtrace", arena);
+    if (crash_text_is(crash, FACT_INPUT_KIND, "log"))
+        string_list_add(&details, "from its log", arena);
+    if (details.count)
+        text_format(&line, " (%s)", string_list_join(details, ", ", arena));
+    add_death(crash, &line);
+    return text_copy(&line, arena);
+}
+
+const char *wording_attribution(const struct diagnosis *diagnosis, struct arena *arena)
+{
+    if (!diagnosis->rule)
+        return "what follows is all that is known";
+    return arena_format(arena, "%s, confidence %s", diagnosis->rule,
+                        confidence_name(diagnosis->confidence));
+}
+
+const char *wording_place(const struct frame *frame, struct arena *arena)
+{
+    if (is_present(frame->path) && frame->line)
+        return arena_format(arena, "%s:%" PRIu32, path_basename(frame->path), frame->line);
+    if (is_present(frame->module) && frame->has_offset)
+        return arena_format(arena, "%s+0x%" PRIx64, frame->module, frame->offset);
+    if (is_present(frame->module))
+        return frame->module;
+    const char *kind = frame->generated == TRUTH_TRUE ? "generated code" : frame->mapping_kind;
+    if (is_present(kind) && is_present(frame->mapping_perms))
+        return arena_format(arena, "%s %s", kind, frame->mapping_perms);
+    return kind ? kind : "";
+}
+
+struct diagnosis wording_lead(const struct report *report, struct arena *arena)
+{
+    static const enum fact_id shown[] = {FACT_SIGNAL_NAME, FACT_SIGNAL_CODE, FACT_FAULT_ADDRESS,
+                                         FACT_FAULT_ACCESS};
+    if (verdict_cause(&report->verdict))
+        return *verdict_cause(&report->verdict);
+    struct diagnosis known = {
+        .title = "No rule matched this crash",
+        .advice =
+            "Once you know the cause, `corewise rules draft` writes a rule that recognises it.",
+    };
+    for (size_t i = 0; i < COUNT_OF(shown); i++) {
+        SCOPED(text_free) struct text line = {0};
+        if (report->crash->facts[shown[i]].state != VALUE_PRESENT)
+            continue;
+        text_format(&line, "%s is ", fact_declaration(shown[i])->label);
+        value_format(report->crash->facts[shown[i]], &line);
+        string_list_add(&known.evidence, text_copy(&line, arena), arena);
+    }
+    const struct frame *culprit = report_culprit(report);
+    if (culprit) {
+        const char *place = is_present(culprit->function) ? wording_place(culprit, arena) : "";
+        const char *line = arena_format(arena, "the likely culprit is %s%s%s",
+                                        frame_label(culprit, arena), *place ? ", at " : "", place);
+        string_list_add(&known.evidence, line, arena);
+    }
+    return known;
+}
+
+const char *wording_quality(enum quality quality)
+{
+    static const char *const caveats[] = {
+        [QUALITY_WEAK] = "weak: the stack is incomplete or guessed",
+        [QUALITY_BUILD_SPECIFIC] = "build-specific: without symbols it holds for this build only",
+        [QUALITY_GOOD] = NULL,
+    };
+    return caveats[quality];
+}
+
+const char *wording_summary(const struct batch *batch, struct arena *arena)
+{
+    SCOPED(text_free) struct text line = {0};
+    if (batch->crash_count == 0)
+        text_add(&line, "No crashes");
+    else
+        text_format(&line, "%s in %s", wording_count(batch->crash_count, "crash", "crashes", arena),
+                    wording_count(batch->bucket_count, "bucket", "buckets", arena));
+
+    struct string_list statuses = {0};
+    for (enum bucket_status status = BUCKET_NEW; status <= BUCKET_IGNORED; status++) {
+        const char *name = bucket_status_name(status);
+        uint64_t count = 0;
+        for (size_t i = 0; i < batch->bucket_count; i++)
+            count += batch->buckets[i].status == status;
+        if (count)
+            string_list_add(&statuses, wording_count(count, name, name, arena), arena);
+    }
+    if (statuses.count)
+        text_format(&line, " (%s)", string_list_join(statuses, ", ", arena));
+    if (batch->error_count)
+        text_format(&line, "; %s could not be read",
+                    wording_count(batch->error_count, "input", "inputs", arena));
+    if (batch->skipped)
+        text_format(&line, "; %s skipped",
+                    wording_count(batch->skipped, "other file", "other files", arena));
+    return text_copy(&line, arena);
+}
+
+const char *wording_tallies(const struct tally *tallies, size_t count, size_t most,
+                            struct arena *arena)
+{
+    SCOPED(text_free) struct text line = {0};
+    for (size_t i = 0; i < count && i < most; i++)
+        text_format(&line, "%s%s (%" PRIu64 ")", i ? ", " : "", tallies[i].label, tallies[i].count);
+    if (count > most)
+        text_format(&line, ", and %zu more", count - most);
+    return text_copy(&line, arena);
+}
+
+const char *wording_member(const struct member *member, bool with_host, struct arena *arena)
+{
+    return with_host && member->host ? arena_format(arena, "%s:%s", member->host, member->path)
+                                     : member->path;
+}
+
+bool batch_has_several_hosts(const struct batch *batch)
+{
+    const char *first = NULL;
+    for (size_t b = 0; b < batch->bucket_count; b++) {
+        for (size_t c = 0; c < batch->buckets[b].core_count; c++) {
+            const char *host = batch->buckets[b].cores[c].host;
+            first = first ? first : host;
+            if (host && !string_equal(host, first))
+                return true;
+        }
+    }
+    return false;
+}
