@@ -26,4 +26,17 @@ struct options {
     bool print;   /* gdb */
 };
 
+struct command;
+
+/* What the command line asks for. */
+struct request {
+    const struct command *command;
+    bool command_named; /* rather than implied */
+    bool help, version;
+};
+
+/* `options->arena` must be set. Fails with ERROR_USAGE. */
+bool options_parse(int argc, char **argv, struct options *options, struct request *request,
+                   struct error *err);
+
 #endif

@@ -13,7 +13,8 @@ struct analysis_options {
     enum unwinder unwinder;
     bool full;
     bool show_data;
-    bool crashed_thread_only; /* the caller will not show the others; rules may still read them */
+    bool skip_source; /* the caller will not show source lines, so open no source file */
+    bool crashed_thread_only;
 };
 
 /* Holds the cache of binaries, so keep one for as many inputs as possible. */

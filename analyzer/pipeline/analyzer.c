@@ -1,0 +1,208 @@
+#include "pipeline/analyzer.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/heap.h"
+#include "base/limits.h"
+#include "bucket/signature.h"
+#include "pipeline/core_crash.h"
+#include "pipeline/log.h"
+#include "pipeline/saved.h"
+#include "traces/trace.h"
+
+struct analyzer {
+    const struct analysis_options *options;
+    struct rules *rules;
+    struct core_stages stages;
+    struct utsname machine;
+    struct arena *lasting;
+    const char *log;     /* --log, read once */
+    struct arena *arena; /* of the crash at hand */
+
+    /* Where the input at hand goes. */
+    void (*each)(void *data, struct report *report);
+    void *data;
+};
+
+static bool is_runtime(const void *data, const char *module)
+{
+    const struct analyzer *analyzer = data;
+    const struct crash nothing = {.arena = analyzer->arena};
+    const struct frame frame = {.module = module};
+    return rules_frame_in_set(analyzer->rules, "runtime.library", &nothing, &frame);
+}
+
+struct analyzer *analyzer_open(const struct analysis_options *options, struct rules *rules)
+{
+    struct analyzer *analyzer = heap_zeroed(1, sizeof *analyzer);
+    analyzer->options = options;
+    analyzer->rules = rules;
+    analyzer->stages = (struct core_stages){
+        .finder = finder_open(&options->search),
+        .unwinder = options->unwinder,
+        .symbols = {.full = options->full,
+                    .show_data = options->show_data,
+                    .source_maps = options->source_maps,
+                    .is_runtime = is_runtime,
+                    .data = analyzer},
+        .scratch = arena_open(),
+    };
+    uname(&analyzer->machine);
+    analyzer->lasting = arena_open();
+    analyzer->arena = arena_open();
+    return analyzer;
+}
+
+void analyzer_close(struct analyzer *analyzer)
+{
+    finder_close(analyzer->stages.finder);
+    arena_close(analyzer->stages.scratch);
+    arena_close(analyzer->lasting);
+    arena_close(analyzer->arena);
+    free(analyzer);
+}
+
+void analyzer_judge(struct rules *rules, struct report *report)
+{
+    report->verdict = (struct verdict){0};
+    rules_judge(rules, report->crash, &report->verdict);
+    signature_assign(rules, report);
+}
+
+/* A log can hold anything, so only the lines that are evidence stay in the report. */
+static void attach_log(const struct analyzer *analyzer, struct crash *crash, const char *log)
+{
+    if (log && !analyzer->options->show_data) {
+        log = rules_relevant_log(analyzer->rules, log, crash->arena);
+        log = log ? log : "";
+    }
+    crash_set_text(crash, FACT_LOG_TEXT, log);
+}
+
+/* For a report that was saved with --show-data and is read without. */
+static void drop_private_data(struct crash *crash)
+{
+    crash->command_line = NULL;
+    for (size_t t = 0; t < crash->thread_count; t++)
+        for (size_t f = 0; f < crash->threads[t].frame_count; f++)
+            for (size_t a = 0; a < crash->threads[t].frames[f].arg_count; a++)
+                crash->threads[t].frames[f].args[a].data = NULL;
+}
+
+static void deliver(const struct analyzer *analyzer, struct report *report)
+{
+    struct crash *crash = report->crash;
+    if (report_culprit(report) && !crash->from_report && !analyzer->options->skip_source) {
+        struct frame *culprit = &crash_thread(crash)->frames[report->verdict.culprit.frame];
+        symbolize_source_line(culprit, &analyzer->stages.symbols, crash->arena);
+    }
+    analyzer->each(analyzer->data, report);
+}
+
+static struct crash *begin_crash(const struct analyzer *analyzer, const struct source *source)
+{
+    struct crash *crash = crash_new(analyzer->arena);
+    crash->path = source->path;
+    crash->host = analyzer->machine.nodename;
+    return crash;
+}
+
+static bool read_core(struct analyzer *analyzer, struct source *source, struct error *err)
+{
+    SCOPED(core_close) struct core *core = core_open(source, analyzer->arena, err);
+    if (!core)
+        return false;
+    struct report report = {.crash = begin_crash(analyzer, source)};
+    if (!core_crash_fill(&analyzer->stages, core, report.crash, err))
+        return false;
+    const char *log = analyzer->log ? analyzer->log : log_beside(source->path, analyzer->arena);
+    attach_log(analyzer, report.crash, log);
+    analyzer_judge(analyzer->rules, &report);
+    deliver(analyzer, &report);
+    return true;
+}
+
+static void take_saved(void *data, struct report *report)
+{
+    const struct analyzer *analyzer = data;
+    struct crash *crash = report->crash;
+    if (!analyzer->options->show_data)
+        drop_private_data(crash);
+    const char *log = analyzer->log ? analyzer->log : crash_text(crash, FACT_LOG_TEXT);
+    if (log)
+        attach_log(analyzer, crash, log);
+    analyzer_judge(analyzer->rules, report);
+    deliver(analyzer, report);
+}
+
+static bool refuse(const struct source *source, struct error *err)
+{
+    return error_set(err, ERROR_NOT_A_CRASH, "%s: not a core file, a backtrace or a saved report",
+                     source->path);
+}
+
+static bool read_text(struct analyzer *analyzer, struct source *source, struct error *err)
+{
+    struct arena *arena = analyzer->arena;
+    struct bytes raw;
+    if (!source_read_rest(source, LIMIT_TEXT_SIZE, arena, &raw, err))
+        return false;
+    const char *text = file_decode_text(raw, arena);
+    struct crash *crash = begin_crash(analyzer, source);
+    crash->executable = analyzer->options->search.exe;
+    crash->identity = arena_format(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
+
+    /* Text without frames is a crash only if some rule makes something of it. */
+    bool has_frames = trace_read(text, crash);
+    const char *log = log_tail(text);
+    if (!has_frames && !is_present(rules_relevant_log(analyzer->rules, log, arena)))
+        return refuse(source, err);
+    if (!has_frames)
+        crash_set_text(crash, FACT_INPUT_KIND, "log");
+    attach_log(analyzer, crash,
+               analyzer->log ? arena_format(arena, "%s\n%s", analyzer->log, log) : log);
+    struct report report = {.crash = crash};
+    analyzer_judge(analyzer->rules, &report);
+    if (!has_frames && !verdict_cause(&report.verdict))
+        return refuse(source, err);
+    deliver(analyzer, &report);
+    return true;
+}
+
+/* A log may hold a stray NUL, and UTF-16 is half NULs but says so in its first two bytes. */
+static bool is_binary(struct bytes head)
+{
+    size_t nuls = 0;
+    for (size_t i = 0; i < head.size; i++)
+        nuls += head.data[i] == 0;
+    return nuls > head.size / 16 && head.data[0] < 0xfe;
+}
+
+bool analyzer_read(struct analyzer *analyzer, const char *path,
+                   void (*each)(void *data, struct report *report), void *data, struct error *err)
+{
+    const char *log_path = analyzer->options->log;
+    if (log_path && !analyzer->log)
+        analyzer->log = log_read(log_path, analyzer->lasting, err);
+    if (log_path && !analyzer->log)
+        return false;
+
+    analyzer->each = each;
+    analyzer->data = data;
+    arena_reset(analyzer->arena);
+    SCOPED(source_close) struct source source;
+    if (!source_open(&source, path, err))
+        return false;
+    struct bytes head = source_head(&source);
+    if (core_recognises(head))
+        return read_core(analyzer, &source, err);
+    if (is_binary(head))
+        return refuse(&source, err);
+    if (saved_recognises(file_decode_text(head, analyzer->arena)))
+        return saved_read(&source, analyzer->arena, take_saved, analyzer, err);
+    return read_text(analyzer, &source, err);
+}

@@ -1,0 +1,17 @@
+/* Runs the stages that read binaries: from an open core to a crash with its stacks and facts. */
+#ifndef COREWISE_PIPELINE_CORE_CRASH_H
+#define COREWISE_PIPELINE_CORE_CRASH_H
+
+#include "symbols/symbolize.h"
+
+struct core_stages {
+    struct finder *finder;
+    enum unwinder unwinder;
+    struct symbol_options symbols;
+    struct arena *scratch; /* for one thread's physical frames at a time */
+};
+
+bool core_crash_fill(const struct core_stages *stages, const struct core *core, struct crash *crash,
+                     struct error *err);
+
+#endif
