@@ -211,16 +211,23 @@ static void describe_operands(const struct decoded *decoded, struct instruction 
     }
 }
 
-static void describe_move(const struct decoded *decoded, struct move *move)
+static void describe_move(const struct decoded *decoded, struct instruction *instruction)
 {
+    ZydisMnemonic mnemonic = decoded->raw.mnemonic;
+    bool is_signed = mnemonic == ZYDIS_MNEMONIC_MOVSXD || mnemonic == ZYDIS_MNEMONIC_CDQE;
     const ZydisDecodedOperand *to = &decoded->operands[0];
     const ZydisDecodedOperand *from = &decoded->operands[1];
-    if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size != decoded->mode->word_bits)
+    if ((mnemonic != ZYDIS_MNEMONIC_MOV && !is_signed) || to->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        from->size < 32)
         return;
+
+    bool is_whole = from->size == decoded->mode->word_bits;
+    struct move *move = is_whole ? &instruction->move : &instruction->widening;
     if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
         move->from = slot_of(decoded, from->reg.value);
     if (from->type == ZYDIS_OPERAND_TYPE_MEMORY || move->from != NO_REGISTER)
         move->to = slot_of(decoded, to->reg.value);
+    instruction->widens_signed = is_signed;
 }
 
 static void describe_constant(const struct decoded *decoded, struct instruction *instruction)
@@ -400,8 +407,7 @@ static bool decode(const struct mode *mode, const struct code *code,
         describe_target(&decoded, instruction);
     if (kind == INSTRUCTION_DIVIDE)
         describe_division(&decoded, &instruction->division);
-    if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV)
-        describe_move(&decoded, &instruction->move);
+    describe_move(&decoded, instruction);
     if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.raw.mnemonic == ZYDIS_MNEMONIC_LEA)
         describe_constant(&decoded, instruction);
     if (decoded.raw.attributes & ZYDIS_ATTRIB_HAS_REP)

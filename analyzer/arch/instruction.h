@@ -72,6 +72,8 @@ struct instruction {
     size_t memory_count;
     uint64_t written; /* one bit for each slot that it may change */
     struct move move;
+    struct move widening; /* the same for 32 bits, which are extended to fill the word... */
+    bool widens_signed;   /* ...by their sign, or with zeros */
     bool has_constant; /* it puts a number or a fixed address into the one register in `written` */
     uint64_t constant;
     struct division division; /* for INSTRUCTION_DIVIDE */

@@ -20,6 +20,7 @@ struct code code_at_frame(const struct process *process, const struct stack *sta
 {
     return (struct code){
         .address = core_code_address(process->core, frame->registers.pc),
+        .thumb = arch_is_thumb(process->arch, &frame->registers),
         .want_text = true,
         .registers = &frame->registers,
         .thread_pointer = stack->thread->thread_pointer,
@@ -44,4 +45,32 @@ bool code_find_breakpoint(struct process *process, struct code *code,
         }
     }
     return false;
+}
+
+bool code_find_call(struct process *process, uint64_t return_address, bool thumb,
+                    const struct registers *registers, size_t *attempt, struct instruction *call)
+{
+    static const uint8_t likeliest_first[] = {5, 4, 6, 2, 3, 7, 8};
+    while (*attempt < COUNT_OF(likeliest_first)) {
+        unsigned size = likeliest_first[(*attempt)++];
+        struct code code = {
+            .address = return_address - size, .thumb = thumb, .registers = registers};
+        if (code_decode(process, code, call) == TRUTH_TRUE && call->kind == INSTRUCTION_CALL &&
+            call->size == size)
+            return true;
+    }
+    return false;
+}
+
+bool code_branch_target(struct process *process, const struct instruction *branch,
+                        const struct registers *registers, uint64_t *target)
+{
+    *target = branch->target;
+    if (branch->has_target)
+        return true;
+    if (branch->target_register != NO_REGISTER)
+        return registers_get(registers, branch->target_register, target);
+    const struct memory_operand *slot = &branch->memory[0];
+    return branch->memory_count > 0 && slot->reads && slot->has_address &&
+           memory_word(process, slot->address, target);
 }

@@ -16,4 +16,14 @@ struct code code_at_frame(const struct process *process, const struct stack *sta
 bool code_find_breakpoint(struct process *process, struct code *code,
                           struct instruction *instruction);
 
+/* A call that ends at `return_address`, decoded with `registers`, which may be NULL. The bytes
+ * before an address can often be read in several ways: start `*attempt` at 0, and call again for
+ * the next reading. */
+bool code_find_call(struct process *process, uint64_t return_address, bool thumb,
+                    const struct registers *registers, size_t *attempt, struct instruction *call);
+
+/* Where a call, jump or return goes, given the registers that it was decoded with. */
+bool code_branch_target(struct process *process, const struct instruction *branch,
+                        const struct registers *registers, uint64_t *target);
+
 #endif

@@ -35,12 +35,17 @@ struct fault {
     int pointer_register; /* or NO_REGISTER */
 };
 
-/* For a stack whose signal an instruction raised. */
+/* For a stack whose signal an instruction may have raised. */
 void fault_examine(const struct subject *subject, struct fault *fault);
+/* Its part for a PC that could not be executed: fills in the transfer and the branch. */
+void fault_examine_jump(const struct subject *subject, struct fault *fault);
 
-/* Whether the process's mappings allow that access. */
+/* Whether the first signal is one that a bad access raises. */
+bool fault_is_about_memory(const struct crash *crash);
+/* Both also say yes where the core cannot tell. `mapping` may be NULL. */
 bool fault_is_allowed(struct process *process, uint64_t address, enum access access);
+bool fault_mapping_allows(const struct mapping *mapping, enum access access);
 /* Whether a 64-bit address has high bits that no pointer has. */
-bool fault_is_non_canonical(const struct core *core, uint64_t address);
+bool fault_is_non_canonical(const struct process *process, uint64_t address);
 
 #endif

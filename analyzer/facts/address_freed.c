@@ -1,0 +1,194 @@
+/* Finds the freed heap block that a bad pointer was read from, by the marks that glibc's free()
+ * leaves. A small block gets a link to the next free one in its first word, mangled with its own
+ * address >> 12 ("safe-linking"), and in the thread's cache a random key in its second. A larger
+ * block is marked in the header that follows it, or joins the top of the heap. */
+#include "facts/address.h"
+#include "facts/register_origin.h"
+#include "modules/memory.h"
+
+enum {
+    LINK_SHIFT = 12,
+    BLOCK_ALIGNMENT = 16,
+    LARGEST_LINKED = 0x410,
+    PREVIOUS_IN_USE = 1, /* flags in a header's size */
+    IS_MAPPED = 2,
+    SIZE_FLAGS = 7,
+    WIDEST_OFFSET = 256, /* between a pointer and the fault, where the pointer is not known */
+};
+
+struct block {
+    uint64_t address;
+    uint64_t size; /* with its header; 0 once it has joined the top */
+    uint64_t link, key;
+    bool surely_free;
+};
+
+static bool read_size(struct process *process, uint64_t address, uint64_t *size)
+{
+    const struct mapping *heap = core_mapping_at(process->core, address);
+    size_t word = process->core->word_size;
+    uint64_t header;
+    if (address % BLOCK_ALIGNMENT != 0 || !heap || heap->path || !(heap->permits & PERMIT_WRITE) ||
+        !memory_word(process, address - word, &header))
+        return false;
+    *size = header & ~(uint64_t)SIZE_FLAGS;
+    return !(header & IS_MAPPED) && *size >= 4 * word && *size % (2 * word) == 0 &&
+           *size <= heap->end - address + 2 * word;
+}
+
+/* The cache links blocks, and a fast bin their headers. */
+static bool is_linked(struct process *process, const struct block *block)
+{
+    uint64_t next = block->link ^ (block->address >> LINK_SHIFT);
+    uint64_t header_size = 2 * process->core->word_size;
+    uint64_t size;
+    return block->size <= LARGEST_LINKED &&
+           (next == 0 || (read_size(process, next, &size) && size == block->size) ||
+            (read_size(process, next + header_size, &size) && size == block->size));
+}
+
+/* malloc() clears the key but leaves the link, so only the key proves that a block is free. A
+ * random word has bits set and clear in every quarter, unlike a count or an address. */
+static bool looks_random(const struct core *core, uint64_t word)
+{
+    unsigned quarter = (unsigned)core->word_size * 2;
+    uint64_t mask = (UINT64_C(1) << quarter) - 1;
+    for (unsigned i = 0; i < 4; i++) {
+        uint64_t bits = word >> (i * quarter) & mask;
+        if (bits == 0 || bits == mask)
+            return false;
+    }
+    return !core_mapping_at(core, word);
+}
+
+static bool is_marked_by_next(struct process *process, const struct block *block)
+{
+    size_t word = process->core->word_size;
+    uint64_t next = block->address + block->size;
+    uint64_t previous_size;
+    uint64_t header;
+    return memory_word(process, next - 2 * word, &previous_size) && previous_size == block->size &&
+           memory_word(process, next - word, &header) && header != 0 && !(header & PREVIOUS_IN_USE);
+}
+
+static bool is_top(struct process *process, const struct block *block)
+{
+    struct region region = memory_region(process, block->address);
+    return string_equal(region.kind, "heap") &&
+           block->address - 2 * process->core->word_size + block->size == region.end;
+}
+
+static bool read_freed(struct process *process, uint64_t address, struct block *block)
+{
+    *block = (struct block){.address = address};
+    if (!read_size(process, address, &block->size) ||
+        !memory_word(process, address, &block->link) ||
+        !memory_word(process, address + process->core->word_size, &block->key))
+        return false;
+    if (is_linked(process, block)) {
+        block->surely_free = looks_random(process->core, block->key);
+        return true;
+    }
+    block->surely_free = true;
+    if (is_marked_by_next(process, block))
+        return true;
+    if (!is_top(process, block))
+        return false;
+    block->size = 0;
+    return true;
+}
+
+static struct register_origin origin_of_pointer(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct registers *registers =
+        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
+    struct register_origin origin = {0};
+    if (fault->pointer_register != NO_REGISTER)
+        return register_origin_find(subject->process,
+                                    fault->has_branch ? fault->branch_at : fault->instruction_at,
+                                    registers, fault->pointer_register);
+    if (fault->has_branch && !fault->branch.has_target) {
+        origin.slot = fault->branch.memory[0].address;
+        origin.loaded = registers_get(registers, fault->branch.memory[0].base, &origin.object);
+    }
+    return origin;
+}
+
+/* The instructions before the fault show which object the pointer was a field of. */
+static bool find_by_origin(const struct subject *subject, struct block *block)
+{
+    struct register_origin origin = origin_of_pointer(subject);
+    uint64_t field;
+    if (!origin.loaded || !memory_word(subject->process, origin.slot, &field) ||
+        core_data_address(subject->process->core, field) != subject->fault->pointer ||
+        !read_freed(subject->process, origin.object, block))
+        return false;
+    uint64_t offset = origin.slot - origin.object;
+    return block->surely_free ? block->size == 0 || offset < block->size : offset == 0;
+}
+
+static bool led_to_fault(const struct subject *subject, uint64_t word)
+{
+    const struct fault *fault = subject->fault;
+    word = core_data_address(subject->process->core, word);
+    /* String functions round a pointer down, and other code adds to it. */
+    return word != 0 && fault->address + WIDEST_OFFSET / 4 - word < WIDEST_OFFSET;
+}
+
+static bool marks_led_to_fault(const struct subject *subject, uint64_t address, struct block *block)
+{
+    return read_freed(subject->process, address, block) && is_linked(subject->process, block) &&
+           block->size != 0 &&
+           (led_to_fault(subject, block->link) ||
+            (block->surely_free && led_to_fault(subject, block->key)));
+}
+
+static bool find_in_page(const struct subject *subject, uint64_t page, struct block *block)
+{
+    if (!core_mapping_at(subject->process->core, page << LINK_SHIFT))
+        return false;
+    for (uint64_t offset = 0; offset < 1U << LINK_SHIFT; offset += BLOCK_ALIGNMENT)
+        if (marks_led_to_fault(subject, (page << LINK_SHIFT) + offset, block))
+            return true;
+    return false;
+}
+
+/* The last block's link is its own page number. Any other link gives that of the block after it,
+ * if the two are close: each step undoes twelve more bits of the mangling. */
+static bool find_by_value(const struct subject *subject, struct block *block)
+{
+    uint64_t words[NEARBY_WORDS];
+    size_t count = address_nearby_words(subject, words);
+    for (size_t i = 0; i < count; i++)
+        if (marks_led_to_fault(subject, words[i], block))
+            return true;
+
+    const struct fault *fault = subject->fault;
+    uint64_t link = fault->has_pointer ? fault->pointer : fault->address;
+    uint64_t next = link;
+    for (unsigned bits = 0; bits < 64; bits += LINK_SHIFT)
+        next = link ^ (next >> LINK_SHIFT);
+    return find_in_page(subject, link, block) || find_in_page(subject, next >> LINK_SHIFT, block);
+}
+
+void provide_freed_block(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    struct crash *crash = subject->crash;
+    if (!fault->frame || fault->transfer == TRANSFER_RETURN)
+        return;
+    /* A heap at a low address has small links, but none below this. */
+    enum { SMALLEST_LINK = 0x400 };
+    uint64_t pointer = fault->has_pointer ? fault->pointer : fault->address;
+    bool could_be_mark =
+        pointer >= SMALLEST_LINK && !core_mapping_at(subject->process->core, pointer);
+    struct block block;
+    if (!(fault->has_pointer && find_by_origin(subject, &block)) &&
+        !(could_be_mark && find_by_value(subject, &block)))
+        return;
+    crash_set_number(crash, FACT_FREED_BLOCK, block.address);
+    crash_set_bool(crash, FACT_FREED_STILL, block.surely_free);
+    if (block.size)
+        crash_set_number(crash, FACT_FREED_SIZE, block.size - subject->process->core->word_size);
+}

@@ -1,0 +1,163 @@
+#include "facts/function_scan.h"
+
+#include "base/limits.h"
+#include "base/map.h"
+#include "modules/function_range.h"
+#include "modules/symtab.h"
+
+enum { LOCK_PREFIX = 0xf0 };
+
+struct sweep {
+    const struct arch *arch;
+    struct bytes code;
+    uint64_t start, end, address;
+    bool thumb;
+
+    uint64_t recent[LEAD_IN_LENGTH]; /* a ring of the starts of the last instructions */
+    size_t recent_count;
+    uint64_t last_join;   /* the highest target of a jump, up to the address */
+    uint64_t next_target; /* the lowest target of a forward jump that lies ahead */
+    uint64_t written;     /* up to the address */
+    uint64_t written_anywhere;
+    bool rejoined; /* a jump from beyond the address goes back to it or before it */
+    bool has_indirect_jump;
+    struct function_scan scan;
+};
+
+struct bytes function_scan_file_bytes(struct module *module, uint64_t address)
+{
+    struct image *image = module && !module->is_jit ? module_image(module) : NULL;
+    return image ? image_bytes_at(image, address - module->bias) : (struct bytes){0};
+}
+
+static bool find_extent(struct module *module, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    if (function_range_at(module, address, start, end))
+        return true;
+    struct symbol symbol;
+    if (!symtab_at(module, address, &symbol) || !symbol.is_function || symbol.size == 0)
+        return false;
+    *start = symbol.address;
+    return checked_add(symbol.address, symbol.size, end);
+}
+
+static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction *jump)
+{
+    if (!jump->has_target) {
+        sweep->has_indirect_jump = true;
+        return;
+    }
+    uint64_t target = jump->target;
+    if (target >= sweep->start && target <= sweep->address) {
+        sweep->last_join = larger_of(sweep->last_join, target);
+        sweep->rejoined |= at >= sweep->address;
+    }
+    if (target > at && (sweep->next_target <= at || target < sweep->next_target))
+        sweep->next_target = target;
+}
+
+static void note_instruction(struct sweep *sweep, uint64_t at,
+                             const struct instruction *instruction)
+{
+    enum instruction_kind kind = instruction->kind;
+    bool clobbers = kind == INSTRUCTION_CALL || kind == INSTRUCTION_SYSCALL;
+    uint64_t written = instruction->written | (clobbers ? ~sweep->arch->callee_saved : 0);
+    sweep->written_anywhere |= written;
+    if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
+        note_jump(sweep, at, instruction);
+    if (at >= sweep->address)
+        return;
+
+    sweep->written |= written;
+    sweep->recent[sweep->recent_count++ % LEAD_IN_LENGTH] = at;
+    if (clobbers || kind == INSTRUCTION_JUMP || kind == INSTRUCTION_RETURN)
+        sweep->recent_count = 0;
+}
+
+/* The size to step by. Code may jump over data, or over the `lock` of an x86 instruction, and what
+ * it lands on is then an instruction too. */
+static unsigned step_size(const struct sweep *sweep, uint64_t at, unsigned size)
+{
+    uint64_t target = sweep->next_target;
+    if (target <= at || target >= at + size)
+        return size;
+    bool skips_lock = target == at + 1 && sweep->code.data[at - sweep->start] == LOCK_PREFIX;
+    return skips_lock || target != sweep->address ? (unsigned)(target - at) : size;
+}
+
+/* False if some of the function is not code, which makes all that was read doubtful. */
+static bool sweep_function(struct sweep *sweep)
+{
+    uint64_t at = sweep->start;
+    for (size_t count = 0; at < sweep->end; count++) {
+        struct code code = {
+            .address = at,
+            .bytes = bytes_slice(sweep->code, at - sweep->start, sweep->end - at),
+            .thumb = sweep->thumb,
+        };
+        struct instruction instruction;
+        if (count == LIMIT_FUNCTION_INSTRUCTIONS ||
+            !instruction_decode(sweep->arch, &code, &instruction) || instruction.size == 0)
+            return false;
+        unsigned size = step_size(sweep, at, instruction.size);
+        if (at <= sweep->address && sweep->address < at + size) {
+            sweep->scan.on_boundary = truth_of(at == sweep->address);
+            sweep->scan.enclosing_offset = (unsigned)(sweep->address - at);
+        }
+        note_instruction(sweep, at, &instruction);
+        at += size;
+    }
+    return true;
+}
+
+static struct function_scan conclude(struct sweep *sweep, bool complete)
+{
+    struct function_scan scan = sweep->scan;
+    if (scan.on_boundary != TRUTH_TRUE)
+        return complete ? scan : (struct function_scan){0};
+
+    bool may_come_back = sweep->rejoined || sweep->has_indirect_jump;
+    if (complete || sweep->rejoined)
+        scan.in_loop = truth_of(sweep->rejoined);
+    scan.untouched = ~(may_come_back ? sweep->written_anywhere : sweep->written);
+    for (size_t i = 1; i <= smaller_of(sweep->recent_count, LEAD_IN_LENGTH); i++) {
+        uint64_t at = sweep->recent[(sweep->recent_count - i) % LEAD_IN_LENGTH];
+        if (at < sweep->last_join)
+            break;
+        scan.lead_in[scan.lead_in_count++] = (uint8_t)(sweep->address - at);
+    }
+    return scan;
+}
+
+static struct function_scan scan_function(struct module *module, uint64_t address, bool thumb)
+{
+    struct sweep sweep = {.arch = module->process->arch, .address = address, .thumb = thumb};
+    if (!find_extent(module, address, &sweep.start, &sweep.end) || address < sweep.start)
+        return (struct function_scan){0};
+    sweep.code = function_scan_file_bytes(module, sweep.start);
+    bool complete = sweep_function(&sweep);
+    return conclude(&sweep, complete);
+}
+
+struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb)
+{
+    struct module *module = process_module_at(process, address);
+    if (!process->arch || !process->arch->decode || !function_scan_file_bytes(module, address).size)
+        return (struct function_scan){0};
+
+    struct image *image = module_image(module);
+    struct arena *arena = image_arena(image);
+    struct map *scans = image_kept(image, SLOT_FACTS);
+    if (!scans) {
+        scans = ARENA_NEW(arena, struct map);
+        image_keep(image, SLOT_FACTS, scans, NULL);
+    }
+    uint64_t key = (address - module->bias) << 1 | thumb;
+    struct function_scan *scan = map_get(scans, key);
+    if (!scan) {
+        scan = ARENA_NEW(arena, struct function_scan);
+        *scan = scan_function(module, address, thumb);
+        map_put(scans, key, scan, arena);
+    }
+    return *scan;
+}

@@ -1,0 +1,26 @@
+/* What decoding a whole function, from its binary, says about one address in it. */
+#ifndef COREWISE_FACTS_FUNCTION_SCAN_H
+#define COREWISE_FACTS_FUNCTION_SCAN_H
+
+#include "modules/process.h"
+
+enum { LEAD_IN_LENGTH = 16 };
+
+struct function_scan {
+    enum truth on_boundary;
+    unsigned enclosing_offset; /* of the address in its instruction, when not on a boundary */
+    enum truth in_loop;
+    uint64_t untouched; /* the slots that still hold what the function was entered with */
+    /* The instructions that must have run just before, nearest first, in bytes back from the
+     * address. They hold no call, and no jump enters among them. */
+    uint8_t lead_in[LEAD_IN_LENGTH];
+    size_t lead_in_count;
+};
+
+/* Says nothing where the function's extent or its code is not known. Cached with the binary. */
+struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb);
+
+/* The binary's own bytes at a live address, without any breakpoint planted since. */
+struct bytes function_scan_file_bytes(struct module *module, uint64_t address);
+
+#endif

@@ -1,0 +1,117 @@
+/* Facts about a fault while the loader was binding a function lazily. On x86 the PLT pushes the
+ * relocation's index and then the module's link map, just below the caller's return address.
+ * Other CPUs compute the index from the slot's address, so theirs cannot be out of range. */
+#include <elf.h>
+
+#include "facts/fault.h"
+#include "modules/memory.h"
+
+enum {
+    RESOLVER_DEPTH = 8,     /* frames between the fault and the resolver's entry */
+    DYNAMIC_ENTRIES = 4096, /* read at most */
+    RESOLVER_WORDS = 2048,  /* its frame, with all the vector registers saved */
+};
+
+struct binding {
+    const struct module *module;
+    uint64_t index, limit;
+};
+
+static const struct module *module_of_link_map(const struct process *process, uint64_t link_map)
+{
+    for (size_t i = 0; link_map && i < process->module_count; i++)
+        if (process->modules[i].link_map == link_map)
+            return &process->modules[i];
+    return NULL;
+}
+
+static bool read_relocations_size(struct process *process, uint64_t link_map, uint64_t *size)
+{
+    size_t word = process->core->word_size;
+    uint64_t entry;
+    if (!memory_word(process, link_map + 2 * word, &entry)) /* l_ld */
+        return false;
+    uint64_t tag;
+    for (size_t i = 0; i < DYNAMIC_ENTRIES && memory_word(process, entry, &tag) && tag != DT_NULL;
+         i++) {
+        if (tag == DT_PLTRELSZ)
+            return memory_word(process, entry + word, size);
+        entry += 2 * word;
+    }
+    return false;
+}
+
+/* `return_slot` is where the caller's return address would be. */
+static bool read_binding(struct process *process, uint64_t return_slot, struct binding *binding)
+{
+    size_t word = process->core->word_size;
+    uint64_t link_map;
+    uint64_t size;
+    uint64_t pushed;
+    if (!memory_word(process, return_slot - 2 * word, &link_map) ||
+        !memory_word(process, return_slot - word, &pushed))
+        return false;
+    /* The stub's immediate has 32 bits, where a saved pointer would have more. */
+    if (word == 8 && (uint64_t)sign_extend(pushed, 32) != pushed)
+        return false;
+    binding->module = module_of_link_map(process, link_map);
+    if (!binding->module || !read_relocations_size(process, link_map, &size))
+        return false;
+    /* i386 pushes an offset in bytes. */
+    binding->index = word == 8 ? pushed & UINT32_MAX : pushed / sizeof(Elf32_Rel);
+    binding->limit = size / (word == 8 ? sizeof(Elf64_Rela) : sizeof(Elf32_Rel));
+    return true;
+}
+
+/* The resolver is the outermost of the loader's frames at the top of the stack. */
+static bool find_by_frames(const struct subject *subject, const struct module *loader,
+                           struct binding *binding)
+{
+    const struct stack *stack = subject->stack;
+    size_t last = stack->fault_frame;
+    while (last + 1 < stack->frame_count && last - stack->fault_frame < RESOLVER_DEPTH &&
+           stack->frames[last + 1].module == loader)
+        last++;
+    const struct physical_frame *resolver = &stack->frames[last];
+    return resolver->has_cfa &&
+           read_binding(subject->process, resolver->cfa - subject->process->core->word_size,
+                        binding);
+}
+
+/* Without the loader's unwind tables: the three words, with a caller in the module being bound. */
+static bool find_by_search(const struct subject *subject, struct binding *binding)
+{
+    struct process *process = subject->process;
+    uint64_t slot;
+    uint64_t caller;
+    if (!registers_get(&subject->fault->frame->registers, process->arch->sp_register, &slot))
+        return false;
+    for (size_t i = 0; i < RESOLVER_WORDS && memory_word(process, slot, &caller); i++) {
+        if (memory_is_code(process, caller) == TRUTH_TRUE && read_binding(process, slot, binding) &&
+            process_module_at(process, caller) == binding->module)
+            return true;
+        slot += process->core->word_size;
+    }
+    return false;
+}
+
+void provide_loader(const struct subject *subject)
+{
+    const struct physical_frame *frame = subject->fault->frame;
+    const struct process *process = subject->process;
+    if (!frame || !frame->module || process->arch->link_register != NO_REGISTER ||
+        !fault_is_about_memory(subject->crash))
+        return;
+    uint64_t base = 0;
+    core_auxv(process->core, AT_BASE, &base);
+    if (base ? frame->module->bias != base : !string_starts_with(frame->module->name, "ld-"))
+        return;
+
+    struct binding binding;
+    if (frame->has_cfi == TRUTH_TRUE ? !find_by_frames(subject, frame->module, &binding)
+                                     : !find_by_search(subject, &binding))
+        return;
+    crash_set_text(subject->crash, FACT_BINDING_MODULE, binding.module->name);
+    crash_set_number(subject->crash, FACT_BINDING_INDEX, binding.index);
+    crash_set_number(subject->crash, FACT_BINDING_LIMIT, binding.limit);
+}

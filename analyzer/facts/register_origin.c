@@ -1,0 +1,116 @@
+#include "facts/register_origin.h"
+
+#include "facts/code_reading.h"
+#include "facts/function_scan.h"
+#include "modules/memory.h"
+
+/* Enough for a->b->c, from a local variable. */
+enum { DEEPEST_LOAD = 3 };
+
+struct trace {
+    struct process *process;
+    const struct registers *registers;
+    uint64_t untouched;
+    struct instruction steps[LEAD_IN_LENGTH]; /* nearest first */
+    size_t step_count;
+};
+
+static const struct register_origin nothing = {.entry_register = NO_REGISTER};
+
+static struct register_origin origin_before(const struct trace *trace, size_t step, int slot,
+                                            unsigned depth);
+
+/* The first of the steps from `from` on that writes the register; or their count. */
+static size_t find_writer(const struct trace *trace, size_t from, int slot)
+{
+    while (from < trace->step_count && !(trace->steps[from].written & REGISTER_BIT(slot)))
+        from++;
+    return from;
+}
+
+static bool value_before(const struct trace *trace, size_t step, int slot, unsigned depth,
+                         uint64_t *value)
+{
+    *value = 0;
+    if (slot == NO_REGISTER)
+        return true;
+    struct register_origin origin = origin_before(trace, step, slot, depth);
+    *value = origin.value;
+    return origin.has_value;
+}
+
+static struct register_origin follow_load(const struct trace *trace, size_t step, unsigned depth)
+{
+    const struct memory_operand *memory = &trace->steps[step].memory[0];
+    struct register_origin origin = nothing;
+    uint64_t index;
+    if (depth == DEEPEST_LOAD || trace->steps[step].memory_count == 0 || memory->thread_local ||
+        !value_before(trace, step + 1, memory->base, depth + 1, &origin.object) ||
+        !value_before(trace, step + 1, memory->index, depth + 1, &index))
+        return nothing;
+    origin.loaded = true;
+    origin.slot = origin.object + index * memory->scale + (uint64_t)memory->displacement;
+    origin.has_value = memory->size <= sizeof origin.value &&
+                       memory_uint(trace->process, origin.slot, memory->size, &origin.value);
+    return origin;
+}
+
+static struct register_origin follow_writer(const struct trace *trace, size_t step, int slot,
+                                            unsigned depth)
+{
+    const struct instruction *writer = &trace->steps[step];
+    struct register_origin origin = nothing;
+    if (writer->has_constant) {
+        origin.has_value = true;
+        origin.value = writer->constant;
+        return origin;
+    }
+    bool widens = writer->widening.to == slot;
+    const struct move *move = widens ? &writer->widening : &writer->move;
+    if (move->to != slot)
+        return nothing;
+    origin = move->from == NO_REGISTER ? follow_load(trace, step, depth)
+                                       : origin_before(trace, step + 1, move->from, depth);
+    if (widens) {
+        origin.value = writer->widens_signed ? (uint64_t)sign_extend(origin.value, 32)
+                                             : origin.value & UINT32_MAX;
+        origin.entry_register = NO_REGISTER;
+    }
+    return origin;
+}
+
+/* The register as it was before the nearest `step` steps ran. */
+static struct register_origin origin_before(const struct trace *trace, size_t step, int slot,
+                                            unsigned depth)
+{
+    if (slot < 0 || slot >= REGISTER_SLOTS)
+        return nothing;
+    size_t writer = find_writer(trace, step, slot);
+    struct register_origin origin = nothing;
+    if (writer < trace->step_count)
+        origin = follow_writer(trace, writer, slot, depth);
+    else if (trace->untouched & REGISTER_BIT(slot))
+        origin.entry_register = slot;
+
+    uint64_t now;
+    if (find_writer(trace, 0, slot) >= step && registers_get(trace->registers, slot, &now)) {
+        origin.has_value = true;
+        origin.value = now;
+    }
+    return origin;
+}
+
+struct register_origin register_origin_find(struct process *process, uint64_t address,
+                                            const struct registers *registers, int slot)
+{
+    bool thumb = arch_is_thumb(process->arch, registers);
+    struct function_scan scan = function_scan_at(process, address, thumb);
+    struct trace trace = {.process = process, .registers = registers, .untouched = scan.untouched};
+    while (trace.step_count < scan.lead_in_count) {
+        struct code code = {.address = address - scan.lead_in[trace.step_count], .thumb = thumb};
+        if (code_decode(process, code, &trace.steps[trace.step_count]) != TRUTH_TRUE)
+            break;
+        trace.step_count++;
+    }
+    return origin_before(&trace, 0, slot, 0);
+}

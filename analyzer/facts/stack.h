@@ -1,0 +1,20 @@
+/* What the parts of provide_stack() share. */
+#ifndef COREWISE_FACTS_STACK_H
+#define COREWISE_FACTS_STACK_H
+
+#include "facts/fault.h"
+
+/* A stack that ran out. All of it from `low` to `high` was in use. */
+struct overflow {
+    const struct mapping *mapping;
+    uint64_t low, high;
+};
+
+/* `overflow` is NULL unless the stack ran out. */
+void provide_recursion(const struct subject *subject, const struct overflow *overflow);
+
+/* The addresses that a physical frame takes on the stack. */
+bool stack_frame_extent(const struct subject *subject, size_t index, uint64_t *low, uint64_t *high);
+uint64_t stack_percentage(const struct overflow *overflow, uint64_t size);
+
+#endif
