@@ -246,6 +246,26 @@ static void describe_constant(const struct decoded *decoded, struct instruction 
     }
 }
 
+static void describe_sum(const struct decoded *decoded, struct sum *sum)
+{
+    ZydisMnemonic mnemonic = decoded->raw.mnemonic;
+    const ZydisDecodedOperand *to = &decoded->operands[0];
+    const ZydisDecodedOperand *from = &decoded->operands[1];
+    if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size != decoded->mode->word_bits)
+        return;
+    int slot = slot_of(decoded, to->reg.value);
+    if (mnemonic == ZYDIS_MNEMONIC_LEA) {
+        struct memory_operand source = memory_operand_of(decoded, from);
+        *sum = (struct sum){slot, source.base, source.index, source.scale, source.displacement};
+    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        *sum = (struct sum){slot, slot, slot_of(decoded, from->reg.value), 1, 0};
+    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        *sum = (struct sum){slot, slot, NO_REGISTER, 1, from->imm.value.s};
+    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        *sum = (struct sum){slot, slot, NO_REGISTER, 1, -from->imm.value.s};
+    }
+}
+
 /* The dividend is twice as wide as the divisor: AH:AL, DX:AX, EDX:EAX or RDX:RAX. */
 static void describe_division(const struct decoded *decoded, struct division *division)
 {
@@ -408,6 +428,7 @@ static bool decode(const struct mode *mode, const struct code *code,
     if (kind == INSTRUCTION_DIVIDE)
         describe_division(&decoded, &instruction->division);
     describe_move(&decoded, instruction);
+    describe_sum(&decoded, &instruction->sum);
     if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.raw.mnemonic == ZYDIS_MNEMONIC_LEA)
         describe_constant(&decoded, instruction);
     if (decoded.raw.attributes & ZYDIS_ATTRIB_HAS_REP)

@@ -52,6 +52,14 @@ struct move {
     int from; /* a slot; NO_REGISTER when the word is loaded from memory[0] */
 };
 
+/* to = base + index * scale + displacement, on whole words. */
+struct sum {
+    int to;          /* a slot; NO_REGISTER when the instruction is no such sum */
+    int base, index; /* slots, or NO_REGISTER */
+    unsigned scale;
+    int64_t displacement;
+};
+
 struct division {
     bool is_signed;
     unsigned size;    /* of the divisor, in bytes */
@@ -74,6 +82,7 @@ struct instruction {
     struct move move;
     struct move widening; /* the same for 32 bits, which are extended to fill the word... */
     bool widens_signed;   /* ...by their sign, or with zeros */
+    struct sum sum;
     bool has_constant; /* it puts a number or a fixed address into the one register in `written` */
     uint64_t constant;
     struct division division; /* for INSTRUCTION_DIVIDE */

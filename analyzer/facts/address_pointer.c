@@ -34,8 +34,8 @@ static void find_pointer_in_operand(const struct core *core, struct fault *fault
 {
     const struct memory_operand *operand = fault->operand;
     const struct registers *registers = &fault->frame->registers;
-    uint64_t base;
-    uint64_t index;
+    uint64_t base = 0;
+    uint64_t index = 0;
     bool has_base = registers_get(registers, operand->base, &base);
     bool has_index = registers_get(registers, operand->index, &index);
     uint64_t displacement = (uint64_t)operand->displacement;

@@ -5,7 +5,7 @@
 #include "modules/memory.h"
 
 /* Enough for a->b->c, from a local variable. */
-enum { DEEPEST_LOAD = 3 };
+enum { DEEPEST = 3 };
 
 struct trace {
     struct process *process;
@@ -44,7 +44,7 @@ static struct register_origin follow_load(const struct trace *trace, size_t step
     const struct memory_operand *memory = &trace->steps[step].memory[0];
     struct register_origin origin = nothing;
     uint64_t index;
-    if (depth == DEEPEST_LOAD || trace->steps[step].memory_count == 0 || memory->thread_local ||
+    if (depth == DEEPEST || trace->steps[step].memory_count == 0 || memory->thread_local ||
         !value_before(trace, step + 1, memory->base, depth + 1, &origin.object) ||
         !value_before(trace, step + 1, memory->index, depth + 1, &index))
         return nothing;
@@ -52,6 +52,19 @@ static struct register_origin follow_load(const struct trace *trace, size_t step
     origin.slot = origin.object + index * memory->scale + (uint64_t)memory->displacement;
     origin.has_value = memory->size <= sizeof origin.value &&
                        memory_uint(trace->process, origin.slot, memory->size, &origin.value);
+    return origin;
+}
+
+static struct register_origin follow_sum(const struct trace *trace, size_t step, unsigned depth)
+{
+    const struct sum *sum = &trace->steps[step].sum;
+    struct register_origin origin = nothing;
+    uint64_t base = 0;
+    uint64_t index = 0;
+    origin.has_value = depth < DEEPEST &&
+                       value_before(trace, step + 1, sum->base, depth + 1, &base) &&
+                       value_before(trace, step + 1, sum->index, depth + 1, &index);
+    origin.value = base + index * sum->scale + (uint64_t)sum->displacement;
     return origin;
 }
 
@@ -65,6 +78,8 @@ static struct register_origin follow_writer(const struct trace *trace, size_t st
         origin.value = writer->constant;
         return origin;
     }
+    if (writer->sum.to == slot)
+        return follow_sum(trace, step, depth);
     bool widens = writer->widening.to == slot;
     const struct move *move = widens ? &writer->widening : &writer->move;
     if (move->to != slot)
