@@ -1,0 +1,40 @@
+/* What the process said as it gave up. Each runtime has a reader in last_words/. */
+#include "facts/last_words/readers.h"
+
+/* Besides abort(), a runtime may give up on a trap instruction. */
+static bool may_have_given_up(const struct crash *crash)
+{
+    if (crash_text_is(crash, FACT_SIGNAL_SENDER, "process"))
+        return false;
+    return crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") ||
+           crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
+           crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP");
+}
+
+static void absent_unless_found(struct crash *crash, enum fact_id id)
+{
+    if (crash->facts[id].state == VALUE_UNKNOWN)
+        crash_set_absent(crash, id);
+}
+
+void provide_last_words(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    struct scene scene;
+    if (!may_have_given_up(crash) || !scene_open(&scene, subject))
+        return;
+
+    read_rust_panic(&scene);
+    if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT")) {
+        read_go_panic(&scene);
+        read_sanitizer_report(&scene);
+        read_cxx_terminate(&scene);
+        const char *message = c_library_message(&scene);
+        if (!message)
+            message = cxx_library_message(&scene);
+        if (!message)
+            message = node_message(&scene);
+        crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
+    }
+    absent_unless_found(crash, FACT_PANIC_RUNTIME);
+}

@@ -1,0 +1,124 @@
+/* What libstdc++ and libc++ print before they abort, other than for an exception. */
+#include <inttypes.h>
+
+#include "facts/last_words/outline.h"
+#include "facts/last_words/printed.h"
+#include "facts/last_words/readers.h"
+
+/* Up to 2.36, glibc formats for an unbuffered stream in 8 KiB of stack. Later ones use 128 bytes.
+ */
+enum { GLIBC_BUFFER_DEPTH = 12 * 1024 };
+
+/* Where __cxa_pure_virtual and its kin have no name, the line that they print stands in for it.
+ * libstdc++'s wording comes first, then libc++abi's. */
+static const char *fixed_message(const struct scene *scene)
+{
+    static const char *const messages[] = {
+        "pure virtual method called",
+        "deleted virtual method called",
+        "Pure virtual function called!",
+        "Deleted virtual function called!",
+    };
+    for (size_t i = 0; i < COUNT_OF(messages); i++)
+        if (outline_find_frame(scene, NULL, messages[i]) != NO_FRAME)
+            return messages[i];
+    return NULL;
+}
+
+/* fprintf(stderr, "%s:%d: %s: Assertion '%s' failed.\n", file, line, function, condition) */
+static const char *libstdcxx_text_from_arguments(const struct scene *scene)
+{
+    struct words words = printed_arguments(scene);
+    for (size_t i = 0; i + 3 < words.count; i++) {
+        const uint64_t *arguments = &words.values[i];
+        const char *file =
+            is_line_number(arguments[1]) ? scene_constant_text(scene, arguments[0]) : NULL;
+        const char *function = file ? scene_constant_text(scene, arguments[2]) : NULL;
+        const char *condition = function ? scene_constant_text(scene, arguments[3]) : NULL;
+        if (condition && strchr(file, '/'))
+            return arena_format(scene->arena, "%s:%" PRIu64 ": %s: Assertion '%s' failed.", file,
+                                arguments[1], function, condition);
+    }
+    return NULL;
+}
+
+/* Without the library's file, its place among the callers is all that there is to go by. */
+static bool called_by_missing_library(const struct scene *scene)
+{
+    for (size_t i = 1; i < scene->frame_count; i++) {
+        struct module *module = scene->frames[i].module;
+        if (module && module != scene->frames[0].module)
+            return string_starts_with(module->name, "libstdc++") &&
+                   module_status(module) < MODULE_UNVERIFIED;
+    }
+    return false;
+}
+
+static const char *libstdcxx_assertion(const struct scene *scene)
+{
+    bool certain = outline_find_frame(scene, "std::__glibcxx_assert_fail",
+                                      "%s:%d: %s: Assertion '%s' failed.") != NO_FRAME;
+    if (!certain && !called_by_missing_library(scene))
+        return NULL;
+    const char *text = certain ? libstdcxx_text_from_arguments(scene) : NULL;
+    if (text)
+        return text;
+    const char *line = printed_line(scene, "' failed.\n", GLIBC_BUFFER_DEPTH);
+    return line && strstr(line, "Assertion '") ? line : NULL;
+}
+
+/* Since release 17 the whole line is one literal, passed for "%s". Releases 15 and 16 pass file,
+ * line, expression and explanation. The variadic function's frame is live, so they are intact. */
+static const char *libcxx_verbose_abort(const struct scene *scene)
+{
+    size_t frame = scene_frame_containing(scene, "__libcpp_verbose_abort");
+    struct words words = scene_frame_words(scene, frame);
+    for (size_t i = 0; i < words.count; i++) {
+        const uint64_t *arguments = &words.values[i];
+        char *text = scene_constant_text(scene, arguments[0]);
+        if (!text)
+            continue;
+        if (strstr(text, " failed: ") && !strstr(text, "%s:%d"))
+            return without_line_break(text);
+        if (i + 3 >= words.count || !is_line_number(arguments[1]))
+            continue;
+        const char *expression = scene_constant_text(scene, arguments[2]);
+        const char *explanation = scene_constant_text(scene, arguments[3]);
+        if (expression && explanation)
+            return arena_format(scene->arena, "%s:%" PRIu64 ": assertion %s failed: %s", text,
+                                arguments[1], expression, explanation);
+    }
+    return NULL;
+}
+
+/* Up to release 14 the caller builds a __libcpp_debug_info: file, line, expression, explanation. */
+static const char *libcxx_debug_function(const struct scene *scene)
+{
+    size_t frame =
+        outline_find_frame(scene, "std::__1::__libcpp_abort_debug_function", ": _LIBCPP_ASSERT '");
+    if (frame == NO_FRAME)
+        return NULL;
+    struct words words = scene_frame_words(scene, frame + 1);
+    for (size_t i = 0; i + 3 < words.count; i++) {
+        uint32_t line = scene_uint32(scene, words.address + (i + 1) * scene->word);
+        const char *file =
+            is_line_number(line) ? scene_constant_text(scene, words.values[i]) : NULL;
+        const char *expression = file ? scene_constant_text(scene, words.values[i + 2]) : NULL;
+        const char *explanation =
+            expression ? scene_constant_text(scene, words.values[i + 3]) : NULL;
+        if (explanation)
+            return arena_format(scene->arena, "%s:%" PRIu32 ": _LIBCPP_ASSERT '%s' failed. %s",
+                                file, line, expression, explanation);
+    }
+    return NULL;
+}
+
+const char *cxx_library_message(const struct scene *scene)
+{
+    const char *message = fixed_message(scene);
+    if (!message)
+        message = libstdcxx_assertion(scene);
+    if (!message)
+        message = libcxx_verbose_abort(scene);
+    return message ? message : libcxx_debug_function(scene);
+}

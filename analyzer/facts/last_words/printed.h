@@ -1,0 +1,18 @@
+/* What a call to fprintf that has returned left below its caller's frame. */
+#ifndef COREWISE_FACTS_LAST_WORDS_PRINTED_H
+#define COREWISE_FACTS_LAST_WORDS_PRINTED_H
+
+#include "facts/last_words/scene.h"
+
+/* The line that ends in `ending`, which includes the line break, from the buffer that an
+ * unbuffered stream has on the stack; at most `depth` bytes down. Its start may be lost, or be
+ * preceded by older text. NULL unless there is exactly one. */
+char *printed_line(const struct scene *scene, const char *ending, uint64_t depth);
+
+/* The words near the innermost frames, where a variadic function saves its arguments in order. */
+struct words printed_arguments(const struct scene *scene);
+
+/* Whether a saved argument could be __LINE__. */
+bool is_line_number(uint64_t argument);
+
+#endif

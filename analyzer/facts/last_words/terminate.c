@@ -1,0 +1,183 @@
+/* Whether std::terminate led to the abort, and what became of the thread's exception.
+ * From the abort outwards the frames are: the handler, __terminate, std::terminate, its caller. */
+#include "facts/last_words/outline.h"
+#include "facts/last_words/readers.h"
+#include "facts/last_words/thrown.h"
+
+enum {
+    CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
+    UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
+    DESCRIPTOR_WORDS = 3,
+};
+
+static size_t first_named(const struct scene *scene, const char *const *names, size_t count)
+{
+    size_t first = NO_FRAME;
+    for (size_t i = 0; i < count; i++)
+        first = (size_t)smaller_of(first, scene_frame_named(scene, names[i]));
+    return first;
+}
+
+/* The runtime's own handler, which prints the exception. */
+static size_t find_printer(const struct scene *scene)
+{
+    size_t frame = outline_find_frame(scene, "__gnu_cxx::__verbose_terminate_handler", "  what():");
+    return frame != NO_FRAME
+               ? frame
+               : outline_find_frame(scene, "demangling_terminate_handler", "terminating");
+}
+
+/* Whether the frame runs the function at `entry`, or the part of it that the compiler moved away
+ * as cold. Under the first PowerPC ABI, `entry` leads to a descriptor. */
+static bool frame_runs(const struct scene *scene, size_t frame, uint64_t entry)
+{
+    uint64_t start, end;
+    if (!scene_function_range(scene, frame, &start, &end))
+        return false;
+    if (start == core_code_address(scene->process->core, entry) ||
+        start == scene_word(scene, entry))
+        return true;
+    const struct module *module = scene->frames[frame].module;
+    if (process_module_at(scene->process, entry) != module)
+        return false;
+    const struct outline *hot = outline_at(scene, entry);
+    for (size_t i = 0; i < hot->jump_count; i++)
+        if (hot->jumps[i] + module->bias >= start && hot->jumps[i] + module->bias < end)
+            return true;
+    return false;
+}
+
+static size_t find_handler(const struct scene *scene, const struct exception *exception)
+{
+    for (size_t i = 1; i < scene->frame_count; i++)
+        if (frame_runs(scene, i, exception->terminate_handler))
+            return i;
+    return NO_FRAME;
+}
+
+/* The runtime's handler rethrows the exception to get at what(), and so becomes its last catcher.
+ * That shows with no binary at hand. */
+static bool caught_by_shared_runtime(const struct scene *scene, const struct exception *exception)
+{
+    const struct module *module = process_module_at(scene->process, exception->landing_pad);
+    return module && module == process_module_at(scene->process, exception->terminate_handler) &&
+           (string_starts_with(module->name, "libstdc++") ||
+            string_starts_with(module->name, "libc++"));
+}
+
+static bool caught_in_frame(const struct scene *scene, const struct exception *exception,
+                            size_t frame)
+{
+    uint64_t start, end;
+    return scene_function_range(scene, frame, &start, &end) && exception->landing_pad >= start &&
+           exception->landing_pad < end;
+}
+
+/* The unwinder calls the personality routine through a pointer, which it keeps in its frame. */
+static bool is_personality_routine(const struct scene *scene, size_t frame)
+{
+    uint64_t start, end;
+    if (!scene_function_range(scene, frame, &start, &end) ||
+        frame + UNWINDER_FRAMES >= scene->frame_count)
+        return false;
+    struct words words = scene_frame_words(scene, frame + 1);
+    for (size_t i = 0; i < words.count; i++)
+        if (words.values[i] == start)
+            return true;
+    return false;
+}
+
+static bool is_tiny(const struct scene *scene, size_t frame)
+{
+    uint64_t start, end;
+    return scene_function_range(scene, frame, &start, &end) && end - start <= CALL_TERMINATE_SIZE;
+}
+
+/* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
+static const char *state_at_terminate(const struct scene *scene, size_t caller)
+{
+    static const char *const throwers[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
+                                           "__cxa_rethrow_primary_exception"};
+    static const char *const guards[] = {"__gxx_personality_v0", "__cxa_call_terminate",
+                                         "__clang_call_terminate", "__cxa_call_unexpected"};
+    size_t thrower = first_named(scene, throwers, COUNT_OF(throwers));
+    size_t guard = first_named(scene, guards, COUNT_OF(guards));
+    if (thrower != guard)
+        return guard < thrower ? "noexcept" : "uncaught";
+    if (caller >= scene->frame_count || scene->frames[caller].guessed)
+        return NULL;
+    if (scene->functions[caller])
+        return "caught";
+    if (is_tiny(scene, caller) || is_personality_routine(scene, caller))
+        return "noexcept";
+    /* A shared runtime exports the functions that throw, so they would have had names. */
+    return scene->functions[caller - 1] ? "caught" : NULL;
+}
+
+/* A std::thread is only the address of the thread's descriptor. On x86 and in musl that begins with
+ * its own address, and has it again two words on. */
+static bool is_other_thread(const struct scene *scene, uint64_t handle)
+{
+    return handle != 0 && handle != scene->thread_pointer && scene_word(scene, handle) == handle &&
+           scene_word(scene, handle + (DESCRIPTOR_WORDS - 1) * scene->word) == handle;
+}
+
+/* The destructor may be inlined into the frame that holds the object, or be given its address. */
+static bool holds_thread(const struct scene *scene, size_t frame)
+{
+    struct words places[] = {scene_frame_words(scene, frame),
+                             scene_frame_registers(scene, frame, true)};
+    for (size_t p = 0; p < COUNT_OF(places); p++)
+        for (size_t i = 0; i < places[p].count; i++)
+            if (is_other_thread(scene, places[p].values[i]) ||
+                is_other_thread(scene, scene_word(scene, places[p].values[i])))
+                return true;
+    return false;
+}
+
+static size_t find_terminate_caller(const struct scene *scene, size_t handler)
+{
+    size_t terminate = scene_frame_named(scene, "std::terminate");
+    if (terminate != NO_FRAME)
+        return terminate + 1;
+    return handler == NO_FRAME ? NO_FRAME : handler + 3;
+}
+
+void read_cxx_terminate(const struct scene *scene)
+{
+    struct crash *crash = scene->crash;
+    struct exception exception;
+    enum exception_search search = exception_find_caught(scene, &exception);
+    size_t printer = find_printer(scene), handler = printer;
+    if (handler == NO_FRAME && search != EXCEPTION_NONE)
+        handler = find_handler(scene, &exception);
+    size_t caller = find_terminate_caller(scene, handler);
+
+    bool unhandled = search != EXCEPTION_NONE && !exception.found_handler;
+    bool printed = search != EXCEPTION_NONE && (caught_by_shared_runtime(scene, &exception) ||
+                                                caught_in_frame(scene, &exception, handler));
+    bool called = caller != NO_FRAME || unhandled || printed;
+    const char *state = unhandled ? "uncaught"
+                        : called  ? state_at_terminate(scene, caller)
+                                  : "caught";
+    /* A guess stands only if the runtime is seen to have been at work on that exception. */
+    if (search == EXCEPTION_GUESSED && !printed && (!state || strcmp(state, "caught") == 0))
+        search = EXCEPTION_NONE;
+    if (search == EXCEPTION_NONE && called && exception_find_unwinding(scene, &exception)) {
+        search = EXCEPTION_CURRENT;
+        state = "unwinding";
+    }
+
+    crash_set_bool(crash, FACT_TERMINATE_CALLED, called);
+    if (caller < scene->frame_count && !scene->has_source[caller])
+        crash_set_bool(crash, FACT_TERMINATE_UNJOINED, holds_thread(scene, caller));
+    if (search == EXCEPTION_NONE) {
+        crash_set_absent(crash, FACT_EXCEPTION_STATE);
+        crash_set_absent(crash, FACT_EXCEPTION_TYPE);
+        return;
+    }
+    crash_set_text(crash, FACT_EXCEPTION_STATE, state);
+    if (printer == NO_FRAME && printed)
+        printer = handler;
+    thrown_describe(scene, &exception, string_equal(state, "unwinding") ? NO_FRAME : printer);
+}

@@ -1,0 +1,65 @@
+/* Who sent the signal, and whether there was one at all. */
+#include <inttypes.h>
+
+#include "facts/facts.h"
+#include "model/signal.h"
+
+static bool is_snapshot(const struct core *core)
+{
+    if (core->writer == WRITER_KERNEL || core->writer == WRITER_QEMU)
+        return false;
+    /* Attaching stops a process with SIGSTOP; Ctrl-C in the debugger does so with SIGINT. Neither
+     * could have left a core by itself. */
+    int number = core->signal.number;
+    if (number == signal_number("SIGSTOP") || number == signal_number("SIGINT"))
+        return true;
+    return number == 0 && core->writer == WRITER_DEBUGGER;
+}
+
+static void set_sender(struct crash *crash, const struct core *core, const struct signal_info *info)
+{
+    if (!info->has_code)
+        return;
+    /* The kernel sends these two as SI_USER, in the name of the process that earned them. */
+    bool earned =
+        info->number == signal_number("SIGXFSZ") || info->number == signal_number("SIGPIPE");
+    bool own = info->sender_pid == core->pid;
+    bool other = info->has_sender && !own;
+    if (!other) {
+        crash_set_text(crash, FACT_SIGNAL_SENDER, info->has_sender && !earned ? "self" : "kernel");
+        crash_set_absent(crash, FACT_SIGNAL_SENDER_PID);
+        crash_set_absent(crash, FACT_SIGNAL_SENDER_UID);
+        return;
+    }
+    crash_set_text(crash, FACT_SIGNAL_SENDER, "process");
+    crash_set_number(crash, FACT_SIGNAL_SENDER_UID, (uint64_t)info->sender_uid);
+    if (info->sender_pid > 0)
+        crash_set_number(crash, FACT_SIGNAL_SENDER_PID, (uint64_t)info->sender_pid);
+    else
+        crash_set_absent(crash, FACT_SIGNAL_SENDER_PID);
+}
+
+static void set_refused_call(struct crash *crash, const struct core *core,
+                             const struct signal_info *info)
+{
+    if (!info->has_syscall)
+        return;
+    const char *name = core->arch ? arch_syscall_name(core->arch, info->syscall) : NULL;
+    crash_set_text(crash, FACT_SIGNAL_SYSCALL,
+                   name ? name : arena_format(crash->arena, "%" PRId64, info->syscall));
+}
+
+void provide_sender(const struct subject *subject)
+{
+    const struct core *core = subject->process->core;
+    bool snapshot = is_snapshot(core);
+    crash_set_bool(subject->crash, FACT_PROCESS_SNAPSHOT, snapshot);
+    if (snapshot) {
+        crash_set_absent(subject->crash, FACT_SIGNAL_SENDER);
+        return;
+    }
+    const struct signal_info *first = &subject->stack->signal.info;
+    const struct signal_info *info = first->number ? first : &core->signal;
+    set_sender(subject->crash, core, info);
+    set_refused_call(subject->crash, core, info);
+}

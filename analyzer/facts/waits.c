@@ -1,0 +1,64 @@
+/* The system call that each thread is in, and who waits for whom. */
+#include "facts/facts.h"
+#include "facts/waits/deadlock.h"
+
+/* Follows is_present(). */
+static const char *call_name(const struct arch *arch, const struct core_thread *thread)
+{
+    if (!thread->syscall_known)
+        return NULL;
+    return thread->syscall < 0 ? "" : arch_syscall_name(arch, thread->syscall);
+}
+
+static bool may_be_in_futex(const struct arch *arch, const struct core_thread *thread)
+{
+    const char *name = call_name(arch, thread);
+    return thread->has_registers && (!thread->syscall_known || (name && strstr(name, "futex")));
+}
+
+/* A watchdog's signal may land on a thread that is itself stuck. Its handler then hides the wait,
+ * which is in the registers that the signal interrupted. */
+static struct wait wait_under_handler(const struct roster *roster, const struct stack *stack)
+{
+    struct wait wait = {WAIT_OTHER};
+    for (size_t i = 1; i < stack->frame_count && wait.kind == WAIT_OTHER; i++)
+        if (stack->frames[i - 1].signal_frame)
+            wait = futex_wait_of(roster, &stack->frames[i].registers);
+    return wait;
+}
+
+static void fill_roster(struct roster *roster, struct arena *arena)
+{
+    const struct core *core = roster->process->core;
+    for (size_t i = 0; i < core->thread_count; i++) {
+        struct core_thread *thread = &core->threads[i];
+        map_put(&roster->by_tid, (uint64_t)thread->tid, thread, arena);
+        if (thread->thread_pointer)
+            map_put(&roster->by_pointer, thread->thread_pointer, thread, arena);
+    }
+}
+
+void provide_waits(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    const struct core *core = subject->process->core;
+    if (!core->arch || core->thread_count == 0)
+        return;
+    struct roster roster = {.process = subject->process};
+    fill_roster(&roster, crash->arena);
+
+    struct wait *waits = ARENA_ARRAY(crash->arena, struct wait, core->thread_count);
+    for (size_t i = 0; i < core->thread_count; i++)
+        if (may_be_in_futex(core->arch, &core->threads[i]))
+            waits[i] = futex_wait_of(&roster, &core->threads[i].registers);
+    if (waits[0].kind == WAIT_OTHER && !crash_holds(crash, FACT_SIGNAL_FAULT))
+        waits[0] = wait_under_handler(&roster, subject->stack);
+
+    for (size_t i = 0; i < crash->thread_count; i++) {
+        const struct core_thread *thread = map_get(&roster.by_tid, (uint64_t)crash->threads[i].tid);
+        if (thread)
+            crash->threads[i].blocked_in = call_name(core->arch, thread);
+    }
+    crash_set_text(crash, FACT_THREAD_BLOCKED_IN, call_name(core->arch, &core->threads[0]));
+    deadlock_describe(&roster, waits, crash);
+}

@@ -1,0 +1,219 @@
+#include "facts/waits/futex.h"
+
+#include "modules/memory.h"
+
+/* linux/futex.h */
+enum {
+    FUTEX_WAIT = 0,
+    FUTEX_LOCK_PI = 6,
+    FUTEX_WAIT_BITSET = 9,
+    FUTEX_LOCK_PI2 = 13,
+    FUTEX_PRIVATE = 128,
+    FUTEX_CLOCK_REALTIME = 256,
+    FUTEX_TID_MASK = 0x3fffffff,
+    LARGEST_TID = 1 << 22,
+};
+#define FUTEX_WAITERS UINT32_C(0x80000000)
+
+enum {
+    GLIBC_CONTENDED = 2,
+    GLIBC_KIND_BITS = 0x3ff, /* type, robustness, protocol, sharing and elision */
+    GLIBC_KIND_PI = 32,
+    GLIBC_WRITE_LOCKED = 3, /* in the write phase, and a writer has the lock */
+    GLIBC_READER_SHIFT = 3,
+    MUSL_BUSY = 16,
+    MUSL_TYPE_BITS = 0x8f,
+    DESCRIPTOR_SIZE = 0x680, /* past glibc's and musl's fields for joining */
+    PARKED_FRAME_WORDS = 24,
+};
+
+struct call {
+    uint64_t address;
+    uint32_t operation, expected;
+    bool timed, shared;
+};
+
+static uint32_t uint32_at(const struct roster *roster, uint64_t address)
+{
+    uint64_t value = 0;
+    return memory_uint(roster->process, address, 4, &value) ? (uint32_t)value : 0;
+}
+
+static uint64_t word_at(const struct roster *roster, uint64_t address)
+{
+    uint64_t value = 0;
+    return memory_word(roster->process, address, &value) ? value : 0;
+}
+
+static bool is_wide(const struct roster *roster)
+{
+    return roster->process->core->word_size == 8;
+}
+
+static bool is_live(const struct roster *roster, uint32_t tid)
+{
+    return map_get(&roster->by_tid, tid) != NULL;
+}
+
+/* glibc's mutex is lock, count, owner, and then users and kind, which 32-bit CPUs swap. Gives the
+ * owner, or 0 if this is no held mutex. */
+static uint32_t glibc_mutex_owner(const struct roster *roster, uint64_t mutex, uint32_t *kind)
+{
+    uint32_t owner = uint32_at(roster, mutex + 8);
+    uint32_t users = uint32_at(roster, mutex + (is_wide(roster) ? 12 : 16));
+    *kind = uint32_at(roster, mutex + (is_wide(roster) ? 16 : 12));
+    bool credible = owner < LARGEST_TID && users > 0 && users < LARGEST_TID &&
+                    uint32_at(roster, mutex + 4) < LARGEST_TID && *kind <= GLIBC_KIND_BITS;
+    return credible ? owner : 0;
+}
+
+static bool glibc_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    uint32_t kind, word = uint32_at(roster, call->address);
+    uint32_t owner = glibc_mutex_owner(roster, call->address, &kind);
+    bool plain = call->expected == GLIBC_CONTENDED && word == GLIBC_CONTENDED &&
+                 (call->operation == FUTEX_WAIT || call->timed);
+    /* Robust and priority-inheriting ones have the owner in the futex word as well. */
+    if (!owner || (!plain && (word & FUTEX_TID_MASK) != owner))
+        return false;
+    *wait = (struct wait){WAIT_MUTEX, call->address, owner, call->timed, call->shared};
+    return true;
+}
+
+/* A stream's lock is lock, count, and the owner's descriptor. */
+static bool glibc_stream(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    if (call->operation != FUTEX_WAIT || call->expected != GLIBC_CONTENDED ||
+        uint32_at(roster, call->address) != GLIBC_CONTENDED)
+        return false;
+    const struct core_thread *owner =
+        map_get(&roster->by_pointer, word_at(roster, call->address + 8));
+    if (owner)
+        *wait = (struct wait){WAIT_STREAM, call->address, owner->tid, call->timed, false};
+    return owner != NULL;
+}
+
+/* readers, writers, two futexes, two unused words; the writer's ID is next, or after the flags on
+ * 32-bit CPUs. Readers, and a writer that waits for readers, sleep on the first futex. */
+static bool glibc_rwlock(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    if (call->operation != FUTEX_WAIT_BITSET || (call->expected | 1) != 3)
+        return false;
+    uint64_t lock = call->address - (uint32_at(roster, call->address + 4) ? 8 : 12);
+    uint32_t readers = uint32_at(roster, lock), phase = uint32_at(roster, lock + 8);
+    uint32_t writer = uint32_at(roster, lock + (is_wide(roster) ? 24 : 28));
+    if (uint32_at(roster, call->address) != call->expected || phase > 3 || !(readers & 2) ||
+        (uint32_at(roster, lock + 12) | 2) != 3 || uint32_at(roster, lock + 16) ||
+        uint32_at(roster, lock + 20) || (phase & 1) != (readers & 1))
+        return false;
+    bool written = (readers & GLIBC_WRITE_LOCKED) == GLIBC_WRITE_LOCKED;
+    if (written ? writer == 0 || writer >= LARGEST_TID : writer || !(readers >> GLIBC_READER_SHIFT))
+        return false;
+    *wait = (struct wait){WAIT_RWLOCK, lock, writer, call->timed, call->shared};
+    return true;
+}
+
+/* type, lock, waiters. Only a recursive, error-checking or robust one records its owner. */
+static bool musl_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    uint32_t type = uint32_at(roster, call->address - 4), word = uint32_at(roster, call->address);
+    uint32_t waiters = uint32_at(roster, call->address + 4), owner = word & FUTEX_TID_MASK;
+    bool is_pi = call->operation == FUTEX_LOCK_PI;
+    bool normal = (type & 15) == 0;
+    if (!(word & FUTEX_WAITERS) || (type & ~(uint32_t)MUSL_TYPE_BITS) || owner >= LARGEST_TID ||
+        (normal ? owner != MUSL_BUSY : owner == 0) ||
+        (!is_pi && (word != call->expected || waiters == 0 || waiters >= LARGEST_TID)))
+        return false;
+    *wait =
+        (struct wait){WAIT_MUTEX, call->address - 4, normal ? 0 : owner, call->timed, call->shared};
+    return true;
+}
+
+static bool join(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    if (call->expected == 0 || uint32_at(roster, call->address) != call->expected)
+        return false;
+    /* The kernel clears a word that holds the thread's ID when the thread ends. */
+    const struct core_thread *target = call->shared && call->operation == FUTEX_WAIT_BITSET
+                                           ? map_get(&roster->by_tid, call->expected)
+                                           : NULL;
+    /* Or the word is a small state in the thread's descriptor, at the thread pointer on x86. */
+    for (uint64_t at = 0; !target && call->expected <= 3 && at < DESCRIPTOR_SIZE; at += 4) {
+        target = map_get(&roster->by_pointer, call->address - at);
+        if (target && word_at(roster, target->thread_pointer) != target->thread_pointer)
+            return false;
+    }
+    /* glibc before 2.33 used the plain operation. */
+    if (!target && call->shared && call->operation == FUTEX_WAIT && call->expected > 3)
+        target = map_get(&roster->by_tid, call->expected);
+    if (target)
+        *wait = (struct wait){WAIT_JOIN, 0, target->tid, call->timed, false};
+    return target != NULL;
+}
+
+static bool held_pi_mutex(const struct roster *roster, uint64_t mutex, struct wait *wait)
+{
+    uint32_t kind, owner = glibc_mutex_owner(roster, mutex, &kind);
+    if (!is_live(roster, owner) || !(kind & GLIBC_KIND_PI) ||
+        (uint32_at(roster, mutex) & FUTEX_TID_MASK) != owner)
+        return false;
+    *wait = (struct wait){.kind = WAIT_MUTEX, .lock = mutex, .owner = owner};
+    return true;
+}
+
+/* When the kernel refuses a priority-inheriting lock as a deadlock, glibc sleeps for ever on a zero
+ * in its own frame. The mutex is then in a register, or saved from one just above. */
+static bool parked_on_pi_mutex(const struct roster *roster, const struct call *call,
+                               const struct registers *registers, struct wait *wait)
+{
+    const struct arch *arch = roster->process->arch;
+    uint64_t sp, value;
+    if (call->expected != 0 || call->timed || !registers_get(registers, arch->sp_register, &sp) ||
+        call->address - sp > PARKED_FRAME_WORDS * arch->word_size)
+        return false;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        if ((arch->callee_saved & REGISTER_BIT(slot)) && registers_get(registers, slot, &value) &&
+            held_pi_mutex(roster, value, wait))
+            return true;
+    for (uint64_t at = sp; at < call->address; at += arch->word_size)
+        if (held_pi_mutex(roster, word_at(roster, at), wait))
+            return true;
+    return false;
+}
+
+static bool read_call(const struct roster *roster, const struct registers *registers,
+                      struct call *call)
+{
+    const int *slots = roster->process->arch->syscall_argument_registers;
+    uint64_t arguments[4];
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        if (!registers_get(registers, slots[i], &arguments[i]))
+            return false;
+    *call = (struct call){
+        .address = core_data_address(roster->process->core, arguments[0]),
+        .operation = (uint32_t)arguments[1] & ~(uint32_t)(FUTEX_PRIVATE | FUTEX_CLOCK_REALTIME),
+        .expected = (uint32_t)arguments[2],
+        .timed = arguments[3] != 0,
+        .shared = !(arguments[1] & FUTEX_PRIVATE),
+    };
+    if (call->operation == FUTEX_LOCK_PI2)
+        call->operation = FUTEX_LOCK_PI;
+    return call->address % 4 == 0 &&
+           (call->operation == FUTEX_WAIT || call->operation == FUTEX_WAIT_BITSET ||
+            call->operation == FUTEX_LOCK_PI);
+}
+
+struct wait futex_wait_of(const struct roster *roster, const struct registers *registers)
+{
+    struct call call;
+    struct wait wait = {WAIT_OTHER};
+    if (!read_call(roster, registers, &call))
+        return wait;
+    /* Idle workers, the common case, wait on a condition with a zero: spare them the reads. */
+    if (call.expected == 0 && call.operation != FUTEX_LOCK_PI)
+        parked_on_pi_mutex(roster, &call, registers, &wait);
+    else if (!glibc_mutex(roster, &call, &wait) && !glibc_stream(roster, &call, &wait) &&
+             !glibc_rwlock(roster, &call, &wait) && !musl_mutex(roster, &call, &wait))
+        join(roster, &call, &wait);
+    return wait;
+}
