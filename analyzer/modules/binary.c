@@ -109,7 +109,7 @@ static bool try_build_id(struct module *module)
 /* The loader's name for it may be a symbolic link, and that may be the name it was copied under. */
 static const char *other_path(const struct module *module)
 {
-    const char *path = link_map_path(module->process, module->state->link_name);
+    const char *path = module_loader_path(module);
     return string_equal(path, module->path) ? NULL : path;
 }
 
@@ -118,6 +118,11 @@ static bool find_file(struct module *module)
     struct process *process = module->process;
     struct module_state *state = module->state;
     if (try_file(module, state->given, &state->given_rejected))
+        return true;
+    /* The copy beside a core is the more likely to have kept its symbols. */
+    const char *folder = finder_core_folder(process->finder);
+    if (module->is_executable && module->build_id.size && folder &&
+        try_file(module, path_join(folder, module->name, process->arena), NULL))
         return true;
     /* Without an ID to settle it, a file that the user brought beats this machine's own. */
     if (!module->build_id.size)
@@ -165,6 +170,16 @@ const char *module_file(struct module *module)
 {
     search(module);
     return module->state->file;
+}
+
+bool module_was_given(struct module *module)
+{
+    return module_file(module) && module->state->file == module->state->given;
+}
+
+const char *module_loader_path(const struct module *module)
+{
+    return link_map_path(module->process, module->state->link_name);
 }
 
 const struct layout *module_layout(struct module *module)

@@ -93,6 +93,15 @@ static bool is_absent(const struct module *module)
     return module->state->status < MODULE_UNVERIFIED && !module->is_vdso;
 }
 
+static void warn_of_one(const struct module *module, const struct module_record *record,
+                        bool singled_out)
+{
+    if (module->state->given_rejected.file)
+        warn_of_rejection(module, record, &module->state->given_rejected);
+    if (singled_out && is_absent(module))
+        warn_of_absence(module, record);
+}
+
 static void warn_of_modules(struct process *process, const struct module_record *records)
 {
     size_t absent = 0;
@@ -105,17 +114,14 @@ static void warn_of_modules(struct process *process, const struct module_record 
         bool matters = module->is_executable || state->consulted || state->given;
         /* A header page that agrees with the file is nearly as good as a build ID. */
         bool doubtful = state->status == MODULE_UNVERIFIED && !state->layout.count && matters;
-        if (state->given_rejected.file)
-            warn_of_rejection(module, &records[i], &state->given_rejected);
-        if (is_absent(module) && (matters || absent <= SINGLED_OUT_ANYWAY))
-            warn_of_absence(module, &records[i]);
-        else if (is_absent(module) || doubtful)
+        bool singled_out = matters || absent <= SINGLED_OUT_ANYWAY;
+        warn_of_one(module, &records[i], singled_out);
+        if ((is_absent(module) && !singled_out) || doubtful)
             string_list_add(&by_status[state->status], module->name, process->arena);
     }
-    warn_of_several(process, "module-missing", by_status[MODULE_MISSING],
-                    "not found, but on no stack");
+    warn_of_several(process, "module-missing", by_status[MODULE_MISSING], "also not found");
     warn_of_several(process, "module-mismatch", by_status[MODULE_MISMATCH],
-                    "found only in another build, but on no stack");
+                    "also found only in another build");
     warn_of_several(process, "module-unverified", by_status[MODULE_UNVERIFIED],
                     "checked only by layout, as the core has no build ID for them");
 }
@@ -156,4 +162,15 @@ void process_describe(struct process *process)
             record_of(&process->modules[i]);
     warn_of_modules(process, crash->modules);
     warn_of_options(process);
+}
+
+void process_warn_of_consulted(struct process *process)
+{
+    for (size_t i = 0; i < process->module_count; i++) {
+        struct module *module = &process->modules[i];
+        if (!module->state->consulted && !module->state->given)
+            continue;
+        struct module_record record = record_of(module);
+        warn_of_one(module, &record, true);
+    }
 }

@@ -43,7 +43,7 @@ static const char *program_path(struct process *process)
         path = link_map_path(process, auxv(process, AT_EXECFN));
     if (!path && core->name && *core->name)
         path = core->name;
-    return path ? path : finder_options(process->finder)->exe;
+    return path ? path : process->state->given.exe;
 }
 
 /* The module that the kernel started, where no mapping has shown it. */
@@ -85,7 +85,7 @@ static void mark_executable(struct process *process, struct module *module)
     }
     process->executable = module;
     module->is_executable = true;
-    module->state->given = finder_options(process->finder)->exe;
+    module->state->given = process->state->given.exe;
     if (!module->state->file)
         module->state->searched = false;
 }
@@ -104,7 +104,7 @@ static void find_started_program(struct process *process)
     }
     struct module program = unmapped_program(process);
     program.is_executable = true;
-    program.state->given = finder_options(process->finder)->exe;
+    program.state->given = process->state->given.exe;
     if (program.path || program.end)
         add_one(process, &program);
 }
@@ -223,7 +223,7 @@ static void place_by_files(struct process *process)
 
 bool discover_modules(struct process *process, struct error *err)
 {
-    const char *exe = finder_options(process->finder)->exe;
+    const char *exe = process->state->given.exe;
     if (exe && !given_image(process, "--exe", exe, err))
         return false;
     add_vdso(process);

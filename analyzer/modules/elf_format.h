@@ -7,17 +7,6 @@
 #include "base/arena.h"
 #include "base/limits.h"
 
-#ifndef LIMIT_BUILD_ID_SIZE
-#define LIMIT_BUILD_ID_SIZE 64
-#define LIMIT_BINARY_SEGMENTS 256
-#define LIMIT_BINARY_NOTES_SIZE KIB(16)
-#define LIMIT_DYNAMIC_SIZE KIB(64)
-#define LIMIT_COMPARED_SIZE KIB(256)
-#define LIMIT_REBUILT_SIZE MIB(512)
-#define LIMIT_SEARCHED_FILES 2000000
-#define LIMIT_SYMBOLIC_LINKS 40
-#endif
-
 struct elf_header {
     size_t word_size;
     bool big_endian;

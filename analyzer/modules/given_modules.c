@@ -86,7 +86,7 @@ static void add(struct process *process, struct module *given)
 
 bool given_modules_add(struct process *process, struct error *err)
 {
-    struct string_list typed = finder_options(process->finder)->modules;
+    struct string_list typed = process->state->given.modules;
     for (size_t i = 0; i < typed.count; i++) {
         struct module module = {0};
         if (!parse(process, typed.items[i], &module, err))

@@ -1,6 +1,7 @@
 #include "modules/image.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/heap.h"
@@ -111,9 +112,8 @@ struct image *image_open(const char *path)
     SCOPED(file_close) const int fd = file_open_regular(path, &status);
     if (fd < 0 || status.st_size < EI_NIDENT || (uint64_t)status.st_size > SIZE_MAX / 2)
         return NULL;
-    /* Writable, though private, because libelf takes memory that it may change. */
     size_t size = (size_t)status.st_size;
-    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     return data == MAP_FAILED ? NULL : adopt((struct bytes){data, size}, true, path);
 }
 
@@ -182,9 +182,23 @@ bool image_is_debug_only(struct image *image)
     return text && text->type == SHT_NOBITS;
 }
 
+/* libelf changes a section's header in place when it inflates the section. The rest of the file
+ * stays read-only, and so does not count against a worker's limit on memory. */
+static bool let_libelf_write(struct image *image)
+{
+    size_t count = 0;
+    image_sections(image, &count);
+    if (!image->mapped || !count)
+        return true;
+    const struct elf_header *header = &image->layout.header;
+    size_t start = (size_t)header->sections_at & -(size_t)sysconf(_SC_PAGESIZE);
+    size_t end = (size_t)header->sections_at + count * elf_section_size(header->word_size);
+    return mprotect((void *)(image->bytes.data + start), end - start, PROT_READ | PROT_WRITE) == 0;
+}
+
 Elf *image_elf(struct image *image)
 {
-    if (!image->elf && elf_version(EV_CURRENT) != EV_NONE)
+    if (!image->elf && elf_version(EV_CURRENT) != EV_NONE && let_libelf_write(image))
         image->elf = elf_memory((char *)image->bytes.data, image->bytes.size);
     return image->elf;
 }

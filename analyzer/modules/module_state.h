@@ -2,7 +2,7 @@
 #ifndef COREWISE_MODULES_MODULE_STATE_H
 #define COREWISE_MODULES_MODULE_STATE_H
 
-#include "modules/process.h"
+#include "modules/manifest.h"
 
 /* What fixes a module's bias. */
 enum anchor {
@@ -41,6 +41,7 @@ struct module_state {
 
 struct process_state {
     uint64_t page_size;
+    struct given_files given;
     struct image **images; /* those that close with the process */
     size_t image_count;
     struct jit_list *jit;

@@ -19,6 +19,12 @@ struct process *process_open(const struct core *core, struct finder *finder, str
     uint64_t page = core->page_size;
     process->state->page_size = page && !(page & (page - 1)) ? page : SMALLEST_PAGE;
     finder_begin(finder, core->path, crash->arena);
+    struct given_files *given = &process->state->given;
+    const struct search_options *options = finder_options(finder);
+    given->exe = options->exe;
+    manifest_read(process, given);
+    for (size_t i = 0; i < options->modules.count; i++)
+        string_list_add(&given->modules, options->modules.items[i], crash->arena);
     if (discover_modules(process, err))
         return process;
     process_close(process);

@@ -45,6 +45,8 @@ SCOPED_POINTER(process_close, struct process)
 /* Fills the crash's modules and executable, and warns of each binary that is missing or wrong.
  * Call it after unwinding: the modules that the stacks run through are the ones singled out. */
 void process_describe(struct process *process);
+/* Only warns, and only of the modules that process_module_at() has given. */
+void process_warn_of_consulted(struct process *process);
 
 /* The module or JIT object that holds `address`, or NULL. */
 struct module *process_module_at(struct process *process, uint64_t address);
@@ -55,5 +57,9 @@ struct image *module_image(struct module *module);
 enum module_status module_status(struct module *module);
 /* The path of its binary on this machine; NULL where no file is used. */
 const char *module_file(struct module *module);
+/* Whether that file is one that the user named, with --exe or --module. */
+bool module_was_given(struct module *module);
+/* The path in its link map entry, which may be relative or a symbolic link; or NULL. */
+const char *module_loader_path(const struct module *module);
 
 #endif

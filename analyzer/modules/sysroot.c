@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
-#include "modules/elf_format.h"
 
 static void drop_last_part(struct text *path, size_t root_length)
 {

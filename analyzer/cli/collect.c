@@ -1,0 +1,31 @@
+/* corewise collect: a core and its exact binaries in one folder. */
+#include "pipeline/collect.h"
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "pipeline/inspect.h"
+
+static bool collect(const void *folder, struct process *process, bool is_plain_file,
+                    struct text *result, struct error *err)
+{
+    (void)is_plain_file;
+    return collect_into(process, folder, result, err);
+}
+
+int command_collect(const struct options *options)
+{
+    if (options->operands.count != 1 || !options->output)
+        return output_usage("collect takes one core and a folder: corewise collect CORE -o DIR");
+    struct inspection inspection = {options->operands.items[0], &options->analysis.search,
+                                    options->timeout, collect, options->output};
+    SCOPED(text_free) struct text summary = {0};
+    struct error err;
+    if (!inspect_core(&inspection, &summary, &err))
+        return output_failure(&err);
+    struct options to_standard_output = *options;
+    to_standard_output.output = NULL;
+    int status = output_deliver(&to_standard_output, &summary);
+    output_notice("a core holds the process's private data, such as passwords, keys and its "
+                  "environment; share it only with people who may see them");
+    return status;
+}

@@ -1,0 +1,95 @@
+/* corewise gdb: open gdb on a core, with every module at its address. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/heap.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "pipeline/gdb_script.h"
+#include "pipeline/inspect.h"
+#include "pipeline/sparse_copy.h"
+
+struct job {
+    const char *path;
+    int unpacked; /* a nameless file for a core that gdb could not read; -1 with --print */
+};
+
+/* gdb inherits the descriptor, so the file needs no name and vanishes when gdb ends. */
+static const char *inherited_path(int fd, struct arena *arena)
+{
+    fcntl(fd, F_SETFD, 0);
+    return arena_format(arena, "/proc/self/fd/%d", fd);
+}
+
+/* The result is the CPU's name, a NUL and the script. */
+static bool write_script(const void *data, struct process *process, bool is_plain_file,
+                         struct text *result, struct error *err)
+{
+    const struct job *job = data;
+    const char *cpu = process->core->arch_name;
+    text_add_bytes(result, cpu, strlen(cpu) + 1);
+    if (is_plain_file) {
+        SCOPED(free) char *path = realpath(job->path, NULL);
+        return path ? gdb_script_write(process, path, result, err)
+                    : error_from_errno(err, ERROR_UNREADABLE, job->path);
+    }
+    if (job->unpacked < 0)
+        return error_set(err, ERROR_USAGE,
+                         "%s: gdb reads only a plain core file; leave out --print, or unpack it "
+                         "with `corewise collect`",
+                         job->path);
+    if (!sparse_copy(core_descriptor(process->core), job->unpacked))
+        return error_from_errno(err, ERROR_OUTPUT, "the unpacked core in TMPDIR");
+    return gdb_script_write(process, inherited_path(job->unpacked, process->arena), result, err);
+}
+
+/* Returns only on failure. */
+static int start_gdb(const struct options *options, const char *cpu, const char *script,
+                     int unpacked)
+{
+    struct error err;
+    SCOPED(file_close) const int fd = file_open_temporary(&err);
+    if (fd < 0)
+        return output_failure(&err);
+    if (!file_write_all(fd, script, strlen(script))) {
+        error_from_errno(&err, ERROR_OUTPUT, "the script in TMPDIR");
+        return output_failure(&err);
+    }
+    inherited_path(unpacked, options->arena);
+    const char *path = inherited_path(fd, options->arena);
+    if (!options->analysis.search.debuginfod)
+        unsetenv("DEBUGINFOD_URLS");
+    struct utsname machine;
+    bool is_native = uname(&machine) == 0 && string_equal(machine.machine, cpu);
+    const char *programs[] = {"gdb", "gdb-multiarch"};
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        const char *program = programs[is_native ? i : COUNT_OF(programs) - 1 - i];
+        execlp(program, program, "-q", "-x", path, (char *)NULL);
+    }
+    return output_usage("cannot start gdb: %s; install it, or use --print", strerror(errno));
+}
+
+int command_gdb(const struct options *options)
+{
+    if (options->operands.count != 1)
+        return output_usage("gdb takes one core");
+    struct error err;
+    bool print = options->print || options->output;
+    SCOPED(file_close) const int unpacked = print ? -1 : file_open_temporary(&err);
+    if (!print && unpacked < 0)
+        return output_failure(&err);
+    struct job job = {options->operands.items[0], unpacked};
+    struct inspection inspection = {job.path, &options->analysis.search, options->timeout,
+                                    write_script, &job};
+    SCOPED(text_free) struct text result = {0};
+    if (!inspect_core(&inspection, &result, &err))
+        return output_failure(&err);
+    const char *cpu = text_string(&result);
+    SCOPED(text_free) struct text script = {0};
+    text_add(&script, cpu + strlen(cpu) + 1);
+    return print ? output_deliver(options, &script)
+                 : start_gdb(options, cpu, text_string(&script), unpacked);
+}

@@ -1,0 +1,12 @@
+/* Writes the commands that give gdb a core and exactly the binaries that we accepted for it. */
+#ifndef COREWISE_PIPELINE_GDB_SCRIPT_H
+#define COREWISE_PIPELINE_GDB_SCRIPT_H
+
+#include "base/text.h"
+#include "modules/process.h"
+
+/* `core_path` is absolute, and names a plain core. Fails if gdb's syntax cannot express it. */
+bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
+                      struct error *err);
+
+#endif
