@@ -13,7 +13,7 @@ enum {
 
 /* A __cxa_exception, in bytes from its _Unwind_Exception, which begins with the class. After the
  * type come a destructor, two handlers, the next exception and the count of handlers. */
-struct layout {
+struct header_layout {
     const char *vendor;
     size_t word_size;
     bool class_is_text; /* and not a number in the CPU's byte order */
@@ -22,7 +22,7 @@ struct layout {
 
 /* From libsupc++/unwind-cxx.h and libcxxabi/src/cxa_exception.h. The last two are ARM's, which
  * keep the handler that was found in the control block's barrier cache. */
-static const struct layout layouts[] = {
+static const struct header_layout layouts[] = {
     {"GNUCC++", 8, false, -80, -80, -80, -24, -16, 32},
     {"CLNGC++", 8, false, -96, -80, -88, -24, -16, 32},
     {"GNUCC++", 4, false, -48, -48, -48, -16, -12, 32},
@@ -38,8 +38,8 @@ static uint64_t moved(uint64_t address, int offset)
 
 /* The class's last byte is 1 in the header that std::rethrow_exception makes, which only points to
  * the object. */
-static bool read_class(const struct scene *scene, const struct layout *layout, uint64_t header,
-                       bool *dependent)
+static bool read_class(const struct scene *scene, const struct header_layout *layout,
+                       uint64_t header, bool *dependent)
 {
     const struct core *core = scene->process->core;
     uint8_t raw[8], text[8];
@@ -51,8 +51,8 @@ static bool read_class(const struct scene *scene, const struct layout *layout, u
     return memcmp(text, layout->vendor, 7) == 0 && text[7] <= 1;
 }
 
-static bool read_exception(const struct scene *scene, const struct layout *layout, uint64_t header,
-                           struct exception *exception)
+static bool read_exception(const struct scene *scene, const struct header_layout *layout,
+                           uint64_t header, struct exception *exception)
 {
     bool dependent;
     if (!read_class(scene, layout, header, &dependent))
@@ -80,7 +80,8 @@ static bool follow(const struct scene *scene, uint64_t pointer, unsigned referen
     pointer = core_data_address(scene->process->core, pointer);
     if (pointer % 8 != 0 || !core_mapping_at(scene->process->core, pointer))
         return false;
-    for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts); layout++) {
+    for (const struct header_layout *layout = layouts; layout < layouts + COUNT_OF(layouts);
+         layout++) {
         if ((references & TO_START) &&
             read_exception(scene, layout, moved(pointer, -layout->start), exception))
             return true;
