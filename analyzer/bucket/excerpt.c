@@ -40,7 +40,7 @@ struct report excerpt_for_sample(const struct report *report)
     if (crashed)
         *ARENA_PUSH(copy->arena, copy->threads, copy->thread_count) = *crashed;
     keep_modules_of_frames(copy);
-    return (struct report){copy, report->verdict};
+    return (struct report){.crash = copy, .verdict = report->verdict};
 }
 
 static void scrub_frame(struct frame *frame, const struct rules *rules, struct arena *arena)
@@ -100,5 +100,5 @@ struct report excerpt_for_history(const struct report *report, struct rules *rul
         *ARENA_PUSH(arena, copy->threads, copy->thread_count) = thread;
     }
     keep_modules_of_frames(copy);
-    return (struct report){copy, report->verdict};
+    return (struct report){.crash = copy, .verdict = report->verdict};
 }

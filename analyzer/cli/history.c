@@ -1,5 +1,6 @@
 #include "cli/history.h"
 
+#include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "report/history.h"

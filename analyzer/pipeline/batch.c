@@ -200,7 +200,7 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
         .batch = batch,
         .grouping = {.arena = arena},
     };
-    run.analysis.crashed_thread_only = !request->reports && !request->records;
+    run.analysis.skip_source = !request->reports;
     if (!analyze_inputs(&run, err))
         return false;
     if (batch->error_count)

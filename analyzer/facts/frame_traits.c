@@ -1,0 +1,318 @@
+/* Recognises, near the fault, the functions that act for their callers: thin wrappers, and helpers
+ * that end the process. An optimiser can make any function small, or prove that it always crashes,
+ * so where there is DWARF the declaration leads and the code only confirms. */
+#include <elf.h>
+
+#include "base/limits.h"
+#include "facts/frame_traits_prototype.h"
+#include "facts/frame_traits_tail.h"
+#include "symbols/code_place.h"
+
+enum {
+    FRAMES_EXAMINED = 16, /* physical ones, from the fault */
+    MOST_SCOPES = 32,
+    HELPER_CALLS = 32, /* building an exception's message takes many */
+    WRAPPER_CALLS = 3, /* allocate, give up if that failed, copy */
+    WRAPPER_OPERATIONS = 24,
+    ABORT_DEPTH = 4, /* of abort() below the system call that it makes */
+};
+
+#define LARGEST_HOST KIB(64)  /* a function that a helper is inlined into */
+#define LARGEST_HELPER KIB(2) /* with no DWARF to suggest that it is one */
+
+/* What a function is, given that it crashed at one address. */
+struct role {
+    enum truth never_returns;
+    bool gives_up;      /* for its callers */
+    bool may_give_up;   /* it does if its caller hands it a message */
+    bool wraps;         /* the call that crashed */
+    bool wraps_a_copy;  /* which the compiler may have expanded in place */
+    bool wraps_release; /* if the allocator is what aborted */
+};
+
+struct roles {
+    struct role *items; /* one for each function at the address, innermost first */
+    size_t count;
+};
+
+static bool may_give_up(const struct prototype *prototype)
+{
+    return prototype->never_returns || prototype->takes_message || prototype->takes_bare_text ||
+           prototype->takes_code || prototype->takes_condition ||
+           (prototype->variadic && prototype->texts);
+}
+
+static bool gives_up(const struct prototype *prototype, const struct conduct *conduct)
+{
+    bool has_words = prototype->takes_message || prototype->takes_bare_text;
+    if ((prototype->variadic && prototype->texts) || (prototype->never_returns && has_words))
+        return true;
+    /* Not a thread's main loop, which is declared in the same way. */
+    if (prototype->never_returns)
+        return conduct->calls <= HELPER_CALLS && conduct->branches <= 2 + conduct->calls / 4;
+    if (conduct->usual_calls || conduct->calls > HELPER_CALLS)
+        return false;
+    if (prototype->takes_condition || (prototype->starts_with_value && prototype->takes_message))
+        return prototype->records <= 1;
+    if (conduct->usual_branches)
+        return false;
+    return prototype->takes_message ||
+           (conduct->known && !prototype->records && may_give_up(prototype));
+}
+
+static bool may_wrap(const struct prototype *prototype)
+{
+    unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
+    return !prototype->never_returns && !prototype->takes_context && pointers > 0 &&
+           pointers + prototype->numbers <= 5 &&
+           (prototype->blocks || !prototype->records || pointers + prototype->numbers == 1);
+}
+
+static bool wraps(const struct prototype *prototype, const struct conduct *conduct)
+{
+    if (prototype->blocks)
+        return conduct->calls <= WRAPPER_CALLS && (prototype->numbers || !conduct->follows_pointer);
+    if (prototype->records || conduct->calls > 1)
+        return false;
+    return prototype->texts > 1 || !(conduct->follows_pointer || conduct->writes_global);
+}
+
+static struct role declared_role(const struct prototype *prototype, const struct conduct *conduct)
+{
+    struct role role = {.gives_up = may_give_up(prototype) && gives_up(prototype, conduct)};
+    if (prototype->never_returns || conduct->never_returns)
+        role.never_returns = TRUTH_TRUE;
+    if (!may_wrap(prototype))
+        return role;
+    role.wraps = wraps(prototype, conduct);
+    role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls && !conduct->branches &&
+                        prototype->numbers && prototype->blocks + prototype->texts > 1;
+    role.wraps_release = conduct->calls <= 1;
+    return role;
+}
+
+/* A part that the compiler split off, as in f.cold or f.part.0, does less than its function. */
+static bool is_whole_function(struct code_point point)
+{
+    const struct code_place *place = code_place_at(point.module, point.address);
+    return !place->symbol || !(strstr(place->symbol, ".cold") || strstr(place->symbol, ".part."));
+}
+
+static struct role role_from_code(struct code_point point, struct arena *scratch)
+{
+    struct body body = body_read(point, NULL, LARGEST_HELPER, scratch);
+    body_trace(&body, point.address);
+    struct conduct conduct = body_conduct(&body, point, NULL);
+    if (!conduct.known)
+        return (struct role){0};
+    bool is_whole = is_whole_function(point);
+    return (struct role){
+        .never_returns = is_whole ? truth_of(conduct.never_returns) : TRUTH_UNKNOWN,
+        .may_give_up = conduct.calls <= HELPER_CALLS && !conduct.usual_calls,
+        .wraps = is_whole && conduct.calls == 1 && conduct.operations <= WRAPPER_OPERATIONS &&
+                 !conduct.makes_arguments,
+    };
+}
+
+static void read_roles(struct code_point point, struct roles *roles, struct arena *arena)
+{
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    Dwarf_Die scopes[MOST_SCOPES];
+    size_t count = symbolize_scopes(point.module, point.address, scopes, MOST_SCOPES);
+    roles->count = larger_of(count, 1);
+    roles->items = ARENA_ARRAY(arena, struct role, roles->count);
+    if (count == 0)
+        roles->items[0] = role_from_code(point, scratch);
+
+    struct body body = {0};
+    for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
+        struct prototype prototype = prototype_read(&scopes[i]);
+        if (!may_give_up(&prototype) && !may_wrap(&prototype))
+            continue;
+        if (!body.entry) {
+            body = body_read(point, &scopes[count - 1], LARGEST_HOST, scratch);
+            body_trace(&body, point.address);
+        }
+        struct conduct conduct = body_conduct(&body, point, i + 1 < count ? &scopes[i] : NULL);
+        if (conduct.known || !point.module->process->arch->decode)
+            roles->items[i] = declared_role(&prototype, &conduct);
+    }
+}
+
+static const struct roles *roles_at(struct code_point point)
+{
+    struct map *known = &traits_cache_of(point.module)->roles;
+    struct roles *roles = map_get(known, point.address - point.module->bias);
+    if (!roles) {
+        struct arena *arena = image_arena(module_image(point.module));
+        roles = ARENA_NEW(arena, struct roles);
+        read_roles(point, roles, arena);
+        map_put(known, point.address - point.module->bias, roles, arena);
+    }
+    return roles;
+}
+
+struct examination {
+    const struct subject *subject;
+    bool aborted, trapped;
+    bool is_static;     /* the runtime is part of the program */
+    bool past_the_bug;  /* an ordinary function has been met */
+    bool after_helper;  /* the last frame was a fatal helper */
+    struct frame *done; /* the thread's frames so far, with tail calls put back */
+    size_t done_count;
+    size_t fault_frame;
+};
+
+/* The frames at one address. */
+struct site {
+    struct code_point point;
+    const struct code_point *caller; /* may be NULL */
+    struct frame *frames;
+    size_t frame_count;
+    size_t first_role;
+};
+
+static bool is_fatal_helper(const struct examination *examination, const struct site *site,
+                            const struct role *role)
+{
+    if (!examination->aborted && !examination->trapped)
+        return false;
+    if (role->gives_up)
+        return true;
+    return role->may_give_up && site->caller &&
+           (role->never_returns == TRUTH_TRUE || !examination->after_helper) &&
+           call_passes_message(*site->caller);
+}
+
+static void apply_role(struct examination *examination, const struct site *site,
+                       const struct role *role, struct frame *frame)
+{
+    bool faulted = examination->done_count == examination->fault_frame;
+    bool is_helper = is_fatal_helper(examination, site, role);
+    bool is_thin =
+        faulted ? role->wraps_a_copy : role->wraps || (role->wraps_release && examination->aborted);
+    if (frame->never_returns == TRUTH_UNKNOWN)
+        frame->never_returns = role->never_returns;
+    frame->fatal_helper = truth_of(is_helper);
+    frame->thin = truth_of(is_thin && !is_helper);
+    examination->after_helper = is_helper;
+    bool may_be_runtime = (examination->is_static && !frame->path) ||
+                          (frame->function && (frame->function[0] == '_' ||
+                                               string_starts_with(frame->function, "std::")));
+    examination->past_the_bug |= !is_helper && !is_thin && !may_be_runtime;
+}
+
+static void add_site(struct examination *examination, const struct site *site, bool examine)
+{
+    const struct subject *subject = examination->subject;
+    bool has_roles = examine && module_is_program(subject, site->point.module);
+    const struct roles *roles = has_roles ? roles_at(site->point) : NULL;
+    for (size_t i = 0; i < site->frame_count; i++) {
+        struct frame frame = site->frames[i];
+        if (roles && site->first_role + i < roles->count)
+            apply_role(examination, site, &roles->items[site->first_role + i], &frame);
+        *ARENA_PUSH(subject->process->arena, examination->done, examination->done_count) = frame;
+    }
+}
+
+/* They have no place on the stack of their own, and so are marked as inlined into their caller. */
+static void add_tail_calls(struct examination *examination, size_t physical, bool examine)
+{
+    const struct subject *subject = examination->subject;
+    struct code_point caller = frame_point(subject, physical);
+    struct tail_call calls[MOST_TAIL_CALLS];
+    for (size_t i = tail_calls_find(subject, physical, calls); i-- > 0;) {
+        for (size_t j = 0; j < calls[i].frame_count; j++) {
+            struct frame *frame = &calls[i].frames[j];
+            frame->pc++;
+            frame->offset++;
+            frame->inlined = true;
+            frame->tail_call = true;
+            frame->trust = subject->stack->frames[physical].trust;
+            frame->physical = physical;
+        }
+        struct site site = {calls[i].jump, i ? &calls[i - 1].jump : &caller, calls[i].frames,
+                            calls[i].frame_count, calls[i].frames_dropped};
+        add_site(examination, &site, examine);
+    }
+}
+
+/* Adds the frames of one physical frame, which begin at `first`, and returns how many there are. */
+static size_t add_physical_frame(struct examination *examination, const struct thread *thread,
+                                 size_t first)
+{
+    const struct subject *subject = examination->subject;
+    const struct stack *stack = subject->stack;
+    size_t physical = thread->frames[first].physical;
+    struct site site = {.point = frame_point(subject, physical), .frames = &thread->frames[first]};
+    while (first + site.frame_count < thread->frame_count &&
+           site.frames[site.frame_count].physical == physical)
+        site.frame_count++;
+
+    struct code_point caller = {0};
+    if (physical + 1 < stack->frame_count)
+        caller = frame_point(subject, physical + 1);
+    site.caller = module_is_program(subject, caller.module) ? &caller : NULL;
+
+    bool is_near =
+        physical >= stack->fault_frame && physical - stack->fault_frame < FRAMES_EXAMINED;
+    bool in_cycle = crash_holds(subject->crash, FACT_STACK_EXHAUSTED);
+    if (physical > stack->fault_frame && (in_cycle || (is_near && !examination->past_the_bug)))
+        add_tail_calls(examination, physical, is_near);
+    add_site(examination, &site, is_near);
+    return site.frame_count;
+}
+
+/* Whatever a helper called in order to give up is part of it. In a stripped static program that
+ * goes for abort() too, which is known only as the first function that never returns. */
+static void spread_helpers_inwards(const struct examination *examination, struct thread *thread)
+{
+    struct frame *frames = &thread->frames[thread->fault_frame];
+    size_t count = smaller_of(thread->frame_count - thread->fault_frame, FRAMES_EXAMINED);
+    size_t depth = examination->aborted && examination->is_static ? ABORT_DEPTH : 0;
+    for (size_t i = 0; i < smaller_of(count, depth) && !frames[i].function; i++) {
+        if (frames[i].never_returns != TRUTH_TRUE)
+            continue;
+        for (size_t j = 0; j <= i; j++)
+            frames[j].fatal_helper = TRUTH_TRUE;
+        break;
+    }
+    for (size_t i = count; i-- > 1;) {
+        if (frames[i].fatal_helper == TRUTH_TRUE && frames[i - 1].never_returns == TRUTH_TRUE)
+            frames[i - 1].fatal_helper = TRUTH_TRUE;
+    }
+}
+
+static bool is_static(const struct process *process)
+{
+    uint64_t loader = 0;
+    return core_auxv(process->core, AT_BASE, &loader) && loader == 0;
+}
+
+void provide_frame_traits(const struct subject *subject)
+{
+    const struct crash *crash = subject->crash;
+    struct thread *thread = crash_thread(crash);
+    if (!thread || thread->fault_frame >= thread->frame_count || !subject->process->arch)
+        return;
+    struct examination examination = {
+        .subject = subject,
+        .aborted = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"),
+        .trapped = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
+                   crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP"),
+        .is_static = is_static(subject->process),
+        .fault_frame = thread->fault_frame,
+    };
+    size_t inner = thread->elided_count ? thread->elided_at : thread->frame_count;
+    size_t at = 0;
+    while (at < inner)
+        at += add_physical_frame(&examination, thread, at);
+    if (thread->elided_count)
+        thread->elided_at = examination.done_count;
+    add_site(&examination,
+             &(struct site){.frames = &thread->frames[at], .frame_count = thread->frame_count - at},
+             false);
+    thread->frames = examination.done;
+    thread->frame_count = examination.done_count;
+    spread_helpers_inwards(&examination, thread);
+}

@@ -1,0 +1,301 @@
+#include "facts/frame_traits_code.h"
+
+#include <elf.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "modules/function_range.h"
+#include "modules/symtab.h"
+
+enum {
+    MOST_RANGES = 16,
+    MOST_PASSES = 32,
+    ARGUMENT_REACH = 12, /* instructions before a call that may set its arguments */
+    SHORTEST_MESSAGE = 4,
+};
+
+#define LARGEST_CALLER KIB(32)
+
+struct traits_cache *traits_cache_of(struct module *module)
+{
+    struct image *image = module_image(module);
+    struct traits_cache *cache = image_kept(image, SLOT_FRAME_TRAITS);
+    if (!cache) {
+        cache = ARENA_NEW(image_arena(image), struct traits_cache);
+        image_keep(image, SLOT_FRAME_TRAITS, cache, NULL);
+    }
+    return cache;
+}
+
+bool function_extent(struct code_point point, uint64_t *start, uint64_t *end)
+{
+    struct symbol symbol;
+    if (!symtab_at(point.module, point.address, &symbol) || symbol.size == 0)
+        return function_range_at(point.module, point.address, start, end);
+    *start = symbol.address;
+    return checked_add(symbol.address, symbol.size, end);
+}
+
+static void note_memory(struct operation *operation, const struct memory_operand *memory,
+                        const struct arch *arch)
+{
+    if (memory->thread_local || !(memory->reads || memory->writes) ||
+        memory->base == arch->sp_register)
+        return;
+    if (memory->base != NO_REGISTER || memory->index != NO_REGISTER) {
+        operation->follows_pointer |=
+            memory->base == NO_REGISTER || memory->base != arch->frame_record.base_register;
+    } else if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_JUMP) {
+        operation->slot = (uint64_t)memory->displacement;
+    } else {
+        operation->reads_global |= memory->reads && !memory->writes;
+        operation->writes_global |= memory->writes;
+    }
+}
+
+static struct operation operation_of(const struct instruction *instruction, uint64_t address,
+                                     const struct arch *arch)
+{
+    struct operation operation = {
+        .address = address,
+        .size = instruction->size,
+        .kind = instruction->kind,
+        .has_target = instruction->has_target,
+        .target = instruction->target,
+        .has_constant = instruction->has_constant,
+        .constant = instruction->constant,
+    };
+    for (size_t i = 0; i < instruction->memory_count && operation.kind != INSTRUCTION_NOP; i++)
+        note_memory(&operation, &instruction->memory[i], arch);
+    return operation;
+}
+
+/* Stops at what is no instruction, such as the constants that ARM keeps after a function. */
+static void decode_range(struct body *body, struct code_point start, uint64_t size,
+                         struct arena *arena)
+{
+    const struct arch *arch = start.module->process->arch;
+    struct bytes bytes =
+        image_bytes_at(module_image(start.module), start.address - start.module->bias);
+    size = smaller_of(size, bytes.size);
+    struct instruction instruction;
+    for (uint64_t at = 0; at < size; at += instruction.size) {
+        struct code code = {
+            .address = start.address + at,
+            .bytes = bytes_slice(bytes, at, size - at),
+            .thumb = start.thumb,
+        };
+        if (!instruction_decode(arch, &code, &instruction) || instruction.size == 0)
+            return;
+        *ARENA_PUSH(arena, body->operations, body->count) =
+            operation_of(&instruction, code.address, arch);
+    }
+}
+
+/* The operation that holds `address`, or the count. */
+static size_t index_of(const struct body *body, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = body->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct operation *operation = &body->operations[middle];
+        if (address < operation->address)
+            high = middle;
+        else if (address - operation->address >= operation->size)
+            low = middle + 1;
+        else
+            return middle;
+    }
+    return body->count;
+}
+
+struct range {
+    uint64_t start, end;
+};
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct range *a = left;
+    const struct range *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* The range that the function is entered by comes first. */
+static size_t ranges_of(struct code_point point, Dwarf_Die *function, struct range *ranges)
+{
+    if (!function)
+        return function_extent(point, &ranges->start, &ranges->end);
+    uint64_t bias = point.module->bias;
+    size_t count = 0;
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0;
+         count < MOST_RANGES && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+        ranges[count++] = (struct range){start + bias, end + bias};
+    return count;
+}
+
+struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
+                      struct arena *arena)
+{
+    struct range ranges[MOST_RANGES];
+    size_t count = ranges_of(point, function, ranges);
+    struct body body = {.entry = count ? ranges[0].start : 0};
+    for (size_t i = 0; i < count; i++) {
+        if (ranges[i].end - ranges[i].start > most_bytes)
+            return body;
+    }
+    qsort(ranges, count, sizeof *ranges, compare_ranges);
+    for (size_t i = 0; i < count; i++) {
+        point.address = ranges[i].start;
+        decode_range(&body, point, ranges[i].end - ranges[i].start, arena);
+    }
+    for (size_t i = 0; i < body.count; i++) {
+        struct operation *operation = &body.operations[i];
+        operation->next = operation->has_target ? index_of(&body, operation->target) : body.count;
+    }
+    return body;
+}
+
+static bool jumps(const struct operation *operation)
+{
+    return operation->kind == INSTRUCTION_JUMP || operation->kind == INSTRUCTION_BRANCH;
+}
+
+bool operation_leaves(const struct body *body, const struct operation *operation)
+{
+    return operation->kind == INSTRUCTION_RETURN ||
+           (jumps(operation) && operation->next == body->count);
+}
+
+/* Lists the operations that may run after the one at `index`. */
+static size_t successors_of(const struct body *body, size_t index, size_t successors[2])
+{
+    const struct operation *operation = &body->operations[index];
+    bool goes_on = operation->kind != INSTRUCTION_JUMP && operation->kind != INSTRUCTION_RETURN &&
+                   operation->kind != INSTRUCTION_TRAP;
+    size_t count = 0;
+    if (goes_on && index + 1 < body->count &&
+        operation[1].address == operation->address + operation->size)
+        successors[count++] = index + 1;
+    if (jumps(operation) && operation->next < body->count)
+        successors[count++] = operation->next;
+    return count;
+}
+
+static bool raise_flag(bool *flag, bool holds)
+{
+    bool changes = holds && !*flag;
+    *flag |= holds;
+    return changes;
+}
+
+/* One pass forwards and one backwards. Returns whether it learnt anything. */
+static bool spread(struct body *body, size_t crash)
+{
+    struct operation *operations = body->operations;
+    bool changed = false;
+    size_t next[2];
+    for (size_t i = 0; i < body->count; i++) {
+        for (size_t n = i == crash ? 0 : successors_of(body, i, next); n-- > 0;)
+            changed |= raise_flag(&operations[next[n]].reachable, operations[i].reachable);
+    }
+    for (size_t i = body->count; i-- > 0;) {
+        if (i == crash)
+            continue;
+        changed |= raise_flag(&operations[i].escapes, operation_leaves(body, &operations[i]));
+        for (size_t n = successors_of(body, i, next); n-- > 0;)
+            changed |= raise_flag(&operations[i].escapes, operations[next[n]].escapes);
+    }
+    return changed;
+}
+
+void body_trace(struct body *body, uint64_t address)
+{
+    /* Where a switch leads is not known, so any code after a jump or a return may be a case. */
+    bool has_switch = false;
+    for (size_t i = 0; i < body->count; i++) {
+        const struct operation *operation = &body->operations[i];
+        has_switch |= jumps(operation) && !operation->has_target && !operation->slot;
+    }
+    for (size_t i = 0; i < body->count; i++)
+        body->operations[i].reachable = has_switch || body->operations[i].address == body->entry;
+    size_t crash = index_of(body, address);
+    for (unsigned pass = 0; pass < MOST_PASSES && spread(body, crash); pass++)
+        continue;
+}
+
+static void count_operation(struct conduct *conduct, const struct body *body,
+                            const struct operation *operation, uint64_t crash)
+{
+    bool is_usual = operation->reachable && operation->escapes;
+    bool is_branch = operation->kind == INSTRUCTION_BRANCH;
+    bool is_call = operation->kind == INSTRUCTION_CALL ||
+                   (operation->kind == INSTRUCTION_JUMP && operation_leaves(body, operation));
+    conduct->operations += operation->kind != INSTRUCTION_NOP;
+    conduct->calls += is_call;
+    conduct->branches += is_branch;
+    conduct->usual_calls += is_call && is_usual;
+    conduct->usual_branches += is_branch && is_usual;
+    conduct->follows_pointer |= operation->follows_pointer;
+    conduct->writes_global |= operation->writes_global;
+    if (operation->address < crash)
+        conduct->makes_arguments |=
+            operation->follows_pointer || operation->reads_global || operation->has_constant;
+}
+
+struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined)
+{
+    struct conduct conduct = {.known = index_of(body, crash.address) < body->count};
+    conduct.never_returns = conduct.known && !inlined;
+    for (size_t i = 0; i < body->count; i++) {
+        const struct operation *operation = &body->operations[i];
+        conduct.never_returns &= !operation_leaves(body, operation);
+        if (!inlined || dwarf_haspc(inlined, operation->address - crash.module->bias) > 0)
+            count_operation(&conduct, body, operation, crash.address);
+    }
+    return conduct;
+}
+
+static bool is_message(struct module *module, uint64_t address)
+{
+    struct image *image = module_image(module);
+    const struct section *section = image_section_at(image, address - module->bias);
+    if (!section || section->flags & (SHF_WRITE | SHF_EXECINSTR))
+        return false;
+    struct bytes text = image_bytes_at(image, address - module->bias);
+    size_t length = 0;
+    while (length < smaller_of(text.size, LIMIT_MESSAGE_SIZE) && text.data[length] >= ' ')
+        length++;
+    return length >= SHORTEST_MESSAGE && memchr(text.data, ' ', length);
+}
+
+static bool finds_message(struct code_point point)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct body body = body_read(point, NULL, LARGEST_CALLER, arena);
+    size_t call = index_of(&body, point.address);
+    for (size_t back = 1; call < body.count && back <= smaller_of(call, ARGUMENT_REACH); back++) {
+        const struct operation *operation = &body.operations[call - back];
+        if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_RETURN)
+            break;
+        if (operation->has_constant && is_message(point.module, operation->constant))
+            return true;
+    }
+    return false;
+}
+
+bool call_passes_message(struct code_point point)
+{
+    struct map *known = &traits_cache_of(point.module)->passes_message;
+    bool *passes = map_get(known, point.address - point.module->bias);
+    if (!passes) {
+        struct arena *arena = image_arena(module_image(point.module));
+        passes = ARENA_NEW(arena, bool);
+        *passes = finds_message(point);
+        map_put(known, point.address - point.module->bias, passes, arena);
+    }
+    return *passes;
+}

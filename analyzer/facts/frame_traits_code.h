@@ -1,0 +1,76 @@
+/* Reads what a function's machine code does, for telling helpers from ordinary functions. */
+#ifndef COREWISE_FACTS_FRAME_TRAITS_CODE_H
+#define COREWISE_FACTS_FRAME_TRAITS_CODE_H
+
+#include <elfutils/libdw.h>
+
+#include "base/map.h"
+#include "unwind/unwind.h"
+
+/* What is kept with an image. The keys are the file's own addresses. */
+struct traits_cache {
+    struct map roles;          /* by a frame's address */
+    struct map calls;          /* by a call's last byte */
+    struct map passes_message; /* likewise */
+    struct map exits;          /* by a function's start */
+};
+
+/* The module must have an image. */
+struct traits_cache *traits_cache_of(struct module *module);
+
+/* A place in a module's code. */
+struct code_point {
+    struct module *module;
+    uint64_t address; /* live */
+    bool thumb;
+};
+
+struct operation {
+    uint64_t address;
+    unsigned size;
+    enum instruction_kind kind;
+    bool has_target;
+    uint64_t target;
+    uint64_t slot; /* the fixed address that an indirect jump reads; or 0 */
+    size_t next;   /* the index of `target`; the count where that is outside the function */
+    bool follows_pointer, reads_global, writes_global;
+    bool has_constant;
+    uint64_t constant;
+    bool reachable, escapes; /* from the entry, and to a way out; see body_trace() */
+};
+
+struct body {
+    struct operation *operations; /* by address */
+    size_t count;                 /* 0 when the code could not be read */
+    uint64_t entry;
+};
+
+/* The physical function at `point`, from its symbol or its unwind tables. */
+bool function_extent(struct code_point point, uint64_t *start, uint64_t *end);
+/* Decodes the function at `point`, unless it has more than `most_bytes`. With its entry in DWARF,
+ * which may be NULL, the parts that the compiler moved away are included. */
+struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
+                      struct arena *arena);
+/* A return, or a jump out of the function. */
+bool operation_leaves(const struct body *body, const struct operation *operation);
+
+/* What one function, physical or inlined, does. Its usual path is all that can run without
+ * reaching the place where it crashed. */
+struct conduct {
+    bool known;
+    bool never_returns; /* the physical function has no way out at all */
+    size_t operations, calls, branches;
+    size_t usual_calls, usual_branches;
+    bool follows_pointer, writes_global;
+    bool makes_arguments; /* before the crash it reads a global or a pointer, or sets a constant */
+};
+
+/* Marks the usual path of a body that crashed at `address`. */
+void body_trace(struct body *body, uint64_t address);
+/* Of a traced body; or, with an inlined call's entry, of that part of it. */
+struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined);
+
+/* Whether the call at `point` is given a sentence from read-only data. */
+bool call_passes_message(struct code_point point);
+
+#endif
