@@ -9,10 +9,6 @@
 #include "base/limits.h"
 #include "modules/debug_search.h"
 
-#ifndef LIMIT_MINI_DEBUG_SIZE
-#define LIMIT_MINI_DEBUG_SIZE MIB(256)
-#endif
-
 /* A file that is looked for at most once. */
 struct sought {
     bool done;
@@ -215,7 +211,5 @@ struct image *debug_shared_image(struct module *module)
 
 bool debug_is_relocatable(const struct image *image)
 {
-    struct cursor header = cursor_over(image_bytes(image), image_big_endian(image));
-    cursor_seek(&header, EI_NIDENT);
-    return cursor_uint(&header, 2) == ET_REL;
+    return image_layout(image)->header.type == ET_REL;
 }

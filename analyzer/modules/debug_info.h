@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/map.h"
 #include "modules/debug_file.h"
 #include "modules/debug_section.h"
 
@@ -41,6 +42,7 @@ struct debug_unit {
     /* For symbols/ to keep its work in. */
     struct line_table *lines;
     struct function_index *functions;
+    struct map globals;
 };
 
 /* The unit whose code covers `address`, or NULL. */

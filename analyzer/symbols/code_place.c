@@ -59,6 +59,22 @@ static struct source_position call_position(struct debug_unit *unit, Dwarf_Die *
     return position;
 }
 
+static uint32_t declared_line(struct debug_unit *unit, Dwarf_Die *function,
+                              const struct source_file *file)
+{
+    /* A file's number means nothing outside the unit that uses it. */
+    Dwarf_Attribute attribute;
+    uint64_t number;
+    if (!file || !dwarf_attr_integrate(function, DW_AT_decl_file, &attribute) ||
+        attribute.cu != unit->root.cu || dwarf_formudata(&attribute, &number) != 0)
+        return 0;
+    const struct source_file *declared_in = lines_file(unit, number);
+    if (!declared_in || strcmp(declared_in->path, file->path) != 0 ||
+        !entry_number(function, DW_AT_decl_line, &number))
+        return 0;
+    return (uint32_t)number;
+}
+
 /* Identical functions may be merged into one, with a symbol for each. The lines are those of the
  * one that DWARF describes, so its name is the one to give. */
 static const char *physical_name(struct module *module, const struct code_place *place,
@@ -96,6 +112,7 @@ void code_place_read_source(struct module *module, struct code_place *place)
             .function =
                 i > 1 ? entry_function_name(unit, entry) : physical_name(module, place, entry),
             .position = position,
+            .function_line = declared_line(unit, entry, position.file),
             .never_returns = entry_flag(entry, DW_AT_noreturn),
         };
         if (i > 1)

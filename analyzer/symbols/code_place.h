@@ -11,6 +11,7 @@ struct activation {
     Dwarf_Die *entry;     /* NULL where DWARF has only a line to give */
     const char *function; /* as DWARF has it; may be NULL */
     struct source_position position;
+    uint32_t function_line; /* where it is declared in the same file; 0 when unknown */
     bool never_returns;
     struct parameter_list *parameters; /* for arguments.c to keep its work in */
 };
@@ -27,8 +28,12 @@ struct code_place {
     struct scopes scopes;
     struct activation *activations; /* innermost first; the last is the physical function */
     size_t activation_count;        /* 0 without DWARF */
-    struct frame_setup *setup;      /* for variables.c to keep its work in */
-    struct call_record *calls;      /* likewise for entry_value.c */
+
+    /* For other files to keep their work in. */
+    struct frame_setup *setup; /* variables.c */
+    struct call_record *calls; /* entry_value.c */
+    struct lead_up *lead_up;   /* approach.c */
+    struct local_list *locals; /* named_object.c */
 };
 
 /* `address` is a live one. NULL when the module has no image. */

@@ -84,13 +84,6 @@ static bool find_call_site(const struct code_place *place, Dwarf_Die *site)
     return false;
 }
 
-static uint64_t register_in(const Dwarf_Op *ops, size_t count)
-{
-    if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
-        return (uint64_t)ops->atom - DW_OP_reg0;
-    return count == 1 && ops->atom == DW_OP_regx ? ops->number : UINT64_MAX;
-}
-
 static void read_call_site(const struct code_place *place, Dwarf_Die *site,
                            struct call_record *record)
 {
@@ -113,7 +106,7 @@ static void read_call_site(const struct code_place *place, Dwarf_Die *site,
         bool is_named =
             entry_follow(&child, is_gnu ? DW_AT_abstract_origin : DW_AT_call_parameter, &other);
         *ARENA_PUSH(unit->arena, record->values, record->value_count) = (struct passed_value){
-            .register_number = register_in(where.ops, where.count),
+            .register_number = expression_register(where.ops, where.count),
             .parameter = is_named ? other.addr : NULL,
             .value =
                 expression_of(unit, &child, is_gnu ? DW_AT_GNU_call_site_value : DW_AT_call_value,
@@ -196,7 +189,7 @@ static bool read_question(const struct expression *expression, const Dwarf_Op *o
     size_t count;
     if (dwarf_getlocation_attr(&own, op, &inner) == 0 &&
         dwarf_getlocation(&inner, &ops, &count) == 0)
-        wanted->register_number = register_in(ops, count);
+        wanted->register_number = expression_register(ops, count);
     return wanted->register_number != UINT64_MAX;
 }
 

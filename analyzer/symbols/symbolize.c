@@ -49,7 +49,10 @@ static void add_source(struct frame *frame, const struct activation *activation,
     if (position->file) {
         frame->path = arena_string(arena, position->file->path);
 
+        frame->source_md5 =
+            position->file->md5 ? arena_copy(arena, position->file->md5, MD5_SIZE) : NULL;
         frame->line = position->line;
+        frame->function_line = activation->function_line;
         frame->column = position->column;
     }
     frame->extra_source = is_extra;
@@ -95,15 +98,14 @@ static struct pattern *make_pattern(struct process *process, struct module *modu
     return pattern;
 }
 
-static struct pattern *pattern_at(struct process *process, struct map *patterns,
-                                  const struct physical_frame *frame,
+static struct pattern *pattern_at(struct process *process, const struct physical_frame *frame,
                                   const struct symbol_options *options)
 {
     uint64_t address = physical_frame_address(frame);
-    struct pattern *pattern = map_get(patterns, address);
+    struct pattern *pattern = map_get(&process->frame_patterns, address);
     if (!pattern) {
         pattern = make_pattern(process, frame->module, address, options);
-        map_put(patterns, address, pattern, process->arena);
+        map_put(&process->frame_patterns, address, pattern, process->arena);
     }
     return pattern;
 }
@@ -138,12 +140,12 @@ static void add_frames(struct frame_view *view, const struct pattern *pattern,
     }
 }
 
-static void announce_addresses(const struct stack *stack)
+static void announce_addresses(struct process *process, const struct stack *stack)
 {
     for (size_t i = 0; i < stack->frame_count; i++) {
         const struct physical_frame *frame = &stack->frames[i];
         uint64_t address = physical_frame_address(frame);
-        if (frame->module)
+        if (frame->module && !map_get(&process->frame_patterns, address))
             debug_expect(frame->module, address - frame->module->bias);
     }
 }
@@ -154,11 +156,11 @@ void symbolize_stack(struct process *process, const struct stack *stack,
     thread->stop = stack->stop;
     thread->elided_count = stack->elided_count;
     if (options->full)
-        announce_addresses(stack);
-    struct map *patterns = &(struct map){0};
+        announce_addresses(process, stack);
+
     size_t count = 0;
     for (size_t i = 0; i < stack->frame_count; i++)
-        count += pattern_at(process, patterns, &stack->frames[i], options)->count;
+        count += pattern_at(process, &stack->frames[i], options)->count;
     thread->frames = ARENA_ARRAY(process->arena, struct frame, count);
     thread->frame_count = 0;
 
@@ -168,8 +170,7 @@ void symbolize_stack(struct process *process, const struct stack *stack,
             thread->fault_frame = thread->frame_count;
         if (stack->elided_count > 0 && view.index == stack->elided_at)
             thread->elided_at = thread->frame_count;
-        add_frames(&view, pattern_at(process, patterns, &stack->frames[view.index], options),
-                   thread);
+        add_frames(&view, pattern_at(process, &stack->frames[view.index], options), thread);
     }
     if (stack->elided_count > 0 && stack->elided_at >= stack->frame_count)
         thread->elided_at = thread->frame_count;

@@ -1,0 +1,25 @@
+/* The instructions that must have run just before one instruction, and what they left where. */
+#ifndef COREWISE_SYMBOLS_APPROACH_H
+#define COREWISE_SYMBOLS_APPROACH_H
+
+#include "symbols/code_place.h"
+
+enum { LONGEST_APPROACH = 24 };
+
+struct approach_step {
+    uint64_t address; /* a live one */
+    struct instruction instruction;
+};
+
+/* No jump is known to lead into it, except to its first step. */
+struct approach {
+    struct approach_step steps[LONGEST_APPROACH]; /* the last one holds the place's address */
+    size_t count;                                 /* 0 when the code cannot be decoded */
+};
+
+/* `place` has at least one scope.  */
+void approach_decode(struct module *module, struct code_place *place, struct approach *approach);
+/* The last step before `step` that changed the register. */
+bool approach_writer(const struct approach *approach, int slot, size_t step, size_t *writer);
+
+#endif
