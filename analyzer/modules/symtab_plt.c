@@ -81,6 +81,7 @@ static uint64_t locate_stub(struct module *module, const struct section *section
     struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
     uint64_t slot;
     if (find_slot(module, stub, &slot)) {
+stub->plt_slot = slot + module->bias;
         uint64_t number = symbol_for_slot(lazy, slot);
         return number ? number
                       : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
@@ -94,7 +95,9 @@ static uint64_t locate_stub(struct module *module, const struct section *section
         read_relocation(&lazy, i, &slot);
         lowest = smaller_of(lowest, slot);
     }
-    return symbol_for_slot(lazy, lowest + index * lazy.word_size);
+    slot = lowest + index * lazy.word_size;
+stub->plt_slot = slot + module->bias;
+return symbol_for_slot(lazy, slot);
 }
 
 bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,

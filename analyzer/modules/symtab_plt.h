@@ -5,7 +5,7 @@
 #include "modules/symtab.h"
 #include "modules/symtab_table.h"
 
-/* Both `address` and the symbol's are the file's own. */
+/* Both `address` and the symbol's are the file's own; its `plt_slot` is a live one. */
 bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
                  struct symbol *symbol);
 
