@@ -2,6 +2,7 @@
  * user_pt_regs and rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
 
 enum { FP = 29, LR = 30, SP = 31 };
@@ -43,7 +44,6 @@ const struct arch arch_aarch64 = {
     .word_size = 8,
     .sp_register = SP,
     .link_register = LR,
-    .pc_column = -1,
     .signs_return_addresses = true,
     .ignores_top_byte = true,
     .callee_saved = REGISTER_RANGE(19, FP),
@@ -57,4 +57,5 @@ const struct arch arch_aarch64 = {
     .frame_record = {.base_register = FP, .saved_base_at = 0, .return_address_at = 8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .decode = decode_aarch64,
 };

@@ -70,7 +70,6 @@ struct arch {
     int sp_register;
     int link_register; /* NO_REGISTER where a call pushes its return address */
     int link_column;   /* its DWARF number where that is not its slot, or 0 */
-    int pc_column;     /* the DWARF number that expressions use for the PC, or -1 */
     int cfa_above_sp;  /* the CFA minus the caller's stack pointer */
     uint64_t thumb_status_bit;
     bool has_exidx;

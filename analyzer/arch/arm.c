@@ -1,6 +1,7 @@
 /* Numbering: "DWARF for the Arm Architecture". Layouts: Linux's pt_regs, sigframe, rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
 
 enum { FP = 11, SP = 13, LR = 14, PC = 15 };
@@ -41,7 +42,6 @@ const struct arch arch_arm = {
     .word_size = 4,
     .sp_register = SP,
     .link_register = LR,
-    .pc_column = PC,
     .thumb_status_bit = 0x20,
     .has_exidx = true,
     .callee_saved = REGISTER_RANGE(4, FP),
@@ -56,4 +56,5 @@ const struct arch arch_arm = {
     .frame_record = {.base_register = FP, .saved_base_at = -4, .return_address_at = 0},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .decode = decode_arm,
 };

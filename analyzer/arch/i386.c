@@ -63,7 +63,6 @@ const struct arch arch_i386 = {
     .word_size = 4,
     .sp_register = ESP,
     .link_register = NO_REGISTER,
-    .pc_column = EIP,
     .callee_saved = REGISTER_BIT(EBX) | REGISTER_RANGE(EBP, EDI),
     .register_names = names,
     .argument_registers = {NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER,

@@ -2,6 +2,7 @@
  * and rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
 
 enum { SP = 1, THREAD = 13, LR = 32, CTR = 33, LR_COLUMN = 65 };
@@ -57,18 +58,18 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
     }
 }
 
-#define DESCRIPTOR(its_name, is_big_endian, frames)                                                \
+#define DESCRIPTOR(its_name, is_big_endian, frames, decoder)                                       \
     {                                                                                              \
         .name = (its_name), .elf_machine = EM_PPC64, .word_size = 8,                               \
         .big_endian = (is_big_endian), .sp_register = SP, .link_register = LR,                     \
-        .link_column = LR_COLUMN, .pc_column = -1, .callee_saved = REGISTER_RANGE(THREAD, 31),     \
+        .link_column = LR_COLUMN, .callee_saved = REGISTER_RANGE(THREAD, 31),                      \
         .register_names = names, .argument_registers = {3, 4, 5, 6, 7, 8},                         \
         .syscall_argument_registers = {3, 4, 5, 6, 7, 8}, .syscall_number_register = 0,            \
         .syscall_numbering = SYSCALLS_PPC64, .thread_registers = LAYOUT(words, 32, 33),            \
         .read_thread_note = read_thread_note,                                                      \
         .frame_record = {.base_register = SP, .back_chain = true, .return_address_at = 16},        \
-        .signal_frames = (frames), .signal_frame_count = COUNT_OF(frames),                         \
+        .signal_frames = (frames), .signal_frame_count = COUNT_OF(frames), .decode = (decoder),    \
     }
 
-const struct arch arch_ppc64 = DESCRIPTOR("ppc64", true, big_endian_frames);
-const struct arch arch_ppc64le = DESCRIPTOR("ppc64le", false, little_endian_frames);
+const struct arch arch_ppc64 = DESCRIPTOR("ppc64", true, big_endian_frames, decode_ppc64);
+const struct arch arch_ppc64le = DESCRIPTOR("ppc64le", false, little_endian_frames, decode_ppc64le);

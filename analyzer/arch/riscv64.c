@@ -1,6 +1,7 @@
 /* Numbering and frame record: RISC-V ELF psABI. Layouts: Linux's user_regs_struct, rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
 
 enum { RA = 1, SP = 2, GP = 3, TP = 4, S0 = 8, S1 = 9, A7 = 17, S2 = 18, S11 = 27 };
@@ -39,7 +40,6 @@ const struct arch arch_riscv64 = {
     .word_size = 8,
     .sp_register = SP,
     .link_register = RA,
-    .pc_column = -1,
     .callee_saved = REGISTER_RANGE(GP, TP) | REGISTER_RANGE(S0, S1) | REGISTER_RANGE(S2, S11),
     .register_names = names,
     .argument_registers = {10, 11, 12, 13, 14, 15},
@@ -51,4 +51,5 @@ const struct arch arch_riscv64 = {
     .frame_record = {.base_register = S0, .saved_base_at = -16, .return_address_at = -8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .decode = decode_riscv64,
 };

@@ -2,6 +2,7 @@
  * rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
 
 enum { RETURN_ADDRESS = 14, SP = 15, REGISTER_SAVE_AREA = 160 };
@@ -47,7 +48,6 @@ const struct arch arch_s390x = {
     .big_endian = true,
     .sp_register = SP,
     .link_register = RETURN_ADDRESS,
-    .pc_column = -1,
     .cfa_above_sp = REGISTER_SAVE_AREA,
     .callee_saved = REGISTER_RANGE(6, 13),
     .register_names = names,
@@ -62,4 +62,5 @@ const struct arch arch_s390x = {
                      .return_address_at = 8 * RETURN_ADDRESS},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .decode = decode_s390x,
 };

@@ -50,7 +50,6 @@ const struct arch arch_x86_64 = {
     .word_size = 8,
     .sp_register = RSP,
     .link_register = NO_REGISTER,
-    .pc_column = RIP,
     .callee_saved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_RANGE(R12, R15),
     .register_names = names,
     .argument_registers = {RDI, RSI, RDX, RCX, R8, R9},

@@ -11,10 +11,6 @@
 #include "base/library.h"
 #include "base/limits.h"
 
-#ifndef LIMIT_DECODER_MEMORY
-#define LIMIT_DECODER_MEMORY GIB(3)
-#endif
-
 #define MAGIC(literal)                                                                             \
     {                                                                                              \
         (const uint8_t *)(literal), sizeof(literal) - 1                                            \

@@ -6,10 +6,6 @@
 #include "base/heap.h"
 #include "base/limits.h"
 
-#ifndef LIMIT_DECODER_MEMORY
-#define LIMIT_DECODER_MEMORY GIB(3)
-#endif
-
 enum {
     BUFFER_SIZE = 256 << 10,
     /* Checkpoints lie this many times their own size apart, which bounds what they cost. */
