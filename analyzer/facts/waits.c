@@ -23,7 +23,7 @@ static struct wait wait_under_handler(const struct roster *roster, const struct 
     struct wait wait = {WAIT_OTHER};
     for (size_t i = 1; i < stack->frame_count && wait.kind == WAIT_OTHER; i++)
         if (stack->frames[i - 1].signal_frame)
-            wait = futex_wait_of(roster, &stack->frames[i].registers);
+            wait = futex_wait_of(roster, stack->thread->tid, &stack->frames[i].registers);
     return wait;
 }
 
@@ -50,7 +50,7 @@ void provide_waits(const struct subject *subject)
     struct wait *waits = ARENA_ARRAY(crash->arena, struct wait, core->thread_count);
     for (size_t i = 0; i < core->thread_count; i++)
         if (may_be_in_futex(core->arch, &core->threads[i]))
-            waits[i] = futex_wait_of(&roster, &core->threads[i].registers);
+            waits[i] = futex_wait_of(&roster, core->threads[i].tid, &core->threads[i].registers);
     if (waits[0].kind == WAIT_OTHER && !crash_holds(crash, FACT_SIGNAL_FAULT))
         waits[0] = wait_under_handler(&roster, subject->stack);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "facts/last_words/call_site.h"
 #include "facts/last_words/printed.h"
 #include "facts/last_words/readers.h"
 #include "modules/symtab.h"
@@ -96,32 +97,35 @@ static bool holds_musl_format(const struct scene *scene, struct words words)
     return false;
 }
 
-static char *musl_text_from_arguments(const struct scene *scene, bool named)
+static char *musl_text(const struct scene *scene, uint64_t expression_at, uint64_t file_at,
+                       uint64_t function_at, uint64_t line)
 {
-    struct words words = printed_arguments(scene);
-    for (size_t i = 0; i + 3 < words.count; i++) {
-        const uint64_t *arguments = &words.values[i];
-        const char *file =
-            is_line_number(arguments[3]) ? scene_constant_text(scene, arguments[1]) : NULL;
-        const char *expression = file ? scene_constant_text(scene, arguments[0]) : NULL;
-        const char *function = expression ? scene_constant_text(scene, arguments[2]) : NULL;
-        if (function && strchr(file, '.') && (named || holds_musl_format(scene, words)))
-            return arena_format(scene->arena, "%s%s (%s: %s: %" PRIu64 ")", musl_prefix, expression,
-                                file, function, arguments[3]);
-    }
-    return NULL;
+    const char *file = is_line_number(line) ? scene_constant_text(scene, file_at) : NULL;
+    const char *expression = file ? scene_constant_text(scene, expression_at) : NULL;
+    const char *function = expression ? scene_constant_text(scene, function_at) : NULL;
+    if (!function || !strchr(file, '.'))
+        return NULL;
+    return arena_format(scene->arena, "%s%s (%s: %s: %" PRIu64 ")", musl_prefix, expression, file,
+                        function, line);
 }
 
 /* musl keeps no copy. Its buffer has 80 bytes, so a longer line is put together again. */
 static char *musl_message(const struct scene *scene)
 {
-    bool named = scene_frame_named(scene, "__assert_fail") != NO_FRAME;
-    if (!named && program_called_abort(scene))
+    size_t frame = scene_frame_named(scene, "__assert_fail");
+    if (frame == NO_FRAME && program_called_abort(scene))
         return NULL;
-    char *text = musl_text_from_arguments(scene, named);
-    if (text)
-        return text;
-    char *line = printed_line(scene, ")\n", MUSL_BUFFER_DEPTH);
+    struct words words = printed_arguments(scene);
+    for (size_t i = 0; i + 3 < words.count; i++) {
+        const uint64_t *at = &words.values[i];
+        char *text = musl_text(scene, at[0], at[1], at[2], at[3]);
+        if (text && (frame != NO_FRAME || holds_musl_format(scene, words)))
+            return text;
+    }
+    uint64_t passed[CALL_SITE_ARGUMENTS];
+    if (call_site_constants(scene, frame + 1, passed))
+        return musl_text(scene, passed[0], passed[1], passed[3], passed[2]);
+    char *line = printed_line(scene, musl_prefix, ")\n", MUSL_BUFFER_DEPTH);
     return line ? strstr(line, musl_prefix) : NULL;
 }
 

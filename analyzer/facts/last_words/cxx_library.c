@@ -1,6 +1,7 @@
 /* What libstdc++ and libc++ print before they abort, other than for an exception. */
 #include <inttypes.h>
 
+#include "facts/last_words/call_site.h"
 #include "facts/last_words/outline.h"
 #include "facts/last_words/printed.h"
 #include "facts/last_words/readers.h"
@@ -25,21 +26,17 @@ static const char *fixed_message(const struct scene *scene)
     return NULL;
 }
 
-/* fprintf(stderr, "%s:%d: %s: Assertion '%s' failed.\n", file, line, function, condition) */
-static const char *libstdcxx_text_from_arguments(const struct scene *scene)
+/* The arguments are file, line, function and condition, for __glibcxx_assert_fail and fprintf. */
+static const char *libstdcxx_text(const struct scene *scene, const uint64_t *arguments)
 {
-    struct words words = printed_arguments(scene);
-    for (size_t i = 0; i + 3 < words.count; i++) {
-        const uint64_t *arguments = &words.values[i];
-        const char *file =
-            is_line_number(arguments[1]) ? scene_constant_text(scene, arguments[0]) : NULL;
-        const char *function = file ? scene_constant_text(scene, arguments[2]) : NULL;
-        const char *condition = function ? scene_constant_text(scene, arguments[3]) : NULL;
-        if (condition && strchr(file, '/'))
-            return arena_format(scene->arena, "%s:%" PRIu64 ": %s: Assertion '%s' failed.", file,
-                                arguments[1], function, condition);
-    }
-    return NULL;
+    const char *file =
+        is_line_number(arguments[1]) ? scene_constant_text(scene, arguments[0]) : NULL;
+    const char *function = file ? scene_constant_text(scene, arguments[2]) : NULL;
+    const char *condition = function ? scene_constant_text(scene, arguments[3]) : NULL;
+    if (!condition || !strchr(file, '/'))
+        return NULL;
+    return arena_format(scene->arena, "%s:%" PRIu64 ": %s: Assertion '%s' failed.", file,
+                        arguments[1], function, condition);
 }
 
 /* Without the library's file, its place among the callers is all that there is to go by. */
@@ -56,15 +53,20 @@ static bool called_by_missing_library(const struct scene *scene)
 
 static const char *libstdcxx_assertion(const struct scene *scene)
 {
-    bool certain = outline_find_frame(scene, "std::__glibcxx_assert_fail",
-                                      "%s:%d: %s: Assertion '%s' failed.") != NO_FRAME;
-    if (!certain && !called_by_missing_library(scene))
-        return NULL;
-    const char *text = certain ? libstdcxx_text_from_arguments(scene) : NULL;
-    if (text)
+    size_t frame = outline_find_frame(scene, "std::__glibcxx_assert_fail",
+                                      "%s:%d: %s: Assertion '%s' failed.");
+    const char *text = NULL;
+    if (frame != NO_FRAME) {
+        uint64_t passed[CALL_SITE_ARGUMENTS];
+        if (call_site_constants(scene, frame + 1, passed))
+            text = libstdcxx_text(scene, passed);
+        struct words saved = printed_arguments(scene);
+        for (size_t i = 0; !text && i + 3 < saved.count; i++)
+            text = libstdcxx_text(scene, &saved.values[i]);
+    }
+    if (text || (frame == NO_FRAME && !called_by_missing_library(scene)))
         return text;
-    const char *line = printed_line(scene, "' failed.\n", GLIBC_BUFFER_DEPTH);
-    return line && strstr(line, "Assertion '") ? line : NULL;
+    return printed_line(scene, "Assertion '", "' failed.\n", GLIBC_BUFFER_DEPTH);
 }
 
 /* Since release 17 the whole line is one literal, passed for "%s". Releases 15 and 16 pass file,

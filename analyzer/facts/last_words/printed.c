@@ -5,25 +5,30 @@
 
 enum { ARGUMENTS_BELOW = 768, ARGUMENTS_ABOVE = 768, LAST_LINE = 1000000 };
 
-char *printed_line(const struct scene *scene, const char *ending, uint64_t depth)
+char *printed_line(const struct scene *scene, const char *marker, const char *ending,
+                   uint64_t depth)
 {
     uint64_t start = scene_dead_stack(scene, depth);
     size_t size = (size_t)(scene->sp - start) + ARGUMENTS_ABOVE;
     char *stack = arena_array(scene->arena, size, 1);
-    size = memory_read(scene->process, start, stack, size);
+    const char *stop = stack + memory_read(scene->process, start, stack, size);
 
-    size_t length = strlen(ending);
-    const char *found = memmem(stack, size, ending, length);
-    if (!found)
-        return NULL;
-    const char *end = found + length;
-    if (memmem(end, size - (size_t)(end - stack), ending, length))
-        return NULL;
-    const char *line = found;
-    while (line > stack && (uint64_t)(found - line) < LIMIT_MESSAGE_SIZE && line[-1] >= ' ' &&
-           line[-1] <= '~')
-        line--;
-    return without_line_break(arena_substring(scene->arena, line, (size_t)(end - line)));
+    const char *longest = NULL, *found;
+    size_t longest_size = 0, ending_size = strlen(ending);
+    for (const char *at = stack; (found = memmem(at, (size_t)(stop - at), ending, ending_size));) {
+        const char *line = found;
+        while (line > at && line[-1] >= ' ' && line[-1] <= '~')
+            line--;
+        at = found + ending_size;
+        size = (size_t)(at - line);
+        if (size > longest_size && size <= LIMIT_MESSAGE_SIZE &&
+            memmem(line, size, marker, strlen(marker))) {
+            longest = line;
+            longest_size = size;
+        }
+    }
+    return longest ? without_line_break(arena_substring(scene->arena, longest, longest_size))
+                   : NULL;
 }
 
 struct words printed_arguments(const struct scene *scene)

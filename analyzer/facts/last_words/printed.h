@@ -4,10 +4,11 @@
 
 #include "facts/last_words/scene.h"
 
-/* The line that ends in `ending`, which includes the line break, from the buffer that an
+/* The line that holds `marker` and ends in `ending`, line break included, from the buffer that an
  * unbuffered stream has on the stack; at most `depth` bytes down. Its start may be lost, or be
- * preceded by older text. NULL unless there is exactly one. */
-char *printed_line(const struct scene *scene, const char *ending, uint64_t depth);
+ * preceded by older text. Saved vector registers hold pieces of it too, so the longest is taken. */
+char *printed_line(const struct scene *scene, const char *marker, const char *ending,
+                   uint64_t depth);
 
 /* The words near the innermost frames, where a variadic function saves its arguments in order. */
 struct words printed_arguments(const struct scene *scene);

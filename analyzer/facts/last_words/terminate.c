@@ -3,6 +3,7 @@
 #include "facts/last_words/outline.h"
 #include "facts/last_words/readers.h"
 #include "facts/last_words/thrown.h"
+#include "modules/function_range.h"
 
 enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
@@ -65,12 +66,16 @@ static bool caught_by_shared_runtime(const struct scene *scene, const struct exc
             string_starts_with(module->name, "libc++"));
 }
 
-static bool caught_in_frame(const struct scene *scene, const struct exception *exception,
-                            size_t frame)
+/* The same with binaries: in the handler's frame, or, if the stack is lost, its function. */
+static bool caught_by_handler(const struct scene *scene, const struct exception *exception,
+                              size_t frame)
 {
+    uint64_t entry = core_code_address(scene->process->core, exception->terminate_handler);
+    struct module *module = process_module_at(scene->process, entry);
     uint64_t start, end;
-    return scene_function_range(scene, frame, &start, &end) && exception->landing_pad >= start &&
-           exception->landing_pad < end;
+    return (scene_function_range(scene, frame, &start, &end) ||
+            (module && function_range_at(module, entry, &start, &end))) &&
+           exception->landing_pad >= start && exception->landing_pad < end;
 }
 
 /* The unwinder calls the personality routine through a pointer, which it keeps in its frame. */
@@ -155,7 +160,7 @@ void read_cxx_terminate(const struct scene *scene)
 
     bool unhandled = search != EXCEPTION_NONE && !exception.found_handler;
     bool printed = search != EXCEPTION_NONE && (caught_by_shared_runtime(scene, &exception) ||
-                                                caught_in_frame(scene, &exception, handler));
+                                                caught_by_handler(scene, &exception, handler));
     bool called = caller != NO_FRAME || unhandled || printed;
     const char *state = unhandled ? "uncaught"
                         : called  ? state_at_terminate(scene, caller)

@@ -24,7 +24,7 @@ enum {
     MUSL_BUSY = 16,
     MUSL_TYPE_BITS = 0x8f,
     DESCRIPTOR_SIZE = 0x680, /* past glibc's and musl's fields for joining */
-    PARKED_FRAME_WORDS = 24,
+    PARKED_FRAME_WORDS = 15,
 };
 
 struct call {
@@ -151,34 +151,36 @@ static bool join(const struct roster *roster, const struct call *call, struct wa
     return target != NULL;
 }
 
-static bool held_pi_mutex(const struct roster *roster, uint64_t mutex, struct wait *wait)
+/* `pointer` leads to the mutex or to its kind. The thread's callers may point to one that it holds,
+ * so another thread's is preferred. */
+static void consider_pi_mutex(const struct roster *roster, uint64_t pointer, int64_t tid,
+                              struct wait *wait)
 {
-    uint32_t kind, owner = glibc_mutex_owner(roster, mutex, &kind);
-    if (!is_live(roster, owner) || !(kind & GLIBC_KIND_PI) ||
-        (uint32_at(roster, mutex) & FUTEX_TID_MASK) != owner)
-        return false;
-    *wait = (struct wait){.kind = WAIT_MUTEX, .lock = mutex, .owner = owner};
-    return true;
+    const uint64_t mutexes[] = {pointer, pointer - (is_wide(roster) ? 16 : 12)};
+    for (size_t i = 0; i < COUNT_OF(mutexes); i++) {
+        uint32_t kind, owner = glibc_mutex_owner(roster, mutexes[i], &kind);
+        if (is_live(roster, owner) && (kind & GLIBC_KIND_PI) &&
+            (uint32_at(roster, mutexes[i]) & FUTEX_TID_MASK) == owner &&
+            (wait->kind == WAIT_OTHER || wait->owner == tid))
+            *wait = (struct wait){.kind = WAIT_MUTEX, .lock = mutexes[i], .owner = owner};
+    }
 }
 
 /* When the kernel refuses a priority-inheriting lock as a deadlock, glibc sleeps for ever on a zero
  * in its own frame. The mutex is then in a register, or saved from one just above. */
-static bool parked_on_pi_mutex(const struct roster *roster, const struct call *call,
-                               const struct registers *registers, struct wait *wait)
+static void parked_on_pi_mutex(const struct roster *roster, const struct call *call,
+                               const struct registers *registers, int64_t tid, struct wait *wait)
 {
     const struct arch *arch = roster->process->arch;
     uint64_t sp, value;
-    if (call->expected != 0 || call->timed || !registers_get(registers, arch->sp_register, &sp) ||
+    if (call->timed || !registers_get(registers, arch->sp_register, &sp) ||
         call->address - sp > PARKED_FRAME_WORDS * arch->word_size)
-        return false;
-    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
-        if ((arch->callee_saved & REGISTER_BIT(slot)) && registers_get(registers, slot, &value) &&
-            held_pi_mutex(roster, value, wait))
-            return true;
+        return;
     for (uint64_t at = sp; at < call->address; at += arch->word_size)
-        if (held_pi_mutex(roster, word_at(roster, at), wait))
-            return true;
-    return false;
+        consider_pi_mutex(roster, word_at(roster, at), tid, wait);
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        if ((arch->callee_saved & REGISTER_BIT(slot)) && registers_get(registers, slot, &value))
+            consider_pi_mutex(roster, value, tid, wait);
 }
 
 static bool read_call(const struct roster *roster, const struct registers *registers,
@@ -203,7 +205,8 @@ static bool read_call(const struct roster *roster, const struct registers *regis
             call->operation == FUTEX_LOCK_PI);
 }
 
-struct wait futex_wait_of(const struct roster *roster, const struct registers *registers)
+struct wait futex_wait_of(const struct roster *roster, int64_t tid,
+                          const struct registers *registers)
 {
     struct call call;
     struct wait wait = {WAIT_OTHER};
@@ -211,7 +214,7 @@ struct wait futex_wait_of(const struct roster *roster, const struct registers *r
         return wait;
     /* Idle workers, the common case, wait on a condition with a zero: spare them the reads. */
     if (call.expected == 0 && call.operation != FUTEX_LOCK_PI)
-        parked_on_pi_mutex(roster, &call, registers, &wait);
+        parked_on_pi_mutex(roster, &call, registers, tid, &wait);
     else if (!glibc_mutex(roster, &call, &wait) && !glibc_stream(roster, &call, &wait) &&
              !glibc_rwlock(roster, &call, &wait) && !musl_mutex(roster, &call, &wait))
         join(roster, &call, &wait);

@@ -29,6 +29,7 @@ struct wait {
 };
 
 /* Takes `registers` to be those of a call to futex, and checks that against memory. */
-struct wait futex_wait_of(const struct roster *roster, const struct registers *registers);
+struct wait futex_wait_of(const struct roster *roster, int64_t tid,
+                          const struct registers *registers);
 
 #endif

@@ -66,8 +66,8 @@ NOINLINE void grow_table(void)
 NOINLINE void set_name(void)
 {
     static char name[8];
-    static const char source[64] = "a name that is much too long";
-    block = __builtin___memcpy_chk(name, source, length, sizeof name);
+    block = "a name that is much too long";
+    block = __builtin___strcpy_chk(name, block, sizeof name);
 }
 
 NOINLINE void parse_header(void)

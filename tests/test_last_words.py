@@ -1,0 +1,201 @@
+"""The message that corewise recovers is the one that the process printed, however it was built."""
+
+import functools
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import ROOT, case_folder, corewise, crash_program, crash_source, need, report, rules_of
+
+CRASHES = ROOT / "corpus/crashes"
+LIBCXX = '-nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ -L"$COREWISE_LIBCXX/lib"'
+COMPILE_FOR_LIBCXX = f"clang++ -O2 {LIBCXX} -D_LIBCPP_DEBUG=0 -w -pthread -o app app.cpp"
+
+# Each is the program's source, how to build it as `app`, and what that needs.
+BUILDS = {
+    "glibc-static": ("libc-checks/app.c",
+                     "gcc -O2 -fstack-protector-strong -static -s -o app app.c", []),
+    "musl": ("libc-checks/app.c", "musl-gcc -O2 -fstack-protector-strong -o app app.c",
+             ["musl-gcc"]),
+    "musl-static": ("libc-checks/app.c", "musl-gcc -O2 -static -s -o app app.c", ["musl-gcc"]),
+    "libstdc++": ("cxx-terminate/app.cpp", "g++ -O2 -s -pthread -o app app.cpp", []),
+    "libstdc++-static": ("cxx-terminate/app.cpp",
+                         "g++ -O2 -D_GLIBCXX_ASSERTIONS -static -s -Wl,-u,__cxa_pure_virtual "
+                         "-o app app.cpp", []),
+    "libc++": ("cxx-terminate/app.cpp",
+               f'{COMPILE_FOR_LIBCXX} -lc++ -Wl,--disable-new-dtags,-rpath,"$COREWISE_LIBCXX/lib"',
+               ["clang++", "$COREWISE_LIBCXX"]),
+    "libc++-static": ("cxx-terminate/app.cpp", f"{COMPILE_FOR_LIBCXX} -static -s -lc++ -lc++abi",
+                      ["clang++", "$COREWISE_LIBCXX"]),
+    "rust": ("rust-panic/app.rs", "rustc --edition 2021 -O -C panic=abort -o app app.rs", ["rustc"]),
+    "rust-stripped": ("rust-panic/app.rs",
+                      "rustc --edition 2021 -O -C panic=abort -C strip=symbols -o app app.rs",
+                      ["rustc"]),
+    "rust-debian": ("rust-panic/app.rs",
+                    "/usr/bin/rustc --edition 2021 -O -C panic=abort -o app app.rs",
+                    ["/usr/bin/rustc"]),
+    "rust-debian-unwinding": ("rust-panic/app.rs", "/usr/bin/rustc --edition 2021 -O -o app app.rs",
+                              ["/usr/bin/rustc"]),
+}
+CXX_BUILDS = [name for name in BUILDS if "c++" in name]
+
+
+@functools.cache
+def program(build):
+    source, script, needs = BUILDS[build]
+    need(*needs)
+    files = {source.split("/")[1]: (CRASHES / source).read_text()}
+    return crash_program(files, script, None, name=f"words-{build}") / "app"
+
+
+def crash(build, arguments):
+    """The analysis, and all that the process printed."""
+    folder = crash_program({}, "", f"{program(build)} {arguments}", name=f"words-{build}-run",
+                           stack_kib=256)
+    return report(folder / "core"), (folder / "output").read_text()
+
+
+def without_binaries(folder, tmp_path):
+    with open(folder / "core", "rb") as core:
+        return report("-", "--sysroot", tmp_path, stdin=core, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("build, mode, rule", [
+    ("glibc-static", "assert", "libc.assertion"),
+    ("glibc-static", "thread", "libc.assertion"),
+    ("glibc-static", "double-free", "libc.double-free"),
+    ("glibc-static", "invalid-free", "libc.invalid-free"),
+    ("glibc-static", "overrun", "libc.heap-corruption"),
+    ("glibc-static", "fortify", "libc.fortify"),
+    ("glibc-static", "smash", "stack.smashed"),
+    *[(build, mode, "libc.assertion") for build in ("musl", "musl-static")
+      for mode in ("assert", "long-assert", "thread")],
+    ("musl", "handler", "libc.assertion"),
+    ("libstdc++-static", "index", "cxx.library-assertion"),
+    ("libstdc++-static", "pure-virtual", "cxx.pure-virtual"),
+    ("libc++", "index", "cxx.library-assertion"),
+    ("libc++-static", "pure-virtual", "cxx.pure-virtual"),
+])
+def test_abort_message_is_the_printed_line(build, mode, rule):
+    analysis, printed = crash(build, mode)
+    assert rules_of(analysis)[0] == rule
+    assert analysis["facts"]["abort.message"] in printed.replace("libc++abi: ", "").splitlines()
+
+
+@pytest.mark.parametrize("build", ["glibc-static", "musl", "musl-static"])
+def test_line_logged_before_a_plain_abort_is_no_assertion(build):
+    analysis, _ = crash(build, "abort")
+    assert rules_of(analysis)[0] == "libc.abort"
+    assert analysis["facts"]["abort.message"] is None
+
+
+@pytest.mark.parametrize("mode, rule", [("smash", "stack.smashed"),
+                                        ("double-free", "libc.heap-corruption")])
+def test_musl_checks_that_print_nothing(mode, rule):
+    assert rules_of(crash("musl", mode)[0])[0] == rule
+
+
+THROWN = {
+    "uncaught": ("std::runtime_error", "no such table: 5"),
+    "derived": ("store::TableError", "table 5 is locked"),
+    "literal": ("store::Closed", "the store is closed"),
+    "member": ("store::Refused", "refused after 5 attempts in a row"),
+    "short-member": ("store::Refused", "busy"),
+    "int": ("int", "-42"),
+    "text": ("char const*", "out of cheese"),
+    "string": ("std::string", "a thrown string"),
+    "thread": ("std::runtime_error", "no such table: 5"),
+    "rethrow": ("std::runtime_error", "no such table: 5"),
+    "pointer": ("std::runtime_error", "no such table: 5"),
+    "nested": ("store::TableError", "the query failed"),
+}
+
+
+@pytest.mark.parametrize("handler", ["", "own-handler"])
+@pytest.mark.parametrize("mode", THROWN)
+@pytest.mark.parametrize("build", CXX_BUILDS)
+def test_exception_has_its_type_and_message(build, mode, handler):
+    analysis, _ = crash(build, f"{mode} {handler}")
+    assert rules_of(analysis) == ["cxx.uncaught-exception"]
+    assert (analysis["facts"]["exception.type"], analysis["facts"]["exception.what"]) == THROWN[mode]
+
+
+@pytest.mark.parametrize("mode, rule", [
+    ("noexcept", "cxx.noexcept"), ("destructor", "cxx.noexcept"), ("bad-alloc", "cxx.bad-alloc"),
+    ("pure-virtual", "cxx.pure-virtual"), ("joinable", "cxx.joinable-thread"),
+    ("terminate", "cxx.terminate"), ("caught", "libc.abort"),
+])
+@pytest.mark.parametrize("build", CXX_BUILDS)
+def test_ways_to_terminate_are_told_apart(build, mode, rule):
+    assert rules_of(crash(build, mode)[0]) == [rule]
+
+
+def test_exception_in_a_library_from_dlopen():
+    """The C++ runtime's thread-local storage is then on the heap."""
+    files = {
+        "plugin.cpp": '#include <stdexcept>\nextern "C" void run() { throw std::range_error("far"); }',
+        "app.c": '#include <dlfcn.h>\n'
+                 'int main(void) { ((void (*)(void))dlsym(dlopen("./plugin.so", 2), "run"))(); }',
+    }
+    folder = crash_program(files, "$CXX -shared -fPIC -o plugin.so plugin.cpp; $CC -o app app.c")
+    assert report(folder / "core")["diagnoses"][0]["title"] == "Uncaught std::range_error: far"
+
+
+def test_messages_on_the_heap_need_no_binary(tmp_path):
+    facts = without_binaries(case_folder("cxx-terminate", "gcc-O2"), tmp_path)["facts"]
+    assert facts["exception.what"] == "no such table: 5"
+    facts = without_binaries(case_folder("rust-panic", "gcc-O2"), tmp_path)["facts"]
+    assert facts["panic.message"] == "index out of bounds: the len is 3 but the index is 5"
+
+
+def test_caught_exception_keeps_its_message_private():
+    text = corewise(case_folder("cxx-terminate", "gcc-O2", "caught") / "core", "--format", "json")
+    assert "std::runtime_error" in text.stdout and "no such table" not in text.stdout
+
+
+def test_text_that_only_looks_like_last_words_is_left_alone():
+    source = r"""
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    int main(void)
+    {
+        const char *lines = "SECRET: Assertion `x' failed.\nAssertion failed: SECRET (a.c: f: 1)\n"
+                            "a.h:1: f(): Assertion 'SECRET' failed.\nfatal error: SECRET\n"
+                            "==1==ERROR: AddressSanitizer: SECRET\nthread 'main' panicked at SECRET\n";
+        fprintf(stderr, "%s", strdup(lines));
+        abort();
+    }"""
+    for flags in ("", "-static -s"):
+        folder = crash_source(source, flags, name="words-decoys")
+        text = corewise(folder / "core", "--format", "json").stdout
+        assert "libc.abort" in text and "SECRET" not in text
+
+
+@pytest.mark.parametrize("mode", ["index", "literal", "thread"])
+@pytest.mark.parametrize("build", ["rust", "rust-stripped", "rust-debian"])
+def test_rust_panic_is_the_printed_one(build, mode):
+    analysis, printed = crash(build, mode)
+    old = re.search(r"panicked at '(?P<message>.*)', (?P<place>\S+)", printed)
+    said = old or re.search(r"panicked at (?P<place>\S+):\n(?P<message>.*)", printed)
+    assert rules_of(analysis) == ["rust.panic"]
+    assert analysis["facts"]["panic.message"] == said["message"]
+    assert analysis["facts"]["panic.location"] == said["place"]
+
+
+def test_rust_double_panic_has_both_messages():
+    facts = crash("rust-debian-unwinding", "double")[0]["facts"]
+    assert (facts["panic.earlier"], facts["panic.message"]) == ("commit of 5 rows failed",
+                                                                "rollback of 5 rows failed")
+
+
+def test_rust_panic_across_extern_c():
+    version = subprocess.run(["rustc", "-V"], capture_output=True, text=True,
+                             check=True).stdout if shutil.which("rustc") else "1.0."
+    if int(version.split(".")[1]) < 81:
+        pytest.skip("Rust aborts at an extern function only from 1.81 on")
+    app = case_folder("rust-panic", "gcc-O2") / "unwinding"
+    folder = crash_program({}, "", f"{app} extern", name="words-rust-run", stack_kib=256)
+    assert report(folder / "core")["diagnoses"][0]["title"] == "Rust panic: event 5 is unknown"
