@@ -9,7 +9,7 @@ struct symbol {
     uint64_t address;
     uint64_t size; /* 0 for an unsized one */
     bool is_function;
-uint64_t plt_slot; /* for a PLT stub, the GOT slot that it jumps through; otherwise 0 */
+    uint64_t plt_slot; /* for a PLT stub, the GOT slot that it jumps through; otherwise 0 */
 };
 
 /* The symbol that really covers `address`, code or data; never merely the nearest. */

@@ -81,7 +81,7 @@ static uint64_t locate_stub(struct module *module, const struct section *section
     struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
     uint64_t slot;
     if (find_slot(module, stub, &slot)) {
-stub->plt_slot = slot + module->bias;
+        stub->plt_slot = slot + module->bias;
         uint64_t number = symbol_for_slot(lazy, slot);
         return number ? number
                       : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
@@ -96,8 +96,8 @@ stub->plt_slot = slot + module->bias;
         lowest = smaller_of(lowest, slot);
     }
     slot = lowest + index * lazy.word_size;
-stub->plt_slot = slot + module->bias;
-return symbol_for_slot(lazy, slot);
+    stub->plt_slot = slot + module->bias;
+    return symbol_for_slot(lazy, slot);
 }
 
 bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,

@@ -70,7 +70,7 @@ static bool classify(Dwarf_Die *entry, size_t word_size, struct parameter *param
 static struct parameter *parameter_for(const struct parameter_list *list, Dwarf_Die *entry)
 {
     const void *declaration = entry_origin(entry).addr;
-    const char *name = dwarf_diename(entry);
+    const char *name = entry_name(entry);
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i].declaration == declaration || string_equal(list->items[i].name, name))
             return &list->items[i];
@@ -88,7 +88,7 @@ static void declare_parameters(const struct frame_view *view, Dwarf_Die *functio
     {
         if (dwarf_tag(&child) != DW_TAG_formal_parameter || list->count == MOST_PARAMETERS)
             continue;
-        struct parameter parameter = {.name = dwarf_diename(&child),
+        struct parameter parameter = {.name = entry_name(&child),
                                       .declaration = entry_origin(&child).addr};
         if (!is_present(parameter.name) || entry_flag(&child, DW_AT_variable_parameter) ||
             parameter_for(list, &child) ||

@@ -65,7 +65,7 @@ static uint32_t declared_line(struct debug_unit *unit, Dwarf_Die *function,
     /* A file's number means nothing outside the unit that uses it. */
     Dwarf_Attribute attribute;
     uint64_t number;
-    if (!file || !dwarf_attr_integrate(function, DW_AT_decl_file, &attribute) ||
+    if (!file || !entry_attribute(function, DW_AT_decl_file, &attribute) ||
         attribute.cu != unit->root.cu || dwarf_formudata(&attribute, &number) != 0)
         return 0;
     const struct source_file *declared_in = lines_file(unit, number);
@@ -84,7 +84,7 @@ static const char *physical_name(struct module *module, const struct code_place 
         return entry_function_name(place->unit, function);
     const char *name = entry_linkage_name(function);
     if (!name)
-        name = dwarf_diename(function);
+        name = entry_name(function);
     struct symbol symbol;
     if (!name || (name[0] == '_' && name[1] != 'Z') || string_starts_with(place->symbol, name) ||
         !symtab_alias(module, place->start + module->bias, name, &symbol))

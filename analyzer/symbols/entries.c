@@ -15,37 +15,76 @@ bool entry_next(Dwarf_Die *entry)
     return dwarf_siblingof(entry, entry) == 0 && entry->addr > before;
 }
 
-bool entry_flag(Dwarf_Die *entry, unsigned name)
+/* libdw 0.188 looks for the target of DWARF 5's form in the wrong file, and so do those of its
+ * functions that follow references by themselves. It gets the older form of the same size right. */
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
 {
-    Dwarf_Attribute attribute;
-    bool flag;
-    return dwarf_formflag(dwarf_attr_integrate(entry, name, &attribute), &flag) == 0 && flag;
-}
-
-bool entry_number(Dwarf_Die *entry, unsigned name, uint64_t *number)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), number) == 0;
-}
-
-bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target)
-{
-    Dwarf_Attribute attribute;
+    if (reference && reference->form == DW_FORM_ref_sup4)
+        reference->form = DW_FORM_GNU_ref_alt;
     Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr(entry, name, &attribute), &found))
+    if (!dwarf_formref_die(reference, &found))
         return false;
     *target = found;
     return true;
 }
 
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
-    if (!dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) ||
-        dwarf_peel_type(type, type) != 0)
-        return false;
-    entry_follow(type, DW_AT_signature, type);
-    return true;
+    return follow(dwarf_attr(entry, name, &attribute), target);
+}
+
+Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute)
+{
+    Dwarf_Die holder = *entry;
+    for (int i = 0; i < LONGEST_CHAIN; i++) {
+        if (dwarf_hasattr(&holder, name))
+            return dwarf_attr(&holder, name, attribute);
+        unsigned link = dwarf_hasattr(&holder, DW_AT_abstract_origin) ? DW_AT_abstract_origin
+                                                                      : DW_AT_specification;
+        if (!dwarf_hasattr(&holder, link) || !entry_follow(&holder, link, &holder))
+            break;
+    }
+    return NULL;
+}
+
+const char *entry_name(Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(entry_attribute(entry, DW_AT_name, &attribute));
+}
+
+bool entry_flag(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    bool flag;
+    return dwarf_formflag(entry_attribute(entry, name, &attribute), &flag) == 0 && flag;
+}
+
+bool entry_number(Dwarf_Die *entry, unsigned name, uint64_t *number)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(entry_attribute(entry, name, &attribute), number) == 0;
+}
+
+static bool is_alias(int tag)
+{
+    return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+           tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
+}
+
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
+{
+    *type = *entry;
+    for (int i = 0; i < LONGEST_CHAIN; i++) {
+        Dwarf_Attribute attribute;
+        if (!follow(entry_attribute(type, DW_AT_type, &attribute), type))
+            return false;
+        entry_follow(type, DW_AT_signature, type);
+        if (!is_alias(dwarf_tag(type)))
+            return true;
+    }
+    return false;
 }
 
 Dwarf_Die entry_origin(Dwarf_Die *entry)
@@ -66,11 +105,9 @@ bool entry_is_pointer(Dwarf_Die *type)
 const char *entry_linkage_name(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
-    const char *name =
-        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = dwarf_formstring(entry_attribute(function, DW_AT_linkage_name, &attribute));
     return name ? name
-                : dwarf_formstring(
-                      dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+                : dwarf_formstring(entry_attribute(function, DW_AT_MIPS_linkage_name, &attribute));
 }
 
 /* The entry that sits in the function's own namespace or class. */
@@ -130,7 +167,7 @@ static const char *qualified_name(Dwarf_Die *function, const char *name, int dep
         if (tag != DW_TAG_namespace && !is_class(tag))
             continue;
         entry_follow(scope, DW_AT_signature, scope);
-        const char *outer = dwarf_diename(scope);
+        const char *outer = entry_name(scope);
         if (!outer && tag == DW_TAG_namespace)
             outer = "(anonymous namespace)";
         else if (!outer || string_starts_with(outer, "<lambda"))
@@ -154,7 +191,7 @@ static bool is_c(Dwarf_Die *function)
 
 static const char *function_name(Dwarf_Die *function, int depth, struct arena *arena)
 {
-    const char *name = dwarf_diename(function);
+    const char *name = entry_name(function);
     /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
     if (name && is_c(function))
         return name;

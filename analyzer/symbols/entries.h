@@ -12,7 +12,9 @@
 /* Moves on to the next sibling. */
 bool entry_next(Dwarf_Die *entry);
 
-/* These three see through an abstract origin and a specification. */
+/* These five see through an abstract origin and a specification. */
+Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute);
+const char *entry_name(Dwarf_Die *entry);
 bool entry_flag(Dwarf_Die *entry, unsigned name);
 bool entry_number(Dwarf_Die *entry, unsigned name, uint64_t *number);
 /* Without typedefs and qualifiers. `type` may be `entry`. False for void. */

@@ -95,7 +95,7 @@ static void read_call_site(const struct code_place *place, Dwarf_Die *site,
         record->has_entry =
             scope_entry_range(&other, &record->entry, &end) && record->entry >= unit->lowest_code;
         const char *linkage_name = entry_linkage_name(&other);
-        record->callee_name = linkage_name ? linkage_name : dwarf_diename(&other);
+        record->callee_name = linkage_name ? linkage_name : entry_name(&other);
     }
     record->target = expression_of(
         unit, site, is_gnu ? DW_AT_GNU_call_site_target : DW_AT_call_target, place->address);

@@ -75,7 +75,7 @@ static bool find_member(Dwarf_Die *record, uint64_t offset, Dwarf_Die *member, u
 
 static bool is_smart_pointer(Dwarf_Die *record)
 {
-    const char *name = dwarf_diename(record);
+    const char *name = entry_name(record);
     return name &&
            (string_starts_with(name, "unique_ptr<") || string_starts_with(name, "shared_ptr<"));
 }
@@ -90,7 +90,7 @@ static bool enter_member(struct descent *descent)
         return false;
     if (descent->offset == 0 && descent->separator[0] == '.' && is_smart_pointer(&object->type))
         object->is_handle = true;
-    const char *name = dwarf_diename(&member);
+    const char *name = entry_name(&member);
     if (is_present(name) && !object->is_handle) {
         object->text =
             arena_format(descent->arena, "%s%s%s", object->text, descent->separator, name);

@@ -30,7 +30,7 @@ static void add_locals(struct code_place *place, Dwarf_Die *scope,
         int tag = dwarf_tag(&child);
         if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
             continue;
-        struct local local = {.object.text = dwarf_diename(&child), .activation = activation};
+        struct local local = {.object.text = entry_name(&child), .activation = activation};
         if (!is_present(local.object.text) || !entry_type(&child, &local.object.type))
             continue;
         local.whereabouts = variable_whereabouts(place->unit, &child, place->address);
@@ -151,7 +151,7 @@ static bool declares(const struct frame_view *view, Dwarf_Die *variable,
     }
     const char *name = entry_linkage_name(variable);
     if (!name)
-        name = dwarf_diename(variable);
+        name = entry_name(variable);
     return name && dwarf_hasattr(variable, DW_AT_declaration) &&
            string_starts_with(symbol->name, name) && strcspn(symbol->name, "@") == strlen(name);
 }
@@ -165,7 +165,7 @@ static void find_global(const struct frame_view *view, Dwarf_Die *parent,
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable && declares(view, &child, symbol) &&
             entry_type(&child, &found->type))
-            found->text = dwarf_diename(&child);
+            found->text = entry_name(&child);
         else if (tag == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
             find_global(view, &child, symbol, depth + 1, found);
         if (found->text)

@@ -86,6 +86,34 @@ static bool is_scope(int tag)
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
+/* Before DWARF 5, gcc writes an empty range at the very start of a unit as two zeros, which read
+ * as the end of the list. The call's entry address shows when that has happened. */
+static bool hides_address(Dwarf_Die *call, uint64_t address)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Half version;
+    Dwarf_Die root;
+    uint8_t address_size;
+    Dwarf_Addr entry;
+    Dwarf_Addr base;
+    Dwarf_Word list;
+    if (dwarf_cu_info(call->cu, &version, NULL, &root, NULL, NULL, &address_size, NULL) != 0 ||
+        version >= 5 || dwarf_formaddr(dwarf_attr(call, DW_AT_entry_pc, &attribute), &entry) != 0 ||
+        dwarf_lowpc(&root, &base) != 0 || entry != base ||
+        dwarf_formudata(dwarf_attr(call, DW_AT_ranges, &attribute), &list) != 0)
+        return false;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    if (dwarf_ranges(call, 0, &base, &start, &end) != 0)
+        return false;
+    for (ptrdiff_t at = (ptrdiff_t)(list + 2U * address_size);
+         (at = dwarf_ranges(call, at, &base, &start, &end)) > 0;) {
+        if (start <= address && address < end)
+            return true;
+    }
+    return false;
+}
+
 /* A block that has no code of its own may still hold scopes that do. */
 static bool find_inner(Dwarf_Die *parent, uint64_t address, bool through_blocks, Dwarf_Die *inner)
 {
@@ -98,7 +126,7 @@ static bool find_inner(Dwarf_Die *parent, uint64_t address, bool through_blocks,
             if (through_blocks && dwarf_tag(&child) == DW_TAG_lexical_block &&
                 find_inner(&child, address, false, inner))
                 return true;
-        } else if (dwarf_haspc(&child, address) == 1) {
+        } else if (dwarf_haspc(&child, address) == 1 || hides_address(&child, address)) {
             *inner = child;
             return true;
         }
