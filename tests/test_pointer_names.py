@@ -52,11 +52,12 @@ CXX_PROGRAM = r"""#include <cstring>
 #define KEEP __attribute__((noinline))
 struct Base { long id = 0; int level = 0; };
 struct Engine : Base { int speed = 0; KEEP void start() { speed = 1; } };
+void *volatile escaped;
 struct Car {
     int wheels = 4;
     Engine *engine = nullptr;
     std::unique_ptr<Engine> spare;
-    KEEP void inherited() { engine->level = 2; }
+    KEEP void inherited() { engine->level = 2; escaped = this; }
     KEEP void smart() { spare->speed = 3; }
 };
 KEEP void reference(Engine &engine) { engine.speed = 4; }
@@ -104,6 +105,6 @@ def test_pointer_and_access(case, matrix):
     compiler = "$CC" if case in C_CASES else "$CXX"
     program = crash_program(files, f"{compiler} $FLAGS -o app app.c*", None, matrix=matrix)
     facts = report(crash_program({}, "", f"{program}/app {case}") / "core")["facts"]
-    found = (facts.get("fault.pointer_name"), facts.get("fault.access_name"))
+    found = (facts.get("fault.pointer.name"), facts.get("fault.expression"))
     for name, expected in zip(found, {**C_CASES, **CXX_CASES}[case]):
         assert name in (expected if isinstance(expected, set) else {expected}), found

@@ -85,6 +85,9 @@ void approach_decode(struct module *module, struct code_place *place, struct app
             approach->count = 0;
             return;
         }
+        const struct arch *arch = module->process->arch;
+        if (step->instruction.kind == INSTRUCTION_CALL)
+            step->instruction.written = ~(arch->callee_saved | REGISTER_BIT(arch->sp_register));
         address += step->instruction.size;
     }
 }

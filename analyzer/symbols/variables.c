@@ -138,6 +138,12 @@ static bool read_constant(Dwarf_Attribute *attribute, uint64_t *constant)
     return true;
 }
 
+static bool is_static(const Dwarf_Op *first)
+{
+    return first->atom == DW_OP_addr || first->atom == DW_OP_addrx ||
+           first->atom == DW_OP_GNU_addr_index;
+}
+
 struct whereabouts variable_whereabouts(const struct debug_unit *unit, Dwarf_Die *variable,
                                         uint64_t address)
 {
@@ -146,7 +152,8 @@ struct whereabouts variable_whereabouts(const struct debug_unit *unit, Dwarf_Die
     Dwarf_Attribute constant;
     Dwarf_Block block;
     if (found.expression.count > 0)
-        found.is_fixed = dwarf_formblock(&found.expression.attribute, &block) == 0;
+        found.is_fixed = !is_static(found.expression.ops) &&
+                         dwarf_formblock(&found.expression.attribute, &block) == 0;
     else if (dwarf_attr(variable, DW_AT_const_value, &constant))
         found.is_constant = read_constant(&constant, &found.constant);
     return found;

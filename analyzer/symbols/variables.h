@@ -25,7 +25,7 @@ struct expression {
 /* How to find a variable at one address of code. It does not depend on the core. */
 struct whereabouts {
     struct expression expression;
-    bool is_fixed; /* one location is given for the whole function, prologue and all */
+    bool is_fixed; /* one place in the frame is given for the whole function, prologue and all */
     bool is_constant;
     uint64_t constant;
 };
