@@ -1,0 +1,159 @@
+#include "unwind/explore.h"
+
+#include "base/heap.h"
+#include "base/map.h"
+#include "modules/memory.h"
+
+enum { MOST_WAITING = 512, CODE_WINDOW_SIZE = 256 };
+
+struct code_window {
+    uint64_t start;
+    size_t size;
+    uint8_t bytes[CODE_WINDOW_SIZE];
+};
+
+struct explorer {
+    const struct exploration *exploration;
+    const struct arch *arch;
+    struct arena *arena;
+    struct map claimed; /* the addresses that some path has reached, or is waiting at */
+    struct path *waiting;
+    size_t waiting_count, waiting_room;
+    struct code_window window;
+};
+
+static bool decode_through(struct process *process, struct code_window *window, size_t reach,
+                           uint64_t address, struct effects *effects)
+{
+    bool thumb = process->arch->thumb_status_bit && address & 1;
+    address -= thumb;
+    uint64_t offset = address - window->start;
+    if (offset >= window->size || window->size - offset < INSTRUCTION_MAX_SIZE) {
+        window->start = address;
+        window->size = memory_read(process, address, window->bytes, reach);
+        offset = 0;
+    }
+    const struct code code = {.address = address,
+                              .bytes = {window->bytes + offset, window->size - (size_t)offset},
+                              .thumb = thumb};
+    return effects_decode(process->arch, &code, effects);
+}
+
+bool effects_at(struct process *process, uint64_t address, struct effects *effects)
+{
+    struct code_window window = {0};
+    return decode_through(process, &window, INSTRUCTION_MAX_SIZE, address, effects);
+}
+
+static bool claim(struct explorer *explorer, uint64_t address)
+{
+    if (map_get(&explorer->claimed, address))
+        return false;
+    map_put(&explorer->claimed, address, explorer, explorer->arena);
+    return true;
+}
+
+static void put_off(struct explorer *explorer, const struct path *path)
+{
+    if (explorer->waiting_count == MOST_WAITING || map_get(&explorer->claimed, path->address))
+        return;
+    if (explorer->waiting_count == explorer->waiting_room) {
+        explorer->waiting_room = 2 * explorer->waiting_room + 4;
+        explorer->waiting =
+            heap_resize(explorer->waiting, explorer->waiting_room, sizeof *explorer->waiting);
+    }
+    claim(explorer, path->address);
+    explorer->waiting[explorer->waiting_count++] = *path;
+}
+
+/* A call that never returns is followed by some other block, whose frame may differ. Taking the
+ * lowest address first lets the branches that really lead to that block claim it. */
+static void take_lowest(struct explorer *explorer, struct path *path)
+{
+    size_t lowest = 0;
+    for (size_t i = 1; i < explorer->waiting_count; i++)
+        if (explorer->waiting[i].address < explorer->waiting[lowest].address)
+            lowest = i;
+    *path = explorer->waiting[lowest];
+    if (lowest != --explorer->waiting_count)
+        explorer->waiting[lowest] = explorer->waiting[explorer->waiting_count];
+}
+
+static bool tell(const struct explorer *explorer, enum event event, const struct path *path)
+{
+    return explorer->exploration->watch(explorer->exploration->data, event, path);
+}
+
+/* Takes a jump or a return. True if that ended the exploration. */
+static bool leave(struct explorer *explorer, struct path *path, const struct effects *effects)
+{
+    symbolic_run(&path->state, explorer->arch, effects);
+    if (!effects->has_target)
+        return tell(explorer, effects->flow == FLOW_RETURN ? EVENT_RETURNED : EVENT_JUMPED, path);
+    path->address = effects->target;
+    path->governed = 0;
+    put_off(explorer, path);
+    return false;
+}
+
+static bool step_over_call(struct explorer *explorer, struct path *path)
+{
+    symbolic_call(&path->state, explorer->arch);
+    path->has_called = true;
+    path->sp_at_call = path->state.registers[explorer->arch->sp_register];
+    put_off(explorer, path);
+    return tell(explorer, EVENT_CALLED, path);
+}
+
+/* Runs a path to the end of its block. True if that ended the exploration. */
+static bool run_block(struct explorer *explorer, struct path *path)
+{
+    const struct exploration *exploration = explorer->exploration;
+    do {
+        struct effects effects;
+        if (tell(explorer, EVENT_INSTRUCTION, path))
+            return true;
+        if (*exploration->budget == 0 || !decode_through(exploration->process, &explorer->window,
+                                                         CODE_WINDOW_SIZE, path->address, &effects))
+            return tell(explorer, EVENT_LOST, path);
+        --*exploration->budget;
+        bool conditional = effects.conditional || path->governed > 0;
+        path->governed = path->governed > 0 ? path->governed - 1 : effects.governs;
+        path->address += effects.size;
+        path->length++;
+
+        bool leaves = effects.flow == FLOW_JUMP || effects.flow == FLOW_RETURN;
+        if (effects.flow == FLOW_CALL)
+            return step_over_call(explorer, path);
+        if (leaves && conditional) {
+            struct path taken = *path;
+            if (leave(explorer, &taken, &effects))
+                return true;
+        } else if (leaves) {
+            return leave(explorer, path, &effects);
+        } else if (!conditional) { /* or else it is taken not to run */
+            if (effects.flow == FLOW_STOP)
+                return false;
+            symbolic_run(&path->state, explorer->arch, &effects);
+        }
+    } while (claim(explorer, path->address));
+    return false;
+}
+
+bool explore(const struct exploration *exploration, uint64_t start)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct explorer explorer = {
+        .exploration = exploration, .arch = exploration->process->arch, .arena = arena};
+    struct path path = {.address = start};
+    symbolic_start(&path.state);
+    claim(&explorer, start);
+
+    bool ended = run_block(&explorer, &path);
+    while (!ended && explorer.waiting_count > 0) {
+        take_lowest(&explorer, &path);
+        ended = run_block(&explorer, &path);
+    }
+    free(explorer.waiting);
+    return ended;
+}

@@ -1,0 +1,255 @@
+#include "unwind/prologue.h"
+
+#include "unwind/explore.h"
+
+static const struct recipe lost = {.kind = RECIPE_LOST};
+
+static int64_t difference(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
+/* What a call pushes. */
+static int64_t pushed_size(const struct arch *arch)
+{
+    return arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
+}
+
+static bool is_on_stack(const struct arch *arch, struct term term)
+{
+    return term.kind == TERM_SUM && term.base == arch->sp_register;
+}
+
+static void add_saved(struct row *row, int slot, struct recipe recipe)
+{
+    recipe.slot = slot;
+    if (recipe.kind != RECIPE_SUM || recipe.base != slot || recipe.offset != 0)
+        row->saved[row->count++] = recipe;
+}
+
+/* Where the value that `slot` had on entry is now. A saved copy is the surer, since the path taken
+ * may have missed a change to the register. */
+static struct recipe whereabouts(const struct arch *arch, const struct symbolic_state *state,
+                                 int slot)
+{
+    enum { RED_ZONE = 288 };
+    const struct cell *cell = symbolic_cell_holding(state, term_initial(slot));
+    struct term sp = state->registers[arch->sp_register];
+    bool in_place = term_equal(state->registers[slot], term_initial(slot));
+    if (cell) {
+        int64_t height = is_on_stack(arch, sp) ? difference(cell->address.offset, sp.offset) : 0;
+        /* Only x86 code is known to keep registers below the stack pointer while it changes them;
+         * elsewhere such a copy has been popped, and a signal frame may lie over it. */
+        if (height >= 0 || !in_place || (arch->word_size == 8 && pushed_size(arch) && height >= -RED_ZONE))
+            return (struct recipe){
+                .kind = RECIPE_STORED,
+                .base = BASE_CFA,
+                .offset = difference(cell->address.offset, pushed_size(arch) + arch->cfa_above_sp)};
+    }
+    if (in_place)
+        return (struct recipe){.kind = RECIPE_SUM, .base = slot};
+    for (int holder = 0; holder < TARGET_SLOT; holder++)
+        if (term_equal(state->registers[holder], term_initial(slot)))
+            return (struct recipe){.kind = RECIPE_SUM, .base = holder};
+    return lost;
+}
+
+static const struct row *row_from_entry(const struct question *question,
+                                        const struct symbolic_state *state, int anchor)
+{
+    const struct arch *arch = question->process->arch;
+    if (anchor == NO_REGISTER || !is_on_stack(arch, state->registers[anchor]))
+        return NULL;
+    struct recipe saved[REGISTER_SLOTS];
+    struct row row = {.saved = saved};
+    row.cfa = (struct recipe){.kind = RECIPE_SUM,
+                              .base = anchor,
+                              .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
+                                                   state->registers[anchor].offset)};
+    row.return_address =
+        arch->link_register == NO_REGISTER
+            ? (struct recipe){.kind = RECIPE_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)}
+            : whereabouts(arch, state, arch->link_register);
+    if (row.return_address.kind == RECIPE_LOST)
+        return NULL;
+    for (int slot = 0; slot < TARGET_SLOT; slot++)
+        if (arch->callee_saved & REGISTER_BIT(slot) && slot != arch->sp_register)
+            add_saved(&row, slot, whereabouts(arch, state, slot));
+    return row_copy(&row, question->arena);
+}
+
+/* A register that points into the frame may be walking an array. So it is trusted over the stack
+ * pointer only if it points at the frame record. */
+static int frame_pointer_of(const struct arch *arch, const struct symbolic_state *state)
+{
+    const struct frame_record *record = &arch->frame_record;
+    int base = record->base_register;
+    if (base != NO_REGISTER && !record->back_chain && is_on_stack(arch, state->registers[base])) {
+        const struct cell *cell = symbolic_cell_holding(state, term_initial(base));
+        if (cell && difference(cell->address.offset, state->registers[base].offset) ==
+                        record->saved_base_at)
+            return base;
+    }
+    if (is_on_stack(arch, state->registers[arch->sp_register]))
+        return NO_REGISTER;
+    int best = NO_REGISTER;
+    for (int slot = 0; slot < TARGET_SLOT; slot++) {
+        struct term term = state->registers[slot];
+        if (arch->callee_saved & REGISTER_BIT(slot) && is_on_stack(arch, term) &&
+            (best == NO_REGISTER || term.offset > state->registers[best].offset))
+            best = slot;
+    }
+    return best;
+}
+
+struct approach {
+    const struct question *question;
+    struct prologue prologue;
+    bool has_state;
+    struct symbolic_state state;
+};
+
+static bool has_frame(const struct arch *arch, const struct symbolic_state *state)
+{
+    return !term_equal(state->registers[arch->sp_register], term_initial(arch->sp_register));
+}
+
+/* Cases of a switch and landing pads have no visible way in. They run in the function's body,
+ * whose frame is as it is at the switch, or else at the first call. */
+static void note_body(struct approach *approach, const struct path *path, bool is_switch)
+{
+    if (approach->has_state && (approach->prologue.switches || !is_switch))
+        return;
+    approach->state = path->state;
+    approach->has_state = true;
+    approach->prologue.switches = is_switch;
+}
+
+static bool watch_approach(void *data, enum event event, const struct path *path)
+{
+    struct approach *approach = data;
+    const struct question *question = approach->question;
+    const struct arch *arch = question->process->arch;
+    if (event == (question->interrupted ? EVENT_INSTRUCTION : EVENT_CALLED) &&
+        path->address == question->pc) {
+        approach->state = path->state;
+        approach->has_state = approach->prologue.reached = true;
+        return true;
+    }
+    bool is_switch = event == EVENT_JUMPED && has_frame(arch, &path->state);
+    if (event == EVENT_CALLED || is_switch)
+        note_body(approach, path, is_switch);
+    approach->prologue.escapes |= event == EVENT_LOST || event == EVENT_JUMPED;
+    return false;
+}
+
+struct prologue prologue_from(const struct question *question, uint64_t start)
+{
+    const struct arch *arch = question->process->arch;
+    struct approach approach = {.question = question};
+    const struct exploration exploration = {question->process, question->budget, watch_approach,
+                                            &approach};
+    explore(&exploration, start);
+    if (approach.has_state) {
+        const struct symbolic_state *state = &approach.state;
+        approach.prologue.by_frame_pointer =
+            row_from_entry(question, state, frame_pointer_of(arch, state));
+        approach.prologue.by_stack_pointer = row_from_entry(question, state, arch->sp_register);
+    }
+    return approach.prologue;
+}
+
+struct departure {
+    const struct question *question;
+    const struct row *by_return, *by_tail_call;
+};
+
+static struct recipe recipe_of(struct term term)
+{
+    if (term.kind == TERM_UNKNOWN || term.base == NO_REGISTER)
+        return lost;
+    return (struct recipe){.kind = term.kind == TERM_SUM ? RECIPE_SUM : RECIPE_STORED,
+                           .base = term.base,
+                           .offset = term.offset};
+}
+
+/* Past a call that never returns lies the next function, which also leads to a return; but that
+ * one leaves the stack as it was at the call, where our own function's releases a frame. */
+static bool releases_frame(const struct question *question, const struct path *path, struct term sp)
+{
+    const struct arch *arch = question->process->arch;
+    struct term initial = term_initial(arch->sp_register);
+    int64_t pushed = pushed_size(arch);
+    if (path->has_called && path->sp_at_call.kind == sp.kind && path->sp_at_call.base == sp.base &&
+        difference(sp.offset, path->sp_at_call.offset) <= pushed)
+        return false;
+    if (sp.base != initial.base)
+        return true;
+    return question->interrupted ? sp.offset >= pushed : sp.offset > pushed;
+}
+
+static const struct row *row_at_exit(const struct question *question, const struct path *path,
+                                     struct term sp, struct term return_address)
+{
+    const struct arch *arch = question->process->arch;
+    struct recipe saved[REGISTER_SLOTS];
+    struct row row = {
+        .cfa = recipe_of(sp), .return_address = recipe_of(return_address), .saved = saved};
+    if (row.cfa.kind == RECIPE_LOST || row.return_address.kind == RECIPE_LOST ||
+        !releases_frame(question, path, sp))
+        return NULL;
+    /* s390x reloads its stack pointer from the frame, which it also leaves from. */
+    if (sp.kind == TERM_STORED) {
+        if (!arch->frame_record.back_chain || return_address.kind != TERM_STORED)
+            return NULL;
+        row.cfa = recipe_of(return_address);
+        row.cfa.kind = RECIPE_SUM;
+        row.cfa.offset = difference(row.cfa.offset, arch->frame_record.return_address_at);
+    }
+    row.cfa.offset = difference(row.cfa.offset, -arch->cfa_above_sp);
+    for (int slot = 0; slot < TARGET_SLOT; slot++)
+        if (arch->callee_saved & REGISTER_BIT(slot) && slot != arch->sp_register)
+            add_saved(&row, slot, recipe_of(path->state.registers[slot]));
+    return row_copy(&row, question->arena);
+}
+
+/* An indirect jump is a tail call if the frame has just been released, or if this is a stub that
+ * never had one. Otherwise it is a switch, and says nothing. */
+static const struct row *row_at_tail_call(const struct question *question, const struct path *path)
+{
+    enum { LONGEST_STUB = 6 };
+    const struct arch *arch = question->process->arch;
+    struct term sp = path->state.registers[arch->sp_register];
+    struct term target = path->state.registers[TARGET_SLOT];
+    bool is_stub = path->length <= LONGEST_STUB && target.kind == TERM_STORED &&
+                   target.base == NO_REGISTER;
+    if (sp.kind != TERM_SUM || !(is_stub || has_frame(arch, &path->state)))
+        return NULL;
+    if (arch->link_register != NO_REGISTER)
+        return row_at_exit(question, path, sp, path->state.registers[arch->link_register]);
+    struct term return_address = {TERM_STORED, sp.base, sp.offset};
+    sp.offset = difference(sp.offset, -pushed_size(arch));
+    return row_at_exit(question, path, sp, return_address);
+}
+
+static bool watch_departure(void *data, enum event event, const struct path *path)
+{
+    struct departure *departure = data;
+    const struct question *question = departure->question;
+    const struct term *registers = path->state.registers;
+    if (event == EVENT_JUMPED && !departure->by_tail_call)
+        departure->by_tail_call = row_at_tail_call(question, path);
+    if (event == EVENT_RETURNED)
+        departure->by_return = row_at_exit(
+            question, path, registers[question->process->arch->sp_register], registers[TARGET_SLOT]);
+    return departure->by_return != NULL;
+}
+
+const struct row *prologue_undone(const struct question *question)
+{
+    struct departure departure = {.question = question};
+    const struct exploration exploration = {question->process, question->budget, watch_departure,
+                                            &departure};
+    explore(&exploration, question->pc);
+    return departure.by_return ? departure.by_return : departure.by_tail_call;
+}

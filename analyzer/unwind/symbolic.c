@@ -1,0 +1,138 @@
+#include "unwind/symbolic.h"
+
+static const struct term unknown = {.kind = TERM_UNKNOWN};
+
+struct term term_initial(int slot)
+{
+    return (struct term){.kind = TERM_SUM, .base = slot};
+}
+
+bool term_equal(struct term a, struct term b)
+{
+    return a.kind != TERM_UNKNOWN && a.kind == b.kind && a.base == b.base && a.offset == b.offset;
+}
+
+void symbolic_start(struct symbolic_state *state)
+{
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        state->registers[slot] = term_initial(slot);
+    state->cell_count = 0;
+}
+
+static struct term term_of(const struct symbolic_state *state, int slot)
+{
+    return slot == NO_REGISTER ? term_initial(NO_REGISTER) : state->registers[slot];
+}
+
+static struct term plus(struct term term, uint64_t amount)
+{
+    if (term.kind != TERM_SUM)
+        return amount == 0 ? term : unknown;
+    term.offset = (int64_t)((uint64_t)term.offset + amount);
+    return term;
+}
+
+static bool is_constant(struct term term)
+{
+    return term.kind == TERM_SUM && term.base == NO_REGISTER;
+}
+
+static struct term combine(struct term a, struct term b, bool subtract)
+{
+    if (is_constant(b))
+        return plus(a, subtract ? -(uint64_t)b.offset : (uint64_t)b.offset);
+    return is_constant(a) && !subtract ? plus(b, (uint64_t)a.offset) : unknown;
+}
+
+const struct cell *symbolic_cell_holding(const struct symbolic_state *state, struct term value)
+{
+    for (size_t i = 0; i < state->cell_count; i++)
+        if (term_equal(state->cells[i].value, value))
+            return &state->cells[i];
+    return NULL;
+}
+
+static size_t cell_index(const struct symbolic_state *state, struct term address)
+{
+    size_t i = 0;
+    while (i < state->cell_count && !term_equal(state->cells[i].address, address))
+        i++;
+    return i;
+}
+
+static struct term load(const struct symbolic_state *state, struct term address)
+{
+    if (address.kind != TERM_SUM)
+        return unknown;
+    size_t i = cell_index(state, address);
+    if (i < state->cell_count)
+        return state->cells[i].value;
+    address.kind = TERM_STORED;
+    return address;
+}
+
+/* Cells are few, so they are spent on what a caller could want back. */
+static bool is_worth_a_cell(const struct arch *arch, struct term address, struct term value)
+{
+    if (address.kind != TERM_SUM || address.base != arch->sp_register ||
+        value.kind == TERM_UNKNOWN || value.base == NO_REGISTER)
+        return false;
+    if (value.kind == TERM_STORED || value.base == arch->sp_register)
+        return value.base == arch->sp_register;
+    return value.offset == 0 &&
+           (value.base == arch->link_register || arch->callee_saved & REGISTER_BIT(value.base));
+}
+
+static void store(struct symbolic_state *state, const struct arch *arch, struct term address,
+                  struct term value)
+{
+    size_t i = cell_index(state, address);
+    if (i < state->cell_count)
+        state->cells[i].value = value;
+    else if (i < MOST_CELLS && is_worth_a_cell(arch, address, value))
+        state->cells[state->cell_count++] = (struct cell){address, value};
+}
+
+static struct term result_of(const struct symbolic_state *state, const struct action *action)
+{
+    struct term base = term_of(state, action->base);
+    struct term sum = plus(base, (uint64_t)action->offset);
+    switch (action->kind) {
+    case ACTION_ADD:
+    case ACTION_SUBTRACT:
+        return combine(base, term_of(state, action->other), action->kind == ACTION_SUBTRACT);
+    case ACTION_LOAD:
+        return load(state, sum);
+    default:
+        return sum;
+    }
+}
+
+static void lose(struct symbolic_state *state, uint64_t slots)
+{
+    for (int slot = 0; slot < REGISTER_SLOTS && slots >> slot; slot++)
+        if (slots & REGISTER_BIT(slot))
+            state->registers[slot] = unknown;
+}
+
+void symbolic_run(struct symbolic_state *state, const struct arch *arch,
+                  const struct effects *effects)
+{
+    struct term results[MOST_ACTIONS];
+    for (size_t i = 0; i < effects->action_count; i++) {
+        const struct action *action = &effects->actions[i];
+        results[i] = result_of(state, action);
+        if (action->kind == ACTION_STORE)
+            store(state, arch, results[i], state->registers[action->slot]);
+    }
+    state->registers[TARGET_SLOT] = unknown;
+    lose(state, effects->lost);
+    for (size_t i = 0; i < effects->action_count; i++)
+        if (effects->actions[i].kind != ACTION_STORE)
+            state->registers[effects->actions[i].slot] = results[i];
+}
+
+void symbolic_call(struct symbolic_state *state, const struct arch *arch)
+{
+    lose(state, ~(arch->callee_saved | REGISTER_BIT(arch->sp_register)));
+}
