@@ -4,7 +4,10 @@
 
 static struct trap page_fault(bool execute, bool write)
 {
-    return (struct trap){TRAP_KIND_PAGE_FAULT, execute ? "execute" : write ? "write" : "read"};
+    return (struct trap){.kind = TRAP_KIND_PAGE_FAULT,
+                         .access = execute ? "execute"
+                                   : write ? "write"
+                                           : "read"};
 }
 
 /* Intel's manual, volume 3, "Exception and Interrupt Reference". */
@@ -32,11 +35,23 @@ static struct trap decode_arm(const struct trap_record *record)
 /* The error is the exception syndrome: Arm's manual, "ESR_EL1". */
 static struct trap decode_aarch64(const struct trap_record *record)
 {
-    enum { INSTRUCTION_ABORT = 0x20, DATA_ABORT = 0x24, BRK = 0x3c };
-    uint64_t class = record->error >> 26 & 0x3f;
+    enum { INSTRUCTION_ABORT = 0x20, DATA_ABORT = 0x24, BRK = 0x3c, ESR_MAGIC = 0x45535201 };
+    uint64_t class = (uint32_t)record->before_error == ESR_MAGIC ? record->error >> 26 & 0x3f : 0;
     if (class == INSTRUCTION_ABORT || class == DATA_ABORT)
         return page_fault(class == INSTRUCTION_ABORT, record->error >> 6 & 1);
     return (struct trap){.kind = class == BRK ? TRAP_KIND_BREAKPOINT : TRAP_KIND_UNKNOWN};
+}
+
+/* The number is the interrupt's vector, and the error the DSISR: the Power ISA, book 3. */
+static struct trap decode_ppc64(const struct trap_record *record)
+{
+    enum { DATA_STORAGE = 0x300, INSTRUCTION_STORAGE = 0x400, SEGMENT_AND_FLAGS = 0x8f };
+    uint64_t vector = record->number & 0xffff & ~(uint64_t)SEGMENT_AND_FLAGS;
+    if (vector != DATA_STORAGE && vector != INSTRUCTION_STORAGE)
+        return (struct trap){.kind = TRAP_KIND_UNKNOWN};
+    struct trap trap = page_fault(vector == INSTRUCTION_STORAGE, record->error >> 25 & 1);
+    trap.is_current = true;
+    return trap;
 }
 
 static bool is_x86(const struct arch *arch)
@@ -51,6 +66,8 @@ struct trap trap_decode(const struct arch *arch, const struct trap_record *recor
         return decode_x86(record);
     if (whole && arch->elf_machine == EM_ARM)
         return decode_arm(record);
+    if (whole && arch->elf_machine == EM_PPC64)
+        return decode_ppc64(record);
     if (record->has_error && arch->elf_machine == EM_AARCH64)
         return decode_aarch64(record);
     return (struct trap){.kind = TRAP_KIND_UNKNOWN};

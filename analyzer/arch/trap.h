@@ -8,6 +8,7 @@
 struct trap_record {
     bool has_number, has_error;
     uint64_t number, error;
+    uint64_t before_error; /* on AArch64, the header that says whether `error` is one */
 };
 
 enum trap_kind {
@@ -24,6 +25,7 @@ enum trap_kind {
 struct trap {
     enum trap_kind kind;
     const char *access; /* of a page fault: "read", "write" or "execute" */
+    bool is_current;    /* this CPU records every entry to the kernel, so it cannot be an old one */
 };
 
 struct trap trap_decode(const struct arch *arch, const struct trap_record *record);

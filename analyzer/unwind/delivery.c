@@ -43,6 +43,8 @@ static void read_trap(struct witnesses *witnesses)
     struct trap_record record = {0};
     record.has_number = signal_frame_word(process, frame, layout->trap_number_at, &record.number);
     record.has_error = signal_frame_word(process, frame, layout->error_code_at, &record.error);
+    if (record.has_error)
+        signal_frame_word(process, frame, layout->error_code_at - 8, &record.before_error);
     witnesses->trap = trap_decode(process->arch, &record);
     witnesses->has_address =
         signal_frame_word(process, frame, layout->fault_address_at, &witnesses->address);
@@ -107,7 +109,8 @@ static enum truth trap_is_fresh(const struct witnesses *witnesses)
     case TRAP_KIND_UNKNOWN:
         return TRUTH_UNKNOWN;
     case TRAP_KIND_PAGE_FAULT: {
-        enum truth touches = touches_fault_address(witnesses);
+        enum truth touches =
+            witnesses->trap.is_current ? TRUTH_TRUE : touches_fault_address(witnesses);
         return touches == TRUTH_UNKNOWN ? marked : touches;
     }
     case TRAP_KIND_DIVISION: /* number 0, which a thread that never trapped has too */
@@ -331,4 +334,22 @@ bool delivery_identify(struct process *process, struct signal_frame frame,
     bool left_over = is_memory_fault(info) && fresh == TRUTH_FALSE && !marked &&
                      trap_marks_faults(process->arch);
     return (has_siginfo && !left_over) || identify_without_siginfo(&witnesses, fresh, info);
+}
+
+bool delivery_is_evident(struct process *process, struct signal_frame frame)
+{
+    struct witnesses witnesses = {.process = process, .frame = frame};
+    if (!signal_frame_registers(process, frame, &witnesses.registers) ||
+        !trap_is_marked(process->arch, &witnesses.registers))
+        return false;
+    read_trap(&witnesses);
+    struct signal_info info;
+    if (read_siginfo(&witnesses, &info) && agrees_with_trap(&witnesses, &info))
+        return true;
+    enum { FLAGS_IN_USE = 0x3fffff };
+    const struct mapping *stack =
+        core_mapping_at(process->core, witnesses.registers.value[process->arch->sp_register]);
+    return witnesses.trap.kind == TRAP_KIND_PAGE_FAULT &&
+           witnesses.registers.status <= FLAGS_IN_USE && stack && stack->permits & PERMIT_WRITE &&
+           memory_is_code(process, witnesses.registers.pc) == TRUTH_TRUE;
 }

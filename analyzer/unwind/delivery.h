@@ -25,6 +25,9 @@ enum {
 bool delivery_identify(struct process *process, struct signal_frame frame,
                        struct first_signal *signal);
 
+/* Whether the bytes alone show it to be the frame of a fault. */
+bool delivery_is_evident(struct process *process, struct signal_frame frame);
+
 /* The signal that the first thread sent itself, if `registers` are those of a system call that has
  * just done so; or else 0. */
 int delivery_just_sent(const struct core *core, const struct registers *registers);

@@ -4,6 +4,8 @@
 #include "modules/debug_info.h"
 #include "modules/memory.h"
 #include "unwind/cfi.h"
+#include "unwind/exidx.h"
+#include "unwind/signal_frame.h"
 
 /* Each pair of maps is indexed by whether the PC is that of an interrupted frame. */
 struct unwind_places {
@@ -12,6 +14,7 @@ struct unwind_places {
 
 struct image_sites {
     Dwarf_CFI *eh_frame;
+    bool is_go;
     struct map by_pc[2];
 };
 
@@ -30,28 +33,16 @@ static struct image_sites *sites_of(struct image *image)
     sites = ARENA_NEW(image_arena(image), struct image_sites);
     Elf *elf = image_elf(image);
     sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
+    sites->is_go = image_section(image, ".go.buildinfo") || image_section(image, ".gopclntab");
     image_keep(image, SLOT_UNWIND_ROWS, sites, release_sites);
     return sites;
-}
-
-static const struct signal_frame_layout *trampoline_at(struct process *process, uint64_t pc)
-{
-    const struct arch *arch = process->arch;
-    uint8_t bytes[32];
-    struct bytes code = {bytes, memory_read(process, pc, bytes, sizeof bytes)};
-    for (size_t i = 0; i < arch->signal_frame_count; i++) {
-        const struct signal_frame_layout *layout = &arch->signal_frames[i];
-        if (bytes_start_with(code, layout->trampoline.data, layout->trampoline.size))
-            return layout;
-    }
-    return NULL;
 }
 
 static struct site *new_site(struct process *process, uint64_t pc, struct arena *arena)
 {
     struct site *site = ARENA_NEW(arena, struct site);
     site->arena = arena;
-    site->trampoline = trampoline_at(process, pc);
+    site->trampoline = signal_frame_layout_at(process, pc);
     return site;
 }
 
@@ -61,7 +52,9 @@ static const struct row *row_from_tables(const struct place *place, struct image
     uint64_t address = place->address - place->bias;
     struct arena *arena = image_arena(image);
     const struct row *row = cfi_row_at(sites_of(image)->eh_frame, arch, address, arena);
-    return row ? row : cfi_row_at(debug_frame_cfi(place->module), arch, address, arena);
+    if (!row)
+        row = cfi_row_at(debug_frame_cfi(place->module), arch, address, arena);
+    return row;
 }
 
 static struct site *site_in_image(const struct place *place, struct image *image, bool interrupted)
@@ -70,9 +63,16 @@ static struct site *site_in_image(const struct place *place, struct image *image
     struct site *site = map_get(sites, place->pc - place->bias);
     if (site)
         return site;
-    site = new_site(place->module->process, place->pc, image_arena(image));
+    struct process *process = place->module->process;
+    site = new_site(process, place->pc, image_arena(image));
     if (!site->trampoline)
         site->row = row_from_tables(place, image);
+    if (!site->trampoline && !site->row && process->arch->has_exidx) {
+        site->row = exidx_row_at(image, place->address - place->bias, site->arena);
+        site->row_is_for_calls = site->row != NULL;
+    }
+    if (sites_of(image)->is_go)
+        site->go_role = go_role_at(place->module, place->address);
     map_put(sites, place->pc - place->bias, site, site->arena);
     return site;
 }
@@ -110,12 +110,11 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     return place;
 }
 
-struct place *place_at(struct reader *reader, uint64_t pc, bool interrupted)
+struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
 {
-    struct process *process = reader->process;
-    if (!reader->places)
-        reader->places = ARENA_NEW(process->arena, struct unwind_places);
-    struct map *places = &reader->places->by_pc[interrupted];
+    if (!process->unwind_places)
+        process->unwind_places = ARENA_NEW(process->arena, struct unwind_places);
+    struct map *places = &process->unwind_places->by_pc[interrupted];
     struct place *place = map_get(places, pc);
     if (!place) {
         place = new_place(process, pc, interrupted);

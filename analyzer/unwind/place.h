@@ -3,18 +3,22 @@
 #ifndef COREWISE_UNWIND_PLACE_H
 #define COREWISE_UNWIND_PLACE_H
 
-#include "unwind/row.h"
+#include "unwind/call.h"
+#include "unwind/go.h"
+#include "unwind/prologue.h"
 
 /* What reading the instructions said about a place that tables do not explain. */
 struct inference {
-    bool done;
-    const struct row *from_start; /* by following the function from its first instruction */
-    const struct row *to_return;  /* by following it from here to its return */
+    bool has_prologue, has_undone;
+    struct prologue prologue; /* by following the function from its first instruction */
+    const struct row *undone; /* by following it from here to its return */
 };
 
 /* The part that is the same in every process that loads the binary. */
 struct site {
     const struct row *row; /* from unwind tables; may be NULL */
+    bool row_is_for_calls; /* it does not hold in a prologue or an epilogue */
+    enum go_role go_role;
     const struct signal_frame_layout *trampoline;
     struct inference inference;
     struct arena *arena; /* that holds the site */
@@ -28,11 +32,13 @@ struct place {
     struct site *site;
     enum truth is_code;
     enum truth has_cfi;
+    bool has_call;
+    struct call call;  /* that comes before it */
     size_t occurrence; /* where the walk last listed it */
 };
 
 /* `interrupted` is false when `pc` is a return address. */
-struct place *place_at(struct reader *reader, uint64_t pc, bool interrupted);
+struct place *place_at(struct process *process, uint64_t pc, bool interrupted);
 
 /* Whether it lies in a module whose binary was not found. */
 bool place_lacks_binary(const struct place *place);

@@ -32,21 +32,13 @@ static void add_saved(struct row *row, int slot, struct recipe recipe)
 static struct recipe whereabouts(const struct arch *arch, const struct symbolic_state *state,
                                  int slot)
 {
-    enum { RED_ZONE = 288 };
     const struct cell *cell = symbolic_cell_holding(state, term_initial(slot));
-    struct term sp = state->registers[arch->sp_register];
-    bool in_place = term_equal(state->registers[slot], term_initial(slot));
-    if (cell) {
-        int64_t height = is_on_stack(arch, sp) ? difference(cell->address.offset, sp.offset) : 0;
-        /* Only x86 code is known to keep registers below the stack pointer while it changes them;
-         * elsewhere such a copy has been popped, and a signal frame may lie over it. */
-        if (height >= 0 || !in_place || (arch->word_size == 8 && pushed_size(arch) && height >= -RED_ZONE))
-            return (struct recipe){
-                .kind = RECIPE_STORED,
-                .base = BASE_CFA,
-                .offset = difference(cell->address.offset, pushed_size(arch) + arch->cfa_above_sp)};
-    }
-    if (in_place)
+    if (cell)
+        return (struct recipe){
+            .kind = RECIPE_STORED,
+            .base = BASE_CFA,
+            .offset = difference(cell->address.offset, pushed_size(arch) + arch->cfa_above_sp)};
+    if (term_equal(state->registers[slot], term_initial(slot)))
         return (struct recipe){.kind = RECIPE_SUM, .base = slot};
     for (int holder = 0; holder < TARGET_SLOT; holder++)
         if (term_equal(state->registers[holder], term_initial(slot)))
@@ -221,8 +213,8 @@ static const struct row *row_at_tail_call(const struct question *question, const
     const struct arch *arch = question->process->arch;
     struct term sp = path->state.registers[arch->sp_register];
     struct term target = path->state.registers[TARGET_SLOT];
-    bool is_stub = path->length <= LONGEST_STUB && target.kind == TERM_STORED &&
-                   target.base == NO_REGISTER;
+    bool is_stub =
+        path->length <= LONGEST_STUB && target.kind == TERM_STORED && target.base == NO_REGISTER;
     if (sp.kind != TERM_SUM || !(is_stub || has_frame(arch, &path->state)))
         return NULL;
     if (arch->link_register != NO_REGISTER)
@@ -240,8 +232,9 @@ static bool watch_departure(void *data, enum event event, const struct path *pat
     if (event == EVENT_JUMPED && !departure->by_tail_call)
         departure->by_tail_call = row_at_tail_call(question, path);
     if (event == EVENT_RETURNED)
-        departure->by_return = row_at_exit(
-            question, path, registers[question->process->arch->sp_register], registers[TARGET_SLOT]);
+        departure->by_return =
+            row_at_exit(question, path, registers[question->process->arch->sp_register],
+                        registers[TARGET_SLOT]);
     return departure->by_return != NULL;
 }
 

@@ -12,7 +12,6 @@ void reader_start(struct reader *reader, struct process *process)
     bool host_is_big_endian = *(const uint8_t *)&one == 0;
     const struct arch *arch = process->arch;
     reader->process = process;
-    reader->places = NULL;
     reader->word_size = arch->word_size;
     reader->word_mask = UINT64_MAX >> (64 - 8 * arch->word_size);
     reader->native = arch->word_size == sizeof(uint64_t) && arch->big_endian == host_is_big_endian;

@@ -8,7 +8,6 @@ enum { READER_WINDOW_SIZE = 64 * 1024 };
 
 struct reader {
     struct process *process;
-    struct unwind_places *places;
     size_t word_size;
     uint64_t word_mask;
     bool native; /* the core's words are laid out as this host's uint64_t */

@@ -2,7 +2,20 @@
 
 #include "modules/memory.h"
 
-enum { LARGEST_CONTEXT = 512 };
+enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 16 };
+
+const struct signal_frame_layout *signal_frame_layout_at(struct process *process, uint64_t pc)
+{
+    const struct arch *arch = process->arch;
+    uint8_t bytes[LONGEST_TRAMPOLINE];
+    struct bytes code = {bytes, memory_read(process, pc, bytes, sizeof bytes)};
+    for (size_t i = 0; i < arch->signal_frame_count; i++) {
+        const struct signal_frame_layout *layout = &arch->signal_frames[i];
+        if (bytes_start_with(code, layout->trampoline.data, layout->trampoline.size))
+            return layout;
+    }
+    return NULL;
+}
 
 bool signal_frame_registers(struct process *process, struct signal_frame frame,
                             struct registers *registers)

@@ -9,6 +9,9 @@ struct signal_frame {
     uint64_t address; /* that the layout's offsets count from */
 };
 
+/* The layout whose trampoline begins at `pc`, or NULL. */
+const struct signal_frame_layout *signal_frame_layout_at(struct process *process, uint64_t pc);
+
 /* The registers of the code that the signal interrupted. */
 bool signal_frame_registers(struct process *process, struct signal_frame frame,
                             struct registers *registers);

@@ -3,13 +3,6 @@
 #include "modules/memory.h"
 #include "unwind/signal_frame.h"
 
-uint64_t frame_sp(const struct arch *arch, const struct physical_frame *frame)
-{
-    uint64_t sp = 0;
-    registers_get(&frame->registers, arch->sp_register, &sp);
-    return sp;
-}
-
 /* A stack that the core leaves out, or a frame that points at nothing? */
 static enum stop why_unreadable(const struct step *step, uint64_t address)
 {
@@ -25,7 +18,7 @@ static enum stop why_unreadable(const struct step *step, uint64_t address)
     return stack_unlisted ? STOP_MEMORY_MISSING : STOP_STACK_CORRUPT;
 }
 
-static enum stop arrive(struct step *step, enum trust trust, bool interrupted)
+enum stop step_arrive(struct step *step, enum trust trust, bool interrupted)
 {
     struct process *process = step->reader->process;
     const struct arch *arch = process->arch;
@@ -39,7 +32,7 @@ static enum stop arrive(struct step *step, enum trust trust, bool interrupted)
     caller->interrupted = interrupted;
     /* Recursion comes back to the same place again and again. */
     bool same = registers->pc == step->place->pc && interrupted == step->frame->interrupted;
-    step->caller_place = same ? step->place : place_at(step->reader, registers->pc, interrupted);
+    step->caller_place = same ? step->place : place_at(process, registers->pc, interrupted);
     bool credible = registers->pc != 0 && step->caller_place->is_code != TRUTH_FALSE;
     return interrupted || credible ? STEP_TAKEN : STOP_STACK_CORRUPT;
 }
@@ -56,7 +49,7 @@ enum stop step_by_row(struct step *step, const struct row *row, enum trust trust
     step->caller_place = NULL;
     switch (result) {
     case ROW_APPLIED:
-        return arrive(step, trust, row->signal_frame);
+        return step_arrive(step, trust, row->signal_frame);
     case ROW_OUTERMOST:
         return STOP_OUTERMOST;
     case ROW_NEEDS_MEMORY:
@@ -88,7 +81,7 @@ static enum stop step_over_signal(struct step *step)
     step->caller_place = NULL;
     if (!signal_frame_registers(process, frame, &step->caller->registers))
         return why_unreadable(step, frame.address + (uint64_t)frame.layout->registers_at);
-    return arrive(step, TRUST_CFI, true);
+    return step_arrive(step, TRUST_CFI, true);
 }
 
 enum stop step_by_tables(struct step *step)

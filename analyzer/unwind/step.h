@@ -10,8 +10,10 @@
 
 struct step {
     struct reader *reader;
+    const struct core_thread *thread;
     struct physical_frame *frame; /* gains its CFA */
     struct place *place;
+    uint64_t *budget; /* of instructions and stack words to examine in this stack; counted down */
 
     struct physical_frame *caller; /* gains its registers, trust and `interrupted` */
     struct place *caller_place;
@@ -25,6 +27,19 @@ enum stop step_by_row(struct step *step, const struct row *row, enum trust trust
 /* As if the frame's function had only just been called. */
 enum stop step_from_entry(struct step *step, enum trust trust);
 
-uint64_t frame_sp(const struct arch *arch, const struct physical_frame *frame);
+/* For a caller whose registers are in place, with its return address as stored. */
+enum stop step_arrive(struct step *step, enum trust trust, bool interrupted);
+
+static inline uint64_t frame_sp(const struct arch *arch, const struct physical_frame *frame)
+{
+    return frame->registers.value[arch->sp_register];
+}
+
+/* Its PC, with bit 0 set for Thumb. */
+static inline uint64_t frame_code_address(const struct arch *arch,
+                                          const struct physical_frame *frame)
+{
+    return frame->registers.pc | (frame->registers.status & arch->thumb_status_bit ? 1 : 0);
+}
 
 #endif

@@ -115,6 +115,14 @@ static void lose(struct symbolic_state *state, uint64_t slots)
             state->registers[slot] = unknown;
 }
 
+/* Once a register is restored, its saved copy may be overwritten unseen. */
+static void forget_copy(struct symbolic_state *state, struct term value)
+{
+    const struct cell *cell = symbolic_cell_holding(state, value);
+    if (cell)
+        state->cells[cell - state->cells] = state->cells[--state->cell_count];
+}
+
 void symbolic_run(struct symbolic_state *state, const struct arch *arch,
                   const struct effects *effects)
 {
@@ -127,9 +135,14 @@ void symbolic_run(struct symbolic_state *state, const struct arch *arch,
     }
     state->registers[TARGET_SLOT] = unknown;
     lose(state, effects->lost);
-    for (size_t i = 0; i < effects->action_count; i++)
-        if (effects->actions[i].kind != ACTION_STORE)
-            state->registers[effects->actions[i].slot] = results[i];
+    for (size_t i = 0; i < effects->action_count; i++) {
+        const struct action *action = &effects->actions[i];
+        if (action->kind == ACTION_STORE)
+            continue;
+        state->registers[action->slot] = results[i];
+        if (term_equal(results[i], term_initial(action->slot)))
+            forget_copy(state, results[i]);
+    }
 }
 
 void symbolic_call(struct symbolic_state *state, const struct arch *arch)

@@ -7,6 +7,9 @@
 #ifndef LIMIT_IRREGULAR_STEPS
 #define LIMIT_IRREGULAR_STEPS 1024
 #endif
+#ifndef LIMIT_GUESSED_STEPS
+#define LIMIT_GUESSED_STEPS 2000000
+#endif
 
 struct walk {
     struct process *process;
@@ -16,6 +19,7 @@ struct walk {
     bool took_signal; /* it is the core's first thread */
     uint64_t fault_depth;
     unsigned irregular_steps;
+    uint64_t budget;
     struct reader reader;
     struct fold fold;
 };
@@ -49,9 +53,15 @@ static void add_frame(struct walk *walk, struct physical_frame *frame, struct pl
 
 static enum stop native_step(struct step *step)
 {
-    if (step->place->is_code == TRUTH_FALSE && !step->place->site->trampoline)
+    const struct site *site = step->place->site;
+    if (step->place->is_code == TRUTH_FALSE && !site->trampoline)
         return fallback_from_bad_pc(step);
-    enum stop stop = step_by_tables(step);
+    enum stop stop;
+    if (site->go_role != GO_ORDINARY && go_step(step, &stop))
+        return stop;
+    if (site->row_is_for_calls && step->frame->interrupted && fallback_corrects_tables(step))
+        return STEP_TAKEN;
+    stop = step_by_tables(step);
     return stop == STEP_TAKEN || stop == STOP_OUTERMOST ? stop : fallback_step(step, stop);
 }
 
@@ -86,13 +96,22 @@ static void cross_signal_frame(struct walk *walk, const struct step *step)
         walk->stack->fault_frame = (size_t)walk->fault_depth;
 }
 
+static enum stop stop_at_limit(const struct walk *walk, const char *limit)
+{
+    crash_warn(walk->process->crash, "limit", "a stack was cut short at %s", limit);
+    return STOP_LIMIT;
+}
+
 static enum stop climb(struct walk *walk)
 {
     const struct engine *engine = walk->engine;
-    struct step step = {.reader = &walk->reader, .caller = fold_spare(&walk->fold)};
+    struct step step = {.reader = &walk->reader,
+                        .thread = walk->stack->thread,
+                        .budget = &walk->budget,
+                        .caller = fold_spare(&walk->fold)};
     *step.caller = (struct physical_frame){
         .registers = walk->stack->thread->registers, .trust = TRUST_CONTEXT, .interrupted = true};
-    step.caller_place = place_at(&walk->reader, step.caller->registers.pc, true);
+    step.caller_place = place_at(walk->process, step.caller->registers.pc, true);
     if (engine && engine->start)
         engine->start(engine->data, step.caller);
 
@@ -104,17 +123,16 @@ static enum stop climb(struct walk *walk)
 
         enum stop stop = engine ? engine->step(engine->data, &step) : native_step(&step);
         if (stop != STEP_TAKEN)
-            return stop;
+            return walk->budget == 0 && stop != STOP_OUTERMOST
+                       ? stop_at_limit(walk, "LIMIT_GUESSED_STEPS")
+                       : stop;
         if (goes_round(walk, &step))
             return STOP_CYCLE;
         step.caller->guessed = step.frame->guessed || step.caller->trust == TRUST_SCAN;
         if (step.frame->signal_frame)
             cross_signal_frame(walk, &step);
     }
-    crash_warn(walk->process->crash, "limit",
-               "a stack has more than %d frames (LIMIT_FRAMES); the rest were not read",
-               LIMIT_FRAMES);
-    return STOP_LIMIT;
+    return stop_at_limit(walk, "LIMIT_FRAMES");
 }
 
 static void walk_keeping(struct walk *walk, size_t outer_frames)
@@ -124,6 +142,7 @@ static void walk_keeping(struct walk *walk, size_t outer_frames)
         walk->stack->signal.info = walk->process->core->signal;
     walk->fault_depth = 0;
     walk->irregular_steps = 0;
+    walk->budget = LIMIT_GUESSED_STEPS;
     fold_start(&walk->fold, outer_frames);
     walk->stack->stop = climb(walk);
 }

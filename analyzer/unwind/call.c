@@ -1,0 +1,68 @@
+#include "unwind/call.h"
+
+#include "modules/memory.h"
+#include "unwind/explore.h"
+
+enum { LONGEST_STUB = 6 };
+
+struct stub {
+    struct process *process;
+    uint64_t target;
+};
+
+static bool watch_stub(void *data, enum event event, const struct path *path)
+{
+    struct stub *stub = data;
+    struct term target = path->state.registers[TARGET_SLOT];
+    int sp = stub->process->arch->sp_register;
+    uint64_t value;
+    if (event == EVENT_JUMPED && target.kind == TERM_STORED && target.base == NO_REGISTER &&
+        term_equal(path->state.registers[sp], term_initial(sp)) &&
+        memory_word(stub->process, (uint64_t)target.offset, &value))
+        stub->target = value;
+    return event != EVENT_INSTRUCTION;
+}
+
+static struct call direct_call(struct process *process, uint64_t target)
+{
+    uint64_t budget = LONGEST_STUB;
+    struct stub stub = {process, target};
+    const struct exploration exploration = {process, &budget, watch_stub, &stub};
+    explore(&exploration, target);
+    return (struct call){CALL_DIRECT, stub.target};
+}
+
+static struct call call_of(struct process *process, const struct effects *effects)
+{
+    const struct action *action = &effects->actions[0];
+    uint64_t target = effects->target;
+    if (effects->has_target)
+        return memory_is_code(process, target) == TRUTH_FALSE ? (struct call){.kind = CALL_NONE}
+                                                              : direct_call(process, target);
+    /* A word at a fixed address is most often in the GOT, but may be a variable. */
+    bool is_fixed = effects->action_count == 1 && action->kind == ACTION_LOAD &&
+                    action->base == NO_REGISTER &&
+                    memory_word(process, (uint64_t)action->offset, &target);
+    const struct mapping *mapping =
+        is_fixed ? core_mapping_at(process->core, (uint64_t)action->offset) : NULL;
+    bool is_constant = mapping && mapping->permits_known && !(mapping->permits & PERMIT_WRITE);
+    return (struct call){is_constant ? CALL_DIRECT : CALL_INDIRECT, target};
+}
+
+struct call call_before(struct process *process, uint64_t return_address)
+{
+    uint8_t last_byte;
+    uint64_t end = core_code_address(process->core, return_address);
+    if (memory_read(process, end - 1, &last_byte, 1) != 1)
+        return (struct call){.kind = CALL_UNREADABLE};
+    for (const uint8_t *size = effects_call_sizes(process->arch); *size; size++) {
+        struct effects effects;
+        if (!effects_at(process, return_address - *size, &effects) || effects.size != *size ||
+            effects.flow != FLOW_CALL)
+            continue;
+        struct call call = call_of(process, &effects);
+        if (call.kind != CALL_NONE)
+            return call;
+    }
+    return (struct call){.kind = CALL_NONE};
+}

@@ -1,0 +1,22 @@
+/* The functions of Go's runtime whose CFI is not the whole truth: they begin a stack, switch to
+ * another, or were never really called. */
+#ifndef COREWISE_UNWIND_GO_H
+#define COREWISE_UNWIND_GO_H
+
+#include "modules/process.h"
+
+struct step;
+
+enum go_role {
+    GO_ORDINARY,
+    GO_OUTERMOST,
+    GO_INJECTED,     /* a signal handler made it look called by the interrupted instruction */
+    GO_SYSTEM_STACK, /* it runs on the thread's own stack, on behalf of a goroutine */
+};
+
+enum go_role go_role_at(struct module *module, uint64_t address);
+
+/* False to leave the step to the usual methods. */
+bool go_step(struct step *step, enum stop *stop);
+
+#endif

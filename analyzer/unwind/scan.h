@@ -1,0 +1,19 @@
+/* Searches the stack for a frame's return address. Calls that have returned leave theirs behind, so
+ * a word is believed only as far as the call before it, and the callers beyond it, bear it out. */
+#ifndef COREWISE_UNWIND_SCAN_H
+#define COREWISE_UNWIND_SCAN_H
+
+#include "unwind/step.h"
+
+enum scan_demand {
+    /* The call leads to this frame's PC, by a prologue that puts the return address just there; or
+     * into this frame's module, where its binary is missing. */
+    SCAN_FOR_EVIDENCE,
+    /* Or else the call might lead here. */
+    SCAN_FOR_ANY,
+};
+
+/* Examines only the words below `end`. */
+bool scan_step(struct step *step, enum scan_demand demand, uint64_t end);
+
+#endif
