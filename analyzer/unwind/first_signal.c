@@ -132,15 +132,17 @@ bool first_signal_after_return(struct process *process, struct first_signal *fir
     const struct core_thread *thread = &core->threads[0];
     enum truth by_itself = delivery_ended_itself(core);
     bool in_system_call = thread->syscall_known && thread->syscall >= 0;
-    if (!is_crash_signal(core->signal.number) || by_itself == TRUTH_FALSE || in_system_call)
+    if (!is_crash_signal(core->signal.number) || by_itself == TRUTH_FALSE)
         return false;
 
     /* Only sigreturn leaves a thread that has just sent a signal outside the system call. */
     if (delivery_just_sent(core, &thread->registers) == core->signal.number) {
-        first->handled = thread->syscall_known;
+        first->handled = thread->syscall_known && !in_system_call;
         return first->handled;
     }
-    bool surely_a_fault = by_itself == TRUTH_TRUE && core->signal.number != LINUX_SIGABRT;
+    /* On ppc64 a thread still seems to be in sigreturn, but under some other number. */
+    bool surely_a_fault = by_itself == TRUTH_TRUE && core->signal.number != LINUX_SIGABRT &&
+                          !(in_system_call && trap_marks_faults(process->arch));
     if (find_dead_frame(process, surely_a_fault, first))
         return true;
     if (!surely_a_fault || !trap_is_marked(process->arch, &thread->registers))

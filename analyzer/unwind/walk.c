@@ -4,12 +4,6 @@
 #include "unwind/first_signal.h"
 #include "unwind/fold.h"
 
-#ifndef LIMIT_IRREGULAR_STEPS
-#define LIMIT_IRREGULAR_STEPS 1024
-#endif
-#ifndef LIMIT_GUESSED_STEPS
-#define LIMIT_GUESSED_STEPS 2000000
-#endif
 
 struct walk {
     struct process *process;
