@@ -11,7 +11,7 @@
 #include <zstd.h>
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-#ifdef HAVE_LIBUNWIND
+#ifdef HAVE_LIBUNWIND_COREDUMP_H
 #include <libunwind.h>
 #endif
 
@@ -63,7 +63,7 @@ void help_version(struct text *out)
     text_add(out, "corewise " PACKAGE_VERSION "\n\nBuilt with:\n");
     text_format(out, "  elfutils (libdw, libelf) %d.%d\n", _ELFUTILS_VERSION / 1000,
                 _ELFUTILS_VERSION % 1000);
-#ifdef HAVE_LIBUNWIND
+#ifdef HAVE_LIBUNWIND_COREDUMP_H
     text_format(out, "  libunwind %d.%d\n", UNW_VERSION_MAJOR, UNW_VERSION_MINOR);
 #endif
     text_format(out, "  PCRE2 %d.%d\n", PCRE2_MAJOR, PCRE2_MINOR);

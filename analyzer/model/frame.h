@@ -33,6 +33,7 @@ struct frame {
     const char *module;        /* a file name */
     const char *path;          /* of the source file; `file` is its last part */
     uint32_t line;             /* 0 when unknown */
+    uint32_t function_line;    /* where `function` is declared; 0 when unknown. Not saved */
     uint32_t column;           /* 0 when unknown */
     const char *source;        /* that line's text, where the file is at hand */
     const uint8_t *source_md5; /* 16 bytes, of that file as compiled; or NULL. Not saved */

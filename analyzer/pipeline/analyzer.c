@@ -98,7 +98,7 @@ static void deliver(const struct analyzer *analyzer, struct report *report)
     struct crash *crash = report->crash;
     if (report_culprit(report) && !crash->from_report && !analyzer->options->skip_source) {
         struct frame *culprit = &crash_thread(crash)->frames[report->verdict.culprit.frame];
-        symbolize_source_line(culprit, &analyzer->stages.symbols, crash->arena);
+        symbolize_quote_line(crash, culprit, &analyzer->stages.symbols);
     }
     analyzer->each(analyzer->data, report);
 }
@@ -117,7 +117,8 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     if (!core)
         return false;
     struct report report = {.crash = begin_crash(analyzer, source)};
-    if (!core_crash_fill(&analyzer->stages, core, report.crash, err))
+    if (!core_crash_fill(&analyzer->stages, core, report.crash, err) ||
+        !core_check_reads(core, err))
         return false;
     const char *log = analyzer->log ? analyzer->log : log_beside(source->path, analyzer->arena);
     attach_log(analyzer, report.crash, log);
@@ -159,8 +160,6 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     /* Text without frames is a crash only if some rule makes something of it. */
     bool has_frames = trace_read(text, crash);
     const char *log = log_tail(text);
-    if (!has_frames && !is_present(rules_relevant_log(analyzer->rules, log, arena)))
-        return refuse(source, err);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
     attach_log(analyzer, crash,

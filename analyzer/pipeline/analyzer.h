@@ -14,7 +14,6 @@ struct analysis_options {
     bool full;
     bool show_data;
     bool skip_source; /* the caller will not show source lines, so open no source file */
-    bool crashed_thread_only;
 };
 
 /* Holds the cache of binaries, so keep one for as many inputs as possible. */

@@ -47,9 +47,13 @@ const char *stack_short_name(const struct frame *frame, const struct page *page)
     return depth ? name : text_copy(&shorter, page->arena);
 }
 
+/* Frames are numbered as the evidence numbers them, which leaves out those that --full added. */
 static uint64_t number_of(const struct thread *thread, size_t index)
 {
-    return index + (index >= thread->elided_at ? thread->elided_count : 0);
+    uint64_t number = index >= thread->elided_at ? thread->elided_count : 0;
+    for (size_t i = 0; i < index; i++)
+        number += frame_is_seen(&thread->frames[i]);
+    return number;
 }
 
 static void add_row(struct rows *rows, struct row row, const struct page *page)
@@ -155,9 +159,7 @@ static const char *remark_on(const struct frame *frame)
         [TRUST_SCAN] = "  (guessed by a scan)",
     };
     if (frame->inlined)
-        return "  (inlined)";
-    if (frame->tail_call)
-        return "  (tail call)";
+        return frame->tail_call ? "  (tail call)" : "  (inlined)";
     if (frame->signal_frame)
         return "  (a signal came here)";
     return methods[frame->trust];
@@ -197,7 +199,9 @@ static void add_frame(const struct row *row, bool is_culprit, bool with_argument
 {
     const struct frame *frame = row->frame;
     page_add(page, STYLE_ALARM, is_culprit ? "  >" : "   ");
-    text_format(page->out, "%*" PRIu64 "  ", columns->number_width, row->number);
+    if (frame_is_seen(frame))
+        text_format(page->out, "%*" PRIu64, columns->number_width, row->number);
+    page_pad(page, columns->name, 0);
     page_add(page, is_culprit ? STYLE_BOLD : STYLE_PLAIN, stack_short_name(frame, page));
     const char *place = wording_place(frame, page->arena);
     if (*place) {
@@ -257,17 +261,4 @@ void stack_text(const struct thread *thread, const struct frame *culprit, const 
         page_wrap(
             page, columns.name, STYLE_CAUTION,
             arena_format(page->arena, "The stack stops here: %s.", stop_phrase(thread->stop)));
-}
-
-void crashed_thread_text(const struct report *report, const struct page *page)
-{
-    const struct thread *thread = crash_thread(report->crash);
-    if (!thread)
-        return;
-    bool alive = report->crash->facts[FACT_SIGNAL_NAME].state == VALUE_ABSENT;
-    const char *heading = thread->tid ? arena_format(page->arena, "Thread %" PRId64 "%s",
-                                                     thread->tid, alive ? "" : " (crashed)")
-                                      : "Crashed thread";
-    page_line(page, STYLE_BOLD, heading);
-    stack_text(thread, report_culprit(report), page);
 }

@@ -9,11 +9,8 @@
  * `culprit` may be NULL. */
 void stack_text(const struct thread *thread, const struct frame *culprit, const struct page *page);
 
-/* The crashed thread under its heading; nothing if there is none. */
-void crashed_thread_text(const struct report *report, const struct page *page);
-
-/* The other threads, those with equal stacks together. */
-void other_threads_text(const struct crash *crash, const struct page *page);
+/* The crashed thread, then the others, those with equal stacks together. */
+void threads_text(const struct report *report, const struct page *page);
 
 /* Template arguments are left out of a long name, unless the page is `full`. */
 const char *stack_short_name(const struct frame *frame, const struct page *page);

@@ -1,66 +1,24 @@
-/* The text report on one crash: the answer first, and an ordinary crash on one screen. */
+/* Plain text: the answer first, and an ordinary crash on one screen; a batch as a ranked table. */
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "report/detail.h"
 #include "report/formats.h"
 #include "report/stack_text.h"
 #include "report/wording.h"
 
-enum { MOST_WARNINGS = 8 };
+enum { MOST_LISTED = 2, MOST_ERRORS = 50 };
 
 static void blank_line(const struct page *page)
 {
     text_add_char(page->out, '\n');
 }
 
-static void add_field_if(const struct page *page, const char *label, const char *text)
+static void add_block(struct details details, size_t column, const struct page *page)
 {
-    if (is_present(text))
-        page_field(page, 2, label, text);
-}
-
-static void add_diagnosis(const struct diagnosis *diagnosis, const struct page *page)
-{
-    page_wrap(page, 0, STYLE_ALARM, diagnosis->title);
-    page_line(page, STYLE_DIM, wording_attribution(diagnosis, page->arena));
-    if (is_present(diagnosis->explanation)) {
+    if (details.count)
         blank_line(page);
-        page_wrap(page, 2, STYLE_PLAIN, diagnosis->explanation);
-    }
-    if (diagnosis->evidence.count || is_present(diagnosis->advice))
-        blank_line(page);
-    for (size_t i = 0; i < diagnosis->evidence.count; i++)
-        page_field(page, 2, i ? "" : "Evidence", diagnosis->evidence.items[i]);
-    add_field_if(page, "Next", diagnosis->advice);
-    add_field_if(page, "Link", diagnosis->link);
-    add_field_if(page, "Owner", diagnosis->owner);
-}
-
-static void add_lesser_diagnoses(const struct verdict *verdict, const struct page *page)
-{
-    for (size_t i = verdict_cause(verdict) ? 1 : 0; i < verdict->diagnosis_count; i++) {
-        const struct diagnosis *diagnosis = &verdict->diagnoses[i];
-        if (page->full) {
-            blank_line(page);
-            page_add(page, STYLE_BOLD, diagnosis->note ? "Note: " : "Also: ");
-            add_diagnosis(diagnosis, page);
-            continue;
-        }
-        bool advises = diagnosis->note && is_present(diagnosis->advice);
-        page_field(page, 2, diagnosis->note ? "Note" : "Also",
-                   arena_format(page->arena, "%s (%s)%s%s", diagnosis->title,
-                                diagnosis->note ? diagnosis->rule
-                                                : wording_attribution(diagnosis, page->arena),
-                                advises ? ". " : "", advises ? diagnosis->advice : ""));
-    }
-}
-
-static bool is_on_stack(const struct thread *thread, const struct module_record *module)
-{
-    for (size_t i = 0; thread && i < thread->frame_count; i++)
-        if (string_equal(thread->frames[i].module, module->name))
-            return true;
-    return false;
+    details_text(details, column, page);
 }
 
 static void add_modules(const struct crash *crash, const struct page *page)
@@ -77,34 +35,8 @@ static void add_modules(const struct crash *crash, const struct page *page)
     }
 }
 
-static void add_footnotes(const struct crash *crash, const struct page *page)
-{
-    size_t start = page->out->length;
-    blank_line(page);
-    if (crash->command_line)
-        page_field(page, 0, "Command", crash->command_line);
-    for (size_t i = 0; i < crash->module_count; i++) {
-        const struct module_record *module = &crash->modules[i];
-        if (is_present(module->package) && (page->full || is_on_stack(crash_thread(crash), module)))
-            page_field(page, 0, "Package",
-                       arena_format(page->arena, "%s: %s", module->name, module->package));
-    }
-    size_t shown =
-        page->full ? crash->warning_count : (size_t)smaller_of(crash->warning_count, MOST_WARNINGS);
-    for (size_t i = 0; i < shown; i++)
-        page_field(page, 0, "Warning", crash->warnings[i].message);
-    if (shown < crash->warning_count)
-        page_field(page, 0, "",
-                   arena_format(page->arena, "and %zu more, which --full shows",
-                                crash->warning_count - shown));
-    if (page->out->length == start + 1)
-        text_truncate(page->out, start);
-}
-
 static void add_bucket(const struct bucket_key *bucket, const struct page *page)
 {
-    if (!is_present(bucket->id))
-        return;
     blank_line(page);
     page_add(page, STYLE_BOLD, "Bucket ");
     page_line(page, STYLE_PLAIN,
@@ -116,21 +48,73 @@ static void add_bucket(const struct bucket_key *bucket, const struct page *page)
 void text_report(const struct report *report, const struct page *page)
 {
     const struct crash *crash = report->crash;
+    const struct diagnosis lead = wording_lead(report, page->arena);
     page_line(page, STYLE_BOLD, wording_headline(crash, page->arena));
     blank_line(page);
-    const struct diagnosis lead = wording_lead(report, page->arena);
-    add_diagnosis(&lead, page);
-    add_lesser_diagnoses(&report->verdict, page);
+    page_line(page, STYLE_ALARM, lead.title);
+    if (lead.rule)
+        page_line(page, STYLE_DIM, wording_attribution(&lead, page->arena));
+    if (is_present(lead.explanation)) {
+        blank_line(page);
+        page_wrap(page, 2, STYLE_PLAIN, lead.explanation);
+    }
+    add_block(details_of_verdict(report, page), 2, page);
     if (crash->thread_count)
         blank_line(page);
-    crashed_thread_text(report, page);
-    other_threads_text(crash, page);
+    threads_text(report, page);
     if (page->full && crash->module_count)
         add_modules(crash, page);
-    add_footnotes(crash, page);
+    add_block(details_of_crash(crash, page), 0, page);
     add_bucket(&report->verdict.bucket, page);
     if (report->why) {
         blank_line(page);
         escape_terminal_lines(page->out, report->why);
     }
+}
+
+static void add_row(const struct bucket *bucket, bool with_hosts, const struct page *page)
+{
+    struct arena *arena = page->arena;
+    const char *status = bucket_status_name(bucket->status);
+    size_t column = status ? 17 : 7;
+    if (status)
+        page_add(page, bucket_is_news(bucket) ? STYLE_ALARM : STYLE_PLAIN,
+                 arena_format(arena, "%-10s", status));
+    page_add(page, STYLE_PLAIN, arena_format(arena, "%5zu  %s  ", bucket->core_count, bucket->id));
+    page_line(page, STYLE_BOLD, bucket->signature);
+    page_field(page, column, "Cause",
+               bucket->rule ? arena_format(arena, "%s (%s)", bucket->title, bucket->rule)
+                            : "no rule matched");
+    details_text(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), column, page);
+}
+
+static void add_errors(const struct batch *batch, const struct page *page)
+{
+    size_t count = batch->error_count;
+    size_t shown = page->full ? count : (size_t)smaller_of(count, MOST_ERRORS);
+    blank_line(page);
+    page_line(page, STYLE_BOLD, "Could not be read");
+    for (size_t i = 0; i < shown; i++) {
+        page_add(page, STYLE_CAUTION,
+                 arena_format(page->arena, "  %-12s ", error_code(batch->errors[i].kind)));
+        page_line(page, STYLE_PLAIN, batch->errors[i].message);
+    }
+    if (shown < count)
+        page_line(page, STYLE_DIM,
+                  arena_format(page->arena, "  and %zu more, which --full shows", count - shown));
+}
+
+void text_batch(const struct batch *batch, const struct page *page)
+{
+    bool with_hosts = batch_has_several_hosts(batch);
+    page_line(page, STYLE_BOLD, wording_summary(batch, page->arena));
+    if (batch->bucket_count) {
+        blank_line(page);
+        page_add(page, STYLE_DIM, batch->buckets[0].status ? "Status    " : "");
+        page_line(page, STYLE_DIM, "Count  Bucket            Signature");
+    }
+    for (size_t i = 0; i < batch->bucket_count; i++)
+        add_row(&batch->buckets[i], with_hosts, page);
+    if (batch->error_count)
+        add_errors(batch, page);
 }

@@ -1,4 +1,4 @@
-/* Groups the threads that did not crash by their stacks. */
+/* Lays out all of a crash's threads, grouping those that did not crash by their stacks. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 #include "report/stack_text.h"
 #include "report/wording.h"
 
-enum { MOST_GROUPS = 6, MOST_TIDS = 12 };
+enum { MOST_GROUPS = 6, MOST_DEADLOCKED = 4, MOST_TIDS = 12 };
 
 struct group {
     const struct thread *first;
@@ -118,7 +118,7 @@ static int compare_groups(const void *left, const void *right)
     return a->order < b->order ? -1 : 1;
 }
 
-static void add_group(const struct group *group, const struct page *page)
+static void add_group(const struct group *group, bool with_stack, const struct page *page)
 {
     SCOPED(text_free) struct text line = {0};
     bool waits = is_present(group->first->blocked_in);
@@ -130,7 +130,7 @@ static void add_group(const struct group *group, const struct page *page)
     else
         text_add(&line, "Another thread is");
     text_format(&line, " %s", group->activity);
-    if (!page->full) {
+    if (!with_stack) {
         page_line(page, STYLE_PLAIN, line.data);
         return;
     }
@@ -147,7 +147,14 @@ static void add_group(const struct group *group, const struct page *page)
     stack_text(group->first, NULL, page);
 }
 
-void other_threads_text(const struct crash *crash, const struct page *page)
+static bool is_deadlocked(const struct crash *crash, const struct thread *thread,
+                          const struct page *page)
+{
+    return string_list_has(crash->facts[FACT_DEADLOCK_THREADS].list,
+                           arena_format(page->arena, "%" PRId64, thread->tid));
+}
+
+static void add_other_threads(const struct crash *crash, const struct page *page)
 {
     SCOPED(text_free) struct text key = {0};
     struct groups groups = {0};
@@ -162,7 +169,10 @@ void other_threads_text(const struct crash *crash, const struct page *page)
     uint64_t unshown = 0;
     for (size_t i = 0; i < groups.count; i++) {
         if (page->full || i < MOST_GROUPS || groups.count == MOST_GROUPS + 1)
-            add_group(groups.items[i], page);
+            add_group(groups.items[i],
+                      page->full || (i < MOST_DEADLOCKED &&
+                                     is_deadlocked(crash, groups.items[i]->first, page)),
+                      page);
         else
             unshown += groups.items[i]->count;
     }
@@ -171,4 +181,22 @@ void other_threads_text(const struct crash *crash, const struct page *page)
                   arena_format(
                       page->arena, "%s elsewhere, which --full shows",
                       wording_count(unshown, "more thread is", "more threads are", page->arena)));
+}
+
+void threads_text(const struct report *report, const struct page *page)
+{
+    const struct thread *thread = crash_thread(report->crash);
+    if (thread) {
+        SCOPED(text_free) struct text heading = {0};
+        text_add(&heading, "Thread");
+        if (thread->tid)
+            text_format(&heading, " %" PRId64, thread->tid);
+        if (report->crash->facts[FACT_SIGNAL_NAME].state != VALUE_ABSENT)
+            text_add(&heading, " (crashed)");
+        if (is_present(thread->waits_for))
+            text_format(&heading, " waits %s", activity_of(thread, page));
+        page_line(page, STYLE_BOLD, heading.data);
+        stack_text(thread, report_culprit(report), page);
+    }
+    add_other_threads(report->crash, page);
 }

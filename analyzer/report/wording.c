@@ -60,8 +60,6 @@ const char *wording_headline(const struct crash *crash, struct arena *arena)
 
 const char *wording_attribution(const struct diagnosis *diagnosis, struct arena *arena)
 {
-    if (!diagnosis->rule)
-        return "what follows is all that is known";
     return arena_format(arena, "%s, confidence %s", diagnosis->rule,
                         confidence_name(diagnosis->confidence));
 }
@@ -146,23 +144,6 @@ const char *wording_summary(const struct batch *batch, struct arena *arena)
         text_format(&line, "; %s skipped",
                     wording_count(batch->skipped, "other file", "other files", arena));
     return text_copy(&line, arena);
-}
-
-const char *wording_tallies(const struct tally *tallies, size_t count, size_t most,
-                            struct arena *arena)
-{
-    SCOPED(text_free) struct text line = {0};
-    for (size_t i = 0; i < count && i < most; i++)
-        text_format(&line, "%s%s (%" PRIu64 ")", i ? ", " : "", tallies[i].label, tallies[i].count);
-    if (count > most)
-        text_format(&line, ", and %zu more", count - most);
-    return text_copy(&line, arena);
-}
-
-const char *wording_member(const struct member *member, bool with_host, struct arena *arena)
-{
-    return with_host && member->host ? arena_format(arena, "%s:%s", member->host, member->path)
-                                     : member->path;
 }
 
 bool batch_has_several_hosts(const struct batch *batch)

@@ -18,11 +18,7 @@ const char *wording_place(const struct frame *frame, struct arena *arena);
 const char *wording_quality(enum quality quality);
 /* "12 crashes in 3 buckets (1 new); 2 inputs could not be read" */
 const char *wording_summary(const struct batch *batch, struct arena *arena);
-/* "pay.c:19 (12), pay.c:31 (3), and 2 more" */
-const char *wording_tallies(const struct tally *tallies, size_t count, size_t most,
-                            struct arena *arena);
-/* The path, after its host where the batch has several. */
-const char *wording_member(const struct member *member, bool with_host, struct arena *arena);
+/* If so, a path alone does not say where a core is. */
 bool batch_has_several_hosts(const struct batch *batch);
 
 #endif

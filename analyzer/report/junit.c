@@ -1,0 +1,90 @@
+/* JUnit XML, as Jenkins and GitLab read it: one test case a bucket, and one an unread input. */
+#include "base/escape.h"
+#include "report/detail.h"
+#include "report/formats.h"
+#include "report/wording.h"
+
+enum { MOST_LISTED = 20 };
+
+/* With a history, a bug that was seen before is no news, and shows as skipped. */
+static bool fails(const struct bucket *bucket)
+{
+    return bucket->status != BUCKET_KNOWN && bucket->status != BUCKET_IGNORED;
+}
+
+static void add_attribute(const struct page *page, const char *name, const char *value)
+{
+    text_format(page->out, " %s=\"", name);
+    escape_markup(page->out, value);
+    text_add_char(page->out, '"');
+}
+
+static void open_case(const struct page *page, const char *group, const char *name)
+{
+    text_add(page->out, "    <testcase");
+    add_attribute(page, "classname", group);
+    add_attribute(page, "name", name);
+    text_add(page->out, " time=\"0\">\n");
+}
+
+static void add_bucket(const struct bucket *bucket, bool with_hosts, const struct page *page)
+{
+    struct arena *arena = page->arena;
+    SCOPED(text_free) struct text body = {0};
+    const struct page plain = page_into(page, &body);
+    text_report(&bucket->sample, &plain);
+    details_text(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), 0, &plain);
+
+    const char *status = bucket_status_name(bucket->status);
+    const char *message =
+        arena_format(arena, "%s%s%s: %s", status ? status : "", status ? ", " : "",
+                     wording_count(bucket->core_count, "crash", "crashes", arena),
+                     wording_lead(&bucket->sample, arena).title);
+    /* The name stays the same from night to night, so that the CI can follow the case. */
+    open_case(page, "corewise.buckets",
+              arena_format(arena, "%s [%s]", bucket->signature, bucket->id));
+    text_add(page->out, fails(bucket) ? "      <failure" : "      <skipped");
+    add_attribute(page, "message", message);
+    if (fails(bucket))
+        add_attribute(page, "type", bucket->rule ? bucket->rule : "crash");
+    text_add(page->out, fails(bucket) ? ">" : "/>\n      <system-out>");
+    escape_markup(page->out, text_string(&body));
+    text_add(page->out, fails(bucket) ? "</failure>\n" : "</system-out>\n");
+    text_add(page->out, "    </testcase>\n");
+}
+
+static void add_error(const struct input_error *error, const struct page *page)
+{
+    open_case(page, "corewise.inputs", error->path);
+    text_add(page->out, "      <error");
+    add_attribute(page, "message", error->message);
+    add_attribute(page, "type", error_code(error->kind));
+    text_add(page->out, "/>\n    </testcase>\n");
+}
+
+void junit_batch(const struct batch *batch, const struct page *page)
+{
+    size_t failures = 0;
+    for (size_t i = 0; i < batch->bucket_count; i++)
+        failures += fails(&batch->buckets[i]);
+    size_t cases = batch->bucket_count + batch->error_count;
+    const char *counts =
+        arena_format(page->arena, "name=\"corewise\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
+                     cases ? cases : 1, failures, batch->error_count);
+    text_format(page->out,
+                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
+                "  <testsuite %s skipped=\"%zu\" time=\"0\">\n",
+                counts, counts, batch->bucket_count - failures);
+
+    bool with_hosts = batch_has_several_hosts(batch);
+    for (size_t i = 0; i < batch->bucket_count; i++)
+        add_bucket(&batch->buckets[i], with_hosts, page);
+    for (size_t i = 0; i < batch->error_count; i++)
+        add_error(&batch->errors[i], page);
+    /* Jenkins fails a build whose report has no test case. */
+    if (cases == 0) {
+        open_case(page, "corewise.buckets", "no crashes");
+        text_add(page->out, "    </testcase>\n");
+    }
+    text_add(page->out, "  </testsuite>\n</testsuites>\n");
+}
