@@ -54,7 +54,7 @@
 #define LIMIT_SCAN_WORDS 4096              /* Stack words scanned for one return address */
 #define LIMIT_FUNCTION_INSTRUCTIONS 200000 /* Instructions decoded in one function */
 #define LIMIT_IRREGULAR_STEPS 1024         /* Steps in one stack that do not climb it */
-#define LIMIT_GUESSED_STEPS 100000         /* Candidate return addresses checked in one stack */
+#define LIMIT_GUESSED_STEPS 2000000 /* Instructions and words tried in a stack without tables */
 
 /* Rules */
 #define LIMIT_STACK_STEPS 1024       /* Steps in one stack pattern */

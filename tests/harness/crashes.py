@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from .needs import need
-from .product import ROOT
+from .product import COREWISE, ROOT
 
-WORK = Path(os.environ.get("COREWISE_TEST_WORK", ROOT / "build/test-work")).resolve()
+WORK = Path(os.environ.get("COREWISE_TEST_WORK", COREWISE.parent / "test-work")).resolve()
 COMMON = ROOT / "corpus/common"
 
 MATRIX = {

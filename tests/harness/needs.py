@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from .product import ROOT
+from .product import COREWISE
 
-os.environ.setdefault("COREWISE_LIBCXX", str(ROOT / "build/libcxx"))
+os.environ.setdefault("COREWISE_LIBCXX", str(COREWISE.parent / "libcxx"))
 
 
 @functools.cache
