@@ -13,6 +13,16 @@ static struct crash *copy_without_threads(const struct crash *crash)
     return copy;
 }
 
+/* Without source text, which only the machine that read the core may have. */
+static struct thread copy_thread(const struct thread *thread, struct arena *arena)
+{
+    struct thread copy = *thread;
+    copy.frames = arena_copy(arena, thread->frames, thread->frame_count * sizeof *thread->frames);
+    for (size_t i = 0; i < copy.frame_count; i++)
+        copy.frames[i].source = NULL;
+    return copy;
+}
+
 static void keep_modules_of_frames(struct crash *copy)
 {
     struct map used = {0};
@@ -38,7 +48,8 @@ struct report excerpt_for_sample(const struct report *report)
     struct crash *copy = copy_without_threads(report->crash);
     const struct thread *crashed = crash_thread(report->crash);
     if (crashed)
-        *ARENA_PUSH(copy->arena, copy->threads, copy->thread_count) = *crashed;
+        *ARENA_PUSH(copy->arena, copy->threads, copy->thread_count) =
+            copy_thread(crashed, copy->arena);
     keep_modules_of_frames(copy);
     return (struct report){.crash = copy, .verdict = report->verdict};
 }
@@ -47,7 +58,6 @@ static void scrub_frame(struct frame *frame, const struct rules *rules, struct a
 {
     const struct argument *all = frame->args;
     size_t count = frame->extra_args ? 0 : frame->arg_count;
-    frame->source = NULL;
     frame->args = NULL;
     frame->arg_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -87,8 +97,7 @@ struct report excerpt_for_history(const struct report *report, struct rules *rul
 
     struct map kept = {0};
     for (size_t i = 0; i < crash->thread_count; i++) {
-        struct thread thread = crash->threads[i];
-        thread.frames = arena_copy(arena, thread.frames, thread.frame_count * sizeof(struct frame));
+        struct thread thread = copy_thread(&crash->threads[i], arena);
         for (size_t j = 0; j < thread.frame_count; j++)
             scrub_frame(&thread.frames[j], rules, arena);
         if (!thread.crashed && !thread.waits_for_tid) {

@@ -100,7 +100,8 @@ static void add_culprit(struct signer *signer)
         add_part(signer, key_frame(signer, &frames[signer->culprit.wrapper]));
     add_part(signer, key_frame(signer, culprit));
     add_part(signer, module_of(signer, culprit));
-    if (signer->thread->stop == STOP_MEMORY_MISSING)
+    bool lacks_its_top = signer->thread->elided_count && signer->thread->elided_at == 0;
+    if (signer->thread->stop == STOP_MEMORY_MISSING || lacks_its_top)
         lower_quality(signer, QUALITY_WEAK);
 }
 

@@ -4,20 +4,19 @@
 #include <elf.h>
 
 #include "base/limits.h"
+#include "facts/frame_traits_merged.h"
 #include "facts/frame_traits_prototype.h"
 #include "facts/frame_traits_tail.h"
 #include "symbols/code_place.h"
 
 enum {
     FRAMES_EXAMINED = 16, /* physical ones, from the fault */
-    MOST_SCOPES = 32,
-    HELPER_CALLS = 32, /* building an exception's message takes many */
-    WRAPPER_CALLS = 3, /* allocate, give up if that failed, copy */
+    HELPER_CALLS = 32,    /* building an exception's message takes many */
+    WRAPPER_CALLS = 3,    /* allocate, give up if that failed, copy */
     WRAPPER_OPERATIONS = 24,
     ABORT_DEPTH = 4, /* of abort() below the system call that it makes */
 };
 
-#define LARGEST_HOST KIB(64)  /* a function that a helper is inlined into */
 #define LARGEST_HELPER KIB(2) /* with no DWARF to suggest that it is one */
 
 /* What a function is, given that it crashed at one address. */
@@ -85,8 +84,8 @@ static struct role declared_role(const struct prototype *prototype, const struct
     if (!may_wrap(prototype))
         return role;
     role.wraps = wraps(prototype, conduct);
-    role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls && !conduct->branches &&
-                        prototype->numbers && prototype->blocks + prototype->texts > 1;
+    role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls && prototype->numbers &&
+                        prototype->blocks + (conduct->branches ? 0 : prototype->texts) > 1;
     role.wraps_release = conduct->calls <= 1;
     return role;
 }
@@ -237,6 +236,28 @@ static void add_tail_calls(struct examination *examination, size_t physical, boo
     }
 }
 
+/* Where the site's call is shared by several paths, gives it the frames of the one that ran. */
+static void follow_true_path(const struct subject *subject, size_t physical, struct site *site)
+{
+    if (!module_is_program(subject, site->point.module) ||
+        !merged_call_resolve(&site->point, &subject->stack->frames[physical]))
+        return;
+    struct frame whole = site->frames[site->frame_count - 1];
+    site->frames = symbolize_address(subject->process, site->point.address, subject->symbols,
+                                     &site->frame_count);
+    for (size_t i = 0; i < site->frame_count; i++) {
+        struct frame *frame = &site->frames[i];
+        frame->pc = whole.pc;
+        frame->offset = whole.offset;
+        frame->physical = physical;
+        frame->trust = whole.trust;
+        frame->guessed = whole.guessed;
+        frame->has_cfi = whole.has_cfi;
+    }
+    site->frames[site->frame_count - 1].args = whole.args;
+    site->frames[site->frame_count - 1].arg_count = whole.arg_count;
+}
+
 /* Adds the frames of one physical frame, which begin at `first`, and returns how many there are. */
 static size_t add_physical_frame(struct examination *examination, const struct thread *thread,
                                  size_t first)
@@ -259,8 +280,11 @@ static size_t add_physical_frame(struct examination *examination, const struct t
     bool in_cycle = crash_holds(subject->crash, FACT_STACK_EXHAUSTED);
     if (physical > stack->fault_frame && (in_cycle || (is_near && !examination->past_the_bug)))
         add_tail_calls(examination, physical, is_near);
+    size_t count = site.frame_count;
+    if (is_near && examination->aborted && !examination->past_the_bug)
+        follow_true_path(subject, physical, &site);
     add_site(examination, &site, is_near);
-    return site.frame_count;
+    return count;
 }
 
 /* Whatever a helper called in order to give up is part of it. In a stripped static program that

@@ -92,8 +92,7 @@ static void decode_range(struct body *body, struct code_point start, uint64_t si
     }
 }
 
-/* The operation that holds `address`, or the count. */
-static size_t index_of(const struct body *body, uint64_t address)
+size_t body_index(const struct body *body, uint64_t address)
 {
     size_t low = 0;
     size_t high = body->count;
@@ -154,7 +153,7 @@ struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t mos
     }
     for (size_t i = 0; i < body.count; i++) {
         struct operation *operation = &body.operations[i];
-        operation->next = operation->has_target ? index_of(&body, operation->target) : body.count;
+        operation->next = operation->has_target ? body_index(&body, operation->target) : body.count;
     }
     return body;
 }
@@ -170,8 +169,7 @@ bool operation_leaves(const struct body *body, const struct operation *operation
            (jumps(operation) && operation->next == body->count);
 }
 
-/* Lists the operations that may run after the one at `index`. */
-static size_t successors_of(const struct body *body, size_t index, size_t successors[2])
+size_t body_successors(const struct body *body, size_t index, size_t successors[2])
 {
     const struct operation *operation = &body->operations[index];
     bool goes_on = operation->kind != INSTRUCTION_JUMP && operation->kind != INSTRUCTION_RETURN &&
@@ -199,14 +197,14 @@ static bool spread(struct body *body, size_t crash)
     bool changed = false;
     size_t next[2];
     for (size_t i = 0; i < body->count; i++) {
-        for (size_t n = i == crash ? 0 : successors_of(body, i, next); n-- > 0;)
+        for (size_t n = i == crash ? 0 : body_successors(body, i, next); n-- > 0;)
             changed |= raise_flag(&operations[next[n]].reachable, operations[i].reachable);
     }
     for (size_t i = body->count; i-- > 0;) {
         if (i == crash)
             continue;
         changed |= raise_flag(&operations[i].escapes, operation_leaves(body, &operations[i]));
-        for (size_t n = successors_of(body, i, next); n-- > 0;)
+        for (size_t n = body_successors(body, i, next); n-- > 0;)
             changed |= raise_flag(&operations[i].escapes, operations[next[n]].escapes);
     }
     return changed;
@@ -222,7 +220,7 @@ void body_trace(struct body *body, uint64_t address)
     }
     for (size_t i = 0; i < body->count; i++)
         body->operations[i].reachable = has_switch || body->operations[i].address == body->entry;
-    size_t crash = index_of(body, address);
+    size_t crash = body_index(body, address);
     for (unsigned pass = 0; pass < MOST_PASSES && spread(body, crash); pass++)
         continue;
 }
@@ -248,7 +246,7 @@ static void count_operation(struct conduct *conduct, const struct body *body,
 
 struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined)
 {
-    struct conduct conduct = {.known = index_of(body, crash.address) < body->count};
+    struct conduct conduct = {.known = body_index(body, crash.address) < body->count};
     conduct.never_returns = conduct.known && !inlined;
     for (size_t i = 0; i < body->count; i++) {
         const struct operation *operation = &body->operations[i];
@@ -259,24 +257,30 @@ struct conduct body_conduct(const struct body *body, struct code_point crash, Dw
     return conduct;
 }
 
-static bool is_message(struct module *module, uint64_t address)
+struct bytes constant_text(struct module *module, uint64_t address)
 {
     struct image *image = module_image(module);
     const struct section *section = image_section_at(image, address - module->bias);
     if (!section || section->flags & (SHF_WRITE | SHF_EXECINSTR))
-        return false;
+        return (struct bytes){0};
     struct bytes text = image_bytes_at(image, address - module->bias);
     size_t length = 0;
     while (length < smaller_of(text.size, LIMIT_MESSAGE_SIZE) && text.data[length] >= ' ')
         length++;
-    return length >= SHORTEST_MESSAGE && memchr(text.data, ' ', length);
+    return bytes_slice(text, 0, length >= SHORTEST_MESSAGE ? length : 0);
+}
+
+static bool is_message(struct module *module, uint64_t address)
+{
+    struct bytes text = constant_text(module, address);
+    return text.size > 0 && memchr(text.data, ' ', text.size);
 }
 
 static bool finds_message(struct code_point point)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct body body = body_read(point, NULL, LARGEST_CALLER, arena);
-    size_t call = index_of(&body, point.address);
+    size_t call = body_index(&body, point.address);
     for (size_t back = 1; call < body.count && back <= smaller_of(call, ARGUMENT_REACH); back++) {
         const struct operation *operation = &body.operations[call - back];
         if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_RETURN)

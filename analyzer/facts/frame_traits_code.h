@@ -4,14 +4,20 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/limits.h"
 #include "base/map.h"
 #include "unwind/unwind.h"
+
+enum { MOST_SCOPES = 32 }; /* functions at one address */
+
+#define LARGEST_HOST KIB(64) /* a function that a helper is inlined into */
 
 /* What is kept with an image. The keys are the file's own addresses. */
 struct traits_cache {
     struct map roles;          /* by a frame's address */
     struct map calls;          /* by a call's last byte */
     struct map passes_message; /* likewise */
+    struct map paths;          /* likewise */
     struct map exits;          /* by a function's start */
 };
 
@@ -51,6 +57,10 @@ bool function_extent(struct code_point point, uint64_t *start, uint64_t *end);
  * which may be NULL, the parts that the compiler moved away are included. */
 struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
                       struct arena *arena);
+/* The operation that holds `address`, or the count. */
+size_t body_index(const struct body *body, uint64_t address);
+/* Lists the operations that may run after the one at `index`, and returns how many there are. */
+size_t body_successors(const struct body *body, size_t index, size_t successors[2]);
 /* A return, or a jump out of the function. */
 bool operation_leaves(const struct body *body, const struct operation *operation);
 
@@ -70,6 +80,8 @@ void body_trace(struct body *body, uint64_t address);
 /* Of a traced body; or, with an inlined call's entry, of that part of it. */
 struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined);
 
+/* The printable start of the read-only data at a live address; empty if that is no text. */
+struct bytes constant_text(struct module *module, uint64_t address);
 /* Whether the call at `point` is given a sentence from read-only data. */
 bool call_passes_message(struct code_point point);
 

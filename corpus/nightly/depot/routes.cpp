@@ -32,11 +32,6 @@ struct Shelf {
 template <typename Item> class Bin
 {
   public:
-    Item &front()
-    {
-        return *items_;
-    }
-
     Item take_twice()
     {
         return *items_ + *items_;
