@@ -173,7 +173,7 @@ size_t body_successors(const struct body *body, size_t index, size_t successors[
 {
     const struct operation *operation = &body->operations[index];
     bool goes_on = operation->kind != INSTRUCTION_JUMP && operation->kind != INSTRUCTION_RETURN &&
-                   operation->kind != INSTRUCTION_TRAP;
+                   operation->kind != INSTRUCTION_TRAP && !operation->is_final;
     size_t count = 0;
     if (goes_on && index + 1 < body->count &&
         operation[1].address == operation->address + operation->size)
@@ -210,6 +210,19 @@ static bool spread(struct body *body, size_t crash)
     return changed;
 }
 
+/* The call that crashed ends its path, and so do the other calls of that function. */
+static void mark_like_calls(struct body *body, size_t crash)
+{
+    if (crash == body->count || body->operations[crash].kind != INSTRUCTION_CALL)
+        return;
+    const struct operation *call = &body->operations[crash];
+    for (size_t i = 0; i < body->count; i++) {
+        struct operation *other = &body->operations[i];
+        other->is_final = other->kind == INSTRUCTION_CALL && (other->has_target || other->slot) &&
+                          other->target == call->target && other->slot == call->slot;
+    }
+}
+
 void body_trace(struct body *body, uint64_t address)
 {
     /* Where a switch leads is not known, so any code after a jump or a return may be a case. */
@@ -221,6 +234,7 @@ void body_trace(struct body *body, uint64_t address)
     for (size_t i = 0; i < body->count; i++)
         body->operations[i].reachable = has_switch || body->operations[i].address == body->entry;
     size_t crash = body_index(body, address);
+    mark_like_calls(body, crash);
     for (unsigned pass = 0; pass < MOST_PASSES && spread(body, crash); pass++)
         continue;
 }

@@ -42,6 +42,7 @@ struct operation {
     bool follows_pointer, reads_global, writes_global;
     bool has_constant;
     uint64_t constant;
+    bool is_final;
     bool reachable, escapes; /* from the entry, and to a way out; see body_trace() */
 };
 

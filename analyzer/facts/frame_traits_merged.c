@@ -1,15 +1,15 @@
 #include "facts/frame_traits_merged.h"
 
-#include "base/cursor.h"
 #include "modules/memory.h"
 #include "symbols/symbolize.h"
 
 enum {
     LONGEST_PATH = 48, /* instructions */
-    MOST_PATHS = 256,
+    MOST_PATHS = 64,
     MOST_MESSAGES = 4, /* of one path */
     STACK_PAGE = 4096,
-    STACK_PAGES = 4, /* printing to stderr puts a buffer of 8 KiB on the stack */
+    SHORTEST_TEXT = 6,
+ STACK_SEARCHED = 4 * STACK_PAGE, /* printing to stderr puts a buffer of 8 KiB on the stack */
 };
 
 /* A straight run of code into the shared call. Addresses are the file's own. */
@@ -120,46 +120,59 @@ static const struct paths *paths_to(struct code_point point)
     return paths;
 }
 
-/* By each message's live address, the path that loads it; `paths` itself if several do. */
-static struct map owners_of_messages(const struct paths *paths, const struct module *module)
+/* Fills the end of `buffer` with the stack below `top`, as far as the core has it. */
+static struct bytes stack_below(struct process *process, uint64_t top, uint8_t *buffer)
 {
-    struct map owners = {0};
-    for (size_t i = 0; i < paths->count; i++) {
-        struct path *path = &paths->items[i];
-        for (size_t j = 0; j < path->message_count; j++) {
-            uint64_t address = path->messages[j] + module->bias;
-            const void *owner = map_get(&owners, address);
-            map_put(&owners, address, !owner || owner == path ? (void *)path : (void *)paths,
-                    module->process->arena);
-        }
+    size_t start = STACK_SEARCHED;
+    while (start > 0 && top > 0) {
+        size_t size = smaller_of((top - 1) % STACK_PAGE + 1, start);
+        if (memory_read(process, top - size, buffer + start - size, size) != size)
+            break;
+        start -= size;
+        top -= size;
     }
-    return owners;
+    return (struct bytes){buffer + start, STACK_SEARCHED - start};
 }
 
-/* The path whose messages, alone of all, lie below `top`; or NULL. */
+/* Its address is there if a callee saved it, and its text if a callee formatted it. */
+static bool left_on_stack(struct module *module, uint64_t message, struct bytes stack)
+{
+    const struct core *core = module->process->core;
+    uint8_t word[sizeof message];
+    for (size_t i = 0; i < core->word_size; i++)
+        word[core->big_endian ? core->word_size - 1 - i : i] = (uint8_t)(message >> (8 * i));
+    struct bytes text = constant_text(module, message);
+    return memmem(stack.data, stack.size, word, core->word_size) ||
+           (text.size >= SHORTEST_TEXT && memmem(stack.data, stack.size, text.data, text.size));
+}
+
+static bool is_own_message(const struct paths *paths, const struct path *owner, uint64_t message)
+{
+    for (const struct path *path = paths->items; path < paths->items + paths->count; path++) {
+        for (size_t i = 0; i < path->message_count && path != owner; i++) {
+            if (path->messages[i] == message)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The one path that has left a message of its own below `top`; or NULL. */
 static const struct path *path_on_stack(const struct paths *paths, struct module *module,
                                         uint64_t top)
 {
-    const struct core *core = module->process->core;
-    struct map owners = owners_of_messages(paths, module);
+    uint8_t buffer[STACK_SEARCHED];
+    struct bytes stack = stack_below(module->process, top, buffer);
     const struct path *found = NULL;
-    for (unsigned page = 0; page < STACK_PAGES && top > 0; page++) {
-        uint8_t bytes[STACK_PAGE];
-        uint64_t bottom = (top - 1) / STACK_PAGE * STACK_PAGE;
-        size_t size = memory_read(module->process, bottom, bytes, top - bottom);
-        struct cursor words = cursor_over((struct bytes){bytes, size}, core->big_endian);
-        while (cursor_left(&words) >= core->word_size) {
-            uint64_t word = cursor_uint(&words, core->word_size);
-            if (word < module->start || word >= module->end)
+    for (const struct path *path = paths->items; path < paths->items + paths->count; path++) {
+        for (size_t i = 0; i < path->message_count && found != path; i++) {
+            if (!is_own_message(paths, path, path->messages[i]) ||
+                !left_on_stack(module, path->messages[i] + module->bias, stack))
                 continue;
-            const void *owner = map_get(&owners, word);
-            if (!owner || owner == paths)
-                continue;
-            if (found && found != owner)
+            if (found)
                 return NULL;
-            found = owner;
+            found = path;
         }
-        top = bottom;
     }
     return found;
 }

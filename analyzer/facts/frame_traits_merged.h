@@ -1,6 +1,6 @@
 /* Optimisers give several failing paths of a function one shared call to abort() or a helper, and
  * DWARF then names one of those paths, or none. Each path still loads a message of its own, and
- * the address of the one that was loaded is left on the stack. */
+ * the one that was loaded leaves its address or its text on the stack. */
 #ifndef COREWISE_FACTS_FRAME_TRAITS_MERGED_H
 #define COREWISE_FACTS_FRAME_TRAITS_MERGED_H
 
