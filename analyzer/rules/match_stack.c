@@ -34,7 +34,7 @@ static struct view make_view(const struct thread *thread, struct arena *arena)
     uint64_t number = 0;
     for (size_t i = 0; i <= thread->frame_count; i++) {
         uint64_t folded = folded_before(thread, i);
-        if (folded && i > thread->fault_frame)
+        if (folded && (i > thread->fault_frame || i == 0))
             view.places[view.count++] = (struct place){NULL, thread, number};
         number += folded;
         if (i == thread->frame_count || !frame_is_seen(&thread->frames[i]))

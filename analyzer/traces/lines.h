@@ -1,0 +1,32 @@
+/* Gives a text's lines one at a time, with a frame that was wrapped over several as one. */
+#ifndef COREWISE_TRACES_LINES_H
+#define COREWISE_TRACES_LINES_H
+
+#include "traces/frame_line.h"
+
+struct lines {
+    const char *next;
+    size_t wrap_width; /* of the longest line with a frame */
+    bool hard_wrapped; /* so many have that width that they were surely cut at it */
+    struct text line;  /* the latest */
+    const char *line_start;
+    bool at_wrap_width;
+    bool ends_in_space;
+    struct text margin; /* what stood before the latest frame: a time, "> ", a job's name */
+    struct text joined;
+    struct arena *scratch;
+};
+
+/* False if no line could be a frame. Close it either way. */
+bool lines_open(struct lines *lines, const char *text);
+void lines_close(struct lines *lines);
+SCOPED_VALUE(lines_close, struct lines)
+
+/* The next line, without colours and trailing space, or NULL. Valid until the next call. */
+const char *lines_next(struct lines *lines);
+/* If that line begins a frame, reads it, and passes over the lines that it runs on to. */
+bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct arena *arena);
+/* That line without a margin like the latest frame's. */
+const char *lines_past_margin(const struct lines *lines);
+
+#endif
