@@ -3,10 +3,6 @@
 
 #include "base/limits.h"
 
-#ifndef LIMIT_STACK_STEPS
-#define LIMIT_STACK_STEPS 1024
-#endif
-
 static struct test *parse_test(struct parser *parser);
 
 struct frame_set *parser_set_named(struct parser *parser, const char *name)

@@ -157,7 +157,9 @@ static bool take_module_and_offset(char *text, struct frame *frame, struct arena
 {
     char *open = strrchr(text, '(');
     char *plus = open ? strrchr(open, '+') : NULL;
-    const char *offset = plus ? past_spaces(plus + 1) : "";
+    if (!plus)
+        return false;
+    const char *offset = past_spaces(plus + 1);
     if (!string_starts_with(offset, "0x") ||
         !string_equal(offset + 2 + strspn(offset + 2, hex_digits), ")"))
         return false;
