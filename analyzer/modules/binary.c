@@ -3,7 +3,7 @@
 #include "modules/image_cache.h"
 #include "modules/jit.h"
 #include "modules/link_map.h"
-#include "modules/module_state.h"
+#include "modules/module_list.h"
 #include "modules/verify.h"
 
 enum { PATH_TAILS = 8 };
@@ -28,6 +28,8 @@ static bool try_file(struct module *module, const char *path, struct rejection *
         return false;
     if (result.status == MODULE_VERIFIED && !module->build_id.size)
         module->build_id = image_build_id(image);
+    if (!module->path)
+        module_set_path(module, path);
     state->status = result.status;
     state->image = image;
     state->file = path;
@@ -59,7 +61,8 @@ static bool try_tails(struct module *module, const char *folder, const char *pat
     for (const char *at = path; *at; at++)
         parts += *at == '/';
     for (const char *tail = path; tail; parts--) {
-        if (*tail != '/' && (parts < PATH_TAILS || tail == path + 1) &&
+        if (*tail != '/' && !string_starts_with(tail, "./") &&
+            (parts < PATH_TAILS || tail == path + 1) &&
             try_named(module, path_join(folder, tail, module->process->arena)))
             return true;
         tail = strchr(tail, '/');

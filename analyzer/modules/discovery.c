@@ -90,6 +90,17 @@ static void mark_executable(struct process *process, struct module *module)
         module->state->searched = false;
 }
 
+/* After `ld.so ./app` the link map gives the program no name, but the command line does. */
+static void mark_loaded_program(struct process *process, struct module *module)
+{
+    const char *line = process->core->command_line;
+    const char *space = line && !module->path ? strchr(line, ' ') : NULL;
+    if (space && space[1] && space[1] != '-')
+        module_set_path(module,
+                        arena_substring(process->arena, space + 1, strcspn(space + 1, " ")));
+    mark_executable(process, module);
+}
+
 static void find_started_program(struct process *process)
 {
     uint64_t entry = auxv(process, AT_ENTRY);
@@ -159,7 +170,7 @@ static bool make_linked(struct process *process, const struct link_entry *entry,
     if (has_file)
         mapped_modules_span(module, data);
     module->bias = entry->bias;
-    return has_file || (module->path && entry->bias && span_linked(module, entry, data));
+    return has_file || ((module->path || data) && entry->bias && span_linked(module, entry, data));
 }
 
 static void link_module(struct module *module, const struct link_entry *entry)
@@ -204,7 +215,7 @@ static void add_linked_modules(struct process *process)
         if (known) {
             link_module(known, entry);
             if (i == 0 && !known->is_executable && !known->is_vdso)
-                mark_executable(process, known);
+                mark_loaded_program(process, known);
         } else if (entry->dynamic && make_linked(process, entry, &added)) {
             link_module(&added, entry);
             module_list_add(&additions, &added);

@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "modules/loaded_header.h"
+#include "modules/memory.h"
 #include "modules/module_state.h"
 
 /* Indexes of words in <link.h>'s `struct r_debug_extended`. */
@@ -115,7 +116,6 @@ struct link_map link_map_read(struct process *process, uint64_t root)
 
 const char *link_map_path(struct process *process, uint64_t address)
 {
-    char path[PATH_MAX];
-    size_t size = address ? core_read(process->core, address, path, sizeof path) : 0;
-    return size && path[0] && memchr(path, '\0', size) ? arena_string(process->arena, path) : NULL;
+    const char *path = address ? memory_string(process, address, PATH_MAX, process->arena) : NULL;
+    return is_present(path) ? path : NULL;
 }

@@ -23,7 +23,7 @@ uint64_t link_map_search_root(struct process *process, uint64_t address);
 
 /* Every entry that can be reached, in every namespace, once. */
 struct link_map link_map_read(struct process *process, uint64_t root);
-/* The dumped path at `address`; NULL if there is none or it is empty. */
+/* The path at `address`; NULL if there is none or it is empty. */
 const char *link_map_path(struct process *process, uint64_t address);
 
 #endif

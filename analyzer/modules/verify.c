@@ -80,7 +80,7 @@ static bool segment_fits(const struct module *module, const struct segment *segm
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const struct mapping *mapping = core_mapping_at(core, ends[i]);
         if (!mapping) {
-            if (core->has_file_note)
+            if (core->has_file_note || core->writer == WRITER_QEMU)
                 return false;
             continue;
         }
@@ -134,6 +134,33 @@ static bool dynamic_agrees(const struct module *module, const struct image *imag
     return true;
 }
 
+/* Tables of functions that became read-only after loading are dumped too, and are all that shows
+ * where the code of a static program lies. The loader may redirect a few, so most must agree. */
+static bool function_tables_agree(const struct module *module, struct image *image, uint64_t bias)
+{
+    struct process *process = module->process;
+    const struct segment *fixed = layout_find(image_layout(image), PT_GNU_RELRO);
+    if (!fixed)
+        return true;
+    size_t word = image_word_size(image);
+    uint64_t size = smaller_of(fixed->file_size, LIMIT_DYNAMIC_SIZE);
+    struct cursor file =
+        cursor_over(image_bytes_at(image, fixed->address), image_big_endian(image));
+    struct cursor live = cursor_over(
+        loaded_bytes(process, live_address(process, bias, fixed->address), size), file.big_endian);
+    const struct section *code = image_section(image, ".text");
+    const struct section *slots = image_section(image, ".got");
+    int64_t balance = 0;
+    while (code && cursor_left(&live) >= word) {
+        bool is_slot = slots && fixed->address + live.offset - slots->address < slots->size;
+        uint64_t value = cursor_uint(&file, word);
+        uint64_t found = cursor_uint(&live, word);
+        if (!is_slot && value - code->address < code->size && found != 0)
+            balance += found == live_address(process, bias, value) || found == value ? 1 : -1;
+    }
+    return balance >= 0;
+}
+
 static bool segment_bytes_agree(const struct module *module, const struct image *image,
                                 const struct segment *segment, uint64_t bias)
 {
@@ -162,7 +189,7 @@ static bool segment_bytes_agree(const struct module *module, const struct image 
     return true;
 }
 
-static bool bytes_agree(const struct module *module, const struct image *image, uint64_t bias)
+static bool bytes_agree(const struct module *module, struct image *image, uint64_t bias)
 {
     const struct layout *layout = image_layout(image);
     const struct segment *dynamic = layout_find(layout, PT_DYNAMIC);
@@ -178,7 +205,7 @@ static bool bytes_agree(const struct module *module, const struct image *image, 
             !segment_bytes_agree(module, image, segment, bias))
             return false;
     }
-    return dynamic_agrees(module, image, bias);
+    return dynamic_agrees(module, image, bias) && function_tables_agree(module, image, bias);
 }
 
 static struct verification rejected(enum module_status status, const char *reason)

@@ -62,6 +62,15 @@ static void describe_stub(struct process *process, const struct symbol *stub,
     const char *name = arena_substring(arena, stub->name, strlen(stub->name) - strlen(PLT_SUFFIX));
     record->plt_target = demangle_symbol(name, arena);
     record->symbol = arena_format(arena, "%s" PLT_SUFFIX, record->plt_target);
+    uint64_t target = 0;
+    if (!stub->plt_slot || !memory_word(process, stub->plt_slot, &target))
+        return;
+    struct symbol unused = {0};
+    struct address_record bound =
+        locate(process, core_code_address(process->core, target), &unused);
+    /* Until its first call, a lazy slot points back into the table. */
+    if (!bound.section || !string_starts_with(bound.section, ".plt"))
+        record->bound = arena_copy(arena, &bound, sizeof bound);
 }
 
 static uint64_t meant_address(const struct core *core, const char *typed)

@@ -85,6 +85,17 @@ static bool can_search_safely(const struct script *script)
     return script->started && script->started->is_executable;
 }
 
+/* gdb would take such a library from whichever folder it happens to run in. */
+static bool has_relative_library(const struct process *process)
+{
+    for (size_t i = 0; i < process->module_count; i++) {
+        const char *path = module_loader_path(&process->modules[i]);
+        if (path && path[0] != '/' && !process->modules[i].is_vdso)
+            return true;
+    }
+    return false;
+}
+
 static bool gdb_loads(const struct script *script, struct module *module)
 {
     return module == script->started ||
@@ -142,20 +153,16 @@ static void add_core(const struct script *script, const char *path)
     text_format(script->out, "core-file %s\n", path);
 }
 
-/* The address of .text places the file as Pin's own advice does, and -o every other section. */
 static void add_symbol_file(const struct script *script, const struct module *module,
-                            struct image *image, const char *file)
+                            const char *file)
 {
     const char *path = absolute(script, file);
     if (!path) {
         add_comment(script->out, arena_format(script->arena, "gdb cannot be given %s", file));
         return;
     }
-    const struct section *code = image_section(image, ".text");
     text_add(script->out, "add-symbol-file ");
     add_quoted(script->out, path);
-    if (code)
-        text_format(script->out, " 0x%" PRIx64, module->bias + code->address);
     text_format(script->out, " -o 0x%" PRIx64 "\n", module->bias);
 }
 
@@ -163,10 +170,10 @@ static void add_module(const struct script *script, struct module *module)
 {
     const char *file = module_file(module);
     if (file && !gdb_loads(script, module))
-        add_symbol_file(script, module, module_image(module), file);
+        add_symbol_file(script, module, file);
     struct image *debug = debug_separate_image(module);
     if (debug && (!file || !build_id_root(script, debug)))
-        add_symbol_file(script, module, debug, image_path(debug));
+        add_symbol_file(script, module, image_path(debug));
 }
 
 bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
@@ -189,18 +196,19 @@ bool gdb_script_write(struct process *process, const char *core_path, struct tex
     else if (sysroot)
         text_format(out, "set sysroot %s\n", sysroot);
     add_debug_folders(&script);
-    /* Libraries with relative paths would be taken from wherever gdb happens to run. */
-    text_add(out, "set auto-solib-add off\n");
+    bool selective = has_relative_library(process);
+    if (selective)
+        text_add(out, "set auto-solib-add off\n");
     if (script.started) {
         text_add(out, "file ");
         add_quoted(out, absolute(&script, module_file(script.started)));
         text_add_char(out, '\n');
     }
-    add_core(&script, core_path);
-    if (script.own_search && process->executable->link_map)
-        text_add(out, "sharedlibrary ^/\n");
     for (size_t i = 0; i < process->module_count; i++)
         if (!process->modules[i].is_vdso)
             add_module(&script, &process->modules[i]);
+    add_core(&script, core_path);
+    if (selective && script.own_search)
+        text_add(out, "sharedlibrary ^/\n");
     return true;
 }
