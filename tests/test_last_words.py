@@ -11,15 +11,16 @@ from harness import ROOT, case_folder, corewise, crash_program, crash_source, ne
 
 CRASHES = ROOT / "corpus/crashes"
 LIBCXX = '-nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ -L"$COREWISE_LIBCXX/lib"'
+COMPILE_FOR_MUSL = "musl-gcc -O2 -o app app.c -Wl,--defsym=__strcpy_chk=strcpy"  # it has none
 COMPILE_FOR_LIBCXX = f"clang++ -O2 {LIBCXX} -D_LIBCPP_DEBUG=0 -w -pthread -o app app.cpp"
 
 # Each is the program's source, how to build it as `app`, and what that needs.
 BUILDS = {
     "glibc-static": ("libc-checks/app.c",
                      "gcc -O2 -fstack-protector-strong -static -s -o app app.c", []),
-    "musl": ("libc-checks/app.c", "musl-gcc -O2 -fstack-protector-strong -o app app.c",
+    "musl": ("libc-checks/app.c", f"{COMPILE_FOR_MUSL} -fstack-protector-strong",
              ["musl-gcc"]),
-    "musl-static": ("libc-checks/app.c", "musl-gcc -O2 -static -s -o app app.c", ["musl-gcc"]),
+    "musl-static": ("libc-checks/app.c", f"{COMPILE_FOR_MUSL} -static -s", ["musl-gcc"]),
     "libstdc++": ("cxx-terminate/app.cpp", "g++ -O2 -s -pthread -o app app.cpp", []),
     "libstdc++-static": ("cxx-terminate/app.cpp",
                          "g++ -O2 -D_GLIBCXX_ASSERTIONS -static -s -Wl,-u,__cxa_pure_virtual "

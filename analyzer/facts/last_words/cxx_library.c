@@ -9,6 +9,7 @@
 /* Up to 2.36, glibc formats for an unbuffered stream in 8 KiB of stack. Later ones use 128 bytes.
  */
 enum { GLIBC_BUFFER_DEPTH = 12 * 1024 };
+enum { ABORT_STACK_SIZE = 384 };
 
 /* Where __cxa_pure_virtual and its kin have no name, the line that they print stands in for it.
  * libstdc++'s wording comes first, then libc++abi's. */
@@ -39,14 +40,14 @@ static const char *libstdcxx_text(const struct scene *scene, const uint64_t *arg
                         arguments[1], function, condition);
 }
 
-/* Without the library's file, its place among the callers is all that there is to go by. */
+/* Without the library's file there are no frames, only return addresses that lead into it. */
 static bool called_by_missing_library(const struct scene *scene)
 {
-    for (size_t i = 1; i < scene->frame_count; i++) {
-        struct module *module = scene->frames[i].module;
-        if (module && module != scene->frames[0].module)
-            return string_starts_with(module->name, "libstdc++") &&
-                   module_status(module) < MODULE_UNVERIFIED;
+    struct words stack = scene_words(scene, scene->sp, scene->sp + ABORT_STACK_SIZE);
+    for (size_t i = 0; i < stack.count; i++) {
+        struct module *module = process_module_at(scene->process, stack.values[i]);
+        if (module && string_starts_with(module->name, "libstdc++"))
+            return module_status(module) < MODULE_UNVERIFIED;
     }
     return false;
 }

@@ -47,20 +47,36 @@ static bool is_vtable(const struct scene *scene, uint64_t address)
            in_module(scene, scene_word(scene, address + 3 * scene->word) & ~UINT64_C(7));
 }
 
+/* The order of a String's pointer and capacity differs between releases; the length is last. */
+static const char *string_text(const struct scene *scene, uint64_t string)
+{
+    uint64_t first = scene_word(scene, string), second = scene_word(scene, string + scene->word);
+    uint64_t length = scene_word(scene, string + 2 * scene->word);
+    uint64_t capacity = smaller_of(first, second);
+    if (length > capacity || capacity > larger_of(4 * length, LONGEST_PATH))
+        return NULL;
+    return scene_counted_text(scene, larger_of(first, second), length);
+}
+
+static const char *literal_text(const struct scene *scene, uint64_t slice)
+{
+    uint64_t text = scene_word(scene, slice);
+    return scene_is_constant(scene, text)
+               ? scene_counted_text(scene, text, scene_word(scene, slice + scene->word))
+               : NULL;
+}
+
 /* The text in a `dyn Any` that is a &str or a String; NULL for anything else. */
 static const char *payload_text(const struct scene *scene, uint64_t data, uint64_t vtable)
 {
     uint64_t size = scene_word(scene, vtable + scene->word);
-    uint64_t first = scene_word(scene, data), second = scene_word(scene, data + scene->word);
     if (size == 2 * scene->word)
-        return scene_is_constant(scene, first) ? scene_counted_text(scene, first, second) : NULL;
-    if (size != 3 * scene->word)
-        return NULL;
-    /* The order of pointer and capacity differs between releases. */
-    uint64_t length = scene_word(scene, data + 2 * scene->word);
-    if (length > smaller_of(first, second))
-        return NULL;
-    return scene_counted_text(scene, larger_of(first, second), length);
+        return literal_text(scene, data);
+    if (size == 3 * scene->word)
+        return string_text(scene, data);
+    /* Not yet a `dyn Any`: the arguments to format, and before or after them the result. */
+    const char *text = size == 4 * scene->word ? string_text(scene, data) : NULL;
+    return text || size != 4 * scene->word ? text : string_text(scene, data + scene->word);
 }
 
 static bool occurs_after(struct words stack, size_t index)
@@ -157,23 +173,17 @@ static bool follows_another(const struct scene *scene, size_t hook, const char *
     return true;
 }
 
-static size_t first_frame_outside_libc(const struct scene *scene)
-{
-    size_t frame = 0;
-    while (frame < scene->frame_count && scene->frames[frame].module == scene->frames[0].module)
-        frame++;
-    return frame < scene->frame_count && !scene->frames[frame].guessed ? frame : 0;
-}
-
 void read_rust_panic(const struct scene *scene)
 {
     size_t hook = scene_frame_containing(scene, "panic_with_hook");
-    size_t frame = hook == NO_FRAME ? first_frame_outside_libc(scene) : hook;
-    if (hook == NO_FRAME && scene_function(scene, frame))
+    size_t abort = scene_frame_named(scene, "abort");
+    if (hook == NO_FRAME && scene_function(scene, abort + 1))
         return;
     if (hook != NO_FRAME)
         crash_set_text(scene->crash, FACT_PANIC_RUNTIME, "rust");
 
+    /* abort() has a large frame that it does not fill, so that older data shows through. */
+    size_t frame = hook != NO_FRAME ? hook : abort + 1 < scene->frame_count ? abort + 1 : 0;
     uint64_t sp = scene_frame_sp(scene, frame);
     struct words stack = scene_words(scene, sp, sp + PANIC_STACK_SIZE);
     size_t payload;

@@ -9,6 +9,7 @@ enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
     UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
     DESCRIPTOR_WORDS = 3,
+    THREAD_DESTRUCTOR_SIZE = 64,
 };
 
 static size_t first_named(const struct scene *scene, const char *const *names, size_t count)
@@ -92,10 +93,20 @@ static bool is_personality_routine(const struct scene *scene, size_t frame)
     return false;
 }
 
-static bool is_tiny(const struct scene *scene, size_t frame)
+static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
 {
     uint64_t start, end;
-    return scene_function_range(scene, frame, &start, &end) && end - start <= CALL_TERMINATE_SIZE;
+    return scene_function_range(scene, frame, &start, &end) && end - start <= size;
+}
+
+/* Older releases of clang give their helper no unwind table. */
+static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
+{
+    uint64_t start, end;
+    return is_no_larger(scene, frame, CALL_TERMINATE_SIZE) ||
+           (scene->frames[frame - 1].has_cfi == TRUTH_TRUE && scene->frames[frame].module &&
+            module_status(scene->frames[frame].module) >= MODULE_UNVERIFIED &&
+            !scene_function_range(scene, frame, &start, &end));
 }
 
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
@@ -113,7 +124,7 @@ static const char *state_at_terminate(const struct scene *scene, size_t caller)
         return NULL;
     if (scene->functions[caller])
         return "caught";
-    if (is_tiny(scene, caller) || is_personality_routine(scene, caller))
+    if (is_clang_call_terminate(scene, caller) || is_personality_routine(scene, caller))
         return "noexcept";
     /* A shared runtime exports the functions that throw, so they would have had names. */
     return scene->functions[caller - 1] ? "caught" : NULL;
@@ -175,7 +186,10 @@ void read_cxx_terminate(const struct scene *scene)
 
     crash_set_bool(crash, FACT_TERMINATE_CALLED, called);
     if (caller < scene->frame_count && !scene->has_source[caller])
-        crash_set_bool(crash, FACT_TERMINATE_UNJOINED, holds_thread(scene, caller));
+        crash_set_bool(crash, FACT_TERMINATE_UNJOINED,
+                       holds_thread(scene, caller) ||
+                           (is_no_larger(scene, caller, THREAD_DESTRUCTOR_SIZE) &&
+                            holds_thread(scene, caller + 1)));
     if (search == EXCEPTION_NONE) {
         crash_set_absent(crash, FACT_EXCEPTION_STATE);
         crash_set_absent(crash, FACT_EXCEPTION_TYPE);

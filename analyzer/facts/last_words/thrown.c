@@ -73,21 +73,28 @@ static const char *value_text(const struct scene *scene, const struct object_typ
     return strlen(type->mangled) == 1 ? integer_text(scene, type->mangled[0], object) : NULL;
 }
 
+/* For a pointer that may lead to anything. Another pointer, or what free() leaves in a block, can
+ * begin with a few bytes that pass for text. */
+static const char *credible_text(const struct scene *scene, uint64_t address, uint64_t object)
+{
+    const char *text = scene_text(scene, address);
+    if (!text || utf8_repaired(text, scene->arena) != text ||
+        core_mapping_at(scene->process->core, scene_word(scene, address)))
+        return NULL;
+    bool placed = address - object < LARGEST_OBJECT || scene_is_constant(scene, address);
+    return placed || strlen(text) > scene->word ? text : NULL;
+}
+
 /* libstdc++'s handler holds what() in a register across its calls to print it. Its other registers
  * hold the type's name and its own strings. */
 static const char *what_in_registers(const struct scene *scene, const struct object_type *type,
-                                     size_t printer)
+                                     uint64_t object, size_t printer)
 {
     struct words registers = scene_frame_registers(scene, printer, true);
     const char *found = NULL;
     for (size_t i = 0; i < registers.count; i++) {
-        const char *text = scene_text(scene, registers.values[i]);
-        /* A pointer or a freed block may begin with a few bytes that pass for text. */
-        if (!text ||
-            core_mapping_at(scene->process->core, scene_word(scene, registers.values[i])) ||
-            utf8_repaired(text, scene->arena) != text ||
-            (strlen(text) <= scene->word && !scene_is_constant(scene, registers.values[i])) ||
-            string_ends_with(text, type->mangled) || string_equal(text, type->name) ||
+        const char *text = credible_text(scene, registers.values[i], object);
+        if (!text || string_ends_with(text, type->mangled) || string_equal(text, type->name) ||
             string_starts_with(text, "terminate called") || string_starts_with(text, "  what():"))
             continue;
         if (found && strcmp(found, text) != 0)
@@ -125,8 +132,8 @@ static const char *only_string_member(const struct scene *scene, uint64_t object
         const char *text = at + 3 * scene->word <= end ? std_string(scene, at) : NULL;
         if (text)
             at += 2 * scene->word;
-        else
-            text = scene_constant_text(scene, scene_word(scene, at));
+        else if (scene_is_constant(scene, scene_word(scene, at)))
+            text = credible_text(scene, scene_word(scene, at), object);
         if (text && found)
             return NULL;
         if (text)
@@ -146,7 +153,7 @@ static const char *what_of(const struct scene *scene, const struct exception *ex
 
     const char *text = NULL;
     if (printer != NO_FRAME && !(text = what_in_arguments(scene, printer)))
-        text = what_in_registers(scene, type, printer);
+        text = what_in_registers(scene, type, exception->object, printer);
     if (text)
         return text;
 
