@@ -11,7 +11,7 @@ from harness import ROOT, case_folder, corewise, crash_program, crash_source, ne
 
 CRASHES = ROOT / "corpus/crashes"
 LIBCXX = '-nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ -L"$COREWISE_LIBCXX/lib"'
-COMPILE_FOR_MUSL = "musl-gcc -O2 -o app app.c -Wl,--defsym=__strcpy_chk=strcpy"  # it has none
+COMPILE_FOR_MUSL = "musl-gcc -O2 -o app app.c '-D__builtin___strcpy_chk(to, from, size)=to'"
 COMPILE_FOR_LIBCXX = f"clang++ -O2 {LIBCXX} -D_LIBCPP_DEBUG=0 -w -pthread -o app app.cpp"
 
 # Each is the program's source, how to build it as `app`, and what that needs.

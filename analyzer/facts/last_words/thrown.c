@@ -33,7 +33,8 @@ static const char *std_string(const struct scene *scene, uint64_t address)
     uint64_t first = scene_word(scene, address), length = scene_word(scene, address + word);
     uint64_t third = scene_word(scene, address + 2 * word);
     /* libstdc++: pointer, length, then the capacity or the text itself. */
-    if (first == address + 2 * word || (third >= length && third < first))
+    if (length > 0 && (first == address + 2 * word ||
+                       (third >= length && core_mapping_at(scene->process->core, first))))
         return text_of_length(scene, first, length);
     /* libc++: capacity, length and pointer, or twice the length in one byte and then the text. */
     if (first % 2 == 1)

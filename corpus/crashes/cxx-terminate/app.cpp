@@ -141,7 +141,7 @@ NOINLINE void lookup()
     position = static_cast<size_t>(rows[position]);
 }
 
-NOINLINE void give_up()
+NOINLINE void stop_service()
 {
     if (failing)
         std::terminate();
@@ -201,7 +201,7 @@ int main(int argc, char **argv)
         {"joinable", [] { survive(open_table), run_batch(false); }},
         {"joinable-unwinding", [] { survive([] { run_batch(true); }); }},
         {"index", lookup},
-        {"terminate", [] { survive(open_table), give_up(); }},
+        {"terminate", [] { survive(open_table), stop_service(); }},
         {"caught", abort_in_handler},
     };
     if (argc > 2)
