@@ -8,7 +8,7 @@
 #include "symbols/entries.h"
 
 /* An argument may itself have been passed on, so one variable can take several questions. */
-enum { MOST_QUESTIONS = 16 };
+enum { MOST_QUESTIONS = 6 };
 
 struct passed_value {
     uint64_t register_number; /* UINT64_MAX when it is not passed in one */
@@ -19,6 +19,9 @@ struct passed_value {
 /* What one address has to say, as a caller and as a callee. */
 struct call_record {
     bool may_reenter; /* by a tail call, which would leave no frame */
+    bool has_own_entry;
+    uint64_t own_entry;
+    struct map questions; /* from an operation to the struct passed_value that it asks for */
 
     bool has_entry; /* of the function called; the file's own address */
     uint64_t entry;
@@ -115,11 +118,14 @@ static void read_call_site(const struct code_place *place, Dwarf_Die *site,
     }
 }
 
-static const struct call_record *record_of(struct code_place *place)
+static struct call_record *record_of(struct code_place *place)
 {
     if (!place->calls) {
         place->calls = ARENA_NEW(place->unit->arena, struct call_record);
         place->calls->may_reenter = may_reenter(&place->scopes.entries[0]);
+        uint64_t end;
+        place->calls->has_own_entry =
+            scope_entry_range(&place->scopes.entries[0], &place->calls->own_entry, &end);
         Dwarf_Die site;
         if (find_call_site(place, &site))
             read_call_site(place, &site, place->calls);
@@ -159,21 +165,22 @@ static bool open_caller(const struct frame_view *view, struct frame_view *caller
 static bool was_called_directly(const struct frame_view *view, const struct frame_view *caller)
 {
     const struct call_record *call = record_of(caller->place);
-    uint64_t entry;
-    uint64_t end;
-    if (!scope_entry_range(&view->place->scopes.entries[0], &entry, &end))
+    const struct call_record *own = record_of(view->place);
+    if (!own->has_own_entry)
         return false;
-    entry += module_of(view)->bias;
+    uint64_t entry = own->own_entry + module_of(view)->bias;
     struct symbol symbol;
     struct location target;
     if (call->has_entry)
         return call->entry + module_of(caller)->bias == entry;
     if (call->callee_name)
-        return symtab_alias(module_of(view), entry, call->callee_name, &symbol);
+        return (view->place->start == own->own_entry &&
+                string_equal(view->place->symbol, call->callee_name)) ||
+               symtab_alias(module_of(view), entry, call->callee_name, &symbol);
     return frame_view_evaluate(caller, &call->target, &target) && target.value == entry;
 }
 
-static bool read_question(const struct expression *expression, const Dwarf_Op *op,
+static void read_question(const struct expression *expression, const Dwarf_Op *op,
                           struct passed_value *wanted)
 {
     Dwarf_Attribute own = expression->attribute;
@@ -182,7 +189,7 @@ static bool read_question(const struct expression *expression, const Dwarf_Op *o
         Dwarf_Die parameter;
         if (dwarf_getlocation_die(&own, op, &parameter) == 0)
             wanted->parameter = parameter.addr;
-        return wanted->parameter != NULL;
+        return;
     }
     Dwarf_Attribute inner;
     Dwarf_Op *ops;
@@ -190,22 +197,36 @@ static bool read_question(const struct expression *expression, const Dwarf_Op *o
     if (dwarf_getlocation_attr(&own, op, &inner) == 0 &&
         dwarf_getlocation(&inner, &ops, &count) == 0)
         wanted->register_number = expression_register(ops, count);
-    return wanted->register_number != UINT64_MAX;
+}
+
+/* NULL for one that we cannot put, such as what some memory held. */
+static const struct passed_value *
+question_of(struct code_place *place, const struct expression *expression, const Dwarf_Op *op)
+{
+    struct map *questions = &record_of(place)->questions;
+    struct passed_value *wanted = map_get(questions, (uintptr_t)op);
+    if (!wanted) {
+        wanted = ARENA_NEW(place->unit->arena, struct passed_value);
+        read_question(expression, op, wanted);
+        map_put(questions, (uintptr_t)op, wanted, place->unit->arena);
+    }
+    return wanted->parameter || wanted->register_number != UINT64_MAX ? wanted : NULL;
 }
 
 bool entry_value_find(const struct frame_view *view, const struct expression *expression,
                       const Dwarf_Op *op, uint64_t *value)
 {
-    struct passed_value wanted;
+    if (++*view->questions > MOST_QUESTIONS || record_of(view->place)->may_reenter)
+        return false;
+    const struct passed_value *wanted = question_of(view->place, expression, op);
     struct frame_view caller;
-    if (++*view->questions > MOST_QUESTIONS || !read_question(expression, op, &wanted) ||
-        record_of(view->place)->may_reenter || !open_caller(view, &caller))
+    if (!wanted || !open_caller(view, &caller))
         return false;
     const struct call_record *call = record_of(caller.place);
     for (size_t i = 0; i < call->value_count; i++) {
         const struct passed_value *passed = &call->values[i];
-        if (wanted.parameter ? passed->parameter != wanted.parameter
-                             : passed->register_number != wanted.register_number)
+        if (wanted->parameter ? passed->parameter != wanted->parameter
+                              : passed->register_number != wanted->register_number)
             continue;
         struct location location;
         if (!was_called_directly(view, &caller) ||

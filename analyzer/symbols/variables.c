@@ -96,6 +96,15 @@ static bool resolve(void *data, const Dwarf_Op *op, uint64_t *value)
     }
 }
 
+static bool uses_frame_base(const struct expression *expression)
+{
+    for (size_t i = 0; i < expression->count; i++) {
+        if (expression->ops[i].atom == DW_OP_fbreg)
+            return true;
+    }
+    return false;
+}
+
 bool frame_view_evaluate(const struct frame_view *view, const struct expression *expression,
                          struct location *location)
 {
@@ -104,19 +113,24 @@ bool frame_view_evaluate(const struct frame_view *view, const struct expression 
     const struct physical_frame *frame = &view->stack->frames[view->index];
     const struct frame_setup *setup = setup_of(view->place);
     const struct arch *arch = view->process->arch;
-    struct registers registers = frame->registers;
-    if (!frame->interrupted)
-        registers.known &= REGISTER_BIT(arch->sp_register) |
-                           (setup->calls_keep_registers ? arch->callee_saved : 0);
+    uint64_t kept =
+        REGISTER_BIT(arch->sp_register) | (setup->calls_keep_registers ? arch->callee_saved : 0);
+    const struct registers *registers = &frame->registers;
+    struct registers masked;
+    if (!frame->interrupted && (registers->known & ~kept)) {
+        masked = *registers;
+        masked.known &= kept;
+        registers = &masked;
+    }
     struct expression_context context = {
         .process = view->process,
-        .registers = &registers,
+        .registers = registers,
         .bias = frame->module->bias,
         .has_cfa = frame->has_cfa,
         .cfa = frame->cfa,
     };
     struct location base;
-    if (setup->frame_base.count > 0 &&
+    if (uses_frame_base(expression) &&
         expression_evaluate(&context, setup->frame_base.ops, setup->frame_base.count, &base)) {
         context.has_frame_base = true;
         context.frame_base = base.value;
