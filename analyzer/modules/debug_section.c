@@ -8,6 +8,7 @@
 #include "arch/linkage.h"
 #include "base/cursor.h"
 #include "base/heap.h"
+#include "base/huge_pages.h"
 #include "base/limits.h"
 #include "modules/debug_file.h"
 #include "modules/debug_wrapper.h"
@@ -26,7 +27,7 @@ static void expect_unpacked(struct debug_section *section, enum packing packing,
     /* The size is the file's claim. Pages cost nothing until they are written, and a refusal
      * loses only this section. */
     if (!header->failed && size > 0 && size <= LIMIT_SECTION_SIZE && size <= SIZE_MAX)
-        section->buffer = calloc((size_t)size, 1);
+        section->buffer = huge_pages_map((size_t)size);
     if (section->buffer) {
         section->packing = packing;
         section->bytes = (struct bytes){section->buffer, (size_t)size};
@@ -79,8 +80,10 @@ static void relocate(struct debug_section *section, struct image *image, const c
     if (!stored || original.size == 0)
         return;
     if (!section->buffer) {
-        section->buffer = memcpy(heap_zeroed(original.size, 1), original.data, original.size);
-        section->bytes.data = section->buffer;
+        section->buffer = huge_pages_map(original.size);
+        if (!section->buffer)
+            heap_exhausted();
+        section->bytes.data = memcpy(section->buffer, original.data, original.size);
     }
     struct symbol_table symbols = {0};
     symbol_table_static(image, &symbols);
@@ -119,7 +122,7 @@ void debug_section_open(struct debug_section *section, struct image *image, cons
 
 void debug_section_close(struct debug_section *section)
 {
-    free(section->buffer);
+    huge_pages_unmap(section->buffer, section->bytes.size);
 }
 
 /* libdeflate is three times as fast as zlib, but cannot pause. Given too little room, it stops
