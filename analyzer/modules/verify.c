@@ -93,6 +93,21 @@ static bool segment_fits(const struct module *module, const struct segment *segm
     return true;
 }
 
+/* Stripping may change a segment's size in the file, but not where it ends in memory. */
+static bool agrees_with_header(const struct layout *dumped, const struct layout *layout)
+{
+    for (size_t i = 0; i < dumped->count; i++) {
+        const struct segment *load = &dumped->segments[i];
+        if (load->type != PT_LOAD || !load->memory_size)
+            continue;
+        uint64_t end = load->address + load->memory_size;
+        const struct segment *same = layout_load_at(layout, end - 1);
+        if (!same || same->address + same->memory_size != end)
+            return false;
+    }
+    return !dumped->count || dumped->header.entry == layout->header.entry;
+}
+
 static bool layout_fits(const struct module *module, const struct layout *layout, uint64_t bias)
 {
     const struct segment *dynamic = layout_find(layout, PT_DYNAMIC);
@@ -104,7 +119,8 @@ static bool layout_fits(const struct module *module, const struct layout *layout
         if (segment->type == PT_LOAD && segment->file_size && !segment_fits(module, segment, bias))
             return false;
     }
-    return agrees_with_auxv(module, layout, bias);
+    return agrees_with_header(&module->state->layout, layout) &&
+           agrees_with_auxv(module, layout, bias);
 }
 
 /* The dynamic section is nearly always dumped, and holds the size or place of every table and the
@@ -161,51 +177,66 @@ static bool function_tables_agree(const struct module *module, struct image *ima
     return balance >= 0;
 }
 
-static bool segment_bytes_agree(const struct module *module, const struct image *image,
-                                const struct segment *segment, uint64_t bias)
+/* Compares as much of `file` as the core has at `address`, and `*allowance` still permits. */
+static bool range_agrees(const struct core *core, uint64_t address, struct bytes file, bool is_code,
+                         uint64_t *allowance)
 {
-    const struct core *core = module->process->core;
-    struct bytes file = image_bytes_at(image, segment->address);
-    uint64_t address = live_address(module->process, bias, segment->address);
     const struct mapping *mapping = core_mapping_at(core, address);
     /* The kernel dumps the whole of a mapping that was ever written to. */
-    bool may_be_patched =
-        segment->flags & PF_X && mapping && mapping->dumped == mapping->end - mapping->start;
-    size_t allowed = may_be_patched ? BREAKPOINT_BYTES : 0;
-    size_t size = (size_t)smaller_of(file.size, LIMIT_COMPARED_SIZE);
-    /* Stripping changes the ELF header, and nothing else that is loaded. */
-    size_t done = segment->offset == 0 ? elf_header_size(core->word_size) : 0;
-    while (done < size) {
+    bool may_be_patched = is_code && mapping && mapping->dumped == mapping->end - mapping->start;
+    size_t tolerance = may_be_patched ? BREAKPOINT_BYTES : 0;
+    for (size_t done = 0, got = 1; got; done += got) {
         uint8_t live[4096];
-        size_t got =
-            core_read(core, address + done, live, (size_t)smaller_of(sizeof live, size - done));
-        if (!got)
-            break;
+        uint64_t wanted = smaller_of(smaller_of(sizeof live, file.size - done), *allowance);
+        got = core_read(core, address + done, live, (size_t)wanted);
+        *allowance -= got;
         for (size_t i = 0; i < got; i++)
-            if (live[i] != file.data[done + i] && allowed-- == 0)
+            if (live[i] != file.data[done + i] && tolerance-- == 0)
                 return false;
-        done += got;
     }
     return true;
 }
 
-static bool bytes_agree(const struct module *module, struct image *image, uint64_t bias)
+/* By sections where there are any, since stripping rewrites the headers that lie between them. */
+static bool constants_agree(const struct module *module, struct image *image, uint64_t bias)
 {
-    const struct layout *layout = image_layout(image);
-    const struct segment *dynamic = layout_find(layout, PT_DYNAMIC);
-    bool text_is_relocated = false;
-    if (dynamic) {
-        struct bytes entries = image_bytes_at(image, dynamic->address);
-        text_is_relocated =
-            loaded_dynamic_value(module->process->core, entries, DT_FLAGS) & DF_TEXTREL;
-    }
-    for (size_t i = 0; i < layout->count && !text_is_relocated; i++) {
-        const struct segment *segment = &layout->segments[i];
-        if (segment->type == PT_LOAD && !(segment->flags & PF_W) &&
-            !segment_bytes_agree(module, image, segment, bias))
+    const struct process *process = module->process;
+    uint64_t allowance = LIMIT_COMPARED_SIZE;
+    size_t count = 0;
+    const struct section *sections = image_sections(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct section *section = &sections[i];
+        if ((section->flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC &&
+            !range_agrees(process->core, live_address(process, bias, section->address),
+                          section->bytes, section->flags & SHF_EXECINSTR, &allowance))
             return false;
     }
-    return dynamic_agrees(module, image, bias) && function_tables_agree(module, image, bias);
+    const struct layout *layout = image_layout(image);
+    for (size_t i = 0; !count && i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        uint64_t start = segment->address;
+        start += segment->offset == 0 ? elf_header_size(layout->header.word_size) : 0;
+        if (segment->type == PT_LOAD && !(segment->flags & PF_W) &&
+            !range_agrees(process->core, live_address(process, bias, start),
+                          image_bytes_at(image, start), segment->flags & PF_X, &allowance))
+            return false;
+    }
+    return true;
+}
+
+static bool has_relocated_code(const struct core *core, const struct image *image)
+{
+    const struct segment *dynamic = layout_find(image_layout(image), PT_DYNAMIC);
+    return dynamic &&
+           loaded_dynamic_value(core, image_bytes_at(image, dynamic->address), DT_FLAGS) &
+               DF_TEXTREL;
+}
+
+static bool bytes_agree(const struct module *module, struct image *image, uint64_t bias)
+{
+    return (has_relocated_code(module->process->core, image) ||
+            constants_agree(module, image, bias)) &&
+           dynamic_agrees(module, image, bias) && function_tables_agree(module, image, bias);
 }
 
 static struct verification rejected(enum module_status status, const char *reason)
