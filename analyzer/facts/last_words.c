@@ -33,7 +33,7 @@ void provide_last_words(const struct subject *subject)
         if (!message)
             message = cxx_library_message(&scene);
         if (!message)
-            message = node_message(&scene);
+            message = interpreter_message(&scene);
         crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
     }
     absent_unless_found(crash, FACT_PANIC_RUNTIME);

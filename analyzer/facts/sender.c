@@ -4,18 +4,6 @@
 #include "facts/facts.h"
 #include "model/signal.h"
 
-static bool is_snapshot(const struct core *core)
-{
-    if (core->writer == WRITER_KERNEL || core->writer == WRITER_QEMU)
-        return false;
-    /* Attaching stops a process with SIGSTOP; Ctrl-C in the debugger does so with SIGINT. Neither
-     * could have left a core by itself. */
-    int number = core->signal.number;
-    if (number == signal_number("SIGSTOP") || number == signal_number("SIGINT"))
-        return true;
-    return number == 0 && core->writer == WRITER_DEBUGGER;
-}
-
 static void set_sender(struct crash *crash, const struct core *core, const struct signal_info *info)
 {
     if (!info->has_code)
@@ -52,7 +40,10 @@ static void set_refused_call(struct crash *crash, const struct core *core,
 void provide_sender(const struct subject *subject)
 {
     const struct core *core = subject->process->core;
-    bool snapshot = is_snapshot(core);
+    enum value_state signal = subject->crash->facts[FACT_SIGNAL_NAME].state;
+    if (signal == VALUE_UNKNOWN)
+        return;
+    bool snapshot = signal == VALUE_ABSENT;
     crash_set_bool(subject->crash, FACT_PROCESS_SNAPSHOT, snapshot);
     if (snapshot) {
         crash_set_absent(subject->crash, FACT_SIGNAL_SENDER);

@@ -122,8 +122,8 @@ static char *musl_message(const struct scene *scene)
         if (text && (frame != NO_FRAME || holds_musl_format(scene, words)))
             return text;
     }
-    uint64_t passed[CALL_SITE_ARGUMENTS];
-    if (call_site_constants(scene, frame + 1, passed))
+    uint64_t passed[4];
+    if (call_site_constants(scene, frame + 1, COUNT_OF(passed), passed))
         return musl_text(scene, passed[0], passed[1], passed[3], passed[2]);
     char *line = printed_line(scene, musl_prefix, ")\n", MUSL_BUFFER_DEPTH);
     return line ? strstr(line, musl_prefix) : NULL;

@@ -39,8 +39,7 @@ static void step(const struct instruction *instruction, struct registers *consta
         constants->known = 0;
 }
 
-bool call_site_constants(const struct scene *scene, size_t frame,
-                         uint64_t arguments[CALL_SITE_ARGUMENTS])
+bool call_site_constants(const struct scene *scene, size_t frame, size_t count, uint64_t *arguments)
 {
     const struct arch *arch = scene->process->arch;
     uint64_t start, end;
@@ -60,7 +59,7 @@ bool call_site_constants(const struct scene *scene, size_t frame,
         if (joins[at])
             constants.known = 0;
         if (start + at + instruction.size == scene->frames[frame].registers.pc) {
-            for (size_t i = 0; i < CALL_SITE_ARGUMENTS; i++)
+            for (size_t i = 0; i < count; i++)
                 if (!registers_get(&constants, arch->argument_registers[i], &arguments[i]))
                     return false;
             return true;

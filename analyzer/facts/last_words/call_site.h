@@ -4,10 +4,8 @@
 
 #include "facts/last_words/scene.h"
 
-enum { CALL_SITE_ARGUMENTS = 4 };
-
-/* False unless all of the first arguments are set on the one path that leads to the call. */
-bool call_site_constants(const struct scene *scene, size_t frame,
-                         uint64_t arguments[CALL_SITE_ARGUMENTS]);
+/* False unless the first `count` arguments are all set on the one path that leads to the call. */
+bool call_site_constants(const struct scene *scene, size_t frame, size_t count,
+                         uint64_t *arguments);
 
 #endif

@@ -58,8 +58,8 @@ static const char *libstdcxx_assertion(const struct scene *scene)
                                       "%s:%d: %s: Assertion '%s' failed.");
     const char *text = NULL;
     if (frame != NO_FRAME) {
-        uint64_t passed[CALL_SITE_ARGUMENTS];
-        if (call_site_constants(scene, frame + 1, passed))
+        uint64_t passed[4];
+        if (call_site_constants(scene, frame + 1, COUNT_OF(passed), passed))
             text = libstdcxx_text(scene, passed);
         struct words saved = printed_arguments(scene);
         for (size_t i = 0; !text && i + 3 < saved.count; i++)

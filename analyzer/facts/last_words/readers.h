@@ -7,7 +7,7 @@
 /* These give the message, or NULL. */
 const char *c_library_message(const struct scene *scene);
 const char *cxx_library_message(const struct scene *scene);
-const char *node_message(const struct scene *scene);
+const char *interpreter_message(const struct scene *scene);
 
 /* These set their own facts. */
 void read_cxx_terminate(const struct scene *scene);

@@ -21,8 +21,7 @@ static volatile unsigned long steps;
 NOINLINE void wait_for_work(int number)
 {
     if (fork() == 0) {
-        printf("sender %d\n", (int)getpid());
-        fflush(stdout);
+        usleep(20000); /* until the parent waits */
         kill(getppid(), number);
         _exit(0);
     }
@@ -78,6 +77,9 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_DFL);
     if (strcmp(handler, "plain") == 0)
         signal(SIGSEGV, raise_again);
+    if (strcmp(handler, "plain-nested") == 0)
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = raise_again, .sa_flags = SA_NODEFER},
+                  NULL);
     if (strcmp(handler, "informed") == 0)
         sigaction(SIGSEGV,
                   &(struct sigaction){.sa_sigaction = raise_again_informed, .sa_flags = SA_SIGINFO},
