@@ -123,8 +123,11 @@ static char *musl_message(const struct scene *scene)
             return text;
     }
     uint64_t passed[4];
-    if (call_site_constants(scene, frame + 1, COUNT_OF(passed), passed))
-        return musl_text(scene, passed[0], passed[1], passed[3], passed[2]);
+    char *text = call_site_constants(scene, frame + 1, COUNT_OF(passed), passed)
+                     ? musl_text(scene, passed[0], passed[1], passed[3], passed[2])
+                     : NULL;
+    if (text)
+        return text;
     char *line = printed_line(scene, musl_prefix, ")\n", MUSL_BUFFER_DEPTH);
     return line ? strstr(line, musl_prefix) : NULL;
 }

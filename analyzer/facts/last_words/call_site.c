@@ -61,7 +61,7 @@ bool call_site_constants(const struct scene *scene, size_t frame, size_t count, 
         if (start + at + instruction.size == scene->frames[frame].registers.pc) {
             for (size_t i = 0; i < count; i++)
                 if (!registers_get(&constants, arch->argument_registers[i], &arguments[i]))
-                    return false;
+                    arguments[i] = 0;
             return true;
         }
         step(&instruction, &constants);

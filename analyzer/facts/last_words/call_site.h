@@ -4,7 +4,8 @@
 
 #include "facts/last_words/scene.h"
 
-/* False unless the first `count` arguments are all set on the one path that leads to the call. */
+/* Gives the first `count` arguments, with 0 for each that is not set on the one path that leads to
+ * the call. False if the code could not be read. */
 bool call_site_constants(const struct scene *scene, size_t frame, size_t count,
                          uint64_t *arguments);
 

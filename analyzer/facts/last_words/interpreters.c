@@ -29,9 +29,10 @@ static const char *python_message(const struct scene *scene)
         return NULL;
     const char *function = scene_constant_text(scene, passed[0]);
     const char *text = scene_constant_text(scene, passed[1]);
-    return function && text
-               ? arena_format(scene->arena, "Fatal Python error: %s: %s", function, text)
-               : NULL;
+    if (!text)
+        return NULL;
+    return arena_format(scene->arena, "Fatal Python error: %s%s%s", function ? function : "",
+                        function ? ": " : "", text);
 }
 
 const char *interpreter_message(const struct scene *scene)
