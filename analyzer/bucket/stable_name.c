@@ -74,21 +74,18 @@ static bool is_lambda(const char *part)
     return false;
 }
 
-/* What compilers put after a dot: f.cold, f._omp_fn.2, and Go's f.func1. */
+/* What compilers put after a dot: f.cold, f.part.0, f._omp_fn.2, and Go's f.func1. All but the
+ * first have a number, which tells them from Go's main.part. */
 static bool is_clone_suffix(const char *at)
 {
-    static const char *const words[] = {
-        "cold",       "part", "isra",   "constprop",   "llvm",         "lto_priv", "_omp_fn",
-        "localalias", "func", "__uniq", "specialized", "omp_outlined", ""};
+    static const char *const words[] = {".part.",     ".isra.",    ".constprop.", ".llvm.",
+                                        ".lto_priv.", "._omp_fn.", ".__uniq.",    ".specialized.",
+                                        ".cold.",     ".func",     "."};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (!string_starts_with(at + 1, words[i]))
-            continue;
-        const char *rest = at + 1 + strlen(words[i]);
-        rest += strspn(rest, digits);
-        if (rest > at + 1 && (*rest == '\0' || *rest == '.'))
+        if (string_starts_with(at, words[i]) && is_one_of(at[strlen(words[i])], digits))
             return true;
     }
-    return false;
+    return string_equal(at, ".cold");
 }
 
 static void add_plain_part(struct text *out, const char *at, const char *end)
@@ -123,7 +120,8 @@ static bool is_rust_hash(const char *part)
 
 static void add_part(struct text *out, const char *part, const char *end)
 {
-    if (string_starts_with(part, "(anonymous namespace)") || is_rust_hash(part))
+    bool is_rust_arguments = *part == '<' && out->length && !is_lambda(part);
+    if (string_starts_with(part, "(anonymous namespace)") || is_rust_hash(part) || is_rust_arguments)
         return;
     bool is_call = string_starts_with(part, "operator()") || string_starts_with(part, "_FUN") ||
                    string_starts_with(part, "__invoke");

@@ -125,9 +125,6 @@ int command_bucket(const struct options *options)
 {
     if (options->operands.count == 0)
         return output_usage("usage: corewise bucket PATH...");
-    if (!options->db && (options->fail_on == GATE_NEW || options->run))
-        return output_usage("%s needs a history: add --db FILE",
-                            options->fail_on == GATE_NEW ? "--fail-on new" : "--run");
 
     struct error err;
     struct batch batch;
