@@ -78,9 +78,9 @@ static bool is_lambda(const char *part)
  * first have a number, which tells them from Go's main.part. */
 static bool is_clone_suffix(const char *at)
 {
-    static const char *const words[] = {".part.",     ".isra.",    ".constprop.", ".llvm.",
-                                        ".lto_priv.", "._omp_fn.", ".__uniq.",    ".specialized.",
-                                        ".cold.",     ".func",     "."};
+    static const char *const words[] = {
+        ".part.",   ".isra.",        ".constprop.", ".llvm.", ".lto_priv.", "._omp_fn.",
+        ".__uniq.", ".specialized.", ".cold.",      ".func",  "."};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (string_starts_with(at, words[i]) && is_one_of(at[strlen(words[i])], digits))
             return true;
@@ -121,7 +121,8 @@ static bool is_rust_hash(const char *part)
 static void add_part(struct text *out, const char *part, const char *end)
 {
     bool is_rust_arguments = *part == '<' && out->length && !is_lambda(part);
-    if (string_starts_with(part, "(anonymous namespace)") || is_rust_hash(part) || is_rust_arguments)
+    if (string_starts_with(part, "(anonymous namespace)") || is_rust_hash(part) ||
+        is_rust_arguments)
         return;
     bool is_call = string_starts_with(part, "operator()") || string_starts_with(part, "_FUN") ||
                    string_starts_with(part, "__invoke");

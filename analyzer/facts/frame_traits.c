@@ -10,9 +10,10 @@
 #include "symbols/code_place.h"
 
 enum {
-    FRAMES_EXAMINED = 16, /* physical ones, from the fault */
-    HELPER_CALLS = 32,    /* building an exception's message takes many */
-    WRAPPER_CALLS = 3,    /* allocate, give up if that failed, copy */
+    FRAMES_EXAMINED = 16,  /* physical ones, from the fault */
+    ORDINARY_EXAMINED = 2, /* the first may be in a frame set of the user's */
+    HELPER_CALLS = 32,     /* building an exception's message takes many */
+    WRAPPER_CALLS = 3,     /* allocate, give up if that failed, copy */
     WRAPPER_OPERATIONS = 24,
     ABORT_DEPTH = 4, /* of abort() below the system call that it makes */
 };
@@ -59,12 +60,13 @@ static bool gives_up(const struct prototype *prototype, const struct conduct *co
            (conduct->known && !prototype->records && may_give_up(prototype));
 }
 
-static bool may_wrap(const struct prototype *prototype)
+static bool may_wrap(const struct prototype *prototype, bool deliberate)
 {
     unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
     return !prototype->never_returns && !prototype->takes_context && pointers > 0 &&
            pointers + prototype->numbers <= 5 &&
-           (prototype->blocks || !prototype->records || pointers + prototype->numbers == 1);
+           (prototype->blocks || !prototype->records ||
+            (deliberate && pointers + prototype->numbers == 1));
 }
 
 static bool wraps(const struct prototype *prototype, const struct conduct *conduct)
@@ -81,7 +83,7 @@ static struct role declared_role(const struct prototype *prototype, const struct
     struct role role = {.gives_up = may_give_up(prototype) && gives_up(prototype, conduct)};
     if (prototype->never_returns || conduct->never_returns)
         role.never_returns = TRUTH_TRUE;
-    if (!may_wrap(prototype))
+    if (!may_wrap(prototype, true))
         return role;
     role.wraps = wraps(prototype, conduct);
     role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls && prototype->numbers &&
@@ -113,7 +115,8 @@ static struct role role_from_code(struct code_point point, struct arena *scratch
     };
 }
 
-static void read_roles(struct code_point point, struct roles *roles, struct arena *arena)
+static void read_roles(struct code_point point, bool deliberate, struct roles *roles,
+                       struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
     Dwarf_Die scopes[MOST_SCOPES];
@@ -126,7 +129,7 @@ static void read_roles(struct code_point point, struct roles *roles, struct aren
     struct body body = {0};
     for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
         struct prototype prototype = prototype_read(&scopes[i]);
-        if (!may_give_up(&prototype) && !may_wrap(&prototype))
+        if (!(deliberate && may_give_up(&prototype)) && !may_wrap(&prototype, deliberate))
             continue;
         if (!body.entry) {
             body = body_read(point, &scopes[count - 1], LARGEST_HOST, scratch);
@@ -138,14 +141,14 @@ static void read_roles(struct code_point point, struct roles *roles, struct aren
     }
 }
 
-static const struct roles *roles_at(struct code_point point)
+static const struct roles *roles_at(struct code_point point, bool deliberate)
 {
-    struct map *known = &traits_cache_of(point.module)->roles;
+    struct map *known = &traits_cache_of(point.module)->roles[deliberate];
     struct roles *roles = map_get(known, point.address - point.module->bias);
     if (!roles) {
         struct arena *arena = image_arena(module_image(point.module));
         roles = ARENA_NEW(arena, struct roles);
-        read_roles(point, roles, arena);
+        read_roles(point, deliberate, roles, arena);
         map_put(known, point.address - point.module->bias, roles, arena);
     }
     return roles;
@@ -153,9 +156,10 @@ static const struct roles *roles_at(struct code_point point)
 
 struct examination {
     const struct subject *subject;
-    bool aborted, trapped;
+    bool aborted;
+    bool deliberate;    /* it aborted or trapped */
     bool is_static;     /* the runtime is part of the program */
-    bool past_the_bug;  /* an ordinary function has been met */
+    unsigned ordinary;  /* how many ordinary functions have been met */
     bool after_helper;  /* the last frame was a fatal helper */
     struct frame *done; /* the thread's frames so far, with tail calls put back */
     size_t done_count;
@@ -174,7 +178,7 @@ struct site {
 static bool is_fatal_helper(const struct examination *examination, const struct site *site,
                             const struct role *role)
 {
-    if (!examination->aborted && !examination->trapped)
+    if (!examination->deliberate)
         return false;
     if (role->gives_up)
         return true;
@@ -198,14 +202,14 @@ static void apply_role(struct examination *examination, const struct site *site,
     bool may_be_runtime = (examination->is_static && !frame->path) ||
                           (frame->function && (frame->function[0] == '_' ||
                                                string_starts_with(frame->function, "std::")));
-    examination->past_the_bug |= !is_helper && !is_thin && !may_be_runtime;
+    examination->ordinary += !is_helper && !is_thin && !may_be_runtime;
 }
 
 static void add_site(struct examination *examination, const struct site *site, bool examine)
 {
     const struct subject *subject = examination->subject;
     bool has_roles = examine && module_is_program(subject, site->point.module);
-    const struct roles *roles = has_roles ? roles_at(site->point) : NULL;
+    const struct roles *roles = has_roles ? roles_at(site->point, examination->deliberate) : NULL;
     for (size_t i = 0; i < site->frame_count; i++) {
         struct frame frame = site->frames[i];
         if (roles && site->first_role + i < roles->count)
@@ -275,13 +279,14 @@ static size_t add_physical_frame(struct examination *examination, const struct t
         caller = frame_point(subject, physical + 1);
     site.caller = module_is_program(subject, caller.module) ? &caller : NULL;
 
-    bool is_near =
-        physical >= stack->fault_frame && physical - stack->fault_frame < FRAMES_EXAMINED;
+    bool is_near = physical >= stack->fault_frame &&
+                   physical - stack->fault_frame < FRAMES_EXAMINED &&
+                   examination->ordinary < ORDINARY_EXAMINED;
     bool in_cycle = crash_holds(subject->crash, FACT_STACK_EXHAUSTED);
-    if (physical > stack->fault_frame && (in_cycle || (is_near && !examination->past_the_bug)))
+    if (physical > stack->fault_frame && (in_cycle || (is_near && !examination->ordinary)))
         add_tail_calls(examination, physical, is_near);
     size_t count = site.frame_count;
-    if (is_near && examination->aborted && !examination->past_the_bug)
+    if (is_near && examination->aborted && !examination->ordinary)
         follow_true_path(subject, physical, &site);
     add_site(examination, &site, is_near);
     return count;
@@ -322,11 +327,12 @@ void provide_frame_traits(const struct subject *subject)
     struct examination examination = {
         .subject = subject,
         .aborted = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"),
-        .trapped = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
-                   crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP"),
+        .deliberate = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
+                      crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP"),
         .is_static = is_static(subject->process),
         .fault_frame = thread->fault_frame,
     };
+    examination.deliberate |= examination.aborted;
     size_t inner = thread->elided_count ? thread->elided_at : thread->frame_count;
     size_t at = 0;
     while (at < inner)

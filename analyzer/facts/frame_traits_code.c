@@ -8,9 +8,10 @@
 #include "modules/symtab.h"
 
 enum {
-    MOST_RANGES = 16,
+    MOST_RANGES = 32,
     MOST_PASSES = 32,
-    ARGUMENT_REACH = 12, /* instructions before a call that may set its arguments */
+    MOST_OPERATIONS_KEPT = 32768, /* for one image */
+    ARGUMENT_REACH = 12,          /* instructions before a call that may set its arguments */
     SHORTEST_MESSAGE = 4,
 };
 
@@ -136,16 +137,10 @@ static size_t ranges_of(struct code_point point, Dwarf_Die *function, struct ran
     return count;
 }
 
-struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
-                      struct arena *arena)
+static struct body decode_ranges(struct code_point point, struct range *ranges, size_t count,
+                                 struct arena *arena)
 {
-    struct range ranges[MOST_RANGES];
-    size_t count = ranges_of(point, function, ranges);
-    struct body body = {.entry = count ? ranges[0].start : 0};
-    for (size_t i = 0; i < count; i++) {
-        if (ranges[i].end - ranges[i].start > most_bytes)
-            return body;
-    }
+    struct body body = {.entry = ranges[0].start};
     qsort(ranges, count, sizeof *ranges, compare_ranges);
     for (size_t i = 0; i < count; i++) {
         point.address = ranges[i].start;
@@ -154,6 +149,50 @@ struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t mos
     for (size_t i = 0; i < body.count; i++) {
         struct operation *operation = &body.operations[i];
         operation->next = operation->has_target ? body_index(&body, operation->target) : body.count;
+    }
+    return body;
+}
+
+/* Moves a kept body to where this process has the module. */
+static void relocate(struct body *body, uint64_t entry)
+{
+    uint64_t shift = entry - body->entry;
+    body->entry = entry;
+    for (size_t i = 0; i < body->count && shift; i++) {
+        struct operation *operation = &body->operations[i];
+        operation->address += shift;
+        operation->target += operation->has_target ? shift : 0;
+        operation->slot += operation->slot ? shift : 0;
+        operation->constant += shift;
+    }
+}
+
+struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
+                      struct arena *arena)
+{
+    struct range ranges[MOST_RANGES];
+    size_t count = ranges_of(point, function, ranges);
+    for (size_t i = 0; i < count; i++) {
+        if (ranges[i].end - ranges[i].start > most_bytes)
+            count = 0;
+    }
+    if (count == 0)
+        return (struct body){0};
+
+    struct traits_cache *cache = traits_cache_of(point.module);
+    uint64_t key = (ranges[0].start - point.module->bias) * 2 + (count > 1);
+    struct body *kept = map_get(&cache->bodies, key);
+    if (kept) {
+        relocate(kept, ranges[0].start);
+        return *kept;
+    }
+    struct body body = decode_ranges(point, ranges, count, arena);
+    if (cache->operations_kept + body.count <= MOST_OPERATIONS_KEPT) {
+        struct arena *lasting = image_arena(module_image(point.module));
+        cache->operations_kept += body.count;
+        body.operations =
+            arena_copy(lasting, body.operations, body.count * sizeof *body.operations);
+        map_put(&cache->bodies, key, arena_copy(lasting, &body, sizeof body), lasting);
     }
     return body;
 }
@@ -231,8 +270,11 @@ void body_trace(struct body *body, uint64_t address)
         const struct operation *operation = &body->operations[i];
         has_switch |= jumps(operation) && !operation->has_target && !operation->slot;
     }
-    for (size_t i = 0; i < body->count; i++)
-        body->operations[i].reachable = has_switch || body->operations[i].address == body->entry;
+    for (size_t i = 0; i < body->count; i++) {
+        struct operation *operation = &body->operations[i];
+        operation->reachable = has_switch || operation->address == body->entry;
+        operation->escapes = operation->is_final = false;
+    }
     size_t crash = body_index(body, address);
     mark_like_calls(body, crash);
     for (unsigned pass = 0; pass < MOST_PASSES && spread(body, crash); pass++)
@@ -261,12 +303,15 @@ static void count_operation(struct conduct *conduct, const struct body *body,
 struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined)
 {
     struct conduct conduct = {.known = body_index(body, crash.address) < body->count};
+    struct range ranges[MOST_RANGES] = {{0, UINT64_MAX}};
+    size_t count = inlined ? ranges_of(crash, inlined, ranges) : 1;
     conduct.never_returns = conduct.known && !inlined;
-    for (size_t i = 0; i < body->count; i++) {
-        const struct operation *operation = &body->operations[i];
-        conduct.never_returns &= !operation_leaves(body, operation);
-        if (!inlined || dwarf_haspc(inlined, operation->address - crash.module->bias) > 0)
-            count_operation(&conduct, body, operation, crash.address);
+    for (size_t r = 0; r < count; r++) {
+        for (size_t i = inlined ? body_index(body, ranges[r].start) : 0;
+             i < body->count && body->operations[i].address < ranges[r].end; i++) {
+            conduct.never_returns &= !operation_leaves(body, &body->operations[i]);
+            count_operation(&conduct, body, &body->operations[i], crash.address);
+        }
     }
     return conduct;
 }

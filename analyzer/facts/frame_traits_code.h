@@ -14,11 +14,12 @@ enum { MOST_SCOPES = 32 }; /* functions at one address */
 
 /* What is kept with an image. The keys are the file's own addresses. */
 struct traits_cache {
-    struct map roles;          /* by a frame's address */
-    struct map calls;          /* by a call's last byte */
-    struct map passes_message; /* likewise */
-    struct map paths;          /* likewise */
-    struct map exits;          /* by a function's start */
+    const char *module; /* the name that `is_runtime` was asked of */
+    bool is_runtime;
+    struct map roles[2]; /* by a frame's address; the second for deliberate crashes */
+    struct map calls, passes_message, paths; /* by a call's last byte */
+    struct map bodies, exits;                /* by a function's start */
+    size_t operations_kept;
 };
 
 /* The module must have an image. */
@@ -42,8 +43,10 @@ struct operation {
     bool follows_pointer, reads_global, writes_global;
     bool has_constant;
     uint64_t constant;
-    bool is_final;
-    bool reachable, escapes; /* from the entry, and to a way out; see body_trace() */
+
+    /* As the last body_trace() found. */
+    bool is_final;           /* a call like the one that crashed */
+    bool reachable, escapes; /* from the entry, and to a way out */
 };
 
 struct body {
@@ -55,7 +58,8 @@ struct body {
 /* The physical function at `point`, from its symbol or its unwind tables. */
 bool function_extent(struct code_point point, uint64_t *start, uint64_t *end);
 /* Decodes the function at `point`, unless it has more than `most_bytes`. With its entry in DWARF,
- * which may be NULL, the parts that the compiler moved away are included. */
+ * which may be NULL, the parts that the compiler moved away are included. The result lives at least
+ * as long as `arena`. */
 struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
                       struct arena *arena);
 /* The operation that holds `address`, or the count. */

@@ -9,7 +9,7 @@ enum {
     MOST_MESSAGES = 4, /* of one path */
     STACK_PAGE = 4096,
     SHORTEST_TEXT = 6,
- STACK_SEARCHED = 4 * STACK_PAGE, /* printing to stderr puts a buffer of 8 KiB on the stack */
+    STACK_SEARCHED = 4 * STACK_PAGE, /* printing to stderr puts a buffer of 8 KiB on the stack */
 };
 
 /* A straight run of code into the shared call. Addresses are the file's own. */

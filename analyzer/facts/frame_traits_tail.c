@@ -46,9 +46,14 @@ struct code_point frame_point(const struct subject *subject, size_t physical)
 bool module_is_program(const struct subject *subject, struct module *module)
 {
     const struct symbol_options *options = subject->symbols;
-    return module && !module->is_jit &&
-           !(options->is_runtime && options->is_runtime(options->data, module->name)) &&
-           module_image(module);
+    if (!module || module->is_jit || !module_image(module))
+        return false;
+    struct traits_cache *cache = traits_cache_of(module);
+    if (!string_equal(cache->module, module->name)) {
+        cache->module = arena_string(image_arena(module_image(module)), module->name);
+        cache->is_runtime = options->is_runtime && options->is_runtime(options->data, module->name);
+    }
+    return !cache->is_runtime;
 }
 
 static uint64_t fixed_slot(const struct instruction *instruction)
