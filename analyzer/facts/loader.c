@@ -8,6 +8,7 @@
 
 enum {
     RESOLVER_DEPTH = 8,     /* frames between the fault and the resolver's entry */
+    RESOLVER_SIZE = 192,    /* bytes up to its call, at most */
     DYNAMIC_ENTRIES = 4096, /* read at most */
     RESOLVER_WORDS = 2048,  /* its frame, with all the vector registers saved */
 };
@@ -25,7 +26,8 @@ static const struct module *module_of_link_map(const struct process *process, ui
     return NULL;
 }
 
-static bool read_relocations_size(struct process *process, uint64_t link_map, uint64_t *size)
+static bool read_dynamic(struct process *process, uint64_t link_map, uint64_t wanted,
+                         uint64_t *value)
 {
     size_t word = process->core->word_size;
     uint64_t entry;
@@ -34,11 +36,25 @@ static bool read_relocations_size(struct process *process, uint64_t link_map, ui
     uint64_t tag;
     for (size_t i = 0; i < DYNAMIC_ENTRIES && memory_word(process, entry, &tag) && tag != DT_NULL;
          i++) {
-        if (tag == DT_PLTRELSZ)
-            return memory_word(process, entry + word, size);
+        if (tag == wanted)
+            return memory_word(process, entry + word, value);
         entry += 2 * word;
     }
     return false;
+}
+
+/* Other frames of the loader hold link maps and small numbers too. The resolver is the function
+ * that the third word of the module's GOT points to. */
+static bool is_in_resolver(struct process *process, const struct module *module, uint64_t pc)
+{
+    uint64_t got;
+    uint64_t resolver;
+    if (!read_dynamic(process, module->link_map, DT_PLTGOT, &got))
+        return false;
+    if (got < module->bias)
+        got += module->bias;
+    return memory_word(process, got + 2 * process->core->word_size, &resolver) &&
+           pc - resolver < RESOLVER_SIZE;
 }
 
 /* `return_slot` is where the caller's return address would be. */
@@ -55,7 +71,7 @@ static bool read_binding(struct process *process, uint64_t return_slot, struct b
     if (word == 8 && (uint64_t)sign_extend(pushed, 32) != pushed)
         return false;
     binding->module = module_of_link_map(process, link_map);
-    if (!binding->module || !read_relocations_size(process, link_map, &size))
+    if (!binding->module || !read_dynamic(process, link_map, DT_PLTRELSZ, &size))
         return false;
     /* i386 pushes an offset in bytes. */
     binding->index = word == 8 ? pushed & UINT32_MAX : pushed / sizeof(Elf32_Rel);
@@ -63,33 +79,44 @@ static bool read_binding(struct process *process, uint64_t return_slot, struct b
     return true;
 }
 
-/* The resolver is the outermost of the loader's frames at the top of the stack. */
-static bool find_by_frames(const struct subject *subject, const struct module *loader,
-                           struct binding *binding)
+static bool find_by_frames(const struct subject *subject, struct binding *binding)
 {
     const struct stack *stack = subject->stack;
-    size_t last = stack->fault_frame;
-    while (last + 1 < stack->frame_count && last - stack->fault_frame < RESOLVER_DEPTH &&
-           stack->frames[last + 1].module == loader)
-        last++;
-    const struct physical_frame *resolver = &stack->frames[last];
-    return resolver->has_cfa &&
-           read_binding(subject->process, resolver->cfa - subject->process->core->word_size,
-                        binding);
+    struct process *process = subject->process;
+    size_t end = smaller_of(stack->frame_count, stack->fault_frame + RESOLVER_DEPTH);
+    for (size_t i = stack->fault_frame; i < end; i++) {
+        const struct physical_frame *frame = &stack->frames[i];
+        if (frame->has_cfa &&
+            read_binding(process, frame->cfa - process->core->word_size, binding) &&
+            is_in_resolver(process, binding->module, frame->registers.pc))
+            return true;
+    }
+    return false;
 }
 
-/* Without the loader's unwind tables: the three words, with a caller in the module being bound. */
+static bool returns_to_resolver(struct process *process, const struct module *module, uint64_t from,
+                                uint64_t to)
+{
+    uint64_t word;
+    for (; from < to && memory_word(process, from, &word); from += process->core->word_size)
+        if (memory_is_code(process, word) == TRUTH_TRUE && is_in_resolver(process, module, word))
+            return true;
+    return false;
+}
+
+/* Without the loader's unwind tables: the three words, above a return address into the resolver. */
 static bool find_by_search(const struct subject *subject, struct binding *binding)
 {
     struct process *process = subject->process;
-    uint64_t slot;
-    uint64_t caller;
-    if (!registers_get(&subject->fault->frame->registers, process->arch->sp_register, &slot))
+    uint64_t sp;
+    if (!registers_get(&subject->fault->frame->registers, process->arch->sp_register, &sp))
         return false;
+    uint64_t slot = sp;
+    uint64_t caller;
     for (size_t i = 0; i < RESOLVER_WORDS && memory_word(process, slot, &caller); i++) {
         if (memory_is_code(process, caller) == TRUTH_TRUE && read_binding(process, slot, binding) &&
             process_module_at(process, caller) == binding->module)
-            return true;
+            return returns_to_resolver(process, binding->module, sp, slot);
         slot += process->core->word_size;
     }
     return false;
@@ -108,7 +135,7 @@ void provide_loader(const struct subject *subject)
         return;
 
     struct binding binding;
-    if (frame->has_cfi == TRUTH_TRUE ? !find_by_frames(subject, frame->module, &binding)
+    if (frame->has_cfi == TRUTH_TRUE ? !find_by_frames(subject, &binding)
                                      : !find_by_search(subject, &binding))
         return;
     crash_set_text(subject->crash, FACT_BINDING_MODULE, binding.module->name);

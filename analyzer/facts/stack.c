@@ -159,7 +159,7 @@ static const char *owner_of(const struct subject *subject, size_t physical)
     return NULL;
 }
 
-static void provide_largest_frame(const struct subject *subject, const struct overflow *overflow)
+static void provide_largest_frame(const struct subject *subject, struct overflow *overflow)
 {
     const struct stack *stack = subject->stack;
     size_t owner = stack->fault_frame;
@@ -181,6 +181,8 @@ static void provide_largest_frame(const struct subject *subject, const struct ov
             owner = i;
         }
     }
+    overflow->largest_frame = owner;
+    overflow->largest_size = largest;
     if (largest == 0)
         return;
     crash_set_number(subject->crash, FACT_STACK_FRAME_SIZE, largest);
@@ -188,7 +190,7 @@ static void provide_largest_frame(const struct subject *subject, const struct ov
     crash_set_text(subject->crash, FACT_STACK_FRAME_FUNCTION, owner_of(subject, owner));
 }
 
-static void provide_overflow(const struct subject *subject, const struct overflow *overflow)
+static void provide_overflow(const struct subject *subject, struct overflow *overflow)
 {
     const struct mapping *mapping = overflow->mapping;
     bool is_main = mapping == main_stack(subject->process->core);

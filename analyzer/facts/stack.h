@@ -8,6 +8,8 @@
 struct overflow {
     const struct mapping *mapping;
     uint64_t low, high;
+    size_t largest_frame;  /* its index */
+    uint64_t largest_size; /* 0 when no frame could be measured */
 };
 
 /* `overflow` is NULL unless the stack ran out. */

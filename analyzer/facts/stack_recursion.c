@@ -64,9 +64,13 @@ static void provide_share(const struct subject *subject, const struct overflow *
     uint64_t high = overflow->high;
     if (outermost + 1 < stack->frame_count)
         registers_get(&stack->frames[outermost + 1].registers, sp, &high);
-    if (registers_get(&stack->frames[innermost].registers, sp, &low) && low < high)
-        crash_set_number(subject->crash, FACT_RECURSION_SHARE,
-                         stack_percentage(overflow, high - low));
+    if (!registers_get(&stack->frames[innermost].registers, sp, &low) || low >= high)
+        return;
+    /* One call that allocates far more than the others does not make the recursion deep. */
+    uint64_t size = high - low;
+    if (overflow->largest_frame >= innermost && overflow->largest_frame <= outermost)
+        size -= smaller_of(size, overflow->largest_size);
+    crash_set_number(subject->crash, FACT_RECURSION_SHARE, stack_percentage(overflow, size));
 }
 
 /* The first and last calls of a recurring function come from elsewhere, so this goes by name. */
@@ -181,9 +185,8 @@ void provide_recursion(const struct subject *subject, const struct overflow *ove
 {
     if (provide_from_frames(subject, overflow))
         return;
-    uint64_t largest_share = 0;
-    crash_number(subject->crash, FACT_STACK_FRAME_SHARE, &largest_share);
-    if (overflow && subject->stack->stop != STOP_OUTERMOST && largest_share < 50)
+    if (overflow && subject->stack->stop != STOP_OUTERMOST &&
+        stack_percentage(overflow, overflow->largest_size) < 50)
         provide_from_samples(subject, overflow);
     else
         crash_set_absent(subject->crash, FACT_RECURSION_FUNCTIONS);
