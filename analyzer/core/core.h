@@ -11,10 +11,10 @@ struct mapping {
     uint64_t start, end;
     unsigned permits;
     bool permits_known; /* false where only NT_FILE tells of the mapping */
-    uint64_t dumped;    /* bytes from `start` that the core was meant to hold */
+    bool deleted;
+    uint64_t dumped; /* bytes from `start` that the core was meant to hold */
     uint64_t core_offset;
     const char *path; /* from NT_FILE, without " (deleted)"; NULL when it names none */
-    bool deleted;
     uint64_t file_offset;
 };
 

@@ -1,5 +1,6 @@
 /* Joins the segments and NT_FILE into one sorted, disjoint list of mappings. */
-#include "base/heap.h"
+#include <stdlib.h>
+
 #include "base/limits.h"
 #include "core/reader.h"
 
@@ -64,35 +65,43 @@ static bool strip_deleted(char *path, size_t length)
 }
 
 /* NT_FILE: a count and a page size, then a start, an end and a page for each, then the paths. */
-static struct mapping_list read_file_note(struct core *core)
-{
-    struct core_reader *reader = core->reader;
-    size_t word = core->word_size;
-    struct cursor ranges =
-        core_cursor(core, (struct bytes){reader->file_note, reader->file_note_size});
-    uint64_t count = cursor_uint(&ranges, word);
-    uint64_t page_size = cursor_uint(&ranges, word);
-    if (count == 0 || count > LIMIT_SEGMENTS || count > cursor_left(&ranges) / (3 * word))
-        return (struct mapping_list){0};
+struct file_note {
+    struct cursor ranges, paths;
+    uint64_t left, page_size;
+};
 
-    struct cursor paths = ranges;
-    cursor_skip(&paths, count * 3 * word);
-    struct mapping_list files = {heap_resize(NULL, (size_t)count, sizeof(struct mapping)), 0};
-    for (uint64_t i = 0; i < count; i++) {
-        struct mapping file = {0};
-        file.start = cursor_uint(&ranges, word);
-        file.end = cursor_uint(&ranges, word);
-        file.file_offset = cursor_uint(&ranges, word) * page_size;
-        size_t path_at = paths.offset;
-        file.path = cursor_string(&paths);
-        if (!file.path)
+static struct file_note open_file_note(const struct core *core)
+{
+    size_t word = core->word_size;
+    struct file_note note = {.ranges =
+                                 core_cursor(core, (struct bytes){core->reader->file_note,
+                                                                  core->reader->file_note_size})};
+    note.left = cursor_uint(&note.ranges, word);
+    note.page_size = cursor_uint(&note.ranges, word);
+    if (note.left > LIMIT_SEGMENTS || note.left > cursor_left(&note.ranges) / (3 * word))
+        note.left = 0;
+    note.paths = note.ranges;
+    cursor_skip(&note.paths, note.left * 3 * word);
+    return note;
+}
+
+static bool next_file(struct core *core, struct file_note *note, struct mapping *file)
+{
+    while (note->left > 0) {
+        note->left--;
+        size_t path_at = note->paths.offset;
+        *file = (struct mapping){.path = cursor_string(&note->paths)};
+        if (!file->path)
             break;
-        file.deleted =
-            strip_deleted((char *)reader->file_note + path_at, paths.offset - path_at - 1);
-        if (file.start < file.end && *file.path)
-            files.items[files.count++] = file;
+        file->start = cursor_uint(&note->ranges, core->word_size);
+        file->end = cursor_uint(&note->ranges, core->word_size);
+        file->file_offset = cursor_uint(&note->ranges, core->word_size) * note->page_size;
+        file->deleted = strip_deleted((char *)core->reader->file_note + path_at,
+                                      note->paths.offset - path_at - 1);
+        if (file->start < file->end && *file->path)
+            return true;
     }
-    return files;
+    return false;
 }
 
 static void name_after(struct mapping *mapping, const struct mapping *file)
@@ -102,20 +111,24 @@ static void name_after(struct mapping *mapping, const struct mapping *file)
     mapping->file_offset = file->file_offset;
 }
 
-/* The kernel's files each cover exactly one segment. False if these do not. */
-static bool name_in_place(struct mapping_list segments, struct mapping_list files)
+/* Names each segment that a file covers exactly, as all do in the kernel's cores, and returns the
+ * other files. */
+static struct mapping_list name_in_place(struct core *core, struct mapping_list segments)
 {
+    struct mapping_list others = {0};
+    struct file_note note = open_file_note(core);
     size_t at = 0;
-    for (size_t i = 0; i < files.count; i++) {
-        const struct mapping *file = &files.items[i];
-        while (at < segments.count && segments.items[at].start < file->start)
+    for (struct mapping file; next_file(core, &note, &file);) {
+        core->has_file_note = true;
+        while (at < segments.count && segments.items[at].start < file.start)
             at++;
-        if (at == segments.count || segments.items[at].start != file->start ||
-            segments.items[at].end != file->end)
-            return false;
-        name_after(&segments.items[at], file);
+        if (at < segments.count && segments.items[at].start == file.start &&
+            segments.items[at].end == file.end)
+            name_after(&segments.items[at], &file);
+        else
+            *ARENA_PUSH(core->reader->arena, others.items, others.count) = file;
     }
-    return true;
+    return others;
 }
 
 /* Removes and returns the part of the list's first mapping that lies below `end`. */
@@ -160,12 +173,10 @@ void mappings_finish(struct core *core)
 {
     struct mapping_list segments = {core->mappings, core->mapping_count};
     make_sorted_and_disjoint(&segments);
-    struct mapping_list files = read_file_note(core);
+    struct mapping_list files = name_in_place(core, segments);
     make_sorted_and_disjoint(&files);
-    if (!name_in_place(segments, files))
+    if (files.count)
         segments = merge(segments, files, core->reader->arena);
-    core->has_file_note = files.count > 0;
     core->mappings = segments.items;
     core->mapping_count = segments.count;
-    free(files.items);
 }
