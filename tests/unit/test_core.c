@@ -1,16 +1,11 @@
 /* The core reader, on synthetic cores. */
 #include <elf.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 #include "base/limits.h"
 #include "base/strings.h"
 #include "support/synthetic_core.h"
+#include "support/unit.h"
 
 enum { SEGV = 11, STOP = 19, RW = PERMIT_READ | PERMIT_WRITE, RIP_WORD = 16 };
 

@@ -2,18 +2,13 @@
 #include <elf.h>
 #include <lz4frame.h>
 #include <lzma.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <zlib.h>
 #include <zstd.h>
-
-#include <cmocka.h>
 
 #include "base/file.h"
 #include "base/heap.h"
 #include "support/synthetic_core.h"
+#include "support/unit.h"
 
 enum { HEAP_AT = 1 << 28, HEAP_SIZE = 36 << 20, PAGE = 4096, ROOM = 16 << 20 };
 
