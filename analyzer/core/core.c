@@ -100,7 +100,7 @@ static void note_unsupported(struct core *core)
     if (system) {
         core->arch = NULL;
         core->signal = (struct signal_info){0};
-        core->pid = 0;
+        core->pid = core->parent_pid = core->process_group = 0;
         core->name = core->command_line = NULL;
         core->reader->auxv = (struct bytes){0};
         core->thread_count = 0;

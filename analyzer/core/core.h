@@ -62,11 +62,12 @@ struct core {
     uint64_t identity; /* a hash of the notes, equal for every copy of this core */
 
     int64_t pid;
-    const char *name;          /* the kernel's short name for the process */
-    const char *command_line;  /* private */
-    const char *executable;    /* where systemd or apport recorded it */
-    const char *host;          /* likewise */
-    struct signal_info signal; /* that ended the process */
+    int64_t parent_pid, process_group; /* 0 when unknown */
+    const char *name;                  /* the kernel's short name for the process */
+    const char *command_line;          /* private */
+    const char *executable;            /* where systemd or apport recorded it */
+    const char *host;                  /* likewise */
+    struct signal_info signal;         /* that ended the process */
 
     struct core_thread *threads; /* the one that took the signal is first */
     size_t thread_count;

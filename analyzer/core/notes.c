@@ -153,7 +153,9 @@ static void read_process_info(struct core *core, struct bytes contents)
     struct cursor cursor = core_cursor(core, contents);
     cursor_seek(&cursor, pid_at);
     core->pid = cursor_int(&cursor, 4);
-    cursor_skip(&cursor, 12); /* parent, group, session */
+    core->parent_pid = cursor_int(&cursor, 4);
+    core->process_group = cursor_int(&cursor, 4);
+    cursor_skip(&cursor, 4); /* session */
     core->name = fixed_string(cursor_bytes(&cursor, 16), core->reader->arena);
     core->command_line = fixed_string(cursor_bytes(&cursor, 80), core->reader->arena);
     mix_into_identity(core, contents);
