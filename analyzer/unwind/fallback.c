@@ -94,7 +94,7 @@ static bool watch_clone(void *data, enum event event, const struct path *path)
 /* A new thread comes out of a system call, tells itself from its parent, and calls a pointer. */
 static bool starts_thread(const struct step *step)
 {
-    enum { LONGEST_WAY = 16 };
+    enum { LONGEST_WAY = 64 };
     struct process *process = step->reader->process;
     uint64_t pc = frame_code_address(process->arch, step->frame);
     if (step->frame->interrupted || call_before(process, pc).kind != CALL_INDIRECT)
