@@ -176,11 +176,12 @@ static bool describe(const struct x86 *x86)
         describe_transfer(x86, FLOW_JUMP);
         return true;
     case ZYDIS_MNEMONIC_INT:
+        x86->effects->flow = x86->raw.raw.imm[0].value.u == 0x80 ? FLOW_SYSCALL : FLOW_STOP;
+        return false;
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
         x86->effects->flow = FLOW_SYSCALL;
-        x86->effects->lost = ~x86->arch->callee_saved & ~REGISTER_BIT(x86->arch->sp_register);
-        return true;
+        return false;
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD0:
     case ZYDIS_MNEMONIC_UD1:

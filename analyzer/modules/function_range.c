@@ -11,6 +11,7 @@ enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70, INDEX_ENTRY_SIZE = 8 };
 
 struct range {
     uint64_t start, end;
+    uint64_t fde; /* its address; 0 in .debug_frame, which is not loaded */
 };
 
 /* The linker's sorted index is searched in place. FDEs that it does not list are sorted here. */
@@ -75,14 +76,15 @@ static uint64_t read_address(struct table *table, unsigned encoding)
 }
 
 struct record {
-    uint64_t id_at, end; /* offsets in the table */
-    uint64_t id;         /* of an FDE, where its CIE is */
+    uint64_t start, id_at, end; /* offsets in the table */
+    uint64_t id;                /* of an FDE, where its CIE is */
     bool is_cie;
 };
 
 static bool read_record(struct table *table, struct record *record)
 {
     struct cursor *cursor = &table->cursor;
+    record->start = cursor->offset;
     uint64_t length = cursor_uint(cursor, 4);
     bool wide = length == UINT32_MAX;
     if (wide)
@@ -146,7 +148,7 @@ static void add_ranges(struct function_ranges *ranges, struct table table, struc
             struct table cie = table, fde = table;
             cursor_seek(&cie.cursor, record.id_at - record.id);
             unsigned encoding = table.is_debug_frame ? DW_EH_PE_absptr : address_encoding(cie);
-            struct range range;
+            struct range range = {.fde = table.is_debug_frame ? 0 : table.address + record.start};
             if (read_range(&fde, encoding, &range))
                 *ARENA_PUSH(arena, ranges->ranges, ranges->range_count) = range;
         }
@@ -236,7 +238,7 @@ static struct range last_indexed(const struct function_ranges *ranges, const str
     uint64_t fde_at = index_word(ranges, image, 2 * low - 1);
     struct table fde = table_over(image, image_bytes_at(image, fde_at), fde_at);
     struct record record;
-    struct range range;
+    struct range range = {.fde = fde_at};
     if (!read_record(&fde, &record) || record.is_cie)
         return (struct range){0};
     uint64_t cie_at = fde_at + record.id_at - record.id;
@@ -267,7 +269,8 @@ static bool last_range(struct module *module, uint64_t address, struct range *ra
     struct range indexed = last_indexed(ranges, image, address - module->bias);
     struct range sorted = last_sorted(ranges, address - module->bias);
     const struct range *last = indexed.start >= sorted.start ? &indexed : &sorted;
-    *range = (struct range){last->start + module->bias, last->end + module->bias};
+    *range = (struct range){last->start + module->bias, last->end + module->bias,
+                            last->fde ? last->fde + module->bias : 0};
     return last->end != 0;
 }
 
@@ -279,6 +282,15 @@ bool function_range_at(struct module *module, uint64_t address, uint64_t *start,
     *start = range.start;
     *end = range.end;
     return true;
+}
+
+bool function_fde_at(struct module *module, uint64_t address, uint64_t *fde)
+{
+    struct range range;
+    if (!last_range(module, address, &range) || address >= range.end)
+        return false;
+    *fde = range.fde;
+    return range.fde != 0;
 }
 
 bool function_begins_between(struct module *module, uint64_t after, uint64_t up_to)

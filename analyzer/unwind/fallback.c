@@ -44,17 +44,6 @@ enum stop fallback_from_bad_pc(struct step *step)
     return !returned && scan_step(step, SCAN_FOR_ANY, UINT64_MAX) ? STEP_TAKEN : STOP_STACK_CORRUPT;
 }
 
-bool fallback_corrects_tables(struct step *step)
-{
-    if (step_by_tables(step) == STEP_TAKEN && inference_call(step).kind != CALL_NONE) {
-        struct physical_frame by_tables = *step->caller;
-        const struct arch *arch = step->reader->process->arch;
-        return inference_step(step) == INFERRED_CALLER &&
-               frame_sp(arch, step->caller) != frame_sp(arch, &by_tables);
-    }
-    return inference_step(step) == INFERRED_CALLER;
-}
-
 /* Whether the frame is at one of the calls that the code at `entry` makes straight away. */
 static bool is_near_entry(const struct step *step, uint64_t entry)
 {
@@ -116,10 +105,28 @@ static bool starts_thread(const struct step *step)
 static bool guess_with_frame_record(struct step *step)
 {
     bool has_record = frame_record_step(step);
-    if (!step->place->module)
+    if (!step->place->module || step->place->site->row)
         return has_record;
     uint64_t end = has_record ? step->return_address_at + 1 : UINT64_MAX;
     return scan_step(step, SCAN_FOR_EVIDENCE, end) || (has_record && frame_record_step(step));
+}
+
+/* On the way from compiled code into the JVM's interpreter the stack grows by the arguments, so
+ * the interpreter keeps its caller's real stack pointer just below its frame record. */
+static bool infer_above_interpreter(struct step *step)
+{
+    enum { MOST_ARGUMENT_BYTES = 4096, WORDS_BELOW = 3 };
+    const struct arch *arch = step->reader->process->arch;
+    uint64_t sp = frame_sp(arch, step->frame), real_sp;
+    if (step->place->module || step->frame->trust != TRUST_FRAME_POINTER ||
+        !reader_word(step->reader, sp - WORDS_BELOW * arch->word_size, &real_sp) || real_sp <= sp ||
+        real_sp - sp > MOST_ARGUMENT_BYTES)
+        return false;
+    registers_set(&step->frame->registers, arch->sp_register, real_sp);
+    if (inference_step(step) == INFERRED_CALLER)
+        return true;
+    registers_set(&step->frame->registers, arch->sp_register, sp);
+    return false;
 }
 
 static enum stop step_without_tables(struct step *step)
@@ -127,9 +134,9 @@ static enum stop step_without_tables(struct step *step)
     if (step->place->module && starts_process(step))
         return STOP_OUTERMOST;
     enum inferred inferred = inference_step(step);
-    if (inferred == INFERRED_CALLER)
+    if (inferred == INFERRED_CALLER || infer_above_interpreter(step))
         return STEP_TAKEN;
-    if (step->place->module && starts_thread(step))
+    if (step->place->module && !frame_record_step(step) && starts_thread(step))
         return STOP_OUTERMOST;
     if (inferred == INFERRED_GARBAGE_TWICE)
         return STOP_STACK_CORRUPT;
@@ -193,4 +200,21 @@ enum stop fallback_step(struct step *step, enum stop by_tables)
         step->frame->cfa = cfa;
     }
     return stop;
+}
+
+enum stop fallback_check_tables(struct step *step)
+{
+    const struct arch *arch = step->reader->process->arch;
+    enum stop stop = step_by_tables(step);
+    if (stop != STEP_TAKEN || !inference_is_credible(step)) {
+        /* A leaf has no frame pointer, and a scan would only hide that its stack is smashed. */
+        if (!step->frame->interrupted && !starts_process(step))
+            return step_without_tables(step);
+        return stop == STEP_TAKEN || stop == STOP_OUTERMOST ? stop : fallback_step(step, stop);
+    }
+    /* The word that the row points at may be a return address left by an earlier call. */
+    uint64_t sp = frame_sp(arch, step->caller);
+    if (inference_step(step) == INFERRED_CALLER && frame_sp(arch, step->caller) != sp)
+        return STEP_TAKEN;
+    return step_by_tables(step);
 }

@@ -65,7 +65,7 @@ static bool returns_credibly(const struct step *step)
     if (site->trampoline || inference_call(step).kind != CALL_NONE)
         return true;
     uint64_t next;
-    return !site->row && step->caller_place->is_code == TRUTH_TRUE &&
+    return (!site->row || site->row_is_doubtful) && step->caller_place->is_code == TRUTH_TRUE &&
            registers_get(&step->caller->registers, arch->frame_record.base_register, &next) &&
            next >= frame_sp(arch, step->caller);
 }

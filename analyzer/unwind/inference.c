@@ -26,7 +26,7 @@ bool inference_climbs(const struct step *step)
     return !stack || !(stack->permits & PERMIT_WRITE) || caller_sp <= stack->end;
 }
 
-static bool is_credible(const struct step *step)
+bool inference_is_credible(const struct step *step)
 {
     const struct place *place = step->caller_place;
     /* An interpreter's generated code pushes return addresses of its own making. */
@@ -38,7 +38,7 @@ static bool is_credible(const struct step *step)
 
 bool inference_try(struct step *step, const struct row *row, enum trust trust)
 {
-    return row && step_by_row(step, row, trust) == STEP_TAKEN && is_credible(step);
+    return row && step_by_row(step, row, trust) == STEP_TAKEN && inference_is_credible(step);
 }
 
 bool inference_function_start(const struct step *step, uint64_t *start)
@@ -118,7 +118,7 @@ static struct attempt attempt(struct step *step, const struct row *row)
         return (struct attempt){INFERRED_NOTHING, 0};
     enum stop stop = step_by_row(step, row, TRUST_PROLOGUE);
     enum inferred result = INFERRED_NOTHING;
-    if (stop == STEP_TAKEN && is_credible(step))
+    if (stop == STEP_TAKEN && inference_is_credible(step))
         result = INFERRED_CALLER;
     else if (stop == STOP_MEMORY_MISSING)
         result = INFERRED_MISSING;

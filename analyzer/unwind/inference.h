@@ -14,6 +14,8 @@ enum inferred {
 
 enum inferred inference_step(struct step *step);
 
+/* Whether the caller lies further up, after a call. */
+bool inference_is_credible(const struct step *step);
 /* Whether `row` leads to a credible caller. */
 bool inference_try(struct step *step, const struct row *row, enum trust trust);
 /* What `start`, taken for the start of the frame's function, would say of it. At most `effort`

@@ -1,21 +1,15 @@
 #include "unwind/place.h"
 
-#include "base/map.h"
 #include "modules/debug_info.h"
 #include "modules/memory.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
 
-/* Each pair of maps is indexed by whether the PC is that of an interrupted frame. */
-struct unwind_places {
-    struct map by_pc[2];
-};
-
 struct image_sites {
     Dwarf_CFI *eh_frame;
     bool is_go;
-    struct map by_pc[2];
+    struct map by_pc[2]; /* as in struct unwind_places */
 };
 
 static void release_sites(void *work)
@@ -46,15 +40,31 @@ static struct site *new_site(struct process *process, uint64_t pc, struct arena 
     return site;
 }
 
-static const struct row *row_from_tables(const struct place *place, struct image *image)
+/* It says that the function has no frame. That is true of a leaf, but is also all that comes of
+ * assembly with .cfi_startproc and no other directive, such as V8's builtins. */
+static bool is_entry_row(const struct arch *arch, const struct row *row)
+{
+    int64_t pushed = arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
+    return row->count == 0 && row->return_address.kind == (pushed ? RECIPE_STORED : RECIPE_SUM) &&
+           row->cfa.kind == RECIPE_SUM && row->cfa.base == arch->sp_register &&
+           row->cfa.offset == pushed + arch->cfa_above_sp;
+}
+
+static void find_row(struct site *site, const struct place *place, struct image *image,
+                     bool interrupted)
 {
     const struct arch *arch = place->module->process->arch;
     uint64_t address = place->address - place->bias;
-    struct arena *arena = image_arena(image);
-    const struct row *row = cfi_row_at(sites_of(image)->eh_frame, arch, address, arena);
-    if (!row)
-        row = cfi_row_at(debug_frame_cfi(place->module), arch, address, arena);
-    return row;
+    site->row = cfi_row_at(sites_of(image)->eh_frame, arch, address, site->arena);
+    if (!site->row)
+        site->row = cfi_row_at(debug_frame_cfi(place->module), arch, address, site->arena);
+    if (site->row) {
+        site->row_is_doubtful = is_entry_row(arch, site->row);
+    } else if (arch->has_exidx) {
+        /* These tables are for exceptions: they do not hold in a prologue or an epilogue. */
+        site->row = exidx_row_at(image, address, site->arena);
+        site->row_is_doubtful = site->row && interrupted;
+    }
 }
 
 static struct site *site_in_image(const struct place *place, struct image *image, bool interrupted)
@@ -66,11 +76,7 @@ static struct site *site_in_image(const struct place *place, struct image *image
     struct process *process = place->module->process;
     site = new_site(process, place->pc, image_arena(image));
     if (!site->trampoline)
-        site->row = row_from_tables(place, image);
-    if (!site->trampoline && !site->row && process->arch->has_exidx) {
-        site->row = exidx_row_at(image, place->address - place->bias, site->arena);
-        site->row_is_for_calls = site->row != NULL;
-    }
+        find_row(site, place, image, interrupted);
     if (sites_of(image)->is_go)
         site->go_role = go_role_at(place->module, place->address);
     map_put(sites, place->pc - place->bias, site, site->arena);
@@ -110,11 +116,16 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     return place;
 }
 
-struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
+struct unwind_places *places_of(struct process *process)
 {
     if (!process->unwind_places)
         process->unwind_places = ARENA_NEW(process->arena, struct unwind_places);
-    struct map *places = &process->unwind_places->by_pc[interrupted];
+    return process->unwind_places;
+}
+
+struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
+{
+    struct map *places = &places_of(process)->by_pc[interrupted];
     struct place *place = map_get(places, pc);
     if (!place) {
         place = new_place(process, pc, interrupted);

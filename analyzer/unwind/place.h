@@ -3,6 +3,7 @@
 #ifndef COREWISE_UNWIND_PLACE_H
 #define COREWISE_UNWIND_PLACE_H
 
+#include "base/map.h"
 #include "unwind/call.h"
 #include "unwind/go.h"
 #include "unwind/prologue.h"
@@ -17,7 +18,7 @@ struct inference {
 /* The part that is the same in every process that loads the binary. */
 struct site {
     const struct row *row; /* from unwind tables; may be NULL */
-    bool row_is_for_calls; /* it does not hold in a prologue or an epilogue */
+    bool row_is_doubtful;  /* it may not hold here, so the code has the last word */
     enum go_role go_role;
     const struct signal_frame_layout *trampoline;
     struct inference inference;
@@ -36,6 +37,14 @@ struct place {
     struct call call;  /* that comes before it */
     size_t occurrence; /* where the walk last listed it */
 };
+
+/* What the threads of one process share. */
+struct unwind_places {
+    struct map by_pc[2]; /* return addresses, then the PCs of interrupted frames */
+    struct libunwind_session *libunwind;
+};
+
+struct unwind_places *places_of(struct process *process);
 
 /* `interrupted` is false when `pc` is a return address. */
 struct place *place_at(struct process *process, uint64_t pc, bool interrupted);

@@ -4,7 +4,6 @@
 #include "unwind/first_signal.h"
 #include "unwind/fold.h"
 
-
 struct walk {
     struct process *process;
     const struct engine *engine;
@@ -53,8 +52,8 @@ static enum stop native_step(struct step *step)
     enum stop stop;
     if (site->go_role != GO_ORDINARY && go_step(step, &stop))
         return stop;
-    if (site->row_is_for_calls && step->frame->interrupted && fallback_corrects_tables(step))
-        return STEP_TAKEN;
+    if (site->row_is_doubtful)
+        return fallback_check_tables(step);
     stop = step_by_tables(step);
     return stop == STEP_TAKEN || stop == STOP_OUTERMOST ? stop : fallback_step(step, stop);
 }
@@ -106,8 +105,8 @@ static enum stop climb(struct walk *walk)
     *step.caller = (struct physical_frame){
         .registers = walk->stack->thread->registers, .trust = TRUST_CONTEXT, .interrupted = true};
     step.caller_place = place_at(walk->process, step.caller->registers.pc, true);
-    if (engine && engine->start)
-        engine->start(engine->data, step.caller);
+    if (engine)
+        engine->start(engine->data);
 
     while (walk->fold.depth < LIMIT_FRAMES) {
         step.frame = step.caller;

@@ -5,8 +5,7 @@
 #include "unwind/step.h"
 
 struct engine {
-    /* Called with each thread's frame 0 before the first step; may be NULL. */
-    void (*start)(void *data, const struct physical_frame *frame);
+    void (*start)(void *data); /* a stack may be walked twice */
     enum stop (*step)(void *data, struct step *step);
     void *data;
 };

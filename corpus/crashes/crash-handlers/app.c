@@ -125,7 +125,7 @@ static void abort_handled(void)
     give_up();
 }
 
-static char *barrier;
+static char *volatile barrier;
 
 static void on_barrier(int number)
 {

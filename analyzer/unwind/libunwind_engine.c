@@ -1,0 +1,331 @@
+/* libunwind-coredump reads the registers and libunwind takes the steps. Memory and the place of
+ * each table come from us: its own handling of files assumes text at offset 0. */
+#include "unwind/libunwind_engine.h"
+
+#include "unwind/walk.h"
+
+static bool unavailable(struct process *process, const char *reason)
+{
+    crash_warn(process->crash, "unwinder-unavailable",
+               "libunwind was not used, so all frames are the native unwinder's: %s", reason);
+    process->crash->unwinder = "native";
+    return false;
+}
+
+/* On these two, libunwind numbers registers as DWARF does. */
+#if defined(__x86_64__) && defined(__LP64__)
+#define HOST_CPU "x86_64"
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+#define HOST_CPU "aarch64"
+#endif
+
+#if defined(HOST_CPU) && __has_include(<libunwind-coredump.h>)
+
+#include <dwarf.h>
+#include <libunwind-coredump.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/library.h"
+#include "base/map.h"
+#include "modules/function_range.h"
+#include "modules/memory.h"
+
+struct coredump_api {
+    LIBRARY_POINTER(_UCD_create);
+    LIBRARY_POINTER(_UCD_destroy);
+    LIBRARY_POINTER(_UCD_get_num_threads);
+    LIBRARY_POINTER(_UCD_select_thread);
+    LIBRARY_POINTER(_UCD_get_pid);
+    LIBRARY_POINTER(_UCD_access_reg);
+};
+
+/* The header turns each unw_ name into one that holds the CPU's. */
+struct unwind_api {
+    __typeof__(unw_create_addr_space) *create_addr_space;
+    __typeof__(unw_destroy_addr_space) *destroy_addr_space;
+    __typeof__(unw_set_caching_policy) *set_caching_policy;
+    __typeof__(unw_init_remote) *init_remote;
+    __typeof__(unw_step) *step;
+    __typeof__(unw_get_reg) *get_reg;
+    /* Exported for perf's sake, but in no header. */
+    int (*dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *,
+                                     unw_proc_info_t *, int, void *);
+};
+
+#define UNWIND_SYMBOL(name)                                                                        \
+    {                                                                                              \
+        "_U" HOST_CPU "_" #name, offsetof(struct unwind_api, name)                                 \
+    }
+
+/* One for a process. */
+struct libunwind_session {
+    bool usable;
+    struct unwind_api api;
+    struct map registers; /* by thread ID, as libunwind-coredump read them */
+};
+
+/* One for a thread. */
+struct run {
+    struct process *process;
+    const struct unwind_api *api;
+    const struct registers *registers;
+    unw_addr_space_t space;
+    unw_cursor_t cursor;
+    bool started;
+    int32_t lone_entry[2]; /* stands in for the index of a binary that has none */
+};
+
+enum { LONE_ENTRY_ADDRESS = 8, INDEX_HEADER_SIZE = 12, INDEX_ENTRY_SIZE = 8 };
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *data)
+{
+    (void)space;
+    const struct run *run = data;
+    *value = 0;
+    if (address == LONE_ENTRY_ADDRESS && run->lone_entry[1] != 0) {
+        memcpy(value, run->lone_entry, sizeof *value);
+        return 0;
+    }
+    /* It reads whole words, even for the last bytes of a segment. */
+    return !write && memory_read(run->process, address, value, sizeof *value) ? 0 : -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *data)
+{
+    (void)space;
+    const struct run *run = data;
+    *value = run->registers->pc;
+    bool known = number == UNW_REG_IP || registers_get(run->registers, number, value);
+    return !write && known ? 0 : -UNW_EBADREG;
+}
+
+static bool describe_index(const struct run *run, struct module *module,
+                           unw_dyn_remote_table_info_t *table)
+{
+    static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                           DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    size_t count;
+    const struct segment *segments = image_segments(module_image(module), &count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t header = segments[i].address + module->bias, entries;
+        uint8_t start[sizeof usual_header];
+        if (segments[i].type != PT_GNU_EH_FRAME ||
+            memory_read(run->process, header, start, sizeof start) != sizeof start ||
+            memcmp(start, usual_header, sizeof start) != 0 ||
+            !memory_uint(run->process, header + INDEX_HEADER_SIZE - 4, 4, &entries))
+            continue;
+        table->segbase = header;
+        table->table_data = header + INDEX_HEADER_SIZE;
+        table->table_len = entries * INDEX_ENTRY_SIZE / sizeof(unw_word_t);
+        return true;
+    }
+    return false;
+}
+
+static bool describe_lone_entry(struct run *run, struct module *module, uint64_t pc,
+                                unw_dyn_remote_table_info_t *table)
+{
+    uint64_t fde;
+    if (!function_fde_at(module, pc, &fde))
+        return false;
+    run->lone_entry[1] = (int32_t)(fde - pc);
+    table->segbase = pc;
+    table->table_data = LONE_ENTRY_ADDRESS;
+    table->table_len = 1;
+    return true;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *procedure,
+                          int need_unwind_info, void *data)
+{
+    struct run *run = data;
+    struct module *module = process_module_at(run->process, pc);
+    unw_dyn_info_t info = {.start_ip = pc, .end_ip = pc + 1};
+    info.format = UNW_INFO_FORMAT_REMOTE_TABLE;
+    if (!module || !module_image(module) ||
+        !(describe_index(run, module, &info.u.rti) ||
+          describe_lone_entry(run, module, pc, &info.u.rti)))
+        return -UNW_ENOINFO;
+    int result =
+        run->api->dwarf_search_unwind_table(space, pc, &info, procedure, need_unwind_info, data);
+    run->lone_entry[1] = 0;
+    return result;
+}
+
+static void put_procedure(unw_addr_space_t space, unw_proc_info_t *procedure, void *data)
+{
+    (void)space, (void)procedure, (void)data;
+}
+
+static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *data)
+{
+    (void)space, (void)address, (void)data;
+    return -UNW_ENOINFO;
+}
+
+/* libunwind-coredump trusts the core, and opens every path that it names. */
+static bool is_safe_to_hand_over(const struct core *core)
+{
+    enum { MOST_SEGMENTS = 60000 };
+    if (core->gap_count > 0 || core->mapping_count > MOST_SEGMENTS)
+        return false;
+    for (size_t i = 0; i < core->mapping_count; i++) {
+        struct stat status;
+        const char *path = core->mappings[i].path;
+        if (path && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+            return false;
+    }
+    return true;
+}
+
+static void read_thread(struct libunwind_session *session, const struct coredump_api *api,
+                        struct UCD_info *core, struct process *process)
+{
+    struct registers *registers = ARENA_NEW(process->arena, struct registers);
+    unw_word_t value;
+    for (int slot = 0; slot < UNW_REG_IP; slot++)
+        if (api->_UCD_access_reg(NULL, slot, &value, 0, core) == 0)
+            registers_set(registers, slot, value);
+    if (api->_UCD_access_reg(NULL, UNW_REG_IP, &registers->pc, 0, core) == 0)
+        map_put(&session->registers, (uint64_t)api->_UCD_get_pid(core), registers, process->arena);
+}
+
+static void read_threads(struct libunwind_session *session, const struct coredump_api *api,
+                         struct process *process)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", core_descriptor(process->core));
+    struct UCD_info *core = is_safe_to_hand_over(process->core) ? api->_UCD_create(path) : NULL;
+    if (!core)
+        return;
+    for (int i = 0; i < api->_UCD_get_num_threads(core); i++) {
+        api->_UCD_select_thread(core, i);
+        read_thread(session, api, core, process);
+    }
+    api->_UCD_destroy(core);
+}
+
+static bool open_session(struct libunwind_session *session, struct process *process)
+{
+    static const struct library_symbol unwind_symbols[] = {
+        UNWIND_SYMBOL(create_addr_space),
+        UNWIND_SYMBOL(destroy_addr_space),
+        UNWIND_SYMBOL(set_caching_policy),
+        UNWIND_SYMBOL(init_remote),
+        UNWIND_SYMBOL(step),
+        UNWIND_SYMBOL(get_reg),
+        UNWIND_SYMBOL(dwarf_search_unwind_table),
+    };
+    static const struct library_symbol coredump_symbols[] = {
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_create),
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_destroy),
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_get_num_threads),
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_select_thread),
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_get_pid),
+        LIBRARY_SYMBOL(struct coredump_api, _UCD_access_reg),
+    };
+    if (!string_equal(process->arch->name, HOST_CPU))
+        return unavailable(process, "it reads only cores of this machine's CPU, " HOST_CPU);
+    struct coredump_api coredump;
+    struct error err;
+    if (!library_load("libunwind-" HOST_CPU ".so.8", unwind_symbols, COUNT_OF(unwind_symbols),
+                      &session->api, &err) ||
+        !library_load("libunwind-coredump.so.0", coredump_symbols, COUNT_OF(coredump_symbols),
+                      &coredump, &err))
+        return unavailable(process, err.message);
+    read_threads(session, &coredump, process);
+    return true;
+}
+
+static const struct libunwind_session *session_of(struct process *process)
+{
+    struct unwind_places *places = places_of(process);
+    if (!places->libunwind) {
+        places->libunwind = ARENA_NEW(process->arena, struct libunwind_session);
+        places->libunwind->usable = open_session(places->libunwind, process);
+    }
+    return places->libunwind;
+}
+
+static void start(void *data)
+{
+    struct run *run = data;
+    run->started = run->api->init_remote(&run->cursor, run->space, run) == 0;
+}
+
+static void read_caller(struct run *run, struct registers *registers)
+{
+    *registers = (struct registers){0};
+    run->api->get_reg(&run->cursor, UNW_REG_IP, &registers->pc);
+    for (int slot = 0; slot < UNW_REG_IP; slot++) {
+        unw_word_t value;
+        if (run->api->get_reg(&run->cursor, slot, &value) == 0)
+            registers_set(registers, slot, value);
+    }
+}
+
+static enum stop take_step(void *data, struct step *step)
+{
+    struct run *run = data;
+    const struct arch *arch = run->process->arch;
+    struct physical_frame *frame = step->frame;
+    bool has_cfi = frame->has_cfi == TRUTH_TRUE;
+    /* libunwind would run a looping expression for ever. */
+    const struct row *row = step->place->site->row;
+    if (row && row->cfa.kind == RECIPE_EXPRESSION && step_by_tables(step) == STOP_NO_UNWIND_INFO)
+        return STOP_NO_UNWIND_INFO;
+    int result = run->started ? run->api->step(&run->cursor) : -UNW_EBADREG;
+    if (result <= 0 && !has_cfi)
+        return place_lacks_binary(step->place) ? STOP_MODULE_MISSING : STOP_NO_UNWIND_INFO;
+    if (result <= 0)
+        return result == 0 ? STOP_OUTERMOST : STOP_MEMORY_MISSING;
+
+    struct registers *registers = &step->caller->registers;
+    read_caller(run, registers);
+    if (!frame->signal_frame)
+        registers->known &= arch->callee_saved | REGISTER_BIT(arch->sp_register);
+    frame->has_cfa = has_cfi;
+    frame->cfa = frame_sp(arch, step->caller);
+    /* libunwind does not say where the return address was, which the check for cycles asks. */
+    bool is_stored = !row || row->return_address.kind != RECIPE_SUM;
+    step->return_address_at = is_stored ? frame->cfa - arch->word_size : 0;
+    return step_arrive(step, has_cfi ? TRUST_CFI : TRUST_FRAME_POINTER, frame->signal_frame);
+}
+
+bool libunwind_walk(struct process *process, const struct core_thread *thread, struct arena *arena,
+                    struct stack *stack)
+{
+    const struct libunwind_session *session = session_of(process);
+    if (!session->usable)
+        return false;
+    const struct registers *registers = map_get(&session->registers, (uint64_t)thread->tid);
+    unw_accessors_t accessors = {.find_proc_info = find_procedure,
+                                 .put_unwind_info = put_procedure,
+                                 .get_dyn_info_list_addr = find_dynamic_list,
+                                 .access_mem = access_memory,
+                                 .access_reg = access_register};
+    struct run run = {.process = process,
+                      .api = &session->api,
+                      .registers = registers ? registers : &thread->registers,
+                      .space = session->api.create_addr_space(&accessors, 0)};
+    if (!run.space)
+        return unavailable(process, "it could not make an address space");
+    session->api.set_caching_policy(run.space, UNW_CACHE_GLOBAL);
+    walk_thread(process, thread, &(struct engine){start, take_step, &run}, arena, stack);
+    session->api.destroy_addr_space(run.space);
+    return true;
+}
+
+#else
+
+bool libunwind_walk(struct process *process, const struct core_thread *thread, struct arena *arena,
+                    struct stack *stack)
+{
+    (void)thread, (void)arena, (void)stack;
+    return unavailable(process, "this corewise was built without it");
+}
+
+#endif
