@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/analyzer \
 	$(LINKED_CFLAGS) $(LOADED_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -I$(srcdir)/tests $(CMOCKA_CFLAGS)
-AM_LDFLAGS = -Wl,--as-needed
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,now
 ARFLAGS = cr
 
 STRICT = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
@@ -15,7 +15,13 @@ endif
 bin_PROGRAMS = corewise
 corewise_SOURCES = analyzer/cli/main.c
 corewise_CFLAGS = $(STRICT)
-corewise_LDADD = libanalyzer.a $(LINKED_LIBS)
+corewise_LDADD = libanalyzer.a $(PROGRAM_LIBS)
+
+# For the Debian package, which should get the system's updates to its libraries.
+EXTRA_PROGRAMS = corewise-shared
+corewise_shared_SOURCES = $(corewise_SOURCES)
+corewise_shared_CFLAGS = $(STRICT)
+corewise_shared_LDADD = libanalyzer.a $(LINKED_LIBS)
 
 noinst_LIBRARIES = libanalyzer.a
 libanalyzer_a_CFLAGS = $(STRICT)
@@ -60,6 +66,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/escape.c analyzer/base/escape.h \
 	analyzer/base/file.c analyzer/base/file.h \
 	analyzer/base/heap.c analyzer/base/heap.h \
+	analyzer/base/huge_pages.c analyzer/base/huge_pages.h \
 	analyzer/base/library.c analyzer/base/library.h \
 	analyzer/base/limits.h \
 	analyzer/base/map.c analyzer/base/map.h \
@@ -109,6 +116,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/fault_jump.c \
 	analyzer/facts/frame_traits.c \
 	analyzer/facts/frame_traits_code.c analyzer/facts/frame_traits_code.h \
+	analyzer/facts/frame_traits_merged.c analyzer/facts/frame_traits_merged.h \
 	analyzer/facts/frame_traits_prototype.c analyzer/facts/frame_traits_prototype.h \
 	analyzer/facts/frame_traits_tail.c analyzer/facts/frame_traits_tail.h \
 	analyzer/facts/function_scan.c analyzer/facts/function_scan.h \
@@ -119,7 +127,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/last_words/cxx_library.c \
 	analyzer/facts/last_words/exception.c analyzer/facts/last_words/exception.h \
 	analyzer/facts/last_words/go.c \
-	analyzer/facts/last_words/node.c \
+	analyzer/facts/last_words/interpreters.c \
 	analyzer/facts/last_words/outline.c analyzer/facts/last_words/outline.h \
 	analyzer/facts/last_words/printed.c analyzer/facts/last_words/printed.h \
 	analyzer/facts/last_words/readers.h \
@@ -267,7 +275,18 @@ libanalyzer_a_SOURCES = \
 	analyzer/symbols/source_line.c \
 	analyzer/symbols/symbolize.c analyzer/symbols/symbolize.h \
 	analyzer/symbols/variables.c analyzer/symbols/variables.h \
-	analyzer/traces/trace.h \
+	analyzer/traces/arguments.c analyzer/traces/arguments.h \
+	analyzer/traces/frame_line.c analyzer/traces/frame_line.h \
+	analyzer/traces/last_words.c \
+	analyzer/traces/lines.c analyzer/traces/lines.h \
+	analyzer/traces/names.c analyzer/traces/names.h \
+	analyzer/traces/notices.c \
+	analyzer/traces/patterns.c analyzer/traces/patterns.h \
+	analyzer/traces/places.c \
+	analyzer/traces/session.c analyzer/traces/session.h \
+	analyzer/traces/signals.c \
+	analyzer/traces/stacks.c \
+	analyzer/traces/trace.c analyzer/traces/trace.h \
 	analyzer/unwind/call.c analyzer/unwind/call.h \
 	analyzer/unwind/cfi.c analyzer/unwind/cfi.h \
 	analyzer/unwind/delivery.c analyzer/unwind/delivery.h \
@@ -293,11 +312,17 @@ libanalyzer_a_SOURCES = \
 
 rulesdir = $(pkgdatadir)/signatures
 dist_rules_DATA = \
+	signatures/binding.rules \
+	signatures/cpu.rules \
 	signatures/cxx.rules \
 	signatures/frames.rules \
 	signatures/libc.rules \
+	signatures/memory.rules \
 	signatures/no-fault.rules \
-	signatures/runtimes.rules
+	signatures/notes.rules \
+	signatures/pin.rules \
+	signatures/runtimes.rules \
+	signatures/stack.rules
 
 shipped_rules.c: $(dist_rules_DATA) analyzer/rules/embed.sh
 	$(AM_V_GEN)(cd $(srcdir) && sh analyzer/rules/embed.sh $(dist_rules_DATA)) >$@.new
@@ -308,7 +333,17 @@ shipped_rules.c: $(dist_rules_DATA) analyzer/rules/embed.sh
 dist_man1_MANS = docs/corewise.1
 dist_doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
-dist_manual_DATA =
+dist_manual_DATA = \
+	docs/architecture.md \
+	docs/command-line.md \
+	docs/developer.md \
+	docs/diagnoses.md \
+	docs/facts.md \
+	docs/json.md \
+	docs/limits.md \
+	docs/nightly.md \
+	docs/security.md \
+	docs/support.md
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = analyzer/cli/completion/corewise
@@ -321,21 +356,31 @@ docs: corewise
 	sh $(srcdir)/docs/generate.sh ./corewise $(srcdir)/docs
 
 .PHONY: deb
-deb: corewise
+deb: corewise corewise-shared
 	MAKE='$(MAKE)' sh $(srcdir)/.packaging/deb.sh $(VERSION)
 
 # Tests
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
-	tests/support/replay.c
+	tests/support/loaded_binary.c tests/support/loaded_binary.h \
+	tests/support/replay.c \
+	tests/support/unit.h
 
 LDADD = libsupport.a libanalyzer.a $(LINKED_LIBS) $(CMOCKA_LIBS)
 
-UNIT_TESTS =
+UNIT_TESTS = \
+	tests/unit/test_containers \
+	tests/unit/test_cursor \
+	tests/unit/test_escape \
+	tests/unit/test_pool \
+	tests/unit/test_stable_name
 
 # Linked with tests/support/replay.c, each replays the inputs that it is given.
-FUZZ_TARGETS =
+FUZZ_TARGETS = \
+	tests/fuzz/jit \
+	tests/fuzz/module \
+	tests/fuzz/report
 
 check_PROGRAMS = $(UNIT_TESTS) $(FUZZ_TARGETS)
 TESTS = $(UNIT_TESTS)
@@ -361,7 +406,7 @@ dist-hook:
 	find tests corpus \( -name '*.o' -o -name '*.trs' -o -name 'test_*.log' -o -name .deps \
 		-o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -rf {} +
 
-CLEANFILES = shipped_rules.c pytest.xml corewise_*.deb
+CLEANFILES = corewise-shared shipped_rules.c pytest.xml corewise_*.deb
 
 clean-local:
 	rm -rf test-work bench-work deb-work libcxx

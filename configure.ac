@@ -14,13 +14,28 @@ m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is needed; ./bootstrap inst
 
 dnl Linked in.
 PKG_CHECK_MODULES([LINKED], [libdw >= 0.188 libelf libpcre2-8 jansson libdeflate zlib liblzma libzstd])
-AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
-AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [LINKED_LIBS="$LINKED_LIBS -lZydis"],
-             [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3_callback], [LINKED_LIBS="$LINKED_LIBS -liberty"],
              [AC_MSG_ERROR([libiberty is needed (libiberty-dev)])])
+AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
+AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [],
+             [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
+
+dnl Loading them as shared libraries takes a quarter of a whole run on a small core.
+AC_ARG_ENABLE([static-libs], [AS_HELP_STRING([--disable-static-libs],
+              [link to shared libraries even where static ones are installed])])
+PROGRAM_LIBS=$LINKED_LIBS
+AS_IF([test "$enable_static_libs" != no], [
+    AC_MSG_CHECKING([for static libraries])
+    saved_LIBS=$LIBS
+    static_libs="-Wl,-Bstatic $LINKED_LIBS -Wl,-Bdynamic"
+    LIBS="$static_libs $LIBS"
+    AC_LINK_IFELSE([AC_LANG_CALL([], [dwarf_begin_elf])],
+                   [PROGRAM_LIBS=$static_libs; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+    LIBS=$saved_LIBS
+])
+AC_SUBST([PROGRAM_LIBS])
 
 dnl Only their headers are needed here: each is inlined, or loaded when a run first uses it.
 PKG_CHECK_MODULES([LOADED], [libxxhash sqlite3 capstone liblz4 libdebuginfod])

@@ -8,7 +8,8 @@ tree=$work/debian/corewise
 umask 022
 
 rm -rf "$work"
-${MAKE:-make} -s install-strip DESTDIR="$tree" prefix=/usr >/dev/null
+${MAKE:-make} -s install DESTDIR="$tree" prefix=/usr >/dev/null
+install -s corewise-shared "$tree/usr/bin/corewise"
 gzip -9n "$tree/usr/share/man/man1/corewise.1"
 mv "$tree/usr/share/doc/corewise/LICENSE" "$tree/usr/share/doc/corewise/copyright"
 

@@ -1,38 +1,5 @@
 #include "base/cursor.h"
 
-#include <assert.h>
-
-struct bytes cursor_bytes(struct cursor *cursor, uint64_t size)
-{
-    if (cursor->failed || cursor->offset > cursor->size || size > cursor->size - cursor->offset) {
-        cursor->failed = true;
-        return (struct bytes){0};
-    }
-    struct bytes bytes = {cursor->data ? cursor->data + cursor->offset : NULL, (size_t)size};
-    cursor->offset += (size_t)size;
-    return bytes;
-}
-
-/* Spelt out so that the compiler makes each a single load on any host. */
-static uint64_t little_32(const uint8_t *b)
-{
-    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
-}
-
-uint64_t cursor_uint(struct cursor *cursor, size_t width)
-{
-    assert(width <= sizeof(uint64_t));
-    struct bytes bytes = cursor_bytes(cursor, width);
-    if (!cursor->big_endian && bytes.size == 8)
-        return little_32(bytes.data) | little_32(bytes.data + 4) << 32;
-    if (!cursor->big_endian && bytes.size == 4)
-        return little_32(bytes.data);
-    uint64_t value = 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        value = value << 8 | bytes.data[cursor->big_endian ? i : width - 1 - i];
-    return value;
-}
-
 int64_t sign_extend(uint64_t value, unsigned bits)
 {
     if (bits == 0 || bits >= 64)

@@ -2,6 +2,8 @@
 #ifndef COREWISE_BASE_CURSOR_H
 #define COREWISE_BASE_CURSOR_H
 
+#include <assert.h>
+
 #include "base/bytes.h"
 
 struct cursor {
@@ -23,11 +25,40 @@ static inline size_t cursor_left(const struct cursor *cursor)
 }
 
 /* After a failure these give 0, no bytes or NULL. `width` is at most 8. */
-uint64_t cursor_uint(struct cursor *cursor, size_t width);
+static inline struct bytes cursor_bytes(struct cursor *cursor, uint64_t size)
+{
+    if (cursor->failed || cursor->offset > cursor->size || size > cursor->size - cursor->offset) {
+        cursor->failed = true;
+        return (struct bytes){0};
+    }
+    struct bytes bytes = {cursor->data ? cursor->data + cursor->offset : NULL, (size_t)size};
+    cursor->offset += (size_t)size;
+    return bytes;
+}
+
+/* Spelt out so that the compiler makes each a single load on any host. */
+static inline uint64_t little_endian_32(const uint8_t *b)
+{
+    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+}
+
+static inline uint64_t cursor_uint(struct cursor *cursor, size_t width)
+{
+    assert(width <= sizeof(uint64_t));
+    struct bytes bytes = cursor_bytes(cursor, width);
+    if (!cursor->big_endian && bytes.size == 8)
+        return little_endian_32(bytes.data) | little_endian_32(bytes.data + 4) << 32;
+    if (!cursor->big_endian && bytes.size == 4)
+        return little_endian_32(bytes.data);
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        value = value << 8 | bytes.data[cursor->big_endian ? i : width - 1 - i];
+    return value;
+}
+
 int64_t cursor_int(struct cursor *cursor, size_t width);
 uint64_t cursor_uleb(struct cursor *cursor);
 int64_t cursor_sleb(struct cursor *cursor);
-struct bytes cursor_bytes(struct cursor *cursor, uint64_t size);
 /* A string that is terminated inside the data; borrowed from it. */
 const char *cursor_string(struct cursor *cursor);
 void cursor_skip(struct cursor *cursor, uint64_t size);

@@ -100,6 +100,20 @@ void escape_json(struct text *out, const char *string)
 {
     static const struct dialect json = {
         {['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\t'] = "\\t"}, "\\\\", true};
+    /* Nearly every string needs no escape, and a large report has millions of them. */
+    size_t length = strlen(string);
+    char *copy = text_reserve(out, length + 2);
+    bool plain = true;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t c = (uint8_t)string[i];
+        plain &= (c >= ' ') & (c <= '~') & (c != '"') & (c != '\\');
+    }
+    if (plain) {
+        copy[0] = copy[length + 1] = '"';
+        memcpy(copy + 1, string, length); /* NOLINT(bugprone-not-null-terminated-result) */
+        text_extend(out, length + 2);
+        return;
+    }
     text_add_char(out, '"');
     escape(out, string, &json);
     text_add_char(out, '"');

@@ -17,6 +17,7 @@
 #define LIMIT_LOG_SIZE MIB(1)        /* Bytes read from the end of a log */
 #define LIMIT_WARNINGS 200           /* Warnings in one report */
 #define LIMIT_LOCK_SECONDS 30        /* Seconds to wait for another writer of a history */
+#define LIMIT_WATCHED_FOLDERS 20000  /* Folders that `run` watches for cores */
 
 /* Cores */
 #define LIMIT_THREADS 200000      /* Threads in a core */

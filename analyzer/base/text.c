@@ -10,44 +10,13 @@ void text_free(struct text *text)
     *text = (struct text){0};
 }
 
-static void enlarge(struct text *text, size_t size)
+void text_enlarge(struct text *text, size_t size)
 {
     if (size > SIZE_MAX / 4 || text->length > SIZE_MAX / 4)
         heap_exhausted();
     text->capacity = 2 * text->length + size + 256;
     text->data = heap_resize(text->data, text->capacity, 1);
     text->data[text->length] = '\0';
-}
-
-char *text_reserve(struct text *text, size_t size)
-{
-    if (size >= text->capacity - text->length)
-        enlarge(text, size);
-    return text->data + text->length;
-}
-
-char *text_extend(struct text *text, size_t size)
-{
-    char *start = text_reserve(text, size);
-    text->length += size;
-    text->data[text->length] = '\0';
-    return start;
-}
-
-void text_add_bytes(struct text *text, const void *data, size_t size)
-{
-    if (size)
-        memcpy(text_extend(text, size), data, size);
-}
-
-void text_add(struct text *text, const char *string)
-{
-    text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_char(struct text *text, char c)
-{
-    *text_extend(text, 1) = c;
 }
 
 void text_add_repeated(struct text *text, char c, size_t count)

@@ -6,6 +6,7 @@
 struct job {
     const struct options *options;
     struct rules *rules;
+    struct analyzer *analyzer;
     struct text *result;
 };
 
@@ -28,9 +29,9 @@ static bool analyse(void *data, struct text *result, struct error *err)
 {
     struct job *job = data;
     job->result = result;
-    SCOPED(analyzer_close)
-    struct analyzer *analyzer = analyzer_open(&job->options->analysis, job->rules);
-    return analyzer_read(analyzer, job->options->operands.items[0], render, job, err);
+    /* It stays open: the worker's exit unmaps the binaries sooner than closing each would. */
+    job->analyzer = analyzer_open(&job->options->analysis, job->rules);
+    return analyzer_read(job->analyzer, job->options->operands.items[0], render, job, err);
 }
 
 int command_analyze(const struct options *options)

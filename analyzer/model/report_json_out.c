@@ -93,6 +93,14 @@ static bool is_first_of_its_name(const struct frame *frame, size_t index)
     return frame->args[index].name != NULL;
 }
 
+static bool has_known_argument(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->arg_count; i++)
+        if (frame->args[i].value.state == VALUE_PRESENT)
+            return true;
+    return false;
+}
+
 static void put_arguments(struct json_writer *json, const struct frame *frame)
 {
     SCOPED(text_free) struct text value = {0};
@@ -129,7 +137,7 @@ static void put_frame(struct json_writer *json, const struct frame *frame)
     }
     put_known_int(json, "column", frame->column);
     json_put_text(json, "source", frame->source);
-    if (frame->arg_count)
+    if (has_known_argument(frame))
         put_arguments(json, frame);
     put_mark(json, "extra_source", frame->extra_source);
     put_mark(json, "extra_args", frame->extra_args);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/limits.h"
+#include "base/map.h"
 #include "bucket/signature.h"
 #include "pipeline/core_crash.h"
 #include "pipeline/log.h"
@@ -20,8 +21,9 @@ struct analyzer {
     struct core_stages stages;
     struct utsname machine;
     struct arena *lasting;
-    const char *log;     /* --log, read once */
-    struct arena *arena; /* of the crash at hand */
+    struct map *runtimes; /* whether each module name seen is a runtime library's */
+    const char *log;      /* --log, read once */
+    struct arena *arena;  /* of the crash at hand */
 
     /* Where the input at hand goes. */
     void (*each)(void *data, struct report *report);
@@ -31,9 +33,16 @@ struct analyzer {
 static bool is_runtime(const void *data, const char *module)
 {
     const struct analyzer *analyzer = data;
-    const struct crash nothing = {.arena = analyzer->arena};
-    const struct frame frame = {.module = module};
-    return rules_frame_in_set(analyzer->rules, "runtime.library", &nothing, &frame);
+    bool *answer = map_get_named(analyzer->runtimes, module);
+    if (!answer) {
+        struct arena *arena = analyzer->lasting;
+        const struct crash nothing = {.arena = analyzer->arena};
+        const struct frame frame = {.module = module};
+        answer = ARENA_NEW(arena, bool);
+        *answer = rules_frame_in_set(analyzer->rules, "runtime.library", &nothing, &frame);
+        map_put_named(analyzer->runtimes, arena_string(arena, module), answer, arena);
+    }
+    return *answer;
 }
 
 struct analyzer *analyzer_open(const struct analysis_options *options, struct rules *rules)
@@ -53,6 +62,7 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
     };
     uname(&analyzer->machine);
     analyzer->lasting = arena_open();
+    analyzer->runtimes = ARENA_NEW(analyzer->lasting, struct map);
     analyzer->arena = arena_open();
     return analyzer;
 }

@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/huge_pages.h"
 #include "base/limits.h"
 
 #define NO_JOB SIZE_MAX
@@ -113,6 +114,7 @@ static bool start_worker(struct run *run, size_t index)
     if (pid == 0) {
         close(ends[0]);
         limit_worker(parent);
+        huge_pages_back_heap();
         serve(run, index, ends[1]);
     }
     file_close(&ends[1]);

@@ -28,6 +28,16 @@ static bool scan_to_end_of_value(struct splitter *splitter)
 {
     while (splitter->scanned < splitter->pending.length) {
         char c = splitter->pending.data[splitter->scanned++];
+        bool starts_line =
+            splitter->scanned > 1 && splitter->pending.data[splitter->scanned - 2] == '\n';
+        if (c == '{' && starts_line && splitter->depth &&
+            splitter->line == splitter->start_line + 1) {
+            /* A line of JSON Lines was cut short, and here is the next. */
+            *splitter =
+                (struct splitter){splitter->pending, splitter->start, splitter->scanned - 1,
+                                  .line = splitter->line, .start_line = splitter->start_line};
+            return true;
+        }
         splitter->line += c == '\n';
         if (splitter->in_string) {
             splitter->in_string = splitter->escaped || c != '"';
