@@ -62,7 +62,10 @@ def test_report(case):
 @cases_where(lambda settings: settings.get("oracle", True) and "input" not in settings)
 def test_libunwind_agrees(case):
     analysis = report(*arguments(case), "--unwinder", "both", cwd=case.folder())
-    assert not [each for each in analysis["warnings"] if each["code"] == "unwinders-disagree"]
+    for warning in analysis["warnings"]:
+        # libunwind has .eh_frame alone to go by, so it must stop where that does not reach.
+        assert warning["code"] != "unwinders-disagree" or re.search(
+            r"whose PC is not in code|no unwind tables|not in \.eh_frame", warning["message"])
 
 
 def is_binary(file):

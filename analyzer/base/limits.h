@@ -33,6 +33,7 @@
 #define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object */
 #define LIMIT_SECTION_SIZE GIB(4)       /* Unpacked size of one debug section */
 #define LIMIT_CACHED_IMAGES 256         /* Binaries kept open between cores */
+#define LIMIT_CACHED_SIZE GIB(2)        /* Total size of those binaries */
 #define LIMIT_FOLDER_DEPTH 64           /* Depth of folders searched */
 #define LIMIT_DIE_DEPTH 256             /* Nesting of debug entries, inlined calls included */
 #define LIMIT_NAME_SIZE KIB(16)         /* Length of a symbol that is demangled */

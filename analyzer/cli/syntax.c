@@ -80,7 +80,7 @@ const struct command commands[] = {
      "corewise run --fail-on any -- make check", ANALYSING | GROUP_BATCH | GROUP_DB, true},
     {"doctor", command_doctor, "", "say why there are no cores, and where they go",
      "It prints the commands that would fix what it finds, and changes nothing.",
-     "corewise doctor", GROUP_OUTPUT, false},
+     "corewise doctor", REPORTING, false},
 };
 /* clang-format on */
 
