@@ -1,12 +1,15 @@
 """The message that corewise recovers is the one that the process printed, however it was built."""
 
+import array
 import functools
+import random
 import re
 import shutil
 import subprocess
 
 import pytest
 
+from frozen import TARGETS, frozen_core, frozen_folder
 from harness import ROOT, case_folder, corewise, crash_program, crash_source, need, report, rules_of
 
 CRASHES = ROOT / "corpus/crashes"
@@ -93,7 +96,7 @@ def test_line_logged_before_a_plain_abort_is_no_assertion(build):
 
 
 @pytest.mark.parametrize("mode, rule", [("smash", "stack.smashed"),
-                                        ("double-free", "libc.heap-corruption")])
+                                        ("invalid-free", "libc.heap-corruption")])
 def test_musl_checks_that_print_nothing(mode, rule):
     assert rules_of(crash("musl", mode)[0])[0] == rule
 
@@ -200,3 +203,35 @@ def test_rust_panic_across_extern_c():
     app = case_folder("rust-panic", "gcc-O2") / "unwinding"
     folder = crash_program({}, "", f"{app} extern", name="words-rust-run", stack_kib=256)
     assert report(folder / "core")["diagnoses"][0]["title"] == "Rust panic: event 5 is unknown"
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+@pytest.mark.parametrize("mode, title", [
+    ("assertion", "Assertion failed: amount < 0"),
+    ("exception", "Uncaught std::runtime_error: the ledger is closed"),
+])
+@pytest.mark.parametrize("cpu, writer", TARGETS)
+def test_last_words_on_every_cpu(cpu, writer, mode, title, stripped, tmp_path):
+    executable = frozen_folder(cpu) / "crashes"
+    if stripped:
+        need("eu-strip")
+        subprocess.run(["eu-strip", "-o", tmp_path / "crashes", executable], check=True)
+        executable = tmp_path / "crashes"
+    with open(frozen_core(cpu, mode, writer), "rb") as core:
+        analysis = report("-", "--exe", executable, stdin=core)
+    assert analysis["diagnoses"][0]["title"] == title
+
+
+@pytest.mark.parametrize("case", [("cxx-terminate", "gcc-O0", "nested"), ("deadlock", "gcc-O2"),
+                                  ("rust-panic", "gcc-O2", "double")], ids=lambda case: case[0])
+def test_pointers_that_lead_astray_do_no_harm(case, tmp_path):
+    """Swaps the core's pointers among themselves, which makes cycles and objects of the wrong kind."""
+    core = (case_folder(*case) / "core").read_bytes()
+    words = array.array("Q", core[:len(core) // 8 * 8])
+    pointers = [at for at in range(4096, len(words)) if 0x5500 <= words[at] >> 32 < 0x8000]
+    for seed in range(12):
+        generator, damaged = random.Random(seed), words[:]
+        for at in generator.sample(pointers, len(pointers) // 20):
+            damaged[at] = words[generator.choice(pointers)]
+        (tmp_path / "core").write_bytes(damaged)
+        assert report(tmp_path / "core")["threads"]

@@ -63,6 +63,17 @@ NOINLINE void grow_table(void)
     amount++;
 }
 
+/* The block is too large for the thread's cache, so it goes on a list that malloc follows. */
+NOINLINE void reuse_row(void)
+{
+    void *row = block = malloc(5000);
+    block = malloc(5000);
+    free(row);
+    fill(row, 16);
+    block = malloc(6000);
+    amount++;
+}
+
 NOINLINE void set_name(void)
 {
     static char name[8];
@@ -136,7 +147,8 @@ int main(int argc, char **argv)
         {"double-free", close_session}, {"handler", credit_under_handler},
         {"invalid-free", drop_field},   {"survived", abort_after_surviving},
         {"overrun", grow_table},        {"fortify", set_name},
-        {"smash", parse_header},        {"bad-stream", write_log},
+        {"freed-write", reuse_row},     {"smash", parse_header},
+        {"bad-stream", write_log},
     };
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof modes[0]; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

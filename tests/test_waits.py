@@ -1,0 +1,166 @@
+"""What threads wait for, and which waits are a deadlock."""
+
+import pytest
+
+from frozen import TARGETS, frozen_core, frozen_folder
+from harness import ROOT, case_folder, corewise, crash_program, crash_source, need, report, rules_of
+
+# Runs stuck() in the main thread, and has a child end the process once every thread sleeps.
+UNTIL_STUCK = r"""
+#include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+static void stuck(void);
+int main(void)
+{
+    signal(SIGQUIT, SIG_DFL);
+    if (fork() == 0) {
+        char script[200];
+        snprintf(script, sizeof script, "for i in 1 2 3; do sleep 0.01; while grep -qv ') S' "
+                 "/proc/%d/task/*/stat; do sleep 0.01; done; done", (int)getppid());
+        _exit(system(script) || kill(getppid(), SIGQUIT));
+    }
+    stuck();
+}
+"""
+
+
+def stuck(source, **options):
+    folder = crash_source(UNTIL_STUCK + source, name="waits", stack_kib=64, **options)
+    return report(folder / "core")
+
+
+def test_each_waiter_names_the_lock_and_its_owner():
+    analysis = report(case_folder("deadlock", "gcc-O2") / "core")
+    by_lock = {thread.get("waits_for"): thread for thread in analysis["threads"]}
+    assert set(by_lock) == {None, "ledger", "account+0x8"}
+    assert by_lock["ledger"]["waits_for_tid"] == by_lock["account+0x8"]["tid"]
+    assert by_lock["account+0x8"]["waits_for_tid"] == by_lock["ledger"]["tid"]
+    assert by_lock["ledger"]["blocked_in"] == "futex"
+
+
+def test_bucket_is_the_same_whoever_took_the_signal():
+    runs = [("gcc-O0", None), ("clang-O2", None), ("clang-O2", "watchdog"), ("gcc-O2", "alarm"),
+            ("gcc-O0", "snapshot")]
+    assert len({report(case_folder("deadlock", *run) / "core")["bucket"]["id"] for run in runs}) == 1
+
+
+def test_std_mutexes_on_the_heap():
+    analysis = stuck(r"""
+    #include <mutex>
+    #include <thread>
+    static void stuck()
+    {
+        auto *locks = new std::mutex[2];
+        sem_t ready;
+        sem_init(&ready, 0, 0);
+        locks[0].lock();
+        std::thread other([&] { locks[1].lock(), sem_post(&ready), locks[0].lock(); });
+        sem_wait(&ready);
+        locks[1].lock();
+    }""", cxx=True)
+    assert analysis["facts"]["deadlock.kind"] == "cycle"
+    assert analysis["facts"]["deadlock.locks"] is None
+
+
+def test_threads_that_queue_behind_a_cycle_are_not_part_of_it():
+    analysis = stuck(r"""
+    enum { RING = 12, QUEUE = 100 };
+    pthread_mutex_t forks[RING];
+    pthread_barrier_t seated;
+    static void *dine(void *seat)
+    {
+        long i = (long)seat;
+        if (i < RING)
+            pthread_mutex_lock(&forks[i]);
+        pthread_barrier_wait(&seated);
+        pthread_mutex_lock(&forks[(i + 1) % RING]);
+        return seat;
+    }
+    static void stuck(void)
+    {
+        pthread_t thread;
+        pthread_barrier_init(&seated, NULL, RING + QUEUE);
+        for (long i = 0; i < RING + QUEUE; i++)
+            pthread_create(&thread, NULL, dine, (void *)i);
+        pthread_join(thread, NULL);
+    }""")
+    assert len(analysis["facts"]["deadlock.threads"]) == 12
+    assert analysis["facts"]["deadlock.locks"] == ["forks"]
+    assert analysis["facts"]["deadlock.waits"].endswith("and 4 more")
+
+
+def test_lock_of_a_stream_has_an_owner():
+    analysis = stuck(r"""
+    static void *print(void *unused) { puts("late"); return unused; }
+    static void stuck(void)
+    {
+        pthread_t thread;
+        flockfile(stdout);
+        pthread_create(&thread, NULL, print, NULL);
+        pthread_join(thread, NULL);
+    }""")
+    assert analysis["facts"]["deadlock.kind"] == "cycle"
+    assert "stream lock" in analysis["facts"]["deadlock.waits"]
+
+
+def test_upgrading_a_read_lock_is_a_standstill():
+    analysis = stuck(r"""
+    pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
+    static void stuck(void) { pthread_rwlock_rdlock(&table); pthread_rwlock_wrlock(&table); }""")
+    assert analysis["diagnoses"][0]["confidence"] == "medium"
+    assert analysis["facts"]["deadlock.waits"].endswith("rwlock table, held for reading")
+
+
+def test_numbers_beside_a_futex_of_the_program_are_no_owner():
+    analysis = stuck(r"""
+    #include <sys/syscall.h>
+    static void stuck(void)
+    {
+        static int state[10] = {2};
+        state[2] = getpid();
+        syscall(SYS_futex, state, 128, 2, NULL);
+    }""")
+    assert rules_of(analysis) == ["signal.sent"]
+
+
+def test_semaphore_is_no_deadlock():
+    analysis = stuck("static void stuck(void) { sem_t s; sem_init(&s, 0, 0); sem_wait(&s); }")
+    assert rules_of(analysis) == ["signal.sent"]
+
+
+@pytest.mark.parametrize("mode, kind", [("recursive", "cycle"), ("robust", "cycle"),
+                                        ("condition", None), ("contention", None)])
+def test_musl_mutexes_that_record_an_owner(mode, kind):
+    need("musl-gcc")
+    files = {"app.c": (ROOT / "corpus/crashes/deadlock/app.c").read_text()}
+    folder = crash_program(files, "musl-gcc -O2 -static -o app app.c", f"./app {mode} quit",
+                           name="waits-musl")
+    assert report(folder / "core")["facts"]["deadlock.kind"] == kind
+
+
+def test_musl_mutexes_with_no_owner_show_as_a_standstill():
+    need("musl-gcc")
+    source = UNTIL_STUCK + r"""
+    pthread_mutex_t config;
+    static void *load(void *unused) { pthread_mutex_lock(&config); return unused; }
+    static void stuck(void)
+    {
+        pthread_t thread;
+        pthread_mutex_lock(&config);
+        pthread_create(&thread, NULL, load, NULL);
+        pthread_join(thread, NULL);
+    }"""
+    folder = crash_program({"app.c": source}, "musl-gcc -O2 -o app app.c", name="waits-musl")
+    facts = report(folder / "core")["facts"]
+    assert (facts["deadlock.kind"], facts["deadlock.locks"]) == ("standstill", ["config"])
+
+
+@pytest.mark.parametrize("cpu, writer", TARGETS)
+def test_deadlock_on_every_cpu(cpu, writer):
+    text = corewise(frozen_core(cpu, "deadlock", writer), "--exe", frozen_folder(cpu) / "crashes")
+    assert "wait for each other on journal, ledger" in text.stdout
