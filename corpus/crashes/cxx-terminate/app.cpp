@@ -133,6 +133,8 @@ NOINLINE void run_batch(bool throws)
     std::thread worker(pause);
     if (throws)
         open_table();
+    if (!failing)
+        worker.join();
 }
 
 NOINLINE void lookup()
