@@ -5,9 +5,12 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "modules/debug_prefetch.h"
 #include "modules/debug_split.h"
 #include "modules/debug_wrapper.h"
 #include "modules/range_index.h"
+
+enum { FUNCTION_ALIGNMENT = 16 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
     [DEBUG_INFO] = ".debug_info",
@@ -91,9 +94,9 @@ static void wrap_sections(struct dwarf_file *file, struct image *image)
     struct wrapped_section wrapped[DEBUG_SECTION_COUNT];
     for (size_t i = 0; i < COUNT_OF(wrapped); i++) {
         struct debug_section *section = &file->sections[i];
-        bool on_demand =
-            i == DEBUG_INFO || i == DEBUG_LOC || i == DEBUG_LOCLISTS || i == DEBUG_LINE;
-        struct bytes bytes = on_demand ? section->bytes : debug_section_whole(section);
+
+        struct bytes bytes =
+            debug_is_read_in_part(i) ? section->bytes : debug_section_whole(section);
         /* libdw hands out strings without checking that they end. */
         while ((i == DEBUG_STR || i == DEBUG_LINE_STR) && bytes.size > 0 &&
                bytes.data[bytes.size - 1])
@@ -135,6 +138,26 @@ static uint64_t lowest_code_of(struct image *image)
     return lowest;
 }
 
+/* C++ lists each function by itself. Those that only padding parts are joined again. */
+static void add_listed_ranges(struct debug_info *info, struct cursor *set, size_t width,
+                              uint64_t unit)
+{
+    uint64_t start = 0;
+    uint64_t end = 0;
+    while (cursor_left(set) >= 2 * width) {
+        uint64_t next = cursor_uint(set, width);
+        uint64_t size = cursor_uint(set, width);
+        if (next < info->lowest_code)
+            continue;
+        if (start == end || (next != end && next != end + -end % FUNCTION_ALIGNMENT)) {
+            range_index_add(&info->listed, start, end, unit, info->arena);
+            start = next;
+        }
+        end = next + size;
+    }
+    range_index_add(&info->listed, start, end, unit, info->arena);
+}
+
 /* DWARF 5, section 6.1.2. */
 static void read_listed_ranges(struct debug_info *info)
 {
@@ -155,12 +178,7 @@ static void read_listed_ranges(struct debug_info *info)
         if (cursor_uint(&set, 1) != 0 || (width != 4 && width != 8))
             continue;
         cursor_skip(&set, -(length_size + set.offset) % (2 * width));
-        while (cursor_left(&set) >= 2 * width) {
-            uint64_t start = cursor_uint(&set, width);
-            uint64_t size = cursor_uint(&set, width);
-            if (start >= info->lowest_code)
-                range_index_add(&info->listed, start, start + size, unit, info->arena);
-        }
+        add_listed_ranges(info, &set, width, unit);
     }
 }
 
@@ -227,8 +245,7 @@ static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dw
     struct debug_section *section = &info->main.sections[DEBUG_INFO];
     bool big_endian = image_big_endian(info->image);
     size_t size;
-    if (info->furthest_expected > offset)
-        debug_section_unit(section, info->furthest_expected, big_endian, &size);
+
     Dwarf_Off next;
     if (debug_section_unit(section, offset, big_endian, &size).size == 0 ||
         dwarf_nextcu(dwarf, offset, &next, &size, NULL, NULL, NULL) != 0 ||
@@ -245,6 +262,7 @@ static struct debug_unit *unit_at_offset(struct debug_info *info, struct module 
     struct debug_unit *unit = map_get(&info->units, offset);
     if (unit)
         return unit;
+    debug_prefetch(info->main.sections, larger_of(offset, info->furthest_expected));
     Dwarf *dwarf = dwarf_of(info, module);
     Dwarf_Die head;
     if (!dwarf || !read_head(info, dwarf, offset, &head))
@@ -338,7 +356,7 @@ static void prepare_list(const struct debug_unit *unit, Dwarf_Attribute *attribu
         debug_section_whole(section);
         return;
     }
-    debug_section_up_to(section, list + 1);
+    debug_section_approach(section, list);
     for (uint64_t offset = 0; offset <= list;) {
         size_t offset_size;
         struct bytes lists = debug_section_unit(section, offset, unit->big_endian, &offset_size);

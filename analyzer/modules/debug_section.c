@@ -18,6 +18,8 @@ enum {
     COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which only a recent elf.h has */
     DEFLATE_LONGEST_STEP = 1 << 16,
     SECTION_NAME_SIZE = 40,
+    LONGEST_LENGTH_FIELD = 12,
+    USUAL_UNIT_SIZE = 1 << 15,
 };
 
 static void expect_unpacked(struct debug_section *section, enum packing packing, uint64_t size,
@@ -171,14 +173,18 @@ struct bytes debug_section_whole(struct debug_section *section)
     return debug_section_up_to(section, UINT64_MAX);
 }
 
+struct bytes debug_section_approach(struct debug_section *section, uint64_t offset)
+{
+    bool is_ready = offset < section->ready && section->ready - offset >= LONGEST_LENGTH_FIELD;
+    return debug_section_up_to(section, is_ready ? 0 : offset + USUAL_UNIT_SIZE);
+}
+
 struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,
                                 size_t *offset_size)
 {
     if (offset >= section->bytes.size)
         return (struct bytes){0};
-    /* The length is inside the unit. Asking for a little more mostly saves starting again. */
-    uint64_t margin = offset + 12 <= section->ready ? 0 : DEFLATE_LONGEST_STEP;
-    struct cursor header = cursor_over(debug_section_up_to(section, offset + margin), big_endian);
+    struct cursor header = cursor_over(debug_section_approach(section, offset), big_endian);
     cursor_seek(&header, offset);
     uint64_t length = cursor_uint(&header, 4);
     *offset_size = length == UINT32_MAX ? 8 : 4;

@@ -21,6 +21,8 @@ void debug_section_close(struct debug_section *section);
 /* The valid bytes, which reach `end` unless the section is shorter or damaged. */
 struct bytes debug_section_up_to(struct debug_section *section, uint64_t end);
 struct bytes debug_section_whole(struct debug_section *section);
+/* For something at `offset` whose size is not yet known. A margin mostly saves starting again. */
+struct bytes debug_section_approach(struct debug_section *section, uint64_t offset);
 /* The unit at `offset`, without its length field; empty if there is none. `offset_size` is 4 or 8.
  */
 struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,

@@ -139,8 +139,24 @@ static void add_frames(struct frame_view *view, const struct pattern *pattern,
     }
 }
 
+/* The other threads have not been unwound yet, but their PCs are a good sample of their frames. */
+static void announce_threads(struct process *process)
+{
+    struct map seen = {0};
+    for (size_t i = 0; i < process->core->thread_count; i++) {
+        uint64_t pc = process->core->threads[i].registers.pc;
+        struct module *module = map_get(&seen, pc) ? NULL : process_module_at(process, pc);
+        if (module) {
+            map_put(&seen, pc, module, process->arena);
+            debug_expect(module, pc - module->bias);
+        }
+    }
+}
+
 static void announce_addresses(struct process *process, const struct stack *stack)
 {
+    if (stack->thread == process->core->threads)
+        announce_threads(process);
     for (size_t i = 0; i < stack->frame_count; i++) {
         const struct physical_frame *frame = &stack->frames[i];
         uint64_t address = physical_frame_address(frame);
