@@ -129,12 +129,13 @@ void debug_section_close(struct debug_section *section)
 
 /* libdeflate is three times as fast as zlib, but cannot pause. Given too little room, it stops
  * before the match or stored block that does not fit, so all but the last 64 KiB are valid. To
- * go further it has to start again, which doubling keeps within twice the work. */
+ * go further it has to start again, so it goes twice as far each time, and past half way to the
+ * end. */
 static void inflate_up_to(struct debug_section *section, uint64_t end)
 {
     size_t size = section->bytes.size;
     uint64_t wanted = larger_of(end, 2 * (uint64_t)section->ready) + DEFLATE_LONGEST_STEP;
-    size_t room = (size_t)smaller_of(wanted, size);
+    size_t room = wanted > size / 2 ? size : (size_t)wanted;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         heap_exhausted();

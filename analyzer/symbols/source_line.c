@@ -148,10 +148,9 @@ static bool bears_out(const struct frame *frame, const char *text, const char *l
         return false;
     bool is_own;
     const char *name = spelled_name(frame->function, &is_own, arena);
-    uint32_t function_line = 0;
-    if (function_line == 0)
+    if (frame->function_line == 0)
         return has_word(text, name);
-    const char *heading = copy_line(text, function_line, arena);
+    const char *heading = copy_line(text, frame->function_line, arena);
     return has_word(is_own ? heading : text, name) || is_macro_call(heading);
 }
 

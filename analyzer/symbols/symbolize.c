@@ -52,6 +52,7 @@ static void add_source(struct frame *frame, const struct activation *activation,
         frame->source_md5 =
             position->file->md5 ? arena_copy(arena, position->file->md5, MD5_SIZE) : NULL;
         frame->line = position->line;
+        frame->function_line = activation->function_line;
         frame->column = position->column;
     }
     frame->extra_source = is_extra;
