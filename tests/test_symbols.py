@@ -210,3 +210,41 @@ def test_fortran_names():
     """
     frame = frames_of(crash_program({"app.f90": source}, "gfortran -g -o app app.f90"))[0]
     assert (frame["function"], frame["file"], frame["line"]) == ("grid::relax", "app.f90", 5)
+
+
+GO = """package main
+
+type shelf struct{ slots []int }
+
+//go:noinline
+func (s *shelf) take(slot int) int {
+	return s.slots[slot] // here
+}
+
+func main() { println((&shelf{}).take(7)) }
+"""
+
+
+@pytest.mark.parametrize("binary", ["app", "stripped"])
+def test_go_names_and_lines_survive_stripping(binary):
+    need("go", "strip")
+    built = crash_program({"app.go": GO}, 'GOCACHE="$PWD/cache" go build -o app app.go; rm -r cache; '
+                          "strip -o stripped app", None)
+    folder = crash_program({}, "", f"GOTRACEBACK=crash {built}/{binary}")
+    frames = [frame for thread in report(folder / "core")["threads"] for frame in thread["frames"]]
+    frame = frame_named(frames, "main.(*shelf).take")
+    assert (frame["file"], frame["line"]) == ("app.go", line_of(GO, "// here"))
+    assert frame.get("args", {}).get("slot") in (None, "7")
+
+
+def test_an_unsized_symbol_ends_where_its_code_returns():
+    source = r"""
+    __asm__(".text\n.globl first, second\n"
+            "first: test %rdi, %rdi\n jz 1f\n ret\n 1: mov (%rdi), %eax\n ret\n"
+            "second: ret\n .Lnameless: mov (%rdi), %eax\n ret\n"
+            ".data\n.globl nameless\nnameless: .quad .Lnameless\n.text");
+    extern int first(int *), (*nameless)(int *);
+    int main(int argc, char **argv) { return (argc > 1 ? nameless : first)(0) + 1; }
+    """
+    assert names(report(crash_source(source) / "core"))[0] == "first"
+    assert names(report(crash_source(source, run="./app nameless") / "core"))[0] == "?"

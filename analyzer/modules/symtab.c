@@ -2,11 +2,15 @@
 
 #include <elf.h>
 
+#include "base/limits.h"
 #include "base/map.h"
 #include "modules/debug_file.h"
 #include "modules/function_range.h"
+#include "modules/symtab_go.h"
 #include "modules/symtab_plt.h"
 #include "modules/symtab_table.h"
+
+enum { NEAR_JUMP = 256 };
 
 /* The full table is looked for only when it is needed, since that may mean a search on disk. */
 struct symtab {
@@ -119,6 +123,35 @@ static void consider(void *data, const struct symbol_table *table,
         *best = candidate;
 }
 
+/* Whether the code at `start` returns or jumps away for good before it comes to `address`. */
+static bool ends_before(struct module *module, const struct symtab *symtab, uint64_t start,
+                        uint64_t address)
+{
+    /* An unsized symbol does not say which of ARM's two instruction sets follows it. */
+    const struct arch *arch = module->process->arch;
+    if (!arch || !arch->decode || symtab->exported.mode_bits)
+        return false;
+    uint64_t furthest_target = 0;
+    struct code code = {.address = start};
+    for (size_t count = 0; count < LIMIT_FUNCTION_INSTRUCTIONS; count++) {
+        struct instruction instruction;
+        code.bytes = image_bytes_at(symtab->image, code.address);
+        if (!instruction_decode(arch, &code, &instruction))
+            return code.address != address;
+        code.address += instruction.size;
+        if (code.address > address)
+            return false;
+        /* A plain jump far beyond the address may be to another function. */
+        bool is_jump = instruction.kind == INSTRUCTION_JUMP;
+        if (instruction.has_target && (instruction.kind == INSTRUCTION_BRANCH ||
+                                       (is_jump && instruction.target <= address + NEAR_JUMP)))
+            furthest_target = larger_of(furthest_target, instruction.target);
+        if ((is_jump || instruction.kind == INSTRUCTION_RETURN) && furthest_target < code.address)
+            return true;
+    }
+    return true;
+}
+
 /* An unsized symbol reaches only as far as nothing else is known to begin. */
 static bool unsized_covers(struct module *module, struct symtab *symtab,
                            const struct table_symbol *symbol, uint64_t address)
@@ -134,8 +167,9 @@ static bool unsized_covers(struct module *module, struct symtab *symtab,
         return false;
     uint64_t start;
     uint64_t end;
-    if (function_range_at(module, symbol->address + module->bias, &start, &end) &&
-        address + module->bias >= end)
+    if (function_range_at(module, symbol->address + module->bias, &start, &end)
+            ? address + module->bias >= end
+            : ends_before(module, symtab, symbol->address, address))
         return false;
     return !symbol_table_has_sized_in(&symtab->full, symbol->address, address) &&
            !symbol_table_has_sized_in(&symtab->exported, symbol->address, address);
@@ -154,8 +188,12 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol)
     if (!found.sized.table)
         symbol_table_visit(&symtab->exported, address, arena, consider, &found);
 
+    struct go_function go;
     if (found.sized.table) {
         *symbol = symbol_of(found.sized.table, &found.sized.symbol);
+    } else if (go_function_at(symtab->image, address, &go)) {
+        *symbol = (struct symbol){
+            .name = go.name, .address = go.start, .size = go.size, .is_function = true};
     } else if (!plt_stub_at(module, &symtab->exported, address, symbol)) {
         if (!found.unsized.table || !unsized_covers(module, symtab, &found.unsized.symbol, address))
             return false;

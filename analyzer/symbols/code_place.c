@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "modules/function_range.h"
 #include "modules/symtab.h"
+#include "modules/symtab_go.h"
 #include "symbols/demangle.h"
 #include "symbols/entries.h"
 
@@ -92,14 +93,28 @@ static const char *physical_name(struct module *module, const struct code_place 
     return demangle_symbol(symbol.name, place->unit->arena);
 }
 
+static void read_go_line(struct image *image, struct code_place *place)
+{
+    struct go_function function;
+    if (!go_function_at(image, place->address, &function) || !is_present(function.path))
+        return;
+    struct arena *arena = image_arena(image);
+    struct source_file *file = ARENA_NEW(arena, struct source_file);
+    file->path = utf8_repaired(function.path, arena);
+    *ARENA_PUSH(arena, place->activations, place->activation_count) = (struct activation){
+        .function = place->function, .position = {.file = file, .line = function.line}};
+}
+
 void code_place_read_source(struct module *module, struct code_place *place)
 {
     if (place->has_source)
         return;
     place->has_source = true;
     struct debug_unit *unit = place->unit = debug_unit_at(module, place->address);
-    if (!unit)
+    if (!unit) {
+        read_go_line(module_image(module), place);
         return;
+    }
     place->scopes = scopes_at(unit, place->address, unit->arena);
     place->activations = ARENA_ARRAY(unit->arena, struct activation, place->scopes.count + 1);
     struct source_position position = lines_position(unit, place->address);

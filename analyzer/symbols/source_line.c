@@ -190,9 +190,3 @@ void symbolize_quote_line(const struct crash *crash, struct frame *frame,
     if (is_same && length > 0 && length <= LONGEST_QUOTED_LINE)
         frame->source = utf8_repaired(line, arena);
 }
-
-void symbolize_source_line(struct frame *frame, const struct symbol_options *options,
-                           struct arena *arena)
-{
-    symbolize_quote_line(crash_new(arena), frame, options);
-}

@@ -32,7 +32,5 @@ size_t symbolize_scopes(struct module *module, uint64_t address, Dwarf_Die *scop
 /* Gives a frame its `source`, if a file that looks like the one compiled is at hand. */
 void symbolize_quote_line(const struct crash *crash, struct frame *frame,
                           const struct symbol_options *options);
-void symbolize_source_line(struct frame *frame, const struct symbol_options *options,
-                           struct arena *arena);
 
 #endif

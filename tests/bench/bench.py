@@ -31,7 +31,7 @@ class Timing:
 
     def __str__(self) -> str:
         if self.gave_up:
-            return f"over {self.seconds:.0f} s"
+            return f"over {self.seconds:.2g} s"
         return f"{self.seconds * 1000:,.{1 if self.seconds < 0.1 else 0}f} ms"
 
 
