@@ -74,7 +74,10 @@ struct arch {
     uint64_t thumb_status_bit;
     bool has_exidx;
     bool signs_return_addresses;
-    bool ignores_top_byte; /* of a pointer, which may hold a tag */
+    bool ignores_top_byte;       /* of a pointer, which may hold a tag */
+    bool reports_fault_page;     /* a fault address has its low 12 bits cleared */
+    bool stops_past_instruction; /* the PC of a SIGILL or a SIGFPE is the next instruction's */
+    bool may_use_descriptors;    /* see core_calls_through_descriptors() */
     uint64_t callee_saved;
     const char *const *register_names; /* by slot */
     int argument_registers[6];         /* NO_REGISTER where they go on the stack */

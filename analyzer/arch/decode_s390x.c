@@ -202,6 +202,25 @@ static bool decode_branch(const struct code *code, uint64_t word, uint32_t opcod
     return true;
 }
 
+/* The dividend is in an even and odd pair of registers. */
+static void decode_division(const struct code *code, uint64_t word, unsigned size, bool is_signed,
+                            struct instruction *instruction)
+{
+    struct division *division = &instruction->division;
+    instruction->kind = INSTRUCTION_DIVIDE;
+    instruction->written = UINT64_C(3) << (field_of(word, 23, 20) & ~1U);
+    *division = (struct division){.size = size, .is_signed = is_signed};
+    if (!code->registers)
+        return;
+    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    division->has_divisor =
+        registers_get(code->registers, (int)field_of(word, 19, 16), &division->divisor);
+    division->has_dividend =
+        registers_get(code->registers, (int)field_of(word, 23, 20) | 1, &division->dividend);
+    division->divisor &= mask;
+    division->dividend &= mask;
+}
+
 static void decode_other(const struct code *code, uint64_t word, uint32_t opcode,
                          struct instruction *instruction)
 {
@@ -213,6 +232,14 @@ static void decode_other(const struct code *code, uint64_t word, uint32_t opcode
     case 0xb904:
     case 0xb902: /* lgr, ltgr */
         mark_move(instruction, (int)field_of(word, 23, 20), (int)field_of(word, 19, 16));
+        break;
+    case 0xb90d:
+    case 0xb91d: /* dsgr, dsgfr */
+        decode_division(code, word, opcode == 0xb90d ? 8 : 4, true, instruction);
+        break;
+    case 0xb987:
+    case 0xb997: /* dlgr, dlr */
+        decode_division(code, word, opcode == 0xb987 ? 8 : 4, false, instruction);
         break;
     case 0xa709: /* lghi */
         mark_constant(instruction, first_of(word), (uint64_t)signed_field_of(word, 31, 16));

@@ -7,7 +7,8 @@
 
 enum { SP = 1, THREAD = 13, LR = 32, CTR = 33, LR_COLUMN = 65 };
 enum { ORIG_GPR3_WORD = 34, TRAP_WORD = 40, DAR_WORD = 41, DSISR_WORD = 42 };
-enum { TRAP_FLAGS = 0xf, TRAP_SC = 0xc00, TRAP_SCV = 0x3000 };
+/* sigreturn sets a low bit of the trap's number, and that is then rightly no system call. */
+enum { TRAP_SC = 0xc00, TRAP_SCV = 0x3000 };
 
 static const char *const names[REGISTER_SLOTS] = {
     "r0",  "r1",  "r2",  "r3",  "r4",  "r5",  "r6",  "r7",  "r8",  "r9",  "r10", "r11",
@@ -48,7 +49,7 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
 {
     if (type != NT_PRSTATUS)
         return;
-    uint64_t trap = word_at(note, TRAP_WORD, 8) & 0xffff & ~(uint64_t)TRAP_FLAGS;
+    uint64_t trap = word_at(note, TRAP_WORD, 8) & 0xffff;
     state->thread_pointer = word_at(note, THREAD, 8);
     state->syscall_known = trap != 0;
     if (trap == TRAP_SC || trap == TRAP_SCV) {
@@ -62,8 +63,9 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
     {                                                                                              \
         .name = (its_name), .elf_machine = EM_PPC64, .word_size = 8,                               \
         .big_endian = (is_big_endian), .sp_register = SP, .link_register = LR,                     \
-        .link_column = LR_COLUMN, .callee_saved = REGISTER_RANGE(THREAD, 31),                      \
-        .register_names = names, .argument_registers = {3, 4, 5, 6, 7, 8},                         \
+        .link_column = LR_COLUMN, .may_use_descriptors = (is_big_endian),                          \
+        .callee_saved = REGISTER_RANGE(THREAD, 31), .register_names = names,                       \
+        .argument_registers = {3, 4, 5, 6, 7, 8},                                                  \
         .syscall_argument_registers = {3, 4, 5, 6, 7, 8}, .syscall_number_register = 0,            \
         .syscall_numbering = SYSCALLS_PPC64, .thread_registers = LAYOUT(words, 32, 33),            \
         .read_thread_note = read_thread_note,                                                      \

@@ -267,6 +267,13 @@ uint64_t core_data_address(const struct core *core, uint64_t address)
     return may_be_tagged ? address & UINT64_MAX >> 8 : address;
 }
 
+bool core_calls_through_descriptors(const struct core *core)
+{
+    enum { ABI_VERSION_2 = 2 };
+    return core->arch && core->arch->may_use_descriptors &&
+           (core->elf_flags & EF_PPC64_ABI) != ABI_VERSION_2;
+}
+
 bool core_check_reads(const struct core *core, struct error *err)
 {
     return store_check(&core->reader->store, err);

@@ -100,6 +100,8 @@ bool core_auxv(const struct core *core, uint64_t type, uint64_t *value);
 uint64_t core_code_address(const struct core *core, uint64_t address);
 /* Strips a tag from an address of data. */
 uint64_t core_data_address(const struct core *core, uint64_t address);
+/* Whether a function pointer points at a descriptor, whose first word is the code's address. */
+bool core_calls_through_descriptors(const struct core *core);
 /* Decodes a siginfo_t in this core's layout. */
 bool core_decode_siginfo(const struct core *core, struct bytes raw, struct signal_info *info);
 /* False if a read has failed since core_open(), as when the file shrank: what was concluded from
