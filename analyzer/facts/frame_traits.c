@@ -13,18 +13,26 @@ enum {
     FRAMES_EXAMINED = 16,  /* physical ones, from the fault */
     ORDINARY_EXAMINED = 2, /* the first may be in a frame set of the user's */
     HELPER_CALLS = 32,     /* building an exception's message takes many */
-    WRAPPER_CALLS = 3,     /* allocate, give up if that failed, copy */
+    WRAPPER_CALLS = 4,     /* measure, allocate, give up if that failed, copy */
     WRAPPER_OPERATIONS = 24,
     ABORT_DEPTH = 4, /* of abort() below the system call that it makes */
 };
 
 #define LARGEST_HELPER KIB(2) /* with no DWARF to suggest that it is one */
 
+/* When a function that ends the process counts as doing so for its caller. */
+enum helper_when {
+    HELPER_NEVER,
+    HELPER_ALWAYS,
+    HELPER_IF_IT_THROWS,
+    HELPER_IF_IT_ABORTS,   /* itself, and not by an assertion, an exception or another helper */
+    HELPER_IF_GIVEN_WORDS, /* by its caller's code */
+};
+
 /* What a function is, given that it crashed at one address. */
 struct role {
     enum truth never_returns;
-    bool gives_up;      /* for its callers */
-    bool may_give_up;   /* it does if its caller hands it a message */
+    enum helper_when gives_up;
     bool wraps;         /* the call that crashed */
     bool wraps_a_copy;  /* which the compiler may have expanded in place */
     bool wraps_release; /* if the allocator is what aborted */
@@ -35,29 +43,38 @@ struct roles {
     size_t count;
 };
 
-static bool may_give_up(const struct prototype *prototype)
+static bool takes_nothing(const struct prototype *prototype)
 {
-    return prototype->never_returns || prototype->takes_message || prototype->takes_bare_text ||
-           prototype->takes_code || prototype->takes_condition ||
-           (prototype->variadic && prototype->texts);
+    return prototype->blocks + prototype->texts + prototype->records + prototype->numbers == 0;
 }
 
-static bool gives_up(const struct prototype *prototype, const struct conduct *conduct)
+static bool may_give_up(const struct prototype *prototype)
 {
-    bool has_words = prototype->takes_message || prototype->takes_bare_text;
-    if ((prototype->variadic && prototype->texts) || (prototype->never_returns && has_words))
-        return true;
-    /* Not a thread's main loop, which is declared in the same way. */
+    return prototype->never_returns || prototype->texts || prototype->takes_code ||
+           prototype->takes_condition;
+}
+
+static enum helper_when gives_up(const struct prototype *prototype, const struct conduct *conduct)
+{
+    if (prototype->texts && prototype->variadic)
+        return HELPER_ALWAYS;
+    /* A thread's main loop is declared in the same way, but has decisions to make. */
     if (prototype->never_returns)
-        return conduct->calls <= HELPER_CALLS && conduct->branches <= 2 + conduct->calls / 4;
+        return prototype->takes_message || conduct->branches <= 2 + conduct->calls / 4
+                   ? HELPER_ALWAYS
+                   : HELPER_IF_IT_THROWS;
     if (conduct->usual_calls || conduct->calls > HELPER_CALLS)
-        return false;
-    if (prototype->takes_condition || (prototype->starts_with_value && prototype->takes_message))
-        return prototype->records <= 1;
+        return HELPER_NEVER;
+    bool checks =
+        prototype->takes_condition || (prototype->starts_with_value && prototype->takes_message);
+    if (checks && prototype->records <= 1)
+        return HELPER_ALWAYS;
     if (conduct->usual_branches)
-        return false;
-    return prototype->takes_message ||
-           (conduct->known && !prototype->records && may_give_up(prototype));
+        return HELPER_NEVER;
+    if (prototype->takes_message)
+        return HELPER_ALWAYS;
+    bool takes_only_a_report = may_give_up(prototype) && prototype->records == prototype->is_method;
+    return conduct->known && takes_only_a_report ? HELPER_IF_IT_ABORTS : HELPER_NEVER;
 }
 
 static bool may_wrap(const struct prototype *prototype, bool deliberate)
@@ -73,22 +90,25 @@ static bool wraps(const struct prototype *prototype, const struct conduct *condu
 {
     if (prototype->blocks)
         return conduct->calls <= WRAPPER_CALLS && (prototype->numbers || !conduct->follows_pointer);
-    if (prototype->records || conduct->calls > 1)
+    if (prototype->records)
         return false;
+    if (conduct->calls > 1)
+        return prototype->returns_pointer && conduct->calls <= WRAPPER_CALLS;
     return prototype->texts > 1 || !(conduct->follows_pointer || conduct->writes_global);
 }
 
 static struct role declared_role(const struct prototype *prototype, const struct conduct *conduct)
 {
-    struct role role = {.gives_up = may_give_up(prototype) && gives_up(prototype, conduct)};
-    if (prototype->never_returns || conduct->never_returns)
+    struct role role = {.gives_up = gives_up(prototype, conduct)};
+    if (prototype->never_returns || conduct->never_returns ||
+        (takes_nothing(prototype) && conduct->known && !conduct->has_usual_path))
         role.never_returns = TRUTH_TRUE;
     if (!may_wrap(prototype, true))
         return role;
     role.wraps = wraps(prototype, conduct);
-    role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls && prototype->numbers &&
-                        prototype->blocks + (conduct->branches ? 0 : prototype->texts) > 1;
-    role.wraps_release = conduct->calls <= 1;
+    role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls &&
+                        prototype->numbers == 1 && prototype->blocks + prototype->texts == 2;
+    role.wraps_release = conduct->calls <= (prototype->blocks ? WRAPPER_CALLS : 1);
     return role;
 }
 
@@ -106,10 +126,11 @@ static struct role role_from_code(struct code_point point, struct arena *scratch
     struct conduct conduct = body_conduct(&body, point, NULL);
     if (!conduct.known)
         return (struct role){0};
+    bool is_idle = conduct.calls <= HELPER_CALLS && !conduct.usual_calls;
     bool is_whole = is_whole_function(point);
     return (struct role){
         .never_returns = is_whole ? truth_of(conduct.never_returns) : TRUTH_UNKNOWN,
-        .may_give_up = conduct.calls <= HELPER_CALLS && !conduct.usual_calls,
+        .gives_up = is_idle ? HELPER_IF_GIVEN_WORDS : HELPER_NEVER,
         .wraps = is_whole && conduct.calls == 1 && conduct.operations <= WRAPPER_OPERATIONS &&
                  !conduct.makes_arguments,
     };
@@ -129,7 +150,8 @@ static void read_roles(struct code_point point, bool deliberate, struct roles *r
     struct body body = {0};
     for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
         struct prototype prototype = prototype_read(&scopes[i]);
-        if (!(deliberate && may_give_up(&prototype)) && !may_wrap(&prototype, deliberate))
+        if (!(deliberate && (may_give_up(&prototype) || takes_nothing(&prototype))) &&
+            !may_wrap(&prototype, deliberate))
             continue;
         if (!body.entry) {
             body = body_read(point, &scopes[count - 1], LARGEST_HOST, scratch);
@@ -178,13 +200,22 @@ struct site {
 static bool is_fatal_helper(const struct examination *examination, const struct site *site,
                             const struct role *role)
 {
-    if (!examination->deliberate)
-        return false;
-    if (role->gives_up)
+    const struct crash *crash = examination->subject->crash;
+    bool throws = crash_text(crash, FACT_EXCEPTION_TYPE) != NULL;
+    switch (examination->deliberate ? role->gives_up : HELPER_NEVER) {
+    case HELPER_ALWAYS:
         return true;
-    return role->may_give_up && site->caller &&
-           (role->never_returns == TRUTH_TRUE || !examination->after_helper) &&
-           call_passes_message(*site->caller);
+    case HELPER_IF_IT_THROWS:
+        return throws;
+    case HELPER_IF_IT_ABORTS:
+        return examination->aborted && !throws && !examination->after_helper &&
+               !crash_text(crash, FACT_ABORT_MESSAGE);
+    case HELPER_IF_GIVEN_WORDS:
+        return (role->never_returns == TRUTH_TRUE || !examination->after_helper) && site->caller &&
+               call_passes_message(*site->caller);
+    default:
+        return false;
+    }
 }
 
 static void apply_role(struct examination *examination, const struct site *site,
@@ -279,6 +310,10 @@ static size_t add_physical_frame(struct examination *examination, const struct t
         caller = frame_point(subject, physical + 1);
     site.caller = module_is_program(subject, caller.module) ? &caller : NULL;
 
+    /* What came before was a terminate handler. */
+    const char *function = site.frames[site.frame_count - 1].function;
+    if (examination->aborted && function && string_starts_with(function, "__cxa_"))
+        examination->ordinary = 0;
     bool is_near = physical >= stack->fault_frame &&
                    physical - stack->fault_frame < FRAMES_EXAMINED &&
                    examination->ordinary < ORDINARY_EXAMINED;

@@ -291,6 +291,7 @@ static void count_operation(struct conduct *conduct, const struct body *body,
     conduct->operations += operation->kind != INSTRUCTION_NOP;
     conduct->calls += is_call;
     conduct->branches += is_branch;
+    conduct->has_usual_path |= is_usual;
     conduct->usual_calls += is_call && is_usual;
     conduct->usual_branches += is_branch && is_usual;
     conduct->follows_pointer |= operation->follows_pointer;

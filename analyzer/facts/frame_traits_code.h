@@ -75,6 +75,7 @@ struct conduct {
     bool known;
     bool never_returns; /* the physical function has no way out at all */
     size_t operations, calls, branches;
+    bool has_usual_path;
     size_t usual_calls, usual_branches;
     bool follows_pointer, writes_global;
     bool makes_arguments; /* before the crash it reads a global or a pointer, or sets a constant */

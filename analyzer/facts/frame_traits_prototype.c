@@ -13,7 +13,6 @@ static const char message_words[] =
     " msg message fmt format why reason what where expr expression cond condition assertion err "
     "error errmsg errstr desc description detail details problem complaint cause explanation "
     "excuse func function ";
-static const char bare_words[] = " s m t w f str string text txt info note label tag context file ";
 static const char code_words[] = " code err errnum errcode error errno status rc line lineno ";
 static const char condition_words[] =
     " ok okay cond condition holds expr expression assertion pred predicate truth test success "
@@ -87,7 +86,6 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
     case PARAMETER_TEXT:
         prototype->texts++;
         prototype->takes_message |= ends_in_one_of(name, message_words);
-        prototype->takes_bare_text |= ends_in_one_of(name, bare_words);
         break;
     case PARAMETER_RECORD:
         prototype->records++;
@@ -104,6 +102,8 @@ struct prototype prototype_read(Dwarf_Die *function)
     /* A clone or an inlined copy lists only the parameters that survived. */
     Dwarf_Die origin = entry_origin(function);
     struct prototype prototype = {.never_returns = entry_flag(function, DW_AT_noreturn)};
+    Dwarf_Die result;
+    prototype.returns_pointer = entry_type(&origin, &result) && entry_is_pointer(&result);
     bool is_first = true;
     size_t seen = 0;
     Dwarf_Die child;
@@ -117,6 +117,7 @@ struct prototype prototype_read(Dwarf_Die *function)
             continue;
         bool is_this = entry_flag(&child, DW_AT_artificial);
         add_parameter(&prototype, &child, is_first);
+        prototype.is_method |= is_this;
         is_first &= is_this;
     }
     return prototype;

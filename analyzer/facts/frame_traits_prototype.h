@@ -7,12 +7,11 @@
 #include <stdbool.h>
 
 struct prototype {
-    bool never_returns, variadic;
+    bool never_returns, variadic, returns_pointer, is_method;
     /* Its parameters by type: void pointers, strings, pointers to anything else, and numbers. */
     unsigned blocks, texts, records, numbers;
     /* And by what their names say that they are. */
     bool takes_message;     /* a string called msg, fmt, reason... */
-    bool takes_bare_text;   /* a string called s, text... */
     bool takes_code;        /* a number called code, err, line... */
     bool takes_condition;   /* a first parameter called ok, cond... */
     bool takes_context;     /* a void pointer called arg, ctx..., as callbacks have */

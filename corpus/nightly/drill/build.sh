@@ -1,0 +1,1 @@
+$CC $FLAGS -pthread -o drill drill.c -lm
