@@ -110,13 +110,13 @@ struct recurrence {
     size_t count;
 };
 
-/* Counts each function's frames from the fault to the fold, and lists those that recur. */
+/* Counts each function's frames from the culprit to the fold, and lists those that recur. */
 static struct string_list count_recurrences(const struct signer *signer, struct map *counts)
 {
     const struct thread *thread = signer->thread;
     size_t end = thread->elided_count ? thread->elided_at : thread->frame_count;
     struct string_list recurring = {0};
-    for (size_t i = thread->fault_frame; i < end && i < thread->frame_count; i++) {
+    for (size_t i = signer->culprit.frame; i < end && i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
         if (!frame_is_seen(frame))
             continue;
@@ -138,7 +138,7 @@ static void add_recursion(struct signer *signer)
 {
     struct map counts = {0};
     struct string_list recurring = {0};
-    if (signer->thread)
+    if (signer->culprit.found)
         recurring = count_recurrences(signer, &counts);
     string_list_sort_unique(&recurring);
 

@@ -33,9 +33,11 @@ enum helper_when {
 struct role {
     enum truth never_returns;
     enum helper_when gives_up;
-    bool wraps;         /* the call that crashed */
-    bool wraps_a_copy;  /* which the compiler may have expanded in place */
-    bool wraps_release; /* if the allocator is what aborted */
+    enum wording least_words; /* for HELPER_IF_GIVEN_WORDS */
+    bool wraps;               /* the call that crashed */
+    bool wraps_a_copy;        /* which the compiler may have expanded in place */
+    bool wraps_release;       /* if the allocator is what aborted */
+    bool forwards;            /* its one pointer, and does nothing else */
 };
 
 struct roles {
@@ -77,13 +79,13 @@ static enum helper_when gives_up(const struct prototype *prototype, const struct
     return conduct->known && takes_only_a_report ? HELPER_IF_IT_ABORTS : HELPER_NEVER;
 }
 
-static bool may_wrap(const struct prototype *prototype, bool deliberate)
+static bool may_wrap(const struct prototype *prototype, bool in_library)
 {
     unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
     return !prototype->never_returns && !prototype->takes_context && pointers > 0 &&
            pointers + prototype->numbers <= 5 &&
            (prototype->blocks || !prototype->records ||
-            (deliberate && pointers + prototype->numbers == 1));
+            (in_library && pointers + prototype->numbers == 1));
 }
 
 static bool wraps(const struct prototype *prototype, const struct conduct *conduct)
@@ -109,6 +111,7 @@ static struct role declared_role(const struct prototype *prototype, const struct
     role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls &&
                         prototype->numbers == 1 && prototype->blocks + prototype->texts == 2;
     role.wraps_release = conduct->calls <= (prototype->blocks ? WRAPPER_CALLS : 1);
+    role.forwards = conduct->calls == 1 && !conduct->follows_pointer && !conduct->writes_global;
     return role;
 }
 
@@ -126,17 +129,20 @@ static struct role role_from_code(struct code_point point, struct arena *scratch
     struct conduct conduct = body_conduct(&body, point, NULL);
     if (!conduct.known)
         return (struct role){0};
-    bool is_idle = conduct.calls <= HELPER_CALLS && !conduct.usual_calls;
     bool is_whole = is_whole_function(point);
+    bool forwards = is_whole && conduct.calls == 1 && conduct.operations <= WRAPPER_OPERATIONS &&
+                    !conduct.passes_global;
+    bool stores_result = conduct.writes_global && !conduct.reads_global;
     return (struct role){
         .never_returns = is_whole ? truth_of(conduct.never_returns) : TRUTH_UNKNOWN,
-        .gives_up = is_idle ? HELPER_IF_GIVEN_WORDS : HELPER_NEVER,
-        .wraps = is_whole && conduct.calls == 1 && conduct.operations <= WRAPPER_OPERATIONS &&
-                 !conduct.makes_arguments,
+        .gives_up = conduct.calls <= HELPER_CALLS ? HELPER_IF_GIVEN_WORDS : HELPER_NEVER,
+        .least_words = conduct.usual_calls ? WORDING_FORMAT : WORDING_SENTENCE,
+        .wraps = forwards && !conduct.follows_pointer && !stores_result,
+        .wraps_release = forwards,
     };
 }
 
-static void read_roles(struct code_point point, bool deliberate, struct roles *roles,
+static void read_roles(struct code_point point, bool in_library, struct roles *roles,
                        struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
@@ -150,8 +156,8 @@ static void read_roles(struct code_point point, bool deliberate, struct roles *r
     struct body body = {0};
     for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
         struct prototype prototype = prototype_read(&scopes[i]);
-        if (!(deliberate && (may_give_up(&prototype) || takes_nothing(&prototype))) &&
-            !may_wrap(&prototype, deliberate))
+        if (!(in_library && (may_give_up(&prototype) || takes_nothing(&prototype))) &&
+            !may_wrap(&prototype, in_library))
             continue;
         if (!body.entry) {
             body = body_read(point, &scopes[count - 1], LARGEST_HOST, scratch);
@@ -163,14 +169,14 @@ static void read_roles(struct code_point point, bool deliberate, struct roles *r
     }
 }
 
-static const struct roles *roles_at(struct code_point point, bool deliberate)
+static const struct roles *roles_at(struct code_point point, bool in_library)
 {
-    struct map *known = &traits_cache_of(point.module)->roles[deliberate];
+    struct map *known = &traits_cache_of(point.module)->roles[in_library];
     struct roles *roles = map_get(known, point.address - point.module->bias);
     if (!roles) {
         struct arena *arena = image_arena(module_image(point.module));
         roles = ARENA_NEW(arena, struct roles);
-        read_roles(point, deliberate, roles, arena);
+        read_roles(point, in_library, roles, arena);
         map_put(known, point.address - point.module->bias, roles, arena);
     }
     return roles;
@@ -180,6 +186,7 @@ struct examination {
     const struct subject *subject;
     bool aborted;
     bool deliberate;    /* it aborted or trapped */
+    bool in_library;    /* it was deliberate, or the fault is in the runtime */
     bool is_static;     /* the runtime is part of the program */
     unsigned ordinary;  /* how many ordinary functions have been met */
     bool after_helper;  /* the last frame was a fatal helper */
@@ -211,8 +218,10 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
         return examination->aborted && !throws && !examination->after_helper &&
                !crash_text(crash, FACT_ABORT_MESSAGE);
     case HELPER_IF_GIVEN_WORDS:
-        return (role->never_returns == TRUTH_TRUE || !examination->after_helper) && site->caller &&
-               call_passes_message(*site->caller);
+        /* One that calls a helper has words of its own, unless it hands on a whole message. */
+        if (examination->after_helper && role->never_returns != TRUTH_TRUE)
+            return false;
+        return site->caller && call_wording(*site->caller) >= role->least_words;
     default:
         return false;
     }
@@ -223,8 +232,9 @@ static void apply_role(struct examination *examination, const struct site *site,
 {
     bool faulted = examination->done_count == examination->fault_frame;
     bool is_helper = is_fatal_helper(examination, site, role);
-    bool is_thin =
-        faulted ? role->wraps_a_copy : role->wraps || (role->wraps_release && examination->aborted);
+    bool is_thin = faulted ? role->wraps_a_copy
+                           : role->wraps || (role->wraps_release && examination->aborted) ||
+                                 (role->forwards && examination->in_library);
     if (frame->never_returns == TRUTH_UNKNOWN)
         frame->never_returns = role->never_returns;
     frame->fatal_helper = truth_of(is_helper);
@@ -240,7 +250,7 @@ static void add_site(struct examination *examination, const struct site *site, b
 {
     const struct subject *subject = examination->subject;
     bool has_roles = examine && module_is_program(subject, site->point.module);
-    const struct roles *roles = has_roles ? roles_at(site->point, examination->deliberate) : NULL;
+    const struct roles *roles = has_roles ? roles_at(site->point, examination->in_library) : NULL;
     for (size_t i = 0; i < site->frame_count; i++) {
         struct frame frame = site->frames[i];
         if (roles && site->first_role + i < roles->count)
@@ -368,6 +378,9 @@ void provide_frame_traits(const struct subject *subject)
         .fault_frame = thread->fault_frame,
     };
     examination.deliberate |= examination.aborted;
+    struct module *faulting = subject->stack->frames[subject->stack->fault_frame].module;
+    examination.in_library =
+        examination.deliberate || (faulting && !module_is_program(subject, faulting));
     size_t inner = thread->elided_count ? thread->elided_at : thread->frame_count;
     size_t at = 0;
     while (at < inner)

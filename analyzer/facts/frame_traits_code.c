@@ -49,7 +49,7 @@ static void note_memory(struct operation *operation, const struct memory_operand
     } else if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_JUMP) {
         operation->slot = (uint64_t)memory->displacement;
     } else {
-        operation->reads_global |= memory->reads && !memory->writes;
+        operation->reads_global |= memory->reads;
         operation->writes_global |= memory->writes;
     }
 }
@@ -296,9 +296,8 @@ static void count_operation(struct conduct *conduct, const struct body *body,
     conduct->usual_branches += is_branch && is_usual;
     conduct->follows_pointer |= operation->follows_pointer;
     conduct->writes_global |= operation->writes_global;
-    if (operation->address < crash)
-        conduct->makes_arguments |=
-            operation->follows_pointer || operation->reads_global || operation->has_constant;
+    conduct->reads_global |= operation->reads_global;
+    conduct->passes_global |= operation->reads_global && operation->address < crash;
 }
 
 struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined)
@@ -330,36 +329,42 @@ struct bytes constant_text(struct module *module, uint64_t address)
     return bytes_slice(text, 0, length >= SHORTEST_MESSAGE ? length : 0);
 }
 
-static bool is_message(struct module *module, uint64_t address)
+static enum wording wording_at(struct module *module, uint64_t address)
 {
     struct bytes text = constant_text(module, address);
-    return text.size > 0 && memchr(text.data, ' ', text.size);
+    if (text.size == 0 || !memchr(text.data, ' ', text.size))
+        return WORDING_NONE;
+    struct bytes all = image_bytes_at(module_image(module), address - module->bias);
+    bool ends_line = all.size > text.size && all.data[text.size] == '\n';
+    return ends_line || memchr(text.data, '%', text.size) ? WORDING_FORMAT : WORDING_SENTENCE;
 }
 
-static bool finds_message(struct code_point point)
+static enum wording find_wording(struct code_point point)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct body body = body_read(point, NULL, LARGEST_CALLER, arena);
     size_t call = body_index(&body, point.address);
+    enum wording most = WORDING_NONE;
     for (size_t back = 1; call < body.count && back <= smaller_of(call, ARGUMENT_REACH); back++) {
         const struct operation *operation = &body.operations[call - back];
         if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_RETURN)
             break;
-        if (operation->has_constant && is_message(point.module, operation->constant))
-            return true;
+        enum wording wording =
+            operation->has_constant ? wording_at(point.module, operation->constant) : WORDING_NONE;
+        most = wording > most ? wording : most;
     }
-    return false;
+    return most;
 }
 
-bool call_passes_message(struct code_point point)
+enum wording call_wording(struct code_point point)
 {
-    struct map *known = &traits_cache_of(point.module)->passes_message;
-    bool *passes = map_get(known, point.address - point.module->bias);
-    if (!passes) {
+    struct map *known = &traits_cache_of(point.module)->wordings;
+    enum wording *wording = map_get(known, point.address - point.module->bias);
+    if (!wording) {
         struct arena *arena = image_arena(module_image(point.module));
-        passes = ARENA_NEW(arena, bool);
-        *passes = finds_message(point);
-        map_put(known, point.address - point.module->bias, passes, arena);
+        wording = ARENA_NEW(arena, enum wording);
+        *wording = find_wording(point);
+        map_put(known, point.address - point.module->bias, wording, arena);
     }
-    return *passes;
+    return *wording;
 }

@@ -16,9 +16,9 @@ enum { MOST_SCOPES = 32 }; /* functions at one address */
 struct traits_cache {
     const char *module; /* the name that `is_runtime` was asked of */
     bool is_runtime;
-    struct map roles[2]; /* by a frame's address; the second for deliberate crashes */
-    struct map calls, passes_message, paths; /* by a call's last byte */
-    struct map bodies, exits;                /* by a function's start */
+    struct map roles[2]; /* by a frame's address; the second for crashes inside the runtime */
+    struct map calls, wordings, paths; /* by a call's last byte */
+    struct map bodies, exits;          /* by a function's start */
     size_t operations_kept;
 };
 
@@ -77,8 +77,8 @@ struct conduct {
     size_t operations, calls, branches;
     bool has_usual_path;
     size_t usual_calls, usual_branches;
-    bool follows_pointer, writes_global;
-    bool makes_arguments; /* before the crash it reads a global or a pointer, or sets a constant */
+    bool follows_pointer, reads_global, writes_global;
+    bool passes_global; /* it reads one before the crash */
 };
 
 /* Marks the usual path of a body that crashed at `address`. */
@@ -88,7 +88,11 @@ struct conduct body_conduct(const struct body *body, struct code_point crash, Dw
 
 /* The printable start of the read-only data at a live address; empty if that is no text. */
 struct bytes constant_text(struct module *module, uint64_t address);
-/* Whether the call at `point` is given a sentence from read-only data. */
-bool call_passes_message(struct code_point point);
+
+/* How much a text looks like a message, least first. */
+enum wording { WORDING_NONE, WORDING_SENTENCE, WORDING_FORMAT };
+
+/* Of the constant texts that the call at `point` is given. */
+enum wording call_wording(struct code_point point);
 
 #endif
