@@ -82,8 +82,11 @@ static struct recipe cfa_recipe(Dwarf_Frame *frame, const struct arch *arch)
 
 /* libdw reports a register that the CFI does not mention by its own idea of the ABI, which on
  * x86-64 keeps rax and loses rbx. So "lost" and "unchanged" both leave it to our descriptor. */
-static bool says_something(const struct recipe *recipe)
+static bool says_something(const struct recipe *recipe, const struct arch *arch)
 {
+    if (recipe->slot == arch->sp_register && recipe->kind == RECIPE_SUM &&
+        recipe->base == BASE_CFA && recipe->offset == -arch->cfa_above_sp)
+        return false;
     bool is_unchanged = recipe->kind == RECIPE_SUM && recipe->base == recipe->slot;
     return recipe->kind != RECIPE_LOST && !is_unchanged;
 }
@@ -106,7 +109,7 @@ const struct row *cfi_row_at(Dwarf_CFI *cfi, const struct arch *arch, uint64_t a
         if (column == return_column || arch_slot(arch, (uint64_t)column) == NO_REGISTER)
             continue;
         saved[row.count] = column_recipe(frame, arch, column, arena);
-        if (says_something(&saved[row.count]))
+        if (says_something(&saved[row.count], arch))
             row.count++;
     }
     return row_copy(&row, arena);

@@ -10,6 +10,12 @@ void fold_start(struct fold *fold, size_t outer)
     fold->next = 0;
 }
 
+void fold_skip_to(struct fold *fold, uint64_t depth)
+{
+    fold->depth = depth;
+    fold->next = fold->inner + (size_t)((depth - fold->inner) % (fold->outer + 1));
+}
+
 void fold_keep_from_next(struct fold *fold)
 {
     if (fold->depth <= fold->inner)
@@ -59,7 +65,7 @@ void fold_finish(const struct fold *fold, struct arena *arena, struct stack *sta
     stack->frame_count = kept_count(fold);
     stack->elided_count = elided_count(fold);
     stack->elided_at = stack->elided_count ? fold->inner : 0;
-    stack->frames = ARENA_ARRAY(arena, struct physical_frame, stack->frame_count);
-    for (size_t i = 0; i < stack->frame_count; i++)
+    stack->frames = arena_copy(arena, fold->frames, stack->frame_count * sizeof *stack->frames);
+    for (size_t i = fold->inner; i < stack->frame_count; i++)
         stack->frames[i] = *kept_frame(fold, i);
 }

@@ -34,6 +34,8 @@ static inline void fold_add(struct fold *fold)
     fold->next = fold->next == fold->inner + fold->outer ? fold->inner : fold->next + 1;
 }
 
+/* Passes over folded frames. At least `outer` more must then be added. */
+void fold_skip_to(struct fold *fold, uint64_t depth);
 /* Keeps LIMIT_INNER_FRAMES from the next frame on, if it is among the inner ones. */
 void fold_keep_from_next(struct fold *fold);
 /* Whether a kept frame has the PC and stack pointer of `frame`. */

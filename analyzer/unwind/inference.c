@@ -123,7 +123,7 @@ static struct attempt attempt(struct step *step, const struct row *row)
     else if (stop == STOP_MEMORY_MISSING)
         result = INFERRED_MISSING;
     else if (stop == STOP_STACK_CORRUPT && step->caller_place && inference_climbs(step))
-        result = INFERRED_GARBAGE;
+        result = step->caller->registers.pc ? INFERRED_GARBAGE : INFERRED_ZERO;
     return (struct attempt){result, step->return_address_at};
 }
 

@@ -7,6 +7,7 @@
 enum inferred {
     INFERRED_NOTHING,
     INFERRED_CALLER,
+    INFERRED_ZERO,          /* the return address is 0 */
     INFERRED_MISSING,       /* the return address is in a page that the core lacks */
     INFERRED_GARBAGE,       /* one reading of the code leads to a word that is no address of code */
     INFERRED_GARBAGE_TWICE, /* the prologue and the epilogue lead to the same such word */

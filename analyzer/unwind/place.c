@@ -5,6 +5,7 @@
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
+#include "unwind/sprint.h"
 
 struct image_sites {
     Dwarf_CFI *eh_frame;
@@ -79,6 +80,8 @@ static struct site *site_in_image(const struct place *place, struct image *image
         find_row(site, place, image, interrupted);
     if (sites_of(image)->is_go)
         site->go_role = go_role_at(place->module, place->address);
+    site->is_plain = site->row && !site->row_is_doubtful && site->go_role == GO_ORDINARY &&
+                     sprint_can_follow(site->row, process->arch);
     map_put(sites, place->pc - place->bias, site, site->arena);
     return site;
 }

@@ -19,6 +19,7 @@ struct inference {
 struct site {
     const struct row *row; /* from unwind tables; may be NULL */
     bool row_is_doubtful;  /* it may not hold here, so the code has the last word */
+    bool is_plain;         /* a sprint may follow the row, and nothing else is to be done */
     enum go_role go_role;
     const struct signal_frame_layout *trampoline;
     struct inference inference;
@@ -34,8 +35,9 @@ struct place {
     enum truth is_code;
     enum truth has_cfi;
     bool has_call;
-    struct call call;  /* that comes before it */
-    size_t occurrence; /* where the walk last listed it */
+    struct call call;          /* that comes before it */
+    struct place *last_caller; /* in a sprint */
+    size_t occurrence;         /* where the walk last listed it */
 };
 
 /* What the threads of one process share. */

@@ -15,6 +15,11 @@ static int64_t pushed_size(const struct arch *arch)
     return arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
 }
 
+static struct recipe pushed_return_address(const struct arch *arch)
+{
+    return (struct recipe){.kind = RECIPE_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)};
+}
+
 static bool is_on_stack(const struct arch *arch, struct term term)
 {
     return term.kind == TERM_SUM && term.base == arch->sp_register;
@@ -58,10 +63,9 @@ static const struct row *row_from_entry(const struct question *question,
                               .base = anchor,
                               .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
                                                    state->registers[anchor].offset)};
-    row.return_address =
-        arch->link_register == NO_REGISTER
-            ? (struct recipe){.kind = RECIPE_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)}
-            : whereabouts(arch, state, arch->link_register);
+    row.return_address = arch->link_register == NO_REGISTER
+                             ? pushed_return_address(arch)
+                             : whereabouts(arch, state, arch->link_register);
     if (row.return_address.kind == RECIPE_LOST)
         return NULL;
     for (int slot = 0; slot < TARGET_SLOT; slot++)
@@ -158,7 +162,7 @@ struct departure {
 
 static struct recipe recipe_of(struct term term)
 {
-    if (term.kind == TERM_UNKNOWN || term.base == NO_REGISTER)
+    if (term.kind == TERM_UNKNOWN || term.base == NO_REGISTER || term.addend != 0)
         return lost;
     return (struct recipe){.kind = term.kind == TERM_SUM ? RECIPE_SUM : RECIPE_STORED,
                            .base = term.base,
@@ -184,20 +188,22 @@ static const struct row *row_at_exit(const struct question *question, const stru
                                      struct term sp, struct term return_address)
 {
     const struct arch *arch = question->process->arch;
+    /* s390x reloads its stack pointer from the caller's frame, beside the return address. */
+    if (sp.kind == TERM_STORED && arch->cfa_above_sp && return_address.kind == TERM_STORED)
+        sp = (struct term){TERM_SUM, return_address.base,
+                           difference(return_address.offset, arch->frame_record.return_address_at),
+                           0};
     struct recipe saved[REGISTER_SLOTS];
     struct row row = {
         .cfa = recipe_of(sp), .return_address = recipe_of(return_address), .saved = saved};
+    /* GCC's x86 code that realigns the stack keeps the old stack pointer in its frame. */
+    if (sp.kind == TERM_STORED && sp.base == arch->frame_record.base_register && pushed_size(arch))
+        row.return_address = pushed_return_address(arch);
+    else if (sp.kind == TERM_STORED)
+        return NULL;
     if (row.cfa.kind == RECIPE_LOST || row.return_address.kind == RECIPE_LOST ||
         !releases_frame(question, path, sp))
         return NULL;
-    /* s390x reloads its stack pointer from the frame, which it also leaves from. */
-    if (sp.kind == TERM_STORED) {
-        if (!arch->frame_record.back_chain || return_address.kind != TERM_STORED)
-            return NULL;
-        row.cfa = recipe_of(return_address);
-        row.cfa.kind = RECIPE_SUM;
-        row.cfa.offset = difference(row.cfa.offset, arch->frame_record.return_address_at);
-    }
     row.cfa.offset = difference(row.cfa.offset, -arch->cfa_above_sp);
     for (int slot = 0; slot < TARGET_SLOT; slot++)
         if (arch->callee_saved & REGISTER_BIT(slot) && slot != arch->sp_register)
@@ -219,7 +225,7 @@ static const struct row *row_at_tail_call(const struct question *question, const
         return NULL;
     if (arch->link_register != NO_REGISTER)
         return row_at_exit(question, path, sp, path->state.registers[arch->link_register]);
-    struct term return_address = {TERM_STORED, sp.base, sp.offset};
+    struct term return_address = {TERM_STORED, sp.base, sp.offset, 0};
     sp.offset = difference(sp.offset, -pushed_size(arch));
     return row_at_exit(question, path, sp, return_address);
 }

@@ -83,7 +83,8 @@ static bool arrive_at(const struct scan *scan, struct candidate candidate, uint6
     registers_set(&step->caller->registers, scan->process->arch->sp_register, sp);
     step->return_address_at = candidate.slot;
     step->frame->has_cfa = false;
-    return step_arrive(step, TRUST_SCAN, false) == STEP_TAKEN && callers_hold_up(scan);
+    return step_arrive(step, TRUST_SCAN, false) == STEP_TAKEN && inference_climbs(step) &&
+           callers_hold_up(scan);
 }
 
 /* A pushed return address is the top of its frame. A saved link register may be anywhere in it, so
@@ -186,7 +187,11 @@ static bool is_in_other_function(const struct scan *scan, uint64_t word)
 {
     const struct place *place =
         place_at(scan->process, core_code_address(scan->process->core, word), false);
-    return place->module != scan->step->place->module || place->has_cfi == TRUTH_TRUE;
+    if (place->module != scan->step->place->module || place->has_cfi == TRUTH_TRUE)
+        return true;
+    if (place_lacks_binary(place))
+        return false;
+    return !inference_from(scan->step, word, LIMIT_FUNCTION_INSTRUCTIONS, scan->arena).reached;
 }
 
 /* A guess is held back until the search is over: a proof further up overrules it. */

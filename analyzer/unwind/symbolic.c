@@ -9,7 +9,8 @@ struct term term_initial(int slot)
 
 bool term_equal(struct term a, struct term b)
 {
-    return a.kind != TERM_UNKNOWN && a.kind == b.kind && a.base == b.base && a.offset == b.offset;
+    return a.kind != TERM_UNKNOWN && a.kind == b.kind && a.base == b.base && a.offset == b.offset &&
+           a.addend == b.addend;
 }
 
 void symbolic_start(struct symbolic_state *state)
@@ -26,9 +27,8 @@ static struct term term_of(const struct symbolic_state *state, int slot)
 
 static struct term plus(struct term term, uint64_t amount)
 {
-    if (term.kind != TERM_SUM)
-        return amount == 0 ? term : unknown;
-    term.offset = (int64_t)((uint64_t)term.offset + amount);
+    int64_t *part = term.kind == TERM_SUM ? &term.offset : &term.addend;
+    *part = (int64_t)((uint64_t)*part + amount);
     return term;
 }
 

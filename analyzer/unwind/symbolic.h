@@ -8,13 +8,14 @@
 enum term_kind {
     TERM_UNKNOWN,
     TERM_SUM,    /* base + offset */
-    TERM_STORED, /* the word that was at base + offset */
+    TERM_STORED, /* the word that was at base + offset, plus the addend */
 };
 
 struct term {
     enum term_kind kind;
     int base; /* a slot as it was at the start; NO_REGISTER for none */
     int64_t offset;
+    int64_t addend;
 };
 
 /* A word that the run has stored. */

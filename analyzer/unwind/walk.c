@@ -3,33 +3,21 @@
 #include "unwind/fallback.h"
 #include "unwind/first_signal.h"
 #include "unwind/fold.h"
+#include "unwind/sprint.h"
 
 struct walk {
     struct process *process;
     const struct engine *engine;
-    struct arena *arena;
     struct stack *stack;
     bool took_signal; /* it is the core's first thread */
     uint64_t fault_depth;
     unsigned irregular_steps;
     uint64_t budget;
+    uint64_t sprint_from; /* the depth at which to try one next */
+    struct occurrences occurrences;
     struct reader reader;
     struct fold fold;
 };
-
-static void count_occurrence(struct walk *walk, struct place *place)
-{
-    struct stack *stack = walk->stack;
-    if (place->occurrence >= stack->occurrence_count ||
-        stack->occurrences[place->occurrence].address != place->address) {
-        place->occurrence = stack->occurrence_count;
-        *ARENA_PUSH(walk->arena, stack->occurrences, stack->occurrence_count) =
-            (struct occurrence){.address = place->address, .first_depth = walk->fold.depth};
-    }
-    struct occurrence *occurrence = &stack->occurrences[place->occurrence];
-    occurrence->count++;
-    occurrence->last_depth = walk->fold.depth;
-}
 
 static void add_frame(struct walk *walk, struct physical_frame *frame, struct place *place)
 {
@@ -39,8 +27,7 @@ static void add_frame(struct walk *walk, struct physical_frame *frame, struct pl
     frame->signal_frame = site->trampoline || (site->row && site->row->signal_frame);
     frame->has_cfa = false;
     frame->cfa = 0;
-    if (walk->took_signal)
-        count_occurrence(walk, place);
+    occurrences_count(&walk->occurrences, place, walk->fold.depth);
     fold_add(&walk->fold);
 }
 
@@ -89,6 +76,22 @@ static void cross_signal_frame(struct walk *walk, const struct step *step)
         walk->stack->fault_frame = (size_t)walk->fault_depth;
 }
 
+static void skip_ahead(struct walk *walk, struct step *step)
+{
+    struct fold *fold = &walk->fold;
+    struct position position = {step->caller->registers, step->caller_place, fold->depth};
+    uint64_t reached = sprint(&walk->reader, &walk->occurrences, fold->outer, &position);
+    walk->sprint_from = reached + fold->outer;
+    if (position.depth == fold->depth)
+        return;
+    bool guessed = step->caller->guessed;
+    fold_skip_to(fold, position.depth);
+    step->caller = fold_spare(fold);
+    *step->caller = (struct physical_frame){
+        .registers = position.registers, .trust = TRUST_CFI, .guessed = guessed};
+    step->caller_place = position.place;
+}
+
 static enum stop stop_at_limit(const struct walk *walk, const char *limit)
 {
     crash_warn(walk->process->crash, "limit", "a stack was cut short at %s", limit);
@@ -124,6 +127,8 @@ static enum stop climb(struct walk *walk)
         step.caller->guessed = step.frame->guessed || step.caller->trust == TRUST_SCAN;
         if (step.frame->signal_frame)
             cross_signal_frame(walk, &step);
+        if (walk->fold.depth >= walk->sprint_from && !step.caller->interrupted)
+            skip_ahead(walk, &step);
     }
     return stop_at_limit(walk, "LIMIT_FRAMES");
 }
@@ -133,6 +138,9 @@ static void walk_keeping(struct walk *walk, size_t outer_frames)
     *walk->stack = (struct stack){.thread = walk->stack->thread};
     if (walk->took_signal)
         walk->stack->signal.info = walk->process->core->signal;
+    walk->occurrences.stack = walk->took_signal ? walk->stack : NULL;
+    walk->occurrences.depth = 0;
+    walk->sprint_from = walk->engine ? UINT64_MAX : FOLD_MOST_INNER;
     walk->fault_depth = 0;
     walk->irregular_steps = 0;
     walk->budget = LIMIT_GUESSED_STEPS;
@@ -147,7 +155,7 @@ void walk_thread(struct process *process, const struct core_thread *thread,
     struct walk walk;
     walk.process = process;
     walk.engine = engine;
-    walk.arena = arena;
+    walk.occurrences.arena = arena;
     walk.stack = stack;
     walk.took_signal = thread == &process->core->threads[0];
     stack->thread = thread;
