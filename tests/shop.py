@@ -157,7 +157,7 @@ int main(int argc, char **argv)
         if (segment.p_type == PT_LOAD)
             pread(fd, base + segment.p_vaddr, segment.p_filesz, segment.p_offset);
     }
-    memset(base, 0, argc > 3 ? sizeof header : 0);
+    memset(base, 0, argc > 3 ? 4096 : 0);
     printf("%p %p\n", base, base + strtol(argv[2], 0, 16));
     fflush(stdout);
     return ((int (*)(int *))(base + strtol(argv[1], 0, 16)))(0) + 1;

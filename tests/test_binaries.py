@@ -1,8 +1,10 @@
 """Finding the binaries that a core needs, and refusing all others."""
 
+import json
 import os
 import shutil
 import struct
+import threading
 
 import pytest
 from harness import (case_folder, corewise, crash_program, crash_source, crashed_thread,
@@ -343,3 +345,43 @@ def test_what_a_core_finds_does_not_depend_on_the_cores_before_it(moved, tmp_pat
     buckets = report("bucket", first, moved, "--jobs", 1)["buckets"]
     assert {bucket["cores"][0]["path"]: bucket["id"] for bucket in buckets} \
         == {str(first): report(first)["bucket"]["id"], str(moved): alone}
+
+
+@needs_kernel
+def test_a_truncated_core_still_tells_a_longer_library_from_its_own(tmp_path):
+    padding = "-Wl,--section-start=.fini=0x3000"
+    core = crash(tmp_path, built(padding))
+    os.truncate(core, min(offset for _, _, offset, size in segments(core.read_bytes()) if size))
+    assert names(report(core))[0] == "add_entry"
+    shutil.copy(built() / "libledger.so", tmp_path / "live")
+    assert module(report(core), "libledger.so")["status"] == "mismatch"
+
+
+def test_a_binary_that_shrinks_during_a_batch_costs_one_clear_error(tmp_path):
+    core = crash(tmp_path)
+    inputs = [shutil.copy(core, tmp_path / "1"), tmp_path / "2", shutil.copy(core, tmp_path / "3")]
+    os.mkfifo(inputs[1])
+
+    def shrink_between_cores():
+        with open(inputs[1], "wb") as pipe:
+            os.truncate(tmp_path / "live/libledger.so", 0)
+            pipe.write(core.read_bytes())
+
+    threading.Thread(target=shrink_between_cores, daemon=True).start()
+    batch = report("bucket", *inputs, "--jobs", 1, status=3)
+    assert [(error["code"], "shrinks" in error["message"]) for error in batch["errors"]] \
+        == [("worker-died", True)]
+    assert sum(bucket["count"] for bucket in batch["buckets"]) >= 1
+
+
+def test_more_builds_than_the_cache_holds(tmp_path):
+    core = crash(tmp_path, built("-Wl,--build-id=0x" + "c0" * 20)).read_bytes()
+    app = (tmp_path / "live/app").read_bytes()
+    (tmp_path / "live/app").unlink()
+    for number in range(300):
+        folder = tmp_path / f"night/{number}"
+        folder.mkdir(parents=True)
+        for name, content in (("core", core), ("app", app)):
+            (folder / name).write_bytes(content.replace(b"\xc0" * 20, b"%020d" % number, 1))
+    batch = corewise("bucket", tmp_path / "night", "--jobs", 1, "--format", "jsonl").stdout
+    assert [has_true_stack(json.loads(line)) for line in batch.splitlines()] == [True] * 300

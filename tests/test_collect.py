@@ -79,6 +79,26 @@ def test_module_is_remembered(tmp_path):
     assert names(elsewhere(tmp_path))[:2] == STACK[:2]
 
 
+def test_a_library_that_the_core_does_not_name_goes_along(tmp_path):
+    folder = copied(keep_header=True)
+    corewise("collect", folder / "core", "--search", folder, "-o", tmp_path / "out")
+    assert names(elsewhere(tmp_path))[:2] == STACK[:2]
+
+
+def test_a_collected_core_keeps_its_debug_files_in_any_batch(tmp_path):
+    again = crash(tmp_path).rename(tmp_path / "again")
+    core = crash(tmp_path)
+    for name in ("app", "libledger.so"):
+        split_debug(tmp_path / "live" / name, tmp_path / "symbols" / name)
+    for folder in ("a", "z"):
+        corewise("collect", again, "--search", tmp_path / "symbols", "-o", tmp_path / folder)
+        batch = corewise("bucket", *sorted([core, tmp_path / folder / "core"]), "--jobs", 1,
+                         "--format", "jsonl").stdout
+        reports = {entry["input"]["path"]: entry for entry in map(json.loads, batch.splitlines())}
+        assert has_true_stack(reports[str(tmp_path / folder / "core")])
+        assert "checkout" not in names(reports[str(core)])
+
+
 def test_a_compressed_core_is_unpacked_and_gaps_are_named(tmp_path):
     core = crash(tmp_path)
     (tmp_path / "live/libledger.so").unlink()

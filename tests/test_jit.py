@@ -1,7 +1,7 @@
-"""The GDB JIT interface, as a small compiler of our own uses it. The corpus has lli's cores."""
+"""The GDB JIT interface, as a small compiler of our own uses it. ORC is in the corpus."""
 
 import pytest
-from harness import crash_program, crashed_thread, names, report
+from harness import crash_program, crashed_thread, names, need, report
 from shop import FILES
 
 # Loads ledger.o as a JIT compiler would, and announces it among many other objects.
@@ -85,3 +85,11 @@ def test_announced_code_has_names_and_unwind_tables(mode):
 
 def test_code_that_was_not_announced_has_no_name():
     assert names(analyse("silent"))[0] == "?"
+
+
+def test_mcjit():
+    need("lli")
+    run = 'LLVM_DISABLE_SYMBOLIZATION=1 lli --jit-kind=mcjit "$COMMON/jit.ll"'
+    analysis = report(crash_program({}, "true", run, name="mcjit") / "core")
+    assert names(analysis)[:3] == ["store_result", "evaluate", "main"]
+    assert "llvm::MCJIT::runFunction" in names(analysis)

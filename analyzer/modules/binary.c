@@ -1,4 +1,5 @@
 /* Finds a module's binary: tries each place in turn, and takes the first file that passes. */
+#include "base/cursor.h"
 #include "modules/core_image.h"
 #include "modules/image_cache.h"
 #include "modules/jit.h"
@@ -7,6 +8,43 @@
 #include "modules/verify.h"
 
 enum { PATH_TAILS = 8 };
+
+static bool has_debug_file_nearby(const struct module *module, struct image *image,
+                                  const char *path)
+{
+    struct process *process = module->process;
+    struct image_cache *cache = finder_cache(process->finder);
+    const char *beside_core = finder_core_folder(process->finder);
+    if (image_section(image, ".debug_info"))
+        return false;
+    const char *by_id = beside_core ? finder_build_id_path(beside_core, image_build_id(image),
+                                                           ".debug", process->arena)
+                                    : NULL;
+    if (by_id && image_cache_file(cache, by_id))
+        return true;
+    const struct section *link = image_section(image, ".gnu_debuglink");
+    struct cursor cursor = cursor_over(link ? link->bytes : (struct bytes){0}, false);
+    const char *name = cursor_string(&cursor);
+    const char *beside_binary = path_folder(path, process->arena);
+    const char *folders[] = {beside_core, beside_binary,
+                             path_join(beside_binary, ".debug", process->arena)};
+    for (size_t i = 0; name && i < COUNT_OF(folders); i++)
+        if (folders[i] &&
+            image_cache_file(cache, path_join(folders[i], path_basename(name), process->arena)))
+            return true;
+    return false;
+}
+
+/* Whether a debug file was found is kept on the image. So in a batch, the cores that came with one
+ * must not share an image with those that did not. */
+static struct image *image_to_use(const struct module *module, struct image *image,
+                                  const char *path)
+{
+    if (!has_debug_file_nearby(module, image, path))
+        return image;
+    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path);
+    return twin && bytes_equal(image_build_id(twin), image_build_id(image)) ? twin : image;
+}
 
 /* Uses the file if it is the module's, and otherwise keeps the reason in `rejection`, if empty. */
 static bool try_file(struct module *module, const char *path, struct rejection *rejection)
@@ -28,10 +66,12 @@ static bool try_file(struct module *module, const char *path, struct rejection *
         return false;
     if (result.status == MODULE_VERIFIED && !module->build_id.size)
         module->build_id = image_build_id(image);
-    if (!module->path)
+    if (!module->path) {
         module_set_path(module, path);
+        state->given = path;
+    }
     state->status = result.status;
-    state->image = image;
+    state->image = image_to_use(module, image, path);
     state->file = path;
     return true;
 }
@@ -113,6 +153,9 @@ static bool try_build_id(struct module *module)
 static const char *other_path(const struct module *module)
 {
     const char *path = module_loader_path(module);
+    /* The kernel records a script's name where the command line has its interpreter's. */
+    if (module->is_executable && !module->process->core->has_file_note)
+        path = process_argument(module->process, 0);
     return string_equal(path, module->path) ? NULL : path;
 }
 

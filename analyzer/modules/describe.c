@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <sys/stat.h>
 
+#include "modules/image_cache.h"
 #include "modules/module_state.h"
 
 enum { NAMES_IN_A_WARNING = 5, SINGLED_OUT_ANYWAY = 3 };
@@ -56,8 +57,14 @@ static void warn_of_rejection(const struct module *module, const struct module_r
                               const struct rejection *rejection)
 {
     struct process *process = module->process;
-    crash_warn(process->crash, "module-mismatch", "%s is not used: it %s, and the core needs %s",
-               rejection->file, rejection->reason, needed(record, process->arena));
+    if (record->build_id)
+        crash_warn(process->crash, "module-mismatch",
+                   "%s is not used: it %s, and the core needs %s", rejection->file,
+                   rejection->reason, needed(record, process->arena));
+    else
+        crash_warn(process->crash, "module-mismatch",
+                   "%s is not used: it %s, so it is not the %s that ran", rejection->file,
+                   rejection->reason, module->name);
 }
 
 static void warn_of_absence(const struct module *module, const struct module_record *record)
@@ -93,10 +100,23 @@ static bool is_absent(const struct module *module)
     return module->state->status < MODULE_UNVERIFIED && !module->is_vdso;
 }
 
+/* Under a launcher such as Pin, the program that the user means is one module among the others. */
+static bool serves_another_module(struct process *process, const char *file)
+{
+    struct image *image = image_cache_file(finder_cache(process->finder), file);
+    for (size_t i = 0; image && image_build_id(image).size && i < process->module_count; i++)
+        if (bytes_equal(process->modules[i].build_id, image_build_id(image)) &&
+            module_file(&process->modules[i]))
+            return true;
+    return false;
+}
+
 static void warn_of_one(const struct module *module, const struct module_record *record,
                         bool singled_out)
 {
-    if (module->state->given_rejected.file)
+    const char *given = module->state->given_rejected.file;
+    if (given && (is_absent(module) || !module->is_executable ||
+                  !serves_another_module(module->process, given)))
         warn_of_rejection(module, record, &module->state->given_rejected);
     if (singled_out && is_absent(module))
         warn_of_absence(module, record);

@@ -41,8 +41,10 @@ static const char *program_path(struct process *process)
     const char *path = core->executable;
     if (!path)
         path = link_map_path(process, auxv(process, AT_EXECFN));
-    if (!path && core->name && *core->name)
-        path = core->name;
+    if (!path && is_present(core->name)) {
+        const char *typed = process_argument(process, 0);
+        path = typed && string_starts_with(path_basename(typed), core->name) ? typed : core->name;
+    }
     return path ? path : process->state->given.exe;
 }
 
@@ -64,13 +66,16 @@ static struct module unmapped_program(struct process *process)
     return module;
 }
 
-/* With no auxiliary vector: the only module that is no library. */
+/* With no auxiliary vector: the module that is no library, or that has the process's name. */
 static struct module *program_by_headers(struct process *process)
 {
     for (size_t i = 0; i < process->module_count; i++) {
         struct module *module = &process->modules[i];
         const struct layout *layout = &module->state->layout;
         if (layout->count && (layout->header.type == ET_EXEC || link_map_root(module)))
+            return module;
+        if (module->path && is_present(process->core->name) &&
+            string_starts_with(module->name, process->core->name))
             return module;
     }
     return NULL;
@@ -93,11 +98,8 @@ static void mark_executable(struct process *process, struct module *module)
 /* After `ld.so ./app` the link map gives the program no name, but the command line does. */
 static void mark_loaded_program(struct process *process, struct module *module)
 {
-    const char *line = process->core->command_line;
-    const char *space = line && !module->path ? strchr(line, ' ') : NULL;
-    if (space && space[1] && space[1] != '-')
-        module_set_path(module,
-                        arena_substring(process->arena, space + 1, strcspn(space + 1, " ")));
+    if (!module->path)
+        module_set_path(module, process_argument(process, 1));
     mark_executable(process, module);
 }
 

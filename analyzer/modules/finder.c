@@ -77,6 +77,13 @@ const char *finder_rooted(struct finder *finder, const char *path, struct arena 
     return *found ? found : NULL;
 }
 
+const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,
+                                 struct arena *arena)
+{
+    const char *hex = build_id.size > 1 ? arena_hex(arena, build_id) : NULL;
+    return hex ? arena_format(arena, "%s/.build-id/%.2s/%s%s", folder, hex, hex + 2, suffix) : NULL;
+}
+
 static void add_all(struct string_list *list, struct string_list more, struct arena *arena)
 {
     for (size_t i = 0; i < more.count; i++)
@@ -92,8 +99,8 @@ struct string_list finder_by_build_id(struct finder *finder, struct bytes build_
         return paths;
     if (finder->options->exe)
         string_list_add(&paths, finder->options->exe, arena);
-    if (finder->core_folder) {
-        char *path = arena_format(arena, "%s/.build-id/%.2s/%s", finder->core_folder, hex, hex + 2);
+    if (finder->core_folder && build_id.size > 1) {
+        const char *path = finder_build_id_path(finder->core_folder, build_id, "", arena);
         string_list_add(&paths, path, arena);
         string_list_add(&paths, arena_format(arena, "%s.debug", path), arena);
     }

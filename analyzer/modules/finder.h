@@ -29,6 +29,10 @@ void finder_begin(struct finder *finder, const char *core_path, struct arena *ar
 /* NULL for a core on standard input. */
 const char *finder_core_folder(const struct finder *finder);
 
+/* FOLDER/.build-id/ab/cdef and the suffix; NULL for an ID that is too short. */
+const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,
+                                 struct arena *arena);
+
 /* These give paths worth trying, best first. The caller checks what is there, if anything. */
 
 /* Where a path from the crashed machine is here: itself, or its place under --sysroot. NULL if

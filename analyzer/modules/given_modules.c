@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "modules/image_cache.h"
 #include "modules/module_list.h"
+#include "modules/verify.h"
 
 struct image *given_image(struct process *process, const char *option, const char *path,
                           struct error *err)
@@ -79,6 +80,14 @@ static void add(struct process *process, struct module *given)
     } else {
         struct additions additions = {0};
         module_read_header(given, given->start);
+        struct verification result =
+            verify_binary(given, image_cache_file(finder_cache(process->finder), given->path));
+        if (result.status < MODULE_UNVERIFIED && !given->state->layout.count) {
+            crash_warn(process->crash, "module-mismatch",
+                       "--module %s is not used: at %#" PRIx64 " it %s", given->path, given->start,
+                       result.reason);
+            return;
+        }
         module_list_add(&additions, given);
         module_list_settle(process, &additions);
     }

@@ -3,12 +3,17 @@
 #include "base/heap.h"
 #include "base/map.h"
 
+#ifndef LIMIT_CACHED_SIZE
+#define LIMIT_CACHED_SIZE GIB(2)
+#endif
+
 /* Paths are cheap to keep, but a batch of many folders tries ever more of them. */
 enum { PATHS_PER_IMAGE = 64 };
 
 struct entry {
     const char *key;
     struct image *image; /* NULL only in `no_file` */
+    struct entry *twin;
     uint64_t used;
 };
 
@@ -16,9 +21,11 @@ struct image_cache {
     struct arena *arena; /* for the entries and maps, which trimming rebuilds */
     struct entry **entries;
     size_t count;
+    uint64_t size; /* of their files */
     struct map by_key, by_path;
     struct entry no_file;
     uint64_t clock;
+    uint64_t kept_count, kept_size; /* by the last trim, which may have been more than the limits */
 };
 
 struct image_cache *image_cache_open(void)
@@ -39,8 +46,10 @@ void image_cache_close(struct image_cache *cache)
 static struct entry *add(struct image_cache *cache, const char *key, struct image *image)
 {
     struct entry *entry = ARENA_NEW(cache->arena, struct entry);
-    *entry = (struct entry){arena_string(cache->arena, key), image, cache->clock};
+    *entry = (struct entry){
+        .key = arena_string(cache->arena, key), .image = image, .used = cache->clock};
     *ARENA_PUSH(cache->arena, cache->entries, cache->count) = entry;
+    cache->size += image_bytes(image).size;
     map_put_named(&cache->by_key, entry->key, entry, cache->arena);
     return entry;
 }
@@ -55,7 +64,8 @@ static int latest_first(const void *a, const void *b)
 void image_cache_trim(struct image_cache *cache)
 {
     uint64_t last_core = cache->clock++;
-    if (cache->count <= LIMIT_CACHED_IMAGES &&
+    if (cache->count <= larger_of(LIMIT_CACHED_IMAGES, 2 * cache->kept_count) &&
+        cache->size <= larger_of(LIMIT_CACHED_SIZE, 2 * cache->kept_size) &&
         cache->by_path.count <= (size_t)LIMIT_CACHED_IMAGES * PATHS_PER_IMAGE)
         return;
     struct image_cache old = *cache;
@@ -65,11 +75,15 @@ void image_cache_trim(struct image_cache *cache)
     for (size_t i = 0; i < old.count; i++) {
         const struct entry *entry = old.entries[i];
         /* A program with more libraries than the limit keeps them for its next core. */
-        if (i < LIMIT_CACHED_IMAGES / 2 || entry->used == last_core)
+        bool fits = i < LIMIT_CACHED_IMAGES / 2 &&
+                    cache->size + image_bytes(entry->image).size <= LIMIT_CACHED_SIZE / 2;
+        if (fits || entry->used == last_core)
             add(cache, entry->key, entry->image)->used = entry->used;
         else
             image_close(entry->image);
     }
+    cache->kept_count = cache->count;
+    cache->kept_size = cache->size;
     arena_close(old.arena);
 }
 
@@ -105,6 +119,21 @@ struct image *image_cache_file(struct image_cache *cache, const char *path)
         map_put_named(&cache->by_path, arena_string(cache->arena, path), entry, cache->arena);
     }
     return use(cache, entry);
+}
+
+struct image *image_cache_twin(struct image_cache *cache, const char *path)
+{
+    if (!image_cache_file(cache, path))
+        return NULL;
+    struct entry *first = map_get_named(&cache->by_path, path);
+    if (!first->twin) {
+        const char *key = arena_format(cache->arena, "twin of %s", first->key);
+        first->twin = map_get_named(&cache->by_key, key);
+        struct image *image = first->twin ? NULL : image_open(path);
+        if (image)
+            first->twin = add(cache, key, image);
+    }
+    return use(cache, first->twin);
 }
 
 struct image *image_cache_get(struct image_cache *cache, const char *key)

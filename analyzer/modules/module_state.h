@@ -62,6 +62,8 @@ static inline uint64_t live_address(const struct process *process, uint64_t bias
 /* As process_module_at(), but with no side effect and no JIT objects. */
 struct module *process_binary_at(const struct process *process, uint64_t address);
 
+/* A word of the command line, to be used only where it is a program's path; or NULL. */
+const char *process_argument(struct process *process, size_t index);
 void process_own_image(struct process *process, struct image *image);
 
 /* Its program headers, from the core or else from its file; NULL if neither has them. */

@@ -37,6 +37,17 @@ void process_close(struct process *process)
         image_close(process->state->images[i]);
 }
 
+const char *process_argument(struct process *process, size_t index)
+{
+    const char *word = process->core->command_line;
+    for (; word && index; index--) {
+        word = strchr(word, ' ');
+        word = word ? word + 1 : NULL;
+    }
+    size_t length = word && *word != '-' ? strcspn(word, " ") : 0;
+    return length ? arena_substring(process->arena, word, length) : NULL;
+}
+
 void process_own_image(struct process *process, struct image *image)
 {
     struct process_state *state = process->state;

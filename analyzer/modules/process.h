@@ -57,7 +57,7 @@ struct image *module_image(struct module *module);
 enum module_status module_status(struct module *module);
 /* The path of its binary on this machine; NULL where no file is used. */
 const char *module_file(struct module *module);
-/* Whether that file is one that the user named, with --exe or --module. */
+/* Whether the core does not lead to that file by name, as with --exe or --module. */
 bool module_was_given(struct module *module);
 /* The path in its link map entry, which may be relative or a symbolic link; or NULL. */
 const char *module_loader_path(const struct module *module);

@@ -6,6 +6,8 @@
 
 /* Code in memory may differ from its file by a debugger's breakpoints. */
 enum { BREAKPOINT_BYTES = 32 };
+/* Of the pointers in read-only tables, one in this many may have been redirected. */
+enum { POINTERS_TO_ONE_REDIRECTED = 16 };
 
 static bool is_cut_short(const struct image *image)
 {
@@ -80,7 +82,8 @@ static bool segment_fits(const struct module *module, const struct segment *segm
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const struct mapping *mapping = core_mapping_at(core, ends[i]);
         if (!mapping) {
-            if (core->has_file_note || core->writer == WRITER_QEMU)
+            bool is_needed = !module->state->given || segment->flags & PF_X;
+            if (is_needed && (core->has_file_note || core->writer == WRITER_QEMU))
                 return false;
             continue;
         }
@@ -91,6 +94,39 @@ static bool segment_fits(const struct module *module, const struct segment *segm
             return false;
     }
     return true;
+}
+
+/* Whether the file mapping that holds a segment's last byte ends with that page. */
+static bool mapping_ends_with(const struct module *module, const struct segment *segment,
+                              uint64_t bias)
+{
+    const struct process *process = module->process;
+    uint64_t last = live_address(process, bias, segment->address + segment->file_size - 1);
+    const struct mapping *mapping = core_mapping_at(process->core, last);
+    return !segment->file_size || !mapping || !mapping->path ||
+           mapping->end - process->state->page_size <= last;
+}
+
+/* A truncated core may hold no byte of a library, but it lists how long its code and data are. */
+static bool sizes_fit(const struct module *module, const struct layout *layout, uint64_t bias)
+{
+    const struct segment *code = NULL;
+    const struct segment *last = NULL;
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        last = segment->type == PT_LOAD ? segment : last;
+        code = segment->type == PT_LOAD && segment->flags & PF_X ? segment : code;
+    }
+    if (!code || module->state->layout.count || module->process->core->writer != WRITER_KERNEL)
+        return true;
+    uint64_t end = live_address(module->process, bias, last->address + last->memory_size);
+    if (module->state->code && page_down(module->process, module->end - 1) >= end)
+        return false;
+    /* Where all that can be read can be run, code and constants merge into one mapping. */
+    const struct mapping *data =
+        core_mapping_at(module->process->core, live_address(module->process, bias, last->address));
+    return (!data || data->permits & PERMIT_EXECUTE || mapping_ends_with(module, code, bias)) &&
+           mapping_ends_with(module, last, bias);
 }
 
 /* Stripping may change a segment's size in the file, but not where it ends in memory. */
@@ -119,7 +155,7 @@ static bool layout_fits(const struct module *module, const struct layout *layout
         if (segment->type == PT_LOAD && segment->file_size && !segment_fits(module, segment, bias))
             return false;
     }
-    return agrees_with_header(&module->state->layout, layout) &&
+    return sizes_fit(module, layout, bias) && agrees_with_header(&module->state->layout, layout) &&
            agrees_with_auxv(module, layout, bias);
 }
 
@@ -139,8 +175,9 @@ static bool dynamic_agrees(const struct module *module, const struct image *imag
     while (cursor_left(&live) >= 2 * word) {
         uint64_t tag = cursor_uint(&file, word);
         uint64_t value = cursor_uint(&file, word);
-        if (cursor_uint(&live, word) != tag)
-            return false;
+        uint64_t live_tag = cursor_uint(&live, word);
+        if (live_tag != tag)
+            return live_tag == DT_NULL && live.offset == word; /* It was never loaded. */
         if (tag == DT_NULL)
             break;
         uint64_t found = cursor_uint(&live, word);
@@ -150,8 +187,13 @@ static bool dynamic_agrees(const struct module *module, const struct image *imag
     return true;
 }
 
+static bool holds(const struct section *section, uint64_t address)
+{
+    return section && address - section->address < section->size;
+}
+
 /* Tables of functions that became read-only after loading are dumped too, and are all that shows
- * where the code of a static program lies. The loader may redirect a few, so most must agree. */
+ * where the code of a static program lies. */
 static bool function_tables_agree(const struct module *module, struct image *image, uint64_t bias)
 {
     struct process *process = module->process;
@@ -166,15 +208,21 @@ static bool function_tables_agree(const struct module *module, struct image *ima
         loaded_bytes(process, live_address(process, bias, fixed->address), size), file.big_endian);
     const struct section *code = image_section(image, ".text");
     const struct section *slots = image_section(image, ".got");
-    int64_t balance = 0;
-    while (code && cursor_left(&live) >= word) {
-        bool is_slot = slots && fixed->address + live.offset - slots->address < slots->size;
+    const struct section *lazy_slots = image_section(image, ".got.plt");
+    size_t agreeing = 0;
+    size_t differing = 0;
+    while (cursor_left(&live) >= word) {
+        uint64_t at = fixed->address + live.offset;
         uint64_t value = cursor_uint(&file, word);
         uint64_t found = cursor_uint(&live, word);
-        if (!is_slot && value - code->address < code->size && found != 0)
-            balance += found == live_address(process, bias, value) || found == value ? 1 : -1;
+        if (holds(slots, at) || holds(lazy_slots, at) || !holds(code, value) || !found)
+            continue;
+        if (found == live_address(process, bias, value) || found == value)
+            agreeing++;
+        else
+            differing++;
     }
-    return balance >= 0;
+    return differing * POINTERS_TO_ONE_REDIRECTED <= agreeing;
 }
 
 /* Compares as much of `file` as the core has at `address`, and `*allowance` still permits. */
@@ -184,6 +232,8 @@ static bool range_agrees(const struct core *core, uint64_t address, struct bytes
     const struct mapping *mapping = core_mapping_at(core, address);
     /* The kernel dumps the whole of a mapping that was ever written to. */
     bool may_be_patched = is_code && mapping && mapping->dumped == mapping->end - mapping->start;
+    /* A private loader that copies a file may leave parts out, or wipe them. */
+    bool may_be_blank = mapping && !mapping->path;
     size_t tolerance = may_be_patched ? BREAKPOINT_BYTES : 0;
     for (size_t done = 0, got = 1; got; done += got) {
         uint8_t live[4096];
@@ -191,7 +241,7 @@ static bool range_agrees(const struct core *core, uint64_t address, struct bytes
         got = core_read(core, address + done, live, (size_t)wanted);
         *allowance -= got;
         for (size_t i = 0; i < got; i++)
-            if (live[i] != file.data[done + i] && tolerance-- == 0)
+            if (live[i] != file.data[done + i] && (live[i] || !may_be_blank) && tolerance-- == 0)
                 return false;
     }
     return true;
@@ -271,7 +321,7 @@ struct verification verify_binary(struct module *module, struct image *image)
 
     uint64_t bias = 0;
     if (!find_bias(module, layout, &bias) || !layout_fits(module, layout, bias))
-        return rejected(MODULE_MISMATCH, "is laid out differently");
+        return rejected(MODULE_MISMATCH, "does not fit the core's mappings");
     /* The file says where its build ID would be, which may be in the core after all. */
     struct bytes dumped_id = loaded_notes(process, layout, bias).build_id;
     if (dumped_id.size && bytes_equal(dumped_id, image_build_id(image)))

@@ -93,8 +93,8 @@ static bool add_file(struct collection *collection, const char *source, const ch
 
 static const char *build_id_name(struct bytes build_id, const char *suffix, struct arena *arena)
 {
-    const char *hex = build_id.size > 1 ? arena_hex(arena, build_id) : NULL;
-    return hex ? arena_format(arena, ".build-id/%.2s/%s%s", hex, hex + 2, suffix) : NULL;
+    const char *path = finder_build_id_path("", build_id, suffix, arena);
+    return path ? path + 1 : NULL;
 }
 
 static bool add_binary(struct collection *collection, struct module *module)
@@ -107,7 +107,7 @@ static bool add_binary(struct collection *collection, struct module *module)
                                          &collection->binaries, &used))
         return false;
     json_put_text(&collection->json, MANIFEST_FILE, used);
-    if (used && module_was_given(module))
+    if (used && (module->is_executable || module_was_given(module)))
         json_put_text(&collection->json, MANIFEST_GIVEN, module->is_executable ? "exe" : "module");
     return true;
 }

@@ -67,8 +67,9 @@ static enum sighting sighting_at(const struct script *script, struct module *mod
     struct stat status;
     if (stat(path, &status) != 0)
         return SEES_NOTHING;
-    bool same = module_file(module) && image_cache_file(finder_cache(script->process->finder),
-                                                        path) == module_image(module);
+    struct image_cache *cache = finder_cache(script->process->finder);
+    const char *file = module_file(module);
+    bool same = file && image_cache_file(cache, path) == image_cache_file(cache, file);
     return same ? SEES_THE_BINARY : SEES_ANOTHER_FILE;
 }
 
