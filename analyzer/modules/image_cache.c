@@ -3,10 +3,6 @@
 #include "base/heap.h"
 #include "base/map.h"
 
-#ifndef LIMIT_CACHED_SIZE
-#define LIMIT_CACHED_SIZE GIB(2)
-#endif
-
 /* Paths are cheap to keep, but a batch of many folders tries ever more of them. */
 enum { PATHS_PER_IMAGE = 64 };
 
