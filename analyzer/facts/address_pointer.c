@@ -1,6 +1,7 @@
 /* Facts about the pointer that the faulting access went through. */
 #include "facts/address.h"
 #include "facts/function_scan.h"
+#include "facts/register_origin.h"
 #include "modules/memory.h"
 #include "symbols/pointer_name.h"
 
@@ -49,6 +50,29 @@ static void find_pointer_in_operand(const struct core *core, struct fault *fault
         choose_between(core, fault, core_data_address(core, base), core_data_address(core, index));
     else
         set_pointer(fault, core_data_address(core, base), operand->base);
+}
+
+/* Unoptimised code adds the index or the field's offset first, and then goes through the sum. */
+static void look_behind_sum(const struct subject *subject)
+{
+    struct fault *fault = subject->fault;
+    const struct core *core = subject->process->core;
+    struct register_origin origin = register_origin_find(
+        subject->process, fault->instruction_at, &fault->frame->registers, fault->pointer_register);
+    const struct term *terms = origin.terms;
+    if (!origin.has_terms || terms[0].value + terms[1].value != fault->pointer)
+        return;
+    for (size_t i = 0; i < COUNT_OF(origin.terms); i++) {
+        const struct term *other = &terms[1 - i];
+        /* A constant that is large enough to be an address may be the pointer. */
+        bool is_only_variable =
+            terms[i].is_variable && !other->is_variable && other->value <= INT32_MAX;
+        if (core_mapping_at(core, terms[i].value) ||
+            (is_only_variable && !core_mapping_at(core, other->value))) {
+            set_pointer(fault, terms[i].value, NO_REGISTER);
+            return;
+        }
+    }
 }
 
 static void provide_name(const struct subject *subject)
@@ -132,6 +156,9 @@ void provide_pointer(const struct subject *subject)
                     fault->has_branch ? fault->branch.target_register : NO_REGISTER);
     else if (fault->operand)
         find_pointer_in_operand(core, fault);
+    if (fault->operand && fault->pointer_register != NO_REGISTER &&
+        !core_mapping_at(core, fault->pointer))
+        look_behind_sum(subject);
     if (fault->operand || (fault->has_branch && fault->transfer == TRANSFER_CALL))
         provide_name(subject);
 

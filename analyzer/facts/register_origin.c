@@ -28,28 +28,27 @@ static size_t find_writer(const struct trace *trace, size_t from, int slot)
     return from;
 }
 
-static bool value_before(const struct trace *trace, size_t step, int slot, unsigned depth,
-                         uint64_t *value)
+static bool term_before(const struct trace *trace, size_t step, int slot, unsigned depth,
+                        struct term *term)
 {
-    *value = 0;
-    if (slot == NO_REGISTER)
-        return true;
     struct register_origin origin = origin_before(trace, step, slot, depth);
-    *value = origin.value;
-    return origin.has_value;
+    *term = (struct term){origin.value, origin.loaded || origin.entry_register != NO_REGISTER};
+    return origin.has_value || slot == NO_REGISTER;
 }
 
 static struct register_origin follow_load(const struct trace *trace, size_t step, unsigned depth)
 {
     const struct memory_operand *memory = &trace->steps[step].memory[0];
     struct register_origin origin = nothing;
-    uint64_t index;
+    struct term base;
+    struct term index;
     if (depth == DEEPEST || trace->steps[step].memory_count == 0 || memory->thread_local ||
-        !value_before(trace, step + 1, memory->base, depth + 1, &origin.object) ||
-        !value_before(trace, step + 1, memory->index, depth + 1, &index))
+        !term_before(trace, step + 1, memory->base, depth + 1, &base) ||
+        !term_before(trace, step + 1, memory->index, depth + 1, &index))
         return nothing;
     origin.loaded = true;
-    origin.slot = origin.object + index * memory->scale + (uint64_t)memory->displacement;
+    origin.object = base.value;
+    origin.slot = base.value + index.value * memory->scale + (uint64_t)memory->displacement;
     origin.has_value = memory->size <= sizeof origin.value &&
                        memory_uint(trace->process, origin.slot, memory->size, &origin.value);
     return origin;
@@ -59,12 +58,16 @@ static struct register_origin follow_sum(const struct trace *trace, size_t step,
 {
     const struct sum *sum = &trace->steps[step].sum;
     struct register_origin origin = nothing;
-    uint64_t base = 0;
-    uint64_t index = 0;
-    origin.has_value = depth < DEEPEST &&
-                       value_before(trace, step + 1, sum->base, depth + 1, &base) &&
-                       value_before(trace, step + 1, sum->index, depth + 1, &index);
-    origin.value = base + index * sum->scale + (uint64_t)sum->displacement;
+    struct term *base = &origin.terms[0];
+    struct term *rest = &origin.terms[1];
+    if (depth == DEEPEST || !term_before(trace, step + 1, sum->base, depth + 1, base) ||
+        !term_before(trace, step + 1, sum->index, depth + 1, rest))
+        return nothing;
+    rest->value = rest->value * sum->scale + (uint64_t)sum->displacement;
+    rest->is_variable &= sum->scale == 1 && sum->displacement == 0;
+    origin.has_value = true;
+    origin.has_terms = sum->base != NO_REGISTER;
+    origin.value = base->value + rest->value;
     return origin;
 }
 
@@ -90,6 +93,7 @@ static struct register_origin follow_writer(const struct trace *trace, size_t st
         origin.value = writer->widens_signed ? (uint64_t)sign_extend(origin.value, 32)
                                              : origin.value & UINT32_MAX;
         origin.entry_register = NO_REGISTER;
+        origin.has_terms = false;
     }
     return origin;
 }

@@ -10,6 +10,11 @@ struct register_origin {
     bool loaded;    /* from `slot`, which is at some offset from `object` */
     uint64_t slot;
     uint64_t object;
+    bool has_terms; /* it is the sum of two terms, the second of which may be a constant */
+    struct term {
+        uint64_t value;
+        bool is_variable; /* as loaded or passed in, with nothing done to it */
+    } terms[2];
     int entry_register; /* the function was entered with the value here; or NO_REGISTER */
 };
 
