@@ -121,6 +121,7 @@ static bool provide_from_frames(const struct subject *subject, const struct over
     }
     string_list_sort_unique(&functions);
     crash_set_list(crash, FACT_RECURSION_FUNCTIONS, functions);
+    crash_set_number(crash, FACT_RECURSION_MEMBERS, functions.count);
     crash_set_number(crash, FACT_RECURSION_DEPTH, depth);
     provide_extent(subject, overflow, thread, &members);
     return functions.count > 0;
