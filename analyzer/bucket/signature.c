@@ -159,26 +159,35 @@ static void add_recursion(struct signer *signer)
     add_part(signer, module_of(signer, first));
 }
 
+/* The thread as it was before a watchdog's handler interrupted its wait. */
+static struct thread without_handlers(const struct thread *thread)
+{
+    struct thread waiting = *thread;
+    for (size_t i = thread->fault_frame; thread->crashed && i < thread->frame_count; i++) {
+        if (thread->frames[i].signal_frame)
+            waiting.fault_frame = i + 1;
+    }
+    return waiting;
+}
+
 /* In a deadlock the thread that took the signal is a bystander; those in the cycle name it. */
 static void add_deadlock(struct signer *signer)
 {
     const struct crash *crash = signer->crash;
-    enum fact_id cycle;
+    struct string_list tids = crash->facts[FACT_DEADLOCK_THREADS].list;
     struct map members = {0};
-    if (fact_named("deadlock.threads", &cycle)) {
-        struct string_list tids = crash->facts[cycle].list;
+    for (size_t i = 0; i < tids.count; i++) {
         uint64_t tid;
-        for (size_t i = 0; i < tids.count; i++) {
-            if (string_to_number(tids.items[i], &tid))
-                map_put(&members, tid, signer, signer->arena);
-        }
+        if (string_to_number(tids.items[i], &tid))
+            map_put(&members, tid, signer, signer->arena);
     }
     struct string_list waiting = {0};
     for (size_t i = 0; i < crash->thread_count; i++) {
         const struct thread *thread = &crash->threads[i];
         if (!map_get(&members, (uint64_t)thread->tid))
             continue;
-        struct culprit waiter = culprit_in_thread(signer->rules, crash, thread);
+        struct thread stuck = without_handlers(thread);
+        struct culprit waiter = culprit_in_thread(signer->rules, crash, &stuck);
         if (waiter.found)
             string_list_add(&waiting, key_frame(signer, &thread->frames[waiter.frame]),
                             signer->arena);

@@ -265,7 +265,7 @@ static void add_tail_calls(struct examination *examination, size_t physical, boo
     const struct subject *subject = examination->subject;
     struct code_point caller = frame_point(subject, physical);
     struct tail_call calls[MOST_TAIL_CALLS];
-    for (size_t i = tail_calls_find(subject, physical, calls); i-- > 0;) {
+    for (size_t i = tail_calls_find(subject, physical, examine, calls); i-- > 0;) {
         for (size_t j = 0; j < calls[i].frame_count; j++) {
             struct frame *frame = &calls[i].frames[j];
             frame->pc++;

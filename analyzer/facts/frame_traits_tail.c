@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "facts/code_reading.h"
+#include "facts/register_origin.h"
 #include "modules/memory.h"
 #include "symbols/code_place.h"
 
@@ -20,6 +21,12 @@ struct transfer {
     uint64_t target;
     uint64_t slot;   /* that holds the target, for a call through the GOT; or 0 */
     bool is_foreign; /* it goes through the PLT */
+};
+
+struct call {
+    struct transfer transfer;
+    bool is_computed; /* through a register, or memory that registers address */
+    struct instruction instruction;
 };
 
 struct exits {
@@ -90,24 +97,26 @@ static struct transfer transfer_to(struct code_point from, bool has_target, uint
     };
 }
 
-/* The call whose last byte is at `point`. An indirect one has neither target nor slot. */
-static const struct transfer *call_at(struct code_point point)
+/* The call whose last byte is at `point`. */
+static const struct call *call_at(struct code_point point)
 {
-    static const unsigned sizes[] = {5, 6, 4};
+    static const unsigned sizes[] = {5, 7, 6, 4, 3, 2};
     struct module *module = point.module;
     struct map *calls = &traits_cache_of(module)->calls;
-    struct transfer *call = map_get(calls, point.address - module->bias);
+    struct call *call = map_get(calls, point.address - module->bias);
     if (call)
         return call;
     struct arena *arena = image_arena(module_image(module));
-    call = ARENA_NEW(arena, struct transfer);
+    call = ARENA_NEW(arena, struct call);
     map_put(calls, point.address - module->bias, call, arena);
+    struct instruction *found = &call->instruction;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         struct code code = {.address = point.address + 1 - sizes[i], .thumb = point.thumb};
-        struct instruction found;
-        if (code_decode(module->process, code, &found) == TRUTH_TRUE &&
-            found.kind == INSTRUCTION_CALL && found.size == sizes[i]) {
-            *call = transfer_to(point, found.has_target, found.target, fixed_slot(&found));
+        if (code_decode(module->process, code, found) == TRUTH_TRUE &&
+            found->kind == INSTRUCTION_CALL && found->size == sizes[i]) {
+            call->transfer =
+                transfer_to(point, found->has_target, found->target, fixed_slot(found));
+            call->is_computed = !found->has_target && !call->transfer.slot;
             break;
         }
     }
@@ -147,6 +156,48 @@ static struct code_point destination_of(struct code_point from, const struct tra
         !(transfer->slot && memory_word(process, transfer->slot + from.module->bias, &address)))
         return (struct code_point){0};
     return (struct code_point){process_module_at(process, address), address, from.thumb};
+}
+
+static bool value_at_call(struct process *process, const struct physical_frame *frame,
+                          const struct instruction *call, int slot, uint64_t *value)
+{
+    *value = 0;
+    if (slot == NO_REGISTER)
+        return true;
+    struct registers saved = frame->registers;
+    saved.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+    struct register_origin origin =
+        register_origin_find(process, saved.pc - call->size, &saved, slot);
+    *value = origin.value;
+    return origin.has_value;
+}
+
+/* Memory may have changed since the call, so only the very start of a function is believed. */
+static struct code_point computed_destination(struct process *process,
+                                              const struct physical_frame *frame,
+                                              const struct instruction *call)
+{
+    const struct memory_operand *memory = &call->memory[0];
+    uint64_t target;
+    uint64_t base;
+    uint64_t index;
+    bool known =
+        call->target_register != NO_REGISTER
+            ? value_at_call(process, frame, call, call->target_register, &target)
+            : value_at_call(process, frame, call, memory->base, &base) &&
+                  value_at_call(process, frame, call, memory->index, &index) &&
+                  memory_word(process,
+                              base + index * memory->scale + (uint64_t)memory->displacement,
+                              &target);
+    if (!known)
+        return (struct code_point){0};
+    struct code_point to = {.address = core_code_address(process->core, target)};
+    to.thumb = to.address != target && process->arch->thumb_status_bit;
+    to.module = process_module_at(process, to.address);
+    uint64_t start;
+    uint64_t end;
+    bool is_start = to.module && function_extent(to, &start, &end) && start == to.address;
+    return is_start ? to : (struct code_point){0};
 }
 
 /* Clones and cold parts go by their function's name. */
@@ -254,7 +305,7 @@ static bool follow(struct search *search, struct code_point *function, unsigned 
     return best != FIT_NONE;
 }
 
-size_t tail_calls_find(const struct subject *subject, size_t caller,
+size_t tail_calls_find(const struct subject *subject, size_t caller, bool thorough,
                        struct tail_call calls[MOST_TAIL_CALLS])
 {
     const struct physical_frame *frame = &subject->stack->frames[caller];
@@ -263,7 +314,10 @@ size_t tail_calls_find(const struct subject *subject, size_t caller,
         return 0;
     struct search search = {.subject = subject, .callee = frame_point(subject, caller - 1)};
     struct code_point from = frame_point(subject, caller);
-    struct code_point function = destination_of(from, call_at(from));
+    const struct call *call = call_at(from);
+    struct code_point function = destination_of(from, &call->transfer);
+    if (call->is_computed && thorough)
+        function = computed_destination(subject->process, frame, &call->instruction);
     unsigned count = 0;
     while (count < MOST_TAIL_CALLS && !in_one_function(function, search.callee) &&
            module_is_program(subject, function.module) &&

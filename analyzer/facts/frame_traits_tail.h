@@ -15,8 +15,9 @@ struct tail_call {
     size_t frames_dropped; /* inner ones, where it is not certain which jump was taken */
 };
 
-/* Those between the stack's frame `caller` and the one that it called, outermost first. */
-size_t tail_calls_find(const struct subject *subject, size_t caller,
+/* Those between the stack's frame `caller` and the one that it called, outermost first. Only a
+ * `thorough` search follows a call through a pointer. */
+size_t tail_calls_find(const struct subject *subject, size_t caller, bool thorough,
                        struct tail_call calls[MOST_TAIL_CALLS]);
 
 struct code_point frame_point(const struct subject *subject, size_t physical);
