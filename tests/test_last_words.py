@@ -96,7 +96,7 @@ def test_line_logged_before_a_plain_abort_is_no_assertion(build):
 
 
 @pytest.mark.parametrize("mode, rule", [("smash", "stack.smashed"),
-                                        ("invalid-free", "libc.heap-corruption")])
+                                        ("double-free", "libc.heap-corruption")])
 def test_musl_checks_that_print_nothing(mode, rule):
     assert rules_of(crash("musl", mode)[0])[0] == rule
 

@@ -3,11 +3,17 @@
 
 #include "facts/facts.h"
 #include "model/signal.h"
+#include "unwind/delivery.h"
 
 static void set_sender(struct crash *crash, const struct core *core, const struct signal_info *info)
 {
-    if (!info->has_code)
+    if (!info->has_code) {
+        /* qemu-user and old kernels record no sender, but raise() leaves its arguments behind. */
+        if (core->arch && core->thread_count > 0 && info->number == signal_number("SIGABRT") &&
+            delivery_just_sent(core, &core->threads[0].registers) == info->number)
+            crash_set_text(crash, FACT_SIGNAL_SENDER, "self");
         return;
+    }
     /* The kernel sends these two as SI_USER, in the name of the process that earned them. */
     bool earned =
         info->number == signal_number("SIGXFSZ") || info->number == signal_number("SIGPIPE");

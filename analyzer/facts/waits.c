@@ -2,18 +2,25 @@
 #include "facts/facts.h"
 #include "facts/waits/deadlock.h"
 
-/* Follows is_present(). */
-static const char *call_name(const struct arch *arch, const struct core_thread *thread)
+/* Each follows is_present(). Threads tend to wait in the same call as the one before. */
+static const char **call_names(const struct core *core, struct arena *arena)
 {
-    if (!thread->syscall_known)
-        return NULL;
-    return thread->syscall < 0 ? "" : arch_syscall_name(arch, thread->syscall);
+    const char **names = ARENA_ARRAY(arena, const char *, core->thread_count);
+    for (size_t i = 0; i < core->thread_count; i++) {
+        const struct core_thread *thread = &core->threads[i];
+        if (!thread->syscall_known)
+            continue;
+        if (i > 0 && thread[-1].syscall_known && thread[-1].syscall == thread->syscall)
+            names[i] = names[i - 1];
+        else
+            names[i] = thread->syscall < 0 ? "" : arch_syscall_name(core->arch, thread->syscall);
+    }
+    return names;
 }
 
-static bool may_be_in_futex(const struct arch *arch, const struct core_thread *thread)
+static bool may_be_in_futex(const struct core_thread *thread, const char *call)
 {
-    const char *name = call_name(arch, thread);
-    return thread->has_registers && (!thread->syscall_known || (name && strstr(name, "futex")));
+    return thread->has_registers && (!thread->syscall_known || (call && strstr(call, "futex")));
 }
 
 /* A watchdog's signal may land on a thread that is itself stuck. Its handler then hides the wait,
@@ -47,9 +54,10 @@ void provide_waits(const struct subject *subject)
     struct roster roster = {.process = subject->process};
     fill_roster(&roster, crash->arena);
 
+    const char **calls = call_names(core, crash->arena);
     struct wait *waits = ARENA_ARRAY(crash->arena, struct wait, core->thread_count);
     for (size_t i = 0; i < core->thread_count; i++)
-        if (may_be_in_futex(core->arch, &core->threads[i]))
+        if (may_be_in_futex(&core->threads[i], calls[i]))
             waits[i] = futex_wait_of(&roster, core->threads[i].tid, &core->threads[i].registers);
     if (waits[0].kind == WAIT_OTHER && !crash_holds(crash, FACT_SIGNAL_FAULT))
         waits[0] = wait_under_handler(&roster, subject->stack);
@@ -57,8 +65,8 @@ void provide_waits(const struct subject *subject)
     for (size_t i = 0; i < crash->thread_count; i++) {
         const struct core_thread *thread = map_get(&roster.by_tid, (uint64_t)crash->threads[i].tid);
         if (thread)
-            crash->threads[i].blocked_in = call_name(core->arch, thread);
+            crash->threads[i].blocked_in = calls[thread - core->threads];
     }
-    crash_set_text(crash, FACT_THREAD_BLOCKED_IN, call_name(core->arch, &core->threads[0]));
+    crash_set_text(crash, FACT_THREAD_BLOCKED_IN, calls[0]);
     deadlock_describe(&roster, waits, crash);
 }

@@ -7,6 +7,21 @@
 
 enum { FRAME_BYTES = 2048, FIRST_TEXT_READ = 256 };
 
+/* Without its debug files, a shared C library has nameless frames of its own. */
+static bool is_plain_c(const struct scene *scene, const struct thread *thread)
+{
+    const struct module *libc = scene->frames[0].module;
+    for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        bool in_shared_libc =
+            libc && !libc->is_executable && string_equal(frame->module, libc->name);
+        if (!frame->inlined && !in_shared_libc &&
+            (!is_present(frame->symbol) || string_starts_with(frame->symbol, "_Z")))
+            return false;
+    }
+    return thread->stop == STOP_OUTERMOST;
+}
+
 bool scene_open(struct scene *scene, const struct subject *subject)
 {
     const struct stack *stack = subject->stack;
@@ -23,6 +38,7 @@ bool scene_open(struct scene *scene, const struct subject *subject)
         .word = subject->process->core->word_size,
     };
     scene->sp = scene_frame_sp(scene, 0);
+    scene->plain_c = is_plain_c(scene, thread);
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
         size_t index = frame->physical - stack->fault_frame;

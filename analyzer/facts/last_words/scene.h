@@ -15,9 +15,10 @@ struct scene {
     size_t frame_count;                  /* at least 1 */
     const char *functions[SCENE_FRAMES]; /* NULL for a nameless frame */
     bool has_source[SCENE_FRAMES];       /* so that calls inlined into it would have been seen */
-    uint64_t sp;                         /* of frame 0 */
-    uint64_t thread_pointer;             /* 0 when unknown */
-    size_t word;                         /* its size */
+    bool plain_c;            /* the stack is whole, and every name on it says that it has no C++ */
+    uint64_t sp;             /* of frame 0 */
+    uint64_t thread_pointer; /* 0 when unknown */
+    size_t word;             /* its size */
 };
 
 struct words {

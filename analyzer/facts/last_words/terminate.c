@@ -163,7 +163,8 @@ void read_cxx_terminate(const struct scene *scene)
 {
     struct crash *crash = scene->crash;
     struct exception exception;
-    enum exception_search search = exception_find_caught(scene, &exception);
+    enum exception_search search =
+        scene->plain_c ? EXCEPTION_NONE : exception_find_caught(scene, &exception);
     size_t printer = find_printer(scene), handler = printer;
     if (handler == NO_FRAME && search != EXCEPTION_NONE)
         handler = find_handler(scene, &exception);
