@@ -85,7 +85,11 @@ static void add_row(const struct bucket *bucket, bool with_hosts, const struct p
     page_field(page, column, "Cause",
                bucket->rule ? arena_format(arena, "%s (%s)", bucket->title, bucket->rule)
                             : "no rule matched");
-    details_text(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), column, page);
+    struct details details = details_of_bucket(bucket, with_hosts, MOST_LISTED, page);
+    /* Bare IDs of similar buckets, which come last, would only crowd the table. */
+    if (!page->full && bucket->similar.count)
+        details.count--;
+    details_text(details, column, page);
 }
 
 static void add_errors(const struct batch *batch, const struct page *page)
