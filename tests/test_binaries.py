@@ -66,6 +66,14 @@ def test_binaries_beside_the_core(moved, tmp_path):
     assert has_true_stack(report("core", cwd=moved.parent))
 
 
+def test_an_unstripped_copy_beside_the_core_beats_the_installed_program(tmp_path):
+    core = crash(tmp_path)
+    shutil.copy(tmp_path / "live/app", core.parent)
+    assert module(report(core), "app")["file"] == str(tmp_path / "live/app")
+    tool("strip", tmp_path / "live/app")
+    assert has_true_stack(report(core))
+
+
 def test_a_renamed_exe_keeps_its_module_name_and_bucket(tmp_path):
     core = crash(tmp_path)
     before = report(core)

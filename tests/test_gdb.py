@@ -7,7 +7,7 @@ import shutil
 import pytest
 from frozen import frozen_core
 from harness import case_folder, corewise, need
-from shop import STACK, built, crash, split_debug, tool
+from shop import NO_HEADERS, STACK, built, crash, split_debug, tool
 
 
 @pytest.fixture(autouse=True)
@@ -53,8 +53,9 @@ def test_debug_files_that_only_search_finds(tmp_path):
 
 
 @pytest.mark.parametrize("run", ["../live/app plugin ../live/extra.so",
-                                 "/lib64/ld-linux-x86-64.so.2 ../live/app"])
-def test_relative_paths_and_a_start_through_the_loader(tmp_path, run):
+                                 "/lib64/ld-linux-x86-64.so.2 ../live/app",
+                                 NO_HEADERS + "../live/app"])
+def test_relative_paths_a_start_through_the_loader_and_no_headers(tmp_path, run):
     (tmp_path / "live").mkdir()
     shutil.copy(built() / "libledger.so", tmp_path / "live/extra.so")
     assert functions(under_script(tmp_path, crash(tmp_path, run=run)))[:5] == STACK

@@ -159,16 +159,28 @@ static const char *other_path(const struct module *module)
     return string_equal(path, module->path) ? NULL : path;
 }
 
+/* An installed program is often stripped, while the copy beside its core has kept its symbols. */
+static bool try_fuller_copy(struct module *module)
+{
+    struct process *process = module->process;
+    struct image_cache *cache = finder_cache(process->finder);
+    const char *folder = finder_core_folder(process->finder);
+    const char *path = folder ? path_join(folder, module->name, process->arena) : NULL;
+    const struct image *copy = path ? image_cache_file(cache, path) : NULL;
+    const char *recorded =
+        copy && module->path ? finder_rooted(process->finder, module->path, process->arena) : NULL;
+    const struct image *installed = recorded ? image_cache_file(cache, recorded) : NULL;
+    return installed && image_bytes(copy).size > image_bytes(installed).size &&
+           try_file(module, path, NULL);
+}
+
 static bool find_file(struct module *module)
 {
     struct process *process = module->process;
     struct module_state *state = module->state;
     if (try_file(module, state->given, &state->given_rejected))
         return true;
-    /* The copy beside a core is the more likely to have kept its symbols. */
-    const char *folder = finder_core_folder(process->finder);
-    if (module->is_executable && module->build_id.size && folder &&
-        try_file(module, path_join(folder, module->name, process->arena), NULL))
+    if (module->is_executable && module->build_id.size && try_fuller_copy(module))
         return true;
     /* Without an ID to settle it, a file that the user brought beats this machine's own. */
     if (!module->build_id.size)

@@ -98,8 +98,10 @@ static struct entry *open_entry(struct image_cache *cache, const char *path)
         return &cache->no_file;
     /* The size tells a stripped copy from a whole one. */
     const char *build_id = arena_hex(cache->arena, image_build_id(image));
+    SCOPED(free) char *real = build_id ? NULL : realpath(path, NULL);
+    const char *file = real ? real : path;
     const char *key = arena_format(cache->arena, "%s %zu %s", build_id ? "build" : "file",
-                                   image_bytes(image).size, build_id ? build_id : path);
+                                   image_bytes(image).size, build_id ? build_id : file);
     struct entry *entry = map_get_named(&cache->by_key, key);
     if (!entry)
         return add(cache, key, image);

@@ -104,7 +104,8 @@ static bool gdb_loads(const struct script *script, struct module *module)
             sighting_at(script, module, module_loader_path(module)) == SEES_THE_BINARY);
 }
 
-/* gdb places its `file` by the auxiliary vector, which after `ld.so ./app` is the loader's. */
+/* gdb places its `file` by the headers in memory and the auxiliary vector, which after
+ * `ld.so ./app` is the loader's. */
 static struct module *started_module(const struct script *script)
 {
     struct process *process = script->process;
@@ -112,8 +113,9 @@ static struct module *started_module(const struct script *script)
     struct module *module = process->executable;
     if (core_auxv(process->core, AT_ENTRY, &entry))
         module = process_module_at(process, entry);
-    else if (module && module->bias)
-        module = NULL;
+    uint8_t header = 0;
+    if (module && module->bias && (!entry || !core_read(process->core, module->start, &header, 1)))
+        return NULL;
     return module && absolute(script, module_file(module)) ? module : NULL;
 }
 
