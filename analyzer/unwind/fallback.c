@@ -72,6 +72,11 @@ static enum stop step_without_tables(struct step *step)
     if (step->place->module && outermost_of_process(step))
         return STOP_OUTERMOST;
     uint64_t sp = frame_sp(step->reader->process->arch, step->frame);
+    if (place_lacks_binary(step->place) && !step->frame->interrupted &&
+        scan_finds_trampoline(step->reader->process, step->place->pc, sp)) {
+        step->frame->signal_frame = true;
+        return step_by_tables(step);
+    }
     enum inferred inferred = inference_step(step);
     if (inferred == INFERRED_CALLER || infer_above_interpreter(step))
         return STEP_TAKEN;

@@ -1,5 +1,6 @@
 #include "unwind/prologue.h"
 
+#include "modules/memory.h"
 #include "unwind/explore.h"
 
 static const struct recipe lost = {.kind = RECIPE_LOST};
@@ -121,6 +122,19 @@ static void note_body(struct approach *approach, const struct path *path, bool i
     approach->prologue.switches = is_switch;
 }
 
+/* A jump through the GOT into a module that is not the PC's. */
+static bool leaves_for_elsewhere(const struct question *question, const struct path *path)
+{
+    struct process *process = question->process;
+    struct term target = path->state.registers[TARGET_SLOT];
+    uint64_t address;
+    if (target.kind != TERM_STORED || target.base != NO_REGISTER ||
+        !memory_word(process, (uint64_t)target.offset, &address))
+        return false;
+    const struct module *module = process_module_at(process, address);
+    return module && module != process_module_at(process, question->pc);
+}
+
 static bool watch_approach(void *data, enum event event, const struct path *path)
 {
     struct approach *approach = data;
@@ -135,7 +149,11 @@ static bool watch_approach(void *data, enum event event, const struct path *path
     bool is_switch = event == EVENT_JUMPED && has_frame(arch, &path->state);
     if (event == EVENT_CALLED || is_switch)
         note_body(approach, path, is_switch);
-    approach->prologue.escapes |= event == EVENT_LOST || event == EVENT_JUMPED;
+    if (event == EVENT_LOST && *question->budget == 0)
+        approach->prologue.unfinished = true;
+    else if (event == EVENT_LOST ||
+             (event == EVENT_JUMPED && !is_switch && !leaves_for_elsewhere(question, path)))
+        approach->prologue.escapes = true;
     return false;
 }
 

@@ -14,9 +14,10 @@ struct question {
 };
 
 struct prologue {
-    bool reached;  /* a path leads from the start to the PC */
-    bool switches; /* some path goes on through a table, inside a frame */
-    bool escapes;  /* some path goes where it cannot be followed */
+    bool reached;    /* a path leads from the start to the PC */
+    bool switches;   /* some path goes on through a table, inside a frame */
+    bool escapes;    /* some path ends in a tail call or code that cannot be followed */
+    bool unfinished; /* the budget ran out */
     /* Unless the PC was reached these describe the function's body. Either may be NULL. */
     const struct row *by_frame_pointer, *by_stack_pointer;
 };

@@ -26,13 +26,17 @@ struct scan {
     struct arena *arena; /* for the rows of candidates */
 };
 
+static bool is_near(const struct scan *scan, const struct step *step, uint64_t target)
+{
+    return step->place->pc + 1 - target < LARGEST_FUNCTION &&
+           process_module_at(scan->process, target) == step->place->module;
+}
+
 static struct prologue follow_call(const struct scan *scan, const struct step *step,
                                    uint64_t target)
 {
-    bool is_near = step->place->pc + 1 - target < LARGEST_FUNCTION &&
-                   process_module_at(scan->process, target) == step->place->module;
-    return inference_from(step, target, is_near ? LIMIT_FUNCTION_INSTRUCTIONS : TAIL_CALL_EFFORT,
-                          scan->arena);
+    uint64_t effort = is_near(scan, step, target) ? LIMIT_FUNCTION_INSTRUCTIONS : TAIL_CALL_EFFORT;
+    return inference_from(step, target, effort, scan->arena);
 }
 
 /* Whether the call before the caller's PC can have led to the step's frame. */
@@ -47,7 +51,7 @@ static bool call_fits(const struct scan *scan, const struct step *step)
     if (!inference_function_start(step, &start) || start == call.target)
         return true;
     struct prologue prologue = follow_call(scan, step, call.target);
-    return prologue.reached || prologue.escapes;
+    return prologue.reached || prologue.escapes || prologue.switches || prologue.unfinished;
 }
 
 /* Unwinds on from the caller just found, as far as tables and prologues go. */
@@ -137,21 +141,24 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
             return prologue.by_stack_pointer ? STRENGTH_NONE : STRENGTH_POSSIBLE;
         return STRENGTH_PROVED;
     }
+    /* The PC may be in a case of the switch. If so, the frame there puts the return address here.
+     */
+    if (prologue.switches && is_near(scan, scan->step, target) &&
+        (predicts(scan, prologue.by_frame_pointer, candidate) ||
+         predicts(scan, prologue.by_stack_pointer, candidate)))
+        return STRENGTH_LIKELY;
     return prologue.escapes ? STRENGTH_POSSIBLE : STRENGTH_NONE;
 }
 
-/* Without the C library's file its trampoline cannot be read, but the frame behind it can. */
-static bool precedes_signal_frame(const struct scan *scan, struct candidate candidate)
+bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
 {
-    struct process *process = scan->process;
     const struct arch *arch = process->arch;
     if (arch->link_register != NO_REGISTER || delivery_ended_itself(process->core) != TRUTH_TRUE)
         return false;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
-        const struct signal_frame frame = {&arch->signal_frames[i],
-                                           candidate.slot + arch->word_size};
+        const struct signal_frame frame = {&arch->signal_frames[i], sp};
         if (delivery_is_evident(process, frame)) {
-            struct place *place = place_at(process, candidate.word, false);
+            struct place *place = place_at(process, pc, false);
             place->site->trampoline = frame.layout;
             place->address = place->pc;
             return true;
@@ -176,7 +183,9 @@ static enum strength weigh(const struct scan *scan, struct candidate candidate, 
     case CALL_INDIRECT:
         return STRENGTH_POSSIBLE;
     case CALL_UNREADABLE:
-        return precedes_signal_frame(scan, candidate) ? STRENGTH_LIKELY : STRENGTH_NONE;
+        return scan_finds_trampoline(process, pc, candidate.slot + process->arch->word_size)
+                   ? STRENGTH_LIKELY
+                   : STRENGTH_NONE;
     default:
         return STRENGTH_NONE;
     }

@@ -16,4 +16,8 @@ enum scan_demand {
 /* Examines only the words below `end`. */
 bool scan_step(struct step *step, enum scan_demand demand, uint64_t end);
 
+/* Without the C library's file its signal trampoline cannot be read, but a fault's signal frame at
+ * `sp` can. If there is one, the return address `pc` is known for a trampoline from now on. */
+bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp);
+
 #endif
