@@ -70,6 +70,12 @@ static void match_operand(const struct core *core, struct fault *fault)
     for (size_t i = 0; i < fault->instruction.memory_count; i++) {
         const struct memory_operand *operand = &fault->instruction.memory[i];
         uint64_t into = fault->address - core_data_address(core, operand->address);
+        bool in_its_page = core->arch->reports_fault_page && operand->has_address &&
+                           operand->address - fault->address < core->page_size;
+        if (in_its_page) {
+            blame_operand(fault, operand, operand->address);
+            return;
+        }
         if (operand->has_address ? into < larger_of(operand->size, 1)
                                  : fault->instruction.memory_count == 1) {
             blame_operand(fault, operand, fault->address);
@@ -168,6 +174,46 @@ static void decode(const struct subject *subject, struct code code, struct fault
     fault->undecodable = decoded == TRUTH_FALSE;
 }
 
+/* Where the PC is past the instruction, only the siginfo or the instruction's kind can place it. */
+static void decode_previous(const struct subject *subject, struct code code,
+                            const struct signal_info *info, struct fault *fault)
+{
+    static const unsigned sizes[] = {6, 4, 2};
+    uint64_t pc = code.address;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        code.address = pc - sizes[i];
+        decode(subject, code, fault);
+        enum instruction_kind kind = fault->instruction.kind;
+        bool stops = kind == INSTRUCTION_TRAP || kind == INSTRUCTION_BREAKPOINT ||
+                     kind == INSTRUCTION_DIVIDE;
+        if ((info->has_address && info->address == code.address) ||
+            (fault->decoded && stops && fault->instruction.size == sizes[i]))
+            return;
+    }
+    fault->decoded = fault->undecodable = false;
+}
+
+/* A call through a null pointer to a descriptor faults before the jump, as it reads the target. */
+static bool reads_call_target(struct process *process, struct code code, const struct fault *fault)
+{
+    enum { LONGEST_SEQUENCE = 8 };
+    if (!core_calls_through_descriptors(process->core) || !fault->operand || fault->address != 0)
+        return false;
+    int holder = fault->instruction.move.to;
+    struct instruction next = fault->instruction;
+    code.want_text = false;
+    for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
+        code.address += next.size;
+        if (code_decode(process, code, &next) != TRUTH_TRUE)
+            return false;
+        if (next.kind != INSTRUCTION_OTHER && next.kind != INSTRUCTION_NOP)
+            return next.kind == INSTRUCTION_CALL && next.target_register == holder;
+        if (next.move.to != NO_REGISTER && next.move.from == holder)
+            holder = next.move.to;
+    }
+    return false;
+}
+
 static void examine_memory_fault(const struct subject *subject, struct code code,
                                  struct fault *fault)
 {
@@ -183,6 +229,11 @@ static void examine_memory_fault(const struct subject *subject, struct code code
         find_refused_operand(subject, fault);
     if (fault->has_address && fault->access == ACCESS_UNKNOWN)
         infer_access(subject, fault);
+    if (reads_call_target(subject->process, code, fault)) {
+        fault->access = ACCESS_EXECUTE;
+        fault->transfer = TRANSFER_CALL;
+        fault->operand = NULL;
+    }
 }
 
 bool fault_is_about_memory(const struct crash *crash)
@@ -211,6 +262,10 @@ void fault_examine(const struct subject *subject, struct fault *fault)
     struct code code = code_at_frame(subject->process, stack, fault->frame);
     if (about_memory)
         examine_memory_fault(subject, code, fault);
+    else if (subject->process->arch->stops_past_instruction &&
+             (crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGILL") ||
+              crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGFPE")))
+        decode_previous(subject, code, info, fault);
     else
         decode(subject, code, fault);
 }

@@ -67,8 +67,8 @@ void provide_signal(const struct subject *subject)
     const struct signal_info *first = &subject->stack->signal.info;
     if (first->number == 0)
         first = &core->signal;
-    if (core->thread_count == 0 && first->number == 0)
-        return; /* the notes are lost */
+    if (!core->threads[0].has_registers && first->number == 0)
+        return; /* the notes are lost, or are not ours to read */
 
     if (is_snapshot(subject, first->number)) {
         crash_set_absent(crash, FACT_SIGNAL_NAME);

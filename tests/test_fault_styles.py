@@ -1,0 +1,43 @@
+"""The corpus's faults get the same diagnosis when they are built in other styles."""
+
+import shutil
+
+import pytest
+
+from harness import ROOT, all_cases, crash_program, need, report, rules_of
+from harness.crashes import cached, crash_in
+
+STYLES = {
+    "static-stripped": "gcc -O2 -static -s",
+    "fixed-address": "clang -Os -no-pie -fno-pie",
+    "no-debug-info": "gcc -O0 -fstack-clash-protection",
+    "musl": "musl-gcc -g -O2",
+}
+FAULTS = [
+    ("bad-access", "null-index"), ("bad-access", "text-pointer"), ("bad-access", "long-copy"),
+    ("bad-access", "freed-node"), ("bad-access", "literal"), ("bad-jump", "return-to-zero"),
+    ("stack-overflow", "in-libc"), ("stack-overflow", "variable-length"),
+]
+
+
+def crash(style, case):
+    need(STYLES[style].split()[0])
+    files = {file.name: file.read_text() for file in (
+        ROOT / "corpus/crashes" / case.name / "app.c", ROOT / "corpus/common/scenario.h")}
+    build = f"{STYLES[style]} -w -pthread -fno-stack-protector -o app app.c"
+    built = crash_program(files, build, None, name=f"{case.name}-{style}")
+
+    def run(folder):
+        shutil.copy(built / "app", folder)
+        crash_in(folder, case.settings["run"], {}, stack_kib=256)
+
+    return cached(f"{case.name}-{case.variant}-{style}", (built, case.settings["run"]), run)
+
+
+@pytest.mark.parametrize("style, name, variant", [
+    (style, name, variant) for style in STYLES for name, variant in FAULTS
+    if (style, variant) != ("musl", "freed-node")  # its free() leaves nothing to crash on
+])
+def test_one_cause_and_the_same_one(style, name, variant):
+    case = next(case for case in all_cases() if (case.name, case.variant) == (name, variant))
+    assert rules_of(report("core", cwd=crash(style, case))) == [case.expect["rule"]]
