@@ -3,6 +3,8 @@
 #include "bucket/signature.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "pipeline/pool.h"
+#include "rules/draft.h"
 #include "rules/example.h"
 #include "rules/listing.h"
 
@@ -67,6 +69,44 @@ static int check_rules(const struct options *options, struct rules *rules)
     return status == STATUS_OK && tally.failures ? STATUS_GATE : status;
 }
 
+struct drafting {
+    const struct options *options;
+    struct rules *rules;
+    struct map drafted;
+    struct text *out;
+};
+
+static void draft_for_report(void *data, struct report *report)
+{
+    struct drafting *drafting = data;
+    draft_rule(drafting->rules, report, &drafting->drafted, drafting->options->arena,
+               drafting->out);
+}
+
+static bool draft_in_worker(void *data, struct text *result, struct error *err)
+{
+    struct drafting *drafting = data;
+    const char *path = drafting->options->operands.items[1];
+    drafting->out = result;
+    SCOPED(analyzer_close)
+    struct analyzer *analyzer = analyzer_open(&drafting->options->analysis, drafting->rules);
+    if (!analyzer_read(analyzer, path, draft_for_report, drafting, err))
+        return false;
+    return result->length ||
+           error_set(err, ERROR_UNSUPPORTED, "%s: shows nothing that a rule could recognise", path);
+}
+
+static int draft_from_input(const struct options *options, struct rules *rules)
+{
+    struct drafting drafting = {.options = options, .rules = rules};
+    SCOPED(text_free) struct text out = {0};
+    struct error err;
+    if (!pool_run_one(options->operands.items[1], options->timeout, draft_in_worker, &drafting,
+                      &out, &err))
+        return output_failure(&err);
+    return output_deliver(options, &out);
+}
+
 static const struct action {
     const char *name;
     const char *operands; /* for the usage message */
@@ -77,6 +117,7 @@ static const struct action {
     {"list", "", 0, 0, true, list_rules},
     {"show", " ID", 1, 1, false, show_rule},
     {"check", " [PATH...]", 0, SIZE_MAX, false, check_rules},
+    {"draft", " INPUT", 1, 1, false, draft_from_input},
     {"facts", "", 0, 0, true, list_facts},
 };
 
