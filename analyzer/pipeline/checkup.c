@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/value.h"

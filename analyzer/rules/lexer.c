@@ -141,8 +141,7 @@ static const char *end_of_text(const char *start)
     }
 }
 
-/* The closing bracket of the character class that opens at `at`; or `at` if its line has none. */
-static const char *end_of_class(const char *at)
+const char *regex_class_end(const char *at)
 {
     const char *c = at + 1;
     c += *c == '^';
@@ -173,7 +172,7 @@ static const char *end_of_regex(const char *start)
         if (*at == '\\') {
             at++;
         } else if (classes_close) {
-            const char *close = end_of_class(at);
+            const char *close = regex_class_end(at);
             classes_close = close != at;
             at = close;
         }

@@ -73,6 +73,8 @@ char *span_unquote(struct span quoted, struct arena *arena);
 /* Appends the TOKEN_TEXT that stands for `string`. */
 void quote_text(struct text *out, const char *string);
 bool is_word_character(char c);
+/* The closing bracket of the character class that opens at `at`; or `at` if its line has none. */
+const char *regex_class_end(const char *at);
 
 size_t rule_file_line(const struct rule_file *file, const char *at);
 

@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/limits.h"
 #include "base/map.h"
+#include "rules/regex_filter.h"
 
 /* A batch asks the same questions of the same names in every core, and PCRE2 takes 100 ns or more
  * for each. So every short string has a row of answers, one for each regex. */
@@ -13,6 +14,7 @@ enum {
     REMEMBERED_LENGTH = 512,
     MEMO_SIZE = 4 << 20,
     RECENT_COUNT = 64,
+    FILTERED_SUBJECTS = 32, /* after so many, compiling pays */
     MATCH_HEAP_KIB = 32 << 10,
 };
 
@@ -21,6 +23,7 @@ struct regex {
     struct span source;
     size_t index;
     pcre2_code *code;
+    size_t filtered;
     struct regex *next;
 };
 
@@ -128,8 +131,16 @@ void regex_group_names(const struct regex *regex, struct string_list *names, str
         string_list_add(names, table + i * entry_size + 2, arena);
 }
 
+static bool is_ruled_out(struct regex *regex, const char *subject)
+{
+    return !regex->code && regex->filtered++ < FILTERED_SUBJECTS &&
+           !regex_could_match(regex->source, subject);
+}
+
 static enum truth run(struct regex *regex, const char *subject, pcre2_match_data *match)
 {
+    if (is_ruled_out(regex, subject))
+        return TRUTH_FALSE;
     if (!regex_compile(regex, NULL, NULL))
         return TRUTH_UNKNOWN;
     int result = pcre2_match(regex->code, (PCRE2_SPTR)subject, strlen(subject), 0, 0, match,
@@ -188,7 +199,7 @@ static const PCRE2_SIZE *group_range(const struct regex *regex, const char *grou
 
 bool regex_find(struct regex *regex, const char *subject, const char *group, struct span *found)
 {
-    if (!regex_compile(regex, NULL, NULL) ||
+    if (is_ruled_out(regex, subject) || !regex_compile(regex, NULL, NULL) ||
         (group && pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)group) ==
                       PCRE2_ERROR_NOSUBSTRING))
         return false;
