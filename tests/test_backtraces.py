@@ -49,6 +49,7 @@ int main(int argc, char **argv) {
     return ring_up(reinterpret_cast<int *>(static_cast<long>(sink))).size();
 }
 """
+SAMPLES = ROOT / "tests/fuzz/inputs/trace"
 STACK = ["shop::Till<int>::operator()", "(anonymous namespace)::ring_up", "main"]
 
 
@@ -117,12 +118,11 @@ def test_gdbs_signal_lines_and_arguments_are_read_and_the_rest_is_unknown():
     assert "fault.address" not in analysis["facts"] and "trust" not in frame
 
 
-@pytest.mark.parametrize("name", ["bt full", "lldb"])
 @pytest.mark.parametrize("form", ["json", "text", "html"])
-def test_string_arguments_stay_private(name, form):
-    text = TOOLS[name](shop())
-    assert "hun,ter2" in text
-    assert "ter2" not in corewise("-", "--format", form, input=text).stdout
+def test_string_arguments_stay_private(form):
+    for text in (TOOLS["bt full"](shop()), (SAMPLES / "lldb").read_text()):
+        assert "hun,ter2" in text
+        assert "ter2" not in corewise("-", "--format", form, input=text).stdout
 
 
 def each_line(prefix):
@@ -228,9 +228,6 @@ def test_a_log_without_frames_is_a_crash_only_if_a_rule_says_so():
     corewise("-", input="ticket #1 (urgent)\n#2 0xdead beef\n#3 fix main ()\n", status=3)
 
 
-SAMPLES = ROOT / "tests/fuzz/inputs/trace"
-
-
 def test_coredumpctl_info():
     analysis = report(SAMPLES / "coredumpctl")
     assert names(analysis) == ["?", "shop::Till<int>::count", "?", "main", "?", "__libc_start_main", "_start"]
@@ -259,7 +256,7 @@ def test_glibcs_own_frames_give_its_message():
 def test_a_sanitizers_first_stack_is_the_crash():
     analysis = report(SAMPLES / "sanitizer")
     assert names(analysis)[:2] == ["read_total", "main"]
-    assert rules_of(analysis)[0] == "sanitizer.report"
+    assert "heap-use-after-free" in analysis["facts"]["sanitizer.report"]
 
 
 def test_only_the_first_of_two_crashes_is_read():

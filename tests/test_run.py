@@ -17,7 +17,7 @@ PROGRAM = r"""
 #include <string.h>
 int *volatile nowhere;
 void store(void) { *nowhere = 1; }
-void give_up(void) { abort(); }
+void give_up(void) { if (!nowhere) abort(); }
 int main(int argc, char **argv) { if (argc > 1) give_up(); store(); return 0; }
 """
 SYSTEMD = "|/lib/systemd/systemd-coredump %P %u %g %s %t %c %h"

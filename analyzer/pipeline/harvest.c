@@ -37,7 +37,7 @@ static struct string_list core_names(const struct core_settings *settings, struc
     string_list_add(&globs, "qemu_*.core", arena);
     if (settings->route == ROUTE_FILE) {
         string_list_add(&globs, settings->name_glob, arena);
-    } else {
+    } else if (settings->route == ROUTE_APPORT) {
         string_list_add(&globs, "core", arena);
         string_list_add(&globs, "core.*", arena);
         string_list_add(&globs, "*.crash", arena);
@@ -198,9 +198,12 @@ static void gather_files(struct gathering *gathering)
     struct arena *arena = harvest->arena;
     size_t count = 0;
     const struct watched_core *cores = core_watch_collect(harvest->watch, &count);
-    for (size_t i = 0; i < count; i++) {
+    /* Those that are still in place go first, so that no core is copied that has a file. */
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        size_t i = turn % count;
         int64_t pid = 0;
-        if (!is_first_sight(gathering, arena_format(arena, "file %d", cores[i].fd)) ||
+        if (cores[i].displaced != (turn >= count) ||
+            !is_first_sight(gathering, arena_format(arena, "file %d", cores[i].fd)) ||
             !claim(harvest, cores[i].fd, &pid))
             continue;
         const char *path = arena_string(arena, cores[i].path);

@@ -31,7 +31,8 @@ static void require_literal(const struct filter *filter, struct branch *branch)
         return;
     branch->literal[length] = '\0';
     if (!branch->position) {
-        branch->possible = (filter->caseless ? strcasestr : strstr)(filter->subject, branch->literal);
+        branch->possible =
+            (filter->caseless ? strcasestr : strstr)(filter->subject, branch->literal);
         return;
     }
     branch->possible =
@@ -85,8 +86,9 @@ static void skip_class(struct filter *filter)
     const char *open = filter->at - 1;
     const char *close = regex_class_end(open);
     size_t length = (size_t)(close - open);
-    filter->gave_up |= length == 0 || memmem(open, length, "\\Q", 2) || memmem(open, length, "\\c", 2) ||
-                       memmem(open, length, "\\E", 2) || memmem(open, length, "[:", 2);
+    filter->gave_up |= length == 0 || memmem(open, length, "\\Q", 2) ||
+                       memmem(open, length, "\\c", 2) || memmem(open, length, "\\E", 2) ||
+                       memmem(open, length, "[:", 2);
     filter->at = close + 1;
 }
 
@@ -130,8 +132,8 @@ static bool read_alternatives(struct filter *filter, const char *position, bool 
 {
     for (bool possible = false;; filter->at++) {
         struct branch branch = {.possible = matters && !possible, .position = position};
-        for (skip_spacing(filter);
-             !filter->gave_up && filter->at < filter->end && *filter->at != '|' && *filter->at != ')';
+        for (skip_spacing(filter); !filter->gave_up && filter->at < filter->end &&
+                                   *filter->at != '|' && *filter->at != ')';
              skip_spacing(filter))
             read_atom(filter, &branch);
         require_literal(filter, &branch);

@@ -58,6 +58,11 @@ static void add_reading(struct explainer at, const struct path *path, const stru
     }
 }
 
+static bool reads_one_value(const struct test *test)
+{
+    return test->kind == TEST_COMPARE || test->kind == TEST_KNOWN || test->kind == TEST_ABSENT;
+}
+
 static void explain_value(struct explainer at, const struct test *test, const struct frame *frame)
 {
     text_add(at.out, "   (");
@@ -164,15 +169,22 @@ static void explain_stack(struct explainer at, const struct pattern *pattern)
 
 static void explain_test(struct explainer at, const struct test *test, const struct frame *frame)
 {
+    while ((test->kind == TEST_ALL || test->kind == TEST_ANY) && test->members &&
+           !test->members->next)
+        test = test->members;
     at.matcher->gave_up = NULL;
     begin_line(at, truth_word(match_test(at.matcher, test, frame)));
+    if (test->kind == TEST_NOT && reads_one_value(test->members)) {
+        text_add(at.out, "not ");
+        test = test->members;
+    }
     switch (test->kind) {
     case TEST_COMPARE:
     case TEST_KNOWN:
     case TEST_ABSENT:
     case TEST_SET:
         add_on_one_line(at.out, test->source);
-        if (test->kind != TEST_SET)
+        if (reads_one_value(test))
             explain_value(at, test, frame);
         text_add_char(at.out, '\n');
         break;

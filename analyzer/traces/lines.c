@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 
-enum { MARKERS_TRIED = 4, CONTINUATIONS = 100, NARROWEST_WRAP = 30 };
+enum { MARKERS_TRIED = 4, CONTINUATIONS = 100, NARROWEST_WRAP = 40 };
 
 /* Reads one line into `out`, which stops growing at LIMIT_NAME_SIZE. Returns its width. */
 static size_t read_line(const char **next, struct text *out)
@@ -74,7 +74,7 @@ const char *lines_next(struct lines *lines)
     if (!*lines->next)
         return NULL;
     lines->line_start = lines->next;
-    lines->at_wrap_width = read_line(&lines->next, &lines->line) == lines->wrap_width;
+    lines->width = read_line(&lines->next, &lines->line);
     lines->ends_in_space = string_ends_with(text_string(&lines->line), " ");
     trim_end(&lines->line);
     return text_string(&lines->line);
@@ -135,7 +135,7 @@ static bool may_run_on(const struct lines *lines, const struct printed_frame *pr
 
 /* Joins lines for as long as they may belong to the frame, and keeps the best reading. `joined`
  * holds the first on entry, and that reading's text on return. */
-static enum wholeness join_continuations(struct lines *lines)
+static enum wholeness join_continuations(struct lines *lines, const char *margin)
 {
     struct text *joined = &lines->joined;
     struct printed_frame printed;
@@ -145,22 +145,29 @@ static enum wholeness join_continuations(struct lines *lines)
     size_t best_length = joined->length;
     const char *best_next = lines->next;
     for (size_t i = 0; i < CONTINUATIONS && joined->length < LIMIT_NAME_SIZE; i++) {
-        bool was_cut = lines->at_wrap_width;
+        size_t width = lines->width;
+        bool was_cut = width == lines->wrap_width;
         bool needs_space = !was_cut || lines->ends_in_space;
         if ((latest == FRAME_PLACED && !was_cut) || !lines_next(lines))
             break;
-        const char *more = lines_past_margin(lines);
+        const char *more = past_margin(text_string(&lines->line), margin);
         const char *words = more + strspn(more, " \t");
         if (is_pager_prompt(words))
             continue;
+        /* After a break between words, only what adds to the frame is believed to be part of it. */
+        bool is_likely = may_run_on(lines, &printed, latest, was_cut, words);
+        bool word_did_not_fit = width + 1 + strcspn(words, " ") > lines->wrap_width &&
+                                lines->wrap_width >= NARROWEST_WRAP;
+        bool lacked_name = !printed.frame.function && !printed.frame.module;
         if (!*words || frame_line_marker(more, more) ||
-            !may_run_on(lines, &printed, latest, was_cut, words))
+            (!is_likely && (!word_did_not_fit || latest == FRAME_PLACED)))
             break;
-        text_add(joined, needs_space || words > more ? " " : "");
+        text_add(joined, needs_space || !is_likely || words > more ? " " : "");
         text_add(joined, words);
         arena_reset(lines->scratch);
         latest = frame_line_read(text_string(joined), &printed, lines->scratch);
-        if (latest > FRAME_OPEN && latest >= best) {
+        if (latest > FRAME_OPEN && latest >= best && (is_likely || lacked_name || latest > best)) {
+
             best = latest;
             best_length = joined->length;
             best_next = lines->next;
@@ -193,12 +200,15 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
         /* A build tool's margin can look like a marker: "#5 0.312 #0  0x...". */
         bool is_margin = later && !memchr(marker, '(', (size_t)(later - marker));
         if (!is_margin && could_begin_frame(marker)) {
-            text_truncate(&lines->margin, 0);
-            text_add_bytes(&lines->margin, line, offset);
+            SCOPED(text_free) struct text margin = {0};
+            text_add_bytes(&margin, line, offset);
             text_truncate(&lines->joined, 0);
             text_add(&lines->joined, marker);
-            if (join_continuations(lines) != FRAME_NONE)
+            if (join_continuations(lines, text_string(&margin)) != FRAME_NONE) {
+                text_truncate(&lines->margin, 0);
+                text_add(&lines->margin, text_string(&margin));
                 return frame_line_read(text_string(&lines->joined), printed, arena) != FRAME_NONE;
+            }
             lines->next = start;
             line = lines_next(lines);
         }

@@ -10,7 +10,7 @@ struct lines {
     bool hard_wrapped; /* so many have that width that they were surely cut at it */
     struct text line;  /* the latest */
     const char *line_start;
-    bool at_wrap_width;
+    size_t width; /* before its trailing space was dropped */
     bool ends_in_space;
     struct text margin; /* what stood before the latest frame: a time, "> ", a job's name */
     struct text joined;

@@ -25,9 +25,13 @@ static enum stop stop_of(const struct printed_thread *thread)
             return STOP_OUTERMOST;
     if (thread->stop != STOP_UNKNOWN && thread->stop_after == last->number)
         return thread->stop;
+    /* No thread begins in a recursion. gdb says that it cut a listing only to a terminal. */
+    size_t recurrences = 0;
+    for (size_t i = 0; last->frame.function && i < thread->frame_count; i++)
+        recurrences += string_equal(thread->frames[i]->frame.function, last->frame.function);
     bool is_full = last->dialect == DIALECT_ELFUTILS &&
                    (last->number + 1 == SYSTEMD_FRAMES || last->number + 1 == LIMIT_INNER_FRAMES);
-    return is_full ? STOP_LIMIT : STOP_UNKNOWN;
+    return is_full || recurrences >= RECURRENCES ? STOP_LIMIT : STOP_UNKNOWN;
 }
 
 /* A thread has room for one gap, so all between the first gap and the last goes into it. */
