@@ -17,8 +17,8 @@ PROGRAM = r"""
 #include <string.h>
 int *volatile nowhere;
 void store(void) { *nowhere = 1; }
-void give_up(void) { if (!nowhere) abort(); }
-int main(int argc, char **argv) { if (argc > 1) give_up(); store(); return 0; }
+void settle(void) { if (!nowhere) abort(); }
+int main(int argc, char **argv) { if (argc > 1) settle(); store(); return 0; }
 """
 SYSTEMD = "|/lib/systemd/systemd-coredump %P %u %g %s %t %c %h"
 APPORT = "|/usr/share/apport/apport -p%p -s%s -c%c -d%d -P%P -- %E"
@@ -63,7 +63,7 @@ def signatures(here, script, **how):
     return sorted(json.loads(line)["bucket"]["signature"] for line in result.stdout.splitlines())
 
 
-STORE, GIVE_UP = "null dereference | store | app", "abort | give_up | app"
+STORE, SETTLE = "null dereference | store | app", "abort | settle | app"
 
 
 @needs_cores
@@ -112,7 +112,7 @@ def test_a_run_without_crashes_still_writes_its_report(here):
 @needs_cores
 def test_cores_that_replace_each_other_are_all_kept(app, here):
     script = f"{app}; sleep 0.2; {app} abort; sleep 0.2; {app}"
-    assert signatures(here, script) == [GIVE_UP, STORE, STORE]
+    assert signatures(here, script) == [SETTLE, STORE, STORE]
 
 
 @needs_cores
@@ -122,7 +122,7 @@ def test_children_are_followed_into_other_folders(app, here, tmp_path):
     (tmp_path / "far").mkdir()
     script = (f'(cd old/deep; {app}); (mkdir -p new/er; cd new/er; {app}); (cd {tmp_path}/named; {app})\n'
               f'(cd "$FAR"; sleep 0.3; {app} abort)')
-    assert signatures(here, script, env={"FAR": tmp_path / "far"}) == [GIVE_UP] + [STORE] * 3
+    assert signatures(here, script, env={"FAR": tmp_path / "far"}) == [SETTLE] + [STORE] * 3
 
 
 @needs_cores
@@ -212,7 +212,7 @@ def test_systemds_cores_are_fetched_with_coredumpctl(app, here, tmp_path):
     env = {**machine(tmp_path, SYSTEMD), "PATH": f"{tmp_path}/bin:{os.environ['PATH']}",
            "STORE": tmp_path / "kernel/dump", "STRANGER": stranger / "core"}
     result = run(here, crash_elsewhere(app, tmp_path), env=env)
-    assert "memory.null-dereference" in result.stdout and "give_up" not in result.stdout
+    assert "memory.null-dereference" in result.stdout and "settle" not in result.stdout
     assert "came from systemd" in result.stderr
 
 

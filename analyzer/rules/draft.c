@@ -160,7 +160,7 @@ static void test_log(struct draft *draft, struct rules *rules)
     const char *found = NULL;
     for (const char *at = log ? rules_relevant_log(rules, log, draft->arena) : ""; *at;) {
         size_t length = strcspn(at, "\n");
-        if (length > strlen("..."))
+        if (!string_starts_with(at, "..."))
             found = arena_substring(draft->arena, at, length);
         at += length + (at[length] == '\n');
     }
@@ -254,30 +254,23 @@ static const char *unused_id(const struct rules *rules, const char *subject,
 }
 
 /* A user's rule at high confidence outranks every shipped one. It needs more only against other
- * users' rules, or when a scanned frame caps it; and then it keeps the crash's bucket itself. */
+ * users' rules, or when a scanned frame caps it. */
 static void add_precedence(const struct draft *draft, const struct rules *rules, struct text *out)
 {
     const struct verdict *verdict = &draft->report->verdict;
     const struct frame *culprit = report_culprit(draft->report);
     bool capped = culprit && (culprit->guessed || culprit->trust == TRUST_SCAN);
     struct string_list rivals = {0};
-    bool names_bucket = false;
     for (size_t i = 0; i < verdict->diagnosis_count && !verdict->diagnoses[i].note; i++) {
         const struct diagnosis *diagnosis = &verdict->diagnoses[i];
         const struct rule *rule = map_get_named(&rules->rules_by_id, diagnosis->rule);
         if (rule->file->shipped ? capped && diagnosis->confidence == CONFIDENCE_HIGH
                                 : capped || diagnosis->confidence == CONFIDENCE_HIGH) {
             string_list_add(&rivals, rule->id, draft->arena);
-            names_bucket |= diagnosis->bucket.count > 0;
         }
     }
     if (rivals.count)
         text_format(out, "    supersedes %s\n", string_list_join(rivals, ", ", draft->arena));
-    if (names_bucket) {
-        text_add(out, "    bucket     ");
-        add_template(out, verdict->bucket.signature);
-        text_add_char(out, '\n');
-    }
 }
 
 static void add_rule(const struct draft *draft, const struct rules *rules, const char *id,
@@ -292,6 +285,10 @@ static void add_rule(const struct draft *draft, const struct rules *rules, const
                               draft->subject ? " in " : "", draft->subject ? draft->subject : ""));
     text_add(out, "\n    confidence high\n");
     add_precedence(draft, rules, out);
+    /* The bucket that it has now, so that a history does not take the bug for a new one. */
+    text_add(out, "    bucket     ");
+    add_template(out, draft->report->verdict.bucket.signature);
+    text_add_char(out, '\n');
     text_format(out,
                 "    # explain  \"What goes wrong.\"\n"
                 "    # advise   \"What to do about it.\"\n"

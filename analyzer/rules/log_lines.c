@@ -1,10 +1,32 @@
 /* Cuts a log down to what rules read in it, since the rest may be private. */
+#include "rules/log_lines.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "rules/digest.h"
 #include "rules/syntax.h"
 
-/* Stands for a log that no rule matches, which is not the same as no log. */
-static const char nothing_relevant[] = "...";
+/* Alone, it is a log that no rule matches, which is not the same as no log. */
+static const char left_out[] = "...";
+static const char mark_prefix[] = "\n...#";
+
+enum { MARK_SIZE = 32 };
+
+static void write_mark(const struct regex *regex, char mark[MARK_SIZE])
+{
+    snprintf(mark, MARK_SIZE, "%s%" PRIx64, mark_prefix, digest_of("", regex_source(regex)));
+}
+
+bool log_defeated(const char *log, const struct regex *regex)
+{
+    if (!strstr(log, mark_prefix))
+        return false;
+    char mark[MARK_SIZE];
+    write_mark(regex, mark);
+    return strstr(log, mark) != NULL;
+}
 
 static int compare_spans(const void *left, const void *right)
 {
@@ -22,41 +44,60 @@ static struct span whole_lines(const char *log, struct span found)
     return (struct span){start, (size_t)(end - start) + (*end == '\n')};
 }
 
+static void join_lines(const char *log, struct span *kept, size_t count, struct text *lines)
+{
+    if (count > 1)
+        qsort(kept, count, sizeof *kept, compare_spans);
+    const char *done = log;
+    for (size_t i = 0; i < count; i++) {
+        const char *end = kept[i].start + kept[i].length;
+        if (kept[i].start > done) {
+            /* Lines that were apart must not come to match as neighbours. */
+            text_format(lines, "%s\n", left_out);
+            done = kept[i].start;
+        }
+        if (end > done) {
+            text_add_bytes(lines, done, (size_t)(end - done));
+            done = end;
+        }
+    }
+    if (*done)
+        text_add(lines, left_out);
+}
+
+static enum truth find_in_log(const struct operand *operand, const char *log, struct span *found)
+{
+    if (operand->kind != OPERAND_REGEX) {
+        *found = (struct span){log, strlen(log)};
+        return truth_of(operand->kind == OPERAND_TEXT && string_equal(operand->text, log));
+    }
+    return log_defeated(log, operand->regex) ? TRUTH_UNKNOWN
+                                             : regex_find(operand->regex, log, NULL, found);
+}
+
 const char *rules_relevant_log(struct rules *rules, const char *log, struct arena *arena)
 {
     if (!is_present(log))
         return log;
     struct span *kept = NULL;
     size_t count = 0;
+    SCOPED(text_free) struct text marks = {0};
     for (size_t i = 0; i < rules->log_test_count; i++) {
         for (const struct operand *operand = rules->log_tests[i]->operands; operand;
              operand = operand->next) {
-            struct span found = {log, strlen(log)};
-            if (operand->kind == OPERAND_REGEX
-                    ? regex_find(operand->regex, log, NULL, &found)
-                    : operand->kind == OPERAND_TEXT && string_equal(operand->text, log))
+            struct span found;
+            char mark[MARK_SIZE];
+            enum truth truth = find_in_log(operand, log, &found);
+            if (truth == TRUTH_TRUE) {
                 *ARENA_PUSH(arena, kept, count) = whole_lines(log, found);
+            } else if (truth == TRUTH_UNKNOWN) {
+                write_mark(operand->regex, mark);
+                text_add(&marks, mark);
+            }
         }
     }
-    if (count == 0)
-        return nothing_relevant;
-
-    qsort(kept, count, sizeof *kept, compare_spans);
     SCOPED(text_free) struct text lines = {0};
-    const char *done = log;
-    for (size_t i = 0; i < count; i++) {
-        const char *end = kept[i].start + kept[i].length;
-        if (kept[i].start > done) {
-            /* Lines that were apart must not come to match as neighbours. */
-            text_format(&lines, "%s\n", nothing_relevant);
-            done = kept[i].start;
-        }
-        if (end > done) {
-            text_add_bytes(&lines, done, (size_t)(end - done));
-            done = end;
-        }
-    }
-    if (*done)
-        text_add(&lines, nothing_relevant);
+    join_lines(log, kept, count, &lines);
+    text_add(&lines, text_string(&marks));
     return text_copy(&lines, arena);
 }

@@ -1,5 +1,6 @@
 #include "rules/match.h"
 
+#include "rules/log_lines.h"
 #include "rules/match_stack.h"
 #include "rules/path.h"
 
@@ -77,7 +78,10 @@ enum truth match_operand(struct matcher *matcher, const struct operand *operand,
         return truth_of((strcmp(value->text, operand->text) == 0) !=
                         (comparison == COMPARE_UNEQUAL));
     if (operand->kind == OPERAND_REGEX) {
-        enum truth truth = regex_test(operand->regex, value->text);
+        bool is_log = value->text == matcher->crash->facts[FACT_LOG_TEXT].text;
+        enum truth truth = is_log && log_defeated(value->text, operand->regex)
+                               ? TRUTH_UNKNOWN
+                               : regex_test(operand->regex, value->text);
         if (truth == TRUTH_UNKNOWN)
             matcher->gave_up = operand->regex;
         return truth;

@@ -134,7 +134,12 @@ static void parse_stack(struct parser *parser, struct test *test)
             lexer_fail(&parser->lexer, opening, "skip frames with `...`",
                        "this stack is past the limit of %d steps", LIMIT_STACK_STEPS);
         struct step step = parse_step(parser, pattern);
-        *ARENA_PUSH(parser->arena, pattern->steps, pattern->step_count) = step;
+        struct step *last = pattern->step_count ? &pattern->steps[pattern->step_count - 1] : NULL;
+        /* Two gaps are one, which can span folded frames that neither could. */
+        if (step.test || !last || last->test)
+            *ARENA_PUSH(parser->arena, pattern->steps, pattern->step_count) = step;
+        else if (!checked_add(last->gap, step.gap, &last->gap))
+            last->gap = GAP_UNBOUNDED;
     }
     parser->in_frame = was_in_frame;
 }

@@ -197,22 +197,22 @@ static const PCRE2_SIZE *group_range(const struct regex *regex, const char *grou
     return NULL;
 }
 
-bool regex_find(struct regex *regex, const char *subject, const char *group, struct span *found)
+enum truth regex_find(struct regex *regex, const char *subject, const char *group,
+                      struct span *found)
 {
     if (is_ruled_out(regex, subject) || !regex_compile(regex, NULL, NULL) ||
         (group && pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)group) ==
                       PCRE2_ERROR_NOSUBSTRING))
-        return false;
+        return TRUTH_FALSE;
     pcre2_match_data *match = pcre2_match_data_create_from_pattern(regex->code, NULL);
     if (!match)
         heap_exhausted();
-    const PCRE2_SIZE *range = NULL;
-    if (run(regex, subject, match) == TRUTH_TRUE)
-        range = pcre2_get_ovector_pointer(match);
+    enum truth truth = run(regex, subject, match);
+    const PCRE2_SIZE *range = truth == TRUTH_TRUE ? pcre2_get_ovector_pointer(match) : NULL;
     if (range && group)
         range = group_range(regex, group, range);
     if (range)
         *found = (struct span){subject + range[0], range[1] > range[0] ? range[1] - range[0] : 0};
     pcre2_match_data_free(match);
-    return range != NULL;
+    return truth == TRUTH_UNKNOWN ? truth : truth_of(range != NULL);
 }

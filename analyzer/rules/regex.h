@@ -27,6 +27,6 @@ void regex_group_names(const struct regex *regex, struct string_list *names, str
 /* Unknown when the match runs into its limit. */
 enum truth regex_test(struct regex *regex, const char *subject);
 /* The part of `subject` that a named group matches, or the whole regex if `group` is NULL. */
-bool regex_find(struct regex *regex, const char *subject, const char *group, struct span *found);
+enum truth regex_find(struct regex *regex, const char *subject, const char *group, struct span *found);
 
 #endif

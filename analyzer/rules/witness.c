@@ -147,7 +147,8 @@ const char *witness_group(const struct witness *witness, const char *name)
     for (size_t i = 0; i < witness->finding_count; i++) {
         const struct finding *finding = &witness->findings[i];
         struct span found;
-        if (finding->regex && regex_find(finding->regex, finding->value.text, name, &found))
+        if (finding->regex &&
+            regex_find(finding->regex, finding->value.text, name, &found) == TRUTH_TRUE)
             return utf8_repaired(arena_substring(arena, found.start, found.length), arena);
     }
     return NULL;
