@@ -97,6 +97,8 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_truth(frame->fatal_helper);
     case ATTRIBUTE_TAIL_CALL:
         return value_of_number(TYPE_BOOL, frame->tail_call);
+    case ATTRIBUTE_LINKED_RUNTIME:
+        return value_of_number(TYPE_BOOL, frame->linked_runtime);
     case ATTRIBUTE_MAPPING_KIND:
         return value_of_text(TYPE_CONSTANT, frame->mapping_kind);
     case ATTRIBUTE_MAPPING_PERMS:
@@ -197,6 +199,9 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_TAIL_CALL:
         frame->tail_call = number;
+        break;
+    case ATTRIBUTE_LINKED_RUNTIME:
+        frame->linked_runtime = number;
         break;
     case ATTRIBUTE_MAPPING_KIND:
         frame->mapping_kind = text;

@@ -43,10 +43,11 @@ struct frame {
     const char *mapping_perms; /* such as "r-xp" */
 
     enum trust trust;
-    bool inlined;      /* its caller, the next frame, is the same physical frame */
-    bool signal_frame; /* the kernel's signal trampoline: the next frame was interrupted */
-    bool guessed;      /* it, or a frame that it called, was found by a scan */
-    bool tail_call;    /* it had left the stack, and was recovered from its caller's code */
+    bool inlined;        /* its caller, the next frame, is the same physical frame */
+    bool signal_frame;   /* the kernel's signal trampoline: the next frame was interrupted */
+    bool guessed;        /* it, or a frame that it called, was found by a scan */
+    bool tail_call;      /* it had left the stack, and was recovered from its caller's code */
+    bool linked_runtime; /* it lies where the linker put a static program's C library */
     enum truth has_cfi;
     enum truth generated;     /* JIT code */
     enum truth never_returns; /* the function has no way back to its caller */
