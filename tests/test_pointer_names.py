@@ -58,9 +58,14 @@ struct Car {
     Engine *engine = nullptr;
     std::unique_ptr<Engine> spare;
     KEEP void inherited() { engine->level = 2; escaped = this; }
-    KEEP void smart() { spare->speed = 3; }
+    KEEP void smart() { spare->speed = 3; escaped = this; }
 };
 KEEP void reference(Engine &engine) { engine.speed = 4; }
+KEEP void captured(Engine *engine) {
+    auto tune = [engine]() KEEP { engine->speed = 5; };
+    escaped = &tune;
+    tune();
+}
 Engine *volatile nothing;
 Car car;
 Car *volatile parked = &car;
@@ -69,6 +74,7 @@ int main(int, char **argv) {
     if (!strcmp(argv[1], "inherited")) parked->inherited();
     if (!strcmp(argv[1], "smart")) parked->smart();
     if (!strcmp(argv[1], "reference")) reference(*nothing);
+    if (!strcmp(argv[1], "captured")) captured(nothing);
 }
 """
 
@@ -93,7 +99,8 @@ C_CASES = {
 CXX_CASES = {
     "start": ("this", "this->speed"),
     "inherited": ("this->engine", "this->engine->level"),
-    "smart": ({"this->spare", None}, {"this->spare->speed", None}),
+    "smart": ("this->spare", "this->spare->speed"),
+    "captured": ({"engine", None}, {"engine->speed", None}),
     "reference": ("engine", "engine.speed"),
 }
 

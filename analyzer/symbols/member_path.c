@@ -31,26 +31,11 @@ static bool is_open_ended(Dwarf_Die *type)
     return dwarf_tag(type) == DW_TAG_array_type && size_of(type) == 0;
 }
 
-/* A base class without data shares its offset with a real member. */
-static bool has_data(Dwarf_Die *record, int depth)
-{
-    Dwarf_Die child;
-    FOR_EACH_CHILD(record, child)
-    {
-        Dwarf_Die base;
-        if (dwarf_tag(&child) == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))
-            return true;
-        if (dwarf_tag(&child) == DW_TAG_inheritance && entry_type(&child, &base) &&
-            (size_of(&base) > 1 || (depth < 2 && has_data(&base, depth + 1))))
-            return true;
-    }
-    return false;
-}
-
 /* Bit-fields share their bytes, so none is ever chosen. */
 static bool find_member(Dwarf_Die *record, uint64_t offset, Dwarf_Die *member, uint64_t *start)
 {
     bool found = false;
+    uint64_t largest = 0;
     Dwarf_Die child;
     FOR_EACH_CHILD(record, child)
     {
@@ -60,11 +45,11 @@ static bool find_member(Dwarf_Die *record, uint64_t offset, Dwarf_Die *member, u
         if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
             !entry_number(&child, DW_AT_data_member_location, &at) || at > offset ||
             dwarf_hasattr(&child, DW_AT_bit_size) || !entry_type(&child, &type) ||
-            (offset - at >= size_of(&type) && !is_open_ended(&type)) ||
-            (is_record(&type) && size_of(&type) == 1 && !has_data(&type, 0)))
+            (offset - at >= size_of(&type) && !is_open_ended(&type)))
             continue;
-        /* A member may lie in the padding at the end of a base class. */
-        if (!found || at > *start) {
+        /* A member may lie in a base class's padding, and an empty class may lie anywhere. */
+        if (!found || at > *start || (at == *start && size_of(&type) >= largest)) {
+            largest = size_of(&type);
             *member = child;
             *start = at;
         }
@@ -80,6 +65,15 @@ static bool is_smart_pointer(Dwarf_Die *record)
            (string_starts_with(name, "unique_ptr<") || string_starts_with(name, "shared_ptr<"));
 }
 
+/* A lambda's captures are members of a class without a name; gcc puts two underscores before each.
+ */
+static bool is_closure(struct object *object)
+{
+    return strcmp(object->text, "__closure") == 0 ||
+           (strcmp(object->text, "this") == 0 && dwarf_tag(&object->type) == DW_TAG_class_type &&
+            !entry_name(&object->type));
+}
+
 static bool enter_member(struct descent *descent)
 {
     struct object *object = descent->object;
@@ -91,7 +85,10 @@ static bool enter_member(struct descent *descent)
     if (descent->offset == 0 && descent->separator[0] == '.' && is_smart_pointer(&object->type))
         object->is_handle = true;
     const char *name = entry_name(&member);
-    if (is_present(name) && !object->is_handle) {
+    if (is_present(name) && is_closure(object)) {
+        object->text = string_starts_with(name, "__") ? name + 2 : name;
+        descent->separator = ".";
+    } else if (is_present(name) && !object->is_handle) {
         object->text =
             arena_format(descent->arena, "%s%s%s", object->text, descent->separator, name);
         descent->separator = ".";

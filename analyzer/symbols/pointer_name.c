@@ -147,23 +147,40 @@ static bool trace_member(struct search *search, const struct memory_operand *ope
            entry_is_pointer(&pointer->object.type);
 }
 
-static bool trace_load(struct search *search, size_t step, struct lead *lead)
+/* The pointer that `step` fetched from `source`, into register `to` if that is not NO_REGISTER. */
+static bool trace_fetch(struct search *search, const struct memory_operand *source, int to,
+                        size_t step, struct lead *lead)
 {
-    const struct instruction *load = instruction_at(search, step);
     *lead = (struct lead){0};
     uint64_t address;
-    if (!address_before(search, &load->memory[0], step, &address))
-        return trace_member(search, &load->memory[0], step, &lead->pointer);
+    if (!address_before(search, source, step, &address))
+        return trace_member(search, source, step, &lead->pointer);
     /* A register that differs from its supposed source was filled on some other path. */
     uint64_t stored;
     uint64_t loaded;
-    if (load->move.to != NO_REGISTER && !may_store_after(search, step) &&
+    if (to != NO_REGISTER && !may_store_after(search, step) &&
         memory_word(search->view.process, address, &stored) &&
-        value_before(search, load->move.to, step + 1, &loaded) && stored != loaded)
+        value_before(search, to, step + 1, &loaded) && stored != loaded)
         return false;
     return pointer_in_local(&search->view, address, &lead->pointer) ||
-           trace_member(search, &load->memory[0], step, &lead->pointer) ||
+           trace_member(search, source, step, &lead->pointer) ||
            pointer_in_global(&search->view, address, &lead->pointer);
+}
+
+/* Without optimisation, a smart pointer's operator is a real call. It is a fetch from `*this`. */
+static bool trace_handle(struct search *search, int slot, size_t step, struct lead *lead)
+{
+    struct process *process = search->view.process;
+    const struct instruction *call = instruction_at(search, step);
+    struct memory_operand self = {.base = process->arch->argument_registers[0],
+                                  .index = NO_REGISTER};
+    struct module *module = call->has_target ? process_module_at(process, call->target) : NULL;
+    const struct code_place *callee = module ? code_place_at(module, call->target) : NULL;
+    const char *name = callee ? callee->function : NULL;
+    return name && self.base != NO_REGISTER && string_starts_with(name, "std::") &&
+           (string_ends_with(name, "::operator->") || string_ends_with(name, "::operator*") ||
+            string_ends_with(name, "::get")) &&
+           trace_fetch(search, &self, slot, step, lead) && lead->pointer.object.is_handle;
 }
 
 static bool trace_register(struct search *search, int slot, size_t step, struct lead *lead)
@@ -179,7 +196,9 @@ static bool trace_register(struct search *search, int slot, size_t step, struct 
         return false;
     const struct instruction *instruction = instruction_at(search, writer);
     if (is_load(instruction, slot))
-        return trace_load(search, writer, lead);
+        return trace_fetch(search, &instruction->memory[0], slot, writer, lead);
+    if (instruction->kind == INSTRUCTION_CALL)
+        return trace_handle(search, slot, writer, lead);
     if (instruction->move.to == slot)
         return trace_register(search, instruction->move.from, writer, lead);
     struct memory_operand terms = operand_of(&instruction->sum);
@@ -261,12 +280,20 @@ static bool trace_call(struct search *search, struct lead *lead, struct pointer_
     else
         is_traced = address_before(search, &call->memory[0], search->last, &value) &&
                     memory_word(search->view.process, value, &value) &&
-                    trace_load(search, search->last, lead);
+                    trace_fetch(search, &call->memory[0], NO_REGISTER, search->last, lead);
     name->has_value = true;
     name->value = value;
     /* Any other value means that the function called went on to the bad address by a jump. */
     return is_traced && lead->part.offset == 0 &&
            core_code_address(search->view.process->core, value) == search->registers.pc;
+}
+
+/* The library's private members mean nothing to the reader, unless the pointer is one of them. */
+static const char *without_internals(const char *access, const char *pointer, struct arena *arena)
+{
+    const char *internal = strstr(pointer, "._M_") ? NULL : strstr(access, "._M_");
+    size_t length = internal ? (size_t)(internal - access) : strlen(access);
+    return utf8_repaired(arena_substring(arena, access, length), arena);
 }
 
 bool pointer_name_find(struct process *process, const struct stack *stack,
@@ -282,7 +309,7 @@ bool pointer_name_find(struct process *process, const struct stack *stack,
         return false;
     struct arena *arena = process->arena;
     found.pointer = arena_string(arena, utf8_repaired(lead.pointer.object.text, arena));
-    found.access = found.access ? arena_string(arena, utf8_repaired(found.access, arena)) : NULL;
+    found.access = found.access ? without_internals(found.access, found.pointer, arena) : NULL;
     found.function = arena_string(arena, lead.pointer.function);
     *name = found;
     return true;
