@@ -71,6 +71,10 @@ static enum stop step_without_tables(struct step *step)
 {
     if (step->place->module && outermost_of_process(step))
         return STOP_OUTERMOST;
+    if (step->place->module && outermost_of_fiber(step)) {
+        step->frame->interrupted = true; /* so that it is named after the function at its PC */
+        return STOP_OUTERMOST;
+    }
     uint64_t sp = frame_sp(step->reader->process->arch, step->frame);
     if (place_lacks_binary(step->place) && !step->frame->interrupted &&
         scan_finds_trampoline(step->reader->process, step->place->pc, sp)) {

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "modules/function_range.h"
 #include "modules/memory.h"
 #include "unwind/explore.h"
 
@@ -69,6 +70,15 @@ bool outermost_of_thread(const struct step *step)
             return true;
     }
     return false;
+}
+
+bool outermost_of_fiber(const struct step *step)
+{
+    struct process *process = step->reader->process;
+    uint64_t pc = step->place->pc, start, end;
+    return !step->frame->interrupted && function_range_at(step->place->module, pc, &start, &end) &&
+           start == pc &&
+           call_before(process, frame_code_address(process->arch, step->frame)).kind == CALL_NONE;
 }
 
 bool outermost_by_back_chain(const struct step *step)

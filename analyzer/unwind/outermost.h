@@ -6,6 +6,8 @@
 
 bool outermost_of_process(const struct step *step);
 bool outermost_of_thread(const struct step *step);
+/* makecontext() and its kin plant the start of a function as a return address. */
+bool outermost_of_fiber(const struct step *step);
 bool outermost_by_back_chain(const struct step *step);
 
 /* For a frame whose return address is 0. Many stacks begin so; but one that was smashed with zeros
