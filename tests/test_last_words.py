@@ -136,6 +136,21 @@ def test_ways_to_terminate_are_told_apart(build, mode, rule):
     assert rules_of(crash(build, mode)[0]) == [rule]
 
 
+@pytest.mark.parametrize("build", ["libstdc++", "libstdc++-static"])
+def test_terminate_in_a_handler_is_no_noexcept(build):
+    analysis, _ = crash(build, "caught-terminate")
+    assert rules_of(analysis)[0] in ("cxx.terminate", "cxx.uncaught-exception")
+    assert analysis["facts"]["exception.what"] == "no such table: 5"
+
+
+def test_glib_assertion():
+    need("libglib-2.0.so.0")
+    source = """void g_assertion_message_expr(const char *, const char *, int, const char *, const char *);
+    int main(void) { g_assertion_message_expr(0, "pay.c", 19, "credit", "amount > 0"); }"""
+    folder = crash_source(source, "-l:libglib-2.0.so.0", name="words-glib")
+    assert report(folder / "core")["diagnoses"][0]["title"] == "Assertion failed: amount > 0"
+
+
 def test_exception_in_a_library_from_dlopen():
     """The C++ runtime's thread-local storage is then on the heap."""
     files = {

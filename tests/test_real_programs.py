@@ -13,7 +13,9 @@ KILLED = "-c 'import os, signal; os.fork() or os.system(f\"sleep 0.1; kill -ABRT
          "or os._exit(0); signal.pause()'"
 NESTED_REPR = ("-c 'import functools, sys; sys.setrecursionlimit(10 ** 7); "
                "repr(functools.reduce(lambda inner, _: [inner], range(10 ** 4), []))'")
-JAVA = "java -Xmx8m -Xss256k -Xint -XX:+UseSerialGC -XX:ReservedCodeCacheSize=4m"
+# Left to itself, the JVM has the kernel dump its mapped files too, which is 150 MB more.
+JAVA = ("java -Xmx8m -Xss256k -Xint -XX:+UseSerialGC -XX:ReservedCodeCacheSize=4m "
+        "-XX:+UnlockDiagnosticVMOptions -XX:-DumpPrivateMappingsInCore -XX:-DumpSharedMappingsInCore")
 
 SOURCES = {
     "Crash.java": """

@@ -95,9 +95,11 @@ void read_go_panic(const struct scene *scene)
         return;
 
     size_t frame = scene_frame_named(scene, "runtime.fatalpanic");
-    const char *message =
-        frame == NO_FRAME ? fatal_error(scene, module) : panic_in_frame(scene, frame);
-    for (size_t i = 0; !message && !scene->functions[0] && i < RUNTIME_FRAMES; i++)
+    bool nameless = !scene->functions[0];
+    const char *message = panic_in_frame(scene, frame);
+    if (nameless || scene_frame_containing(scene, "runtime.fatalthrow") != NO_FRAME)
+        message = fatal_error(scene, module);
+    for (size_t i = 0; nameless && !message && i < RUNTIME_FRAMES; i++)
         message = panic_in_frame(scene, i);
     if (!message && frame == NO_FRAME)
         return;

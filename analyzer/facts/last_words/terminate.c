@@ -99,14 +99,17 @@ static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
     return scene_function_range(scene, frame, &start, &end) && end - start <= size;
 }
 
-/* Older releases of clang give their helper no unwind table. */
+/* The cold part of a function can be as small, but it shares that function's larger frame. Older
+ * releases of clang give their helper no unwind table. */
 static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
 {
     uint64_t start, end;
-    return is_no_larger(scene, frame, CALL_TERMINATE_SIZE) ||
-           (scene->frames[frame - 1].has_cfi == TRUTH_TRUE && scene->frames[frame].module &&
-            module_status(scene->frames[frame].module) >= MODULE_UNVERIFIED &&
-            !scene_function_range(scene, frame, &start, &end));
+    if (scene_function_range(scene, frame, &start, &end))
+        return end - start <= CALL_TERMINATE_SIZE &&
+               scene_frame_sp(scene, frame + 1) - scene_frame_sp(scene, frame) <= 2 * scene->word;
+    struct module *module = scene->frames[frame].module;
+    return scene->frames[frame - 1].has_cfi == TRUTH_TRUE && module &&
+           module_status(module) >= MODULE_UNVERIFIED;
 }
 
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */

@@ -158,6 +158,17 @@ NOINLINE void abort_in_handler()
     }
 }
 
+NOINLINE void terminate_in_handler()
+{
+    std::string name(position * 10, 'x');
+    block = &name[0];
+    try {
+        open_table();
+    } catch (...) {
+        std::terminate();
+    }
+}
+
 NOINLINE void survive(void (*action)())
 {
     try {
@@ -205,6 +216,7 @@ int main(int argc, char **argv)
         {"index", lookup},
         {"terminate", [] { survive(open_table), stop_service(); }},
         {"caught", abort_in_handler},
+        {"caught-terminate", terminate_in_handler},
     };
     if (argc > 2)
         std::set_terminate(own_handler);

@@ -4,7 +4,9 @@ package main
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"sync"
+	"time"
 )
 
 type account struct{ id, balance int }
@@ -39,6 +41,10 @@ func main() {
 		credit(missing)
 	case "unlock":
 		lock.Unlock()
+	case "quit":
+		println("fatal error: only a line in the log")
+		exec.Command("sh", "-c", "kill -QUIT $PPID").Run()
+		time.Sleep(time.Minute)
 	case "asleep":
 		lock.Lock()
 		lock.Lock()
