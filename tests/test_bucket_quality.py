@@ -1,0 +1,101 @@
+"""One bucket for each bug: the scores of the labelled sets, and the IDs themselves."""
+
+import importlib.util
+import json
+import subprocess
+
+import pytest
+from harness import MATRIX, ROOT, crash_source, crashed_thread, kernel_writes_cores, need, report
+from harness.crashes import cached
+from till import bucket, core_of
+
+NIGHTLY = ROOT / "corpus/nightly"
+SPEC = importlib.util.spec_from_file_location("score", NIGHTLY / "score.py")
+scoring = importlib.util.module_from_spec(SPEC)
+SPEC.loader.exec_module(scoring)
+
+
+def labelled(name, *options):
+    need("gcc", "g++", "clang", "clang++")
+    if not kernel_writes_cores():
+        pytest.skip("the labelled sets need cores from the kernel")
+    sources = [file.read_bytes() for file in [NIGHTLY / "make.sh", *sorted((NIGHTLY / name).iterdir())]]
+    folder = cached(f"nightly-{name}", (sources, options), lambda folder: subprocess.run(
+        [NIGHTLY / "make.sh", name, folder, *options], check=True))
+    return scoring.cores_of(bucket(folder / "cores"))
+
+
+def test_the_score_counts_pairs():
+    cores = [scoring.Core(label, "", key) for label, key in ("ax", "ax", "ay", "bx", "bx")]
+    assert scoring.score(cores) == (2 / 6, 2 / 4, 0.4)
+
+
+@pytest.mark.parametrize("name", ["ledger", "depot", "drill"])
+def test_a_labelled_set_scores_0_95(name):
+    cores = labelled(name)
+    assert len({core.label for core in cores}) >= 25 and len({core.build for core in cores}) == 4
+    assert scoring.score(cores).f1 >= 0.95, "\n".join(scoring.mistakes(cores))
+
+
+def test_stripped_builds_keep_their_bugs_apart_within_a_build():
+    cores = labelled("drill", "--stripped")
+    assert scoring.score(cores, within_build=True).f1 >= 0.9, "\n".join(scoring.mistakes(cores))
+
+
+def test_ids_are_those_of_algorithm_1():
+    """Histories hold these IDs. A change that fails here needs a new BUCKET_ALGORITHM."""
+    golden = json.loads((ROOT / "tests/formats/bucket-ids-1.json").read_text())
+    result = bucket(*(core_of(command) for command in ("buy", "pay", "share")))
+    assert result["tool"]["bucket_algorithm"] == 1
+    assert all(golden[entry["signature"]] == entry["id"] for entry in result["buckets"])
+    found = {core.signature for core in labelled("drill") + labelled("depot")
+             if core.build == "gcc-O0"}
+    assert found == set(golden) - {entry["signature"] for entry in result["buckets"]}
+
+
+CLOSE = """
+#include <stdlib.h>
+void *volatile held;
+volatile int closed;
+__attribute__((noinline)) void give_back(void *block) { free(block); }
+__attribute__((noinline)) void close_book(void) { give_back(held); give_back(held); }
+void (*volatile hook)(void) = close_book;
+int main(int argc, char **argv) {
+    held = malloc(24);
+    if (argc > 1) hook(); else close_book();
+    return closed;
+}
+"""
+
+
+@pytest.mark.parametrize("run", ["./app", "./app by-pointer"])
+@pytest.mark.parametrize("matrix", MATRIX)
+def test_functions_that_left_by_tail_calls_are_still_blamed(matrix, run):
+    analysis = report(crash_source(CLOSE, run=run, matrix=matrix) / "core")
+    assert analysis["bucket"]["signature"] == "double free | give_back | close_book | app"
+    recovered = [frame["function"] for frame in crashed_thread(analysis)["frames"]
+                 if frame.get("tail_call")]
+    assert recovered == (["give_back", "close_book"] if matrix.endswith("O2") else [])
+
+
+MEASURE = """
+#include <string.h>
+char *volatile none;
+volatile int total;
+__attribute__((noinline)) void owner(void) { total = strlen(none); }
+__attribute__((noinline)) void memo(void) { total = strlen(none) + 1; }
+int main(int argc, char **argv) { if (argc > 1) owner(); else memo(); return total; }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-s", "-static -s"])
+def test_stripped_programs_are_keyed_on_their_own_functions(flags):
+    keys = [report(crash_source(MEASURE, flags, run, matrix="gcc-O2") / "core")["bucket"]
+            for run in ("./app", "./app owner")]
+    assert [key["quality"] for key in keys] == ["build-specific"] * 2
+    assert keys[0]["id"] != keys[1]["id"]
+
+
+def test_the_runtimes_debug_files_change_no_bucket():
+    core = crash_source(CLOSE, matrix="gcc-O2") / "core"
+    assert report(core, "--full")["bucket"] == report(core)["bucket"]
