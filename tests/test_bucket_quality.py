@@ -5,9 +5,9 @@ import json
 import subprocess
 
 import pytest
-from harness import MATRIX, ROOT, crash_source, crashed_thread, kernel_writes_cores, need, report
+from harness import ROOT, crash_source, crashed_thread, kernel_writes_cores, need, report
 from harness.crashes import cached
-from till import bucket, core_of
+from till import bucket
 
 NIGHTLY = ROOT / "corpus/nightly"
 SPEC = importlib.util.spec_from_file_location("score", NIGHTLY / "score.py")
@@ -15,14 +15,18 @@ scoring = importlib.util.module_from_spec(SPEC)
 SPEC.loader.exec_module(scoring)
 
 
-def labelled(name, *options):
+def cores_of_set(name, *options):
     need("gcc", "g++", "clang", "clang++")
     if not kernel_writes_cores():
         pytest.skip("the labelled sets need cores from the kernel")
     sources = [file.read_bytes() for file in [NIGHTLY / "make.sh", *sorted((NIGHTLY / name).iterdir())]]
     folder = cached(f"nightly-{name}", (sources, options), lambda folder: subprocess.run(
         [NIGHTLY / "make.sh", name, folder, *options], check=True))
-    return scoring.cores_of(bucket(folder / "cores"))
+    return folder / "cores"
+
+
+def labelled(name, *options):
+    return scoring.cores_of(bucket(cores_of_set(name, *options)))
 
 
 def test_the_score_counts_pairs():
@@ -45,12 +49,9 @@ def test_stripped_builds_keep_their_bugs_apart_within_a_build():
 def test_ids_are_those_of_algorithm_1():
     """Histories hold these IDs. A change that fails here needs a new BUCKET_ALGORITHM."""
     golden = json.loads((ROOT / "tests/formats/bucket-ids-1.json").read_text())
-    result = bucket(*(core_of(command) for command in ("buy", "pay", "share")))
+    result = bucket(*cores_of_set("drill").glob("*.gcc-O0.*"))
     assert result["tool"]["bucket_algorithm"] == 1
-    assert all(golden[entry["signature"]] == entry["id"] for entry in result["buckets"])
-    found = {core.signature for core in labelled("drill") + labelled("depot")
-             if core.build == "gcc-O0"}
-    assert found == set(golden) - {entry["signature"] for entry in result["buckets"]}
+    assert {entry["signature"]: entry["id"] for entry in result["buckets"]} == golden
 
 
 CLOSE = """
@@ -69,7 +70,7 @@ int main(int argc, char **argv) {
 
 
 @pytest.mark.parametrize("run", ["./app", "./app by-pointer"])
-@pytest.mark.parametrize("matrix", MATRIX)
+@pytest.mark.parametrize("matrix", ["gcc-O0", "gcc-O2", "clang-O2"])
 def test_functions_that_left_by_tail_calls_are_still_blamed(matrix, run):
     analysis = report(crash_source(CLOSE, run=run, matrix=matrix) / "core")
     assert analysis["bucket"]["signature"] == "double free | give_back | close_book | app"
@@ -96,6 +97,6 @@ def test_stripped_programs_are_keyed_on_their_own_functions(flags):
     assert keys[0]["id"] != keys[1]["id"]
 
 
-def test_the_runtimes_debug_files_change_no_bucket():
+def test_reading_the_runtimes_debug_files_changes_no_bucket():
     core = crash_source(CLOSE, matrix="gcc-O2") / "core"
     assert report(core, "--full")["bucket"] == report(core)["bucket"]

@@ -1,6 +1,7 @@
 """The history: statuses across runs, marks, rebucketing, and files that go wrong."""
 
 import contextlib
+import gzip
 import json
 import shutil
 import signal
@@ -190,7 +191,9 @@ def test_only_the_arguments_that_a_rule_reads_are_stored(nights):
     core = core_of("buy SECRET-COUPON")
     assert "SECRET-COUPON" in corewise("bucket", core, "--db", nights.db, "--show-data", "--full",
                                        "--format", "jsonl", *rules).stdout
-    stored = nights.db.read_bytes()
+    with contextlib.closing(sqlite3.connect(nights.db)) as connection:
+        (record,), = connection.execute("SELECT record FROM crashes")
+    stored = nights.db.read_bytes() + gzip.decompress(record)
     assert b"SECRET" not in stored and b'"coupon"' not in stored and b'"cart"' in stored
     assert nights.history("rebucket", *rules)["moves"] == []
 
@@ -212,14 +215,14 @@ def test_a_job_killed_while_writing_loses_nothing(nights):
     saved = report(core_of("buy"))
     many = nights.folder / "many.jsonl"
     many.write_text("".join(json.dumps({**saved, "input": {**saved["input"], "path": str(n)}}) + "\n"
-                            for n in range(1500)))
+                            for n in range(3000)))
     size = nights.db.stat().st_size
     job = start(many, "--db", nights.db, "--run", "2")
     while job.poll() is None and nights.db.stat().st_size == size:
         time.sleep(0.001)
     job.send_signal(signal.SIGKILL)
     job.wait()
-    assert nights.listed("count") in ({"pay": 1}, {"pay": 1, "add": 1500})
+    assert nights.listed("count") in ({"pay": 1}, {"pay": 1, "add": 3000})
     assert by_culprit(nights.run("3", "pay"), "status") == {"pay": "known"}
 
 

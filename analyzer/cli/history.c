@@ -5,10 +5,6 @@
 #include "cli/output.h"
 #include "report/history.h"
 
-#ifndef LIMIT_LOCK_SECONDS
-#define LIMIT_LOCK_SECONDS 30
-#endif
-
 struct history *open_history(const struct options *options, bool create, struct error *err)
 {
     double patience = options->timeout < LIMIT_LOCK_SECONDS ? options->timeout : LIMIT_LOCK_SECONDS;

@@ -7,6 +7,7 @@
 #include "facts/frame_traits_merged.h"
 #include "facts/frame_traits_prototype.h"
 #include "facts/frame_traits_tail.h"
+#include "modules/symtab.h"
 #include "symbols/code_place.h"
 
 enum {
@@ -15,7 +16,8 @@ enum {
     HELPER_CALLS = 32,     /* building an exception's message takes many */
     WRAPPER_CALLS = 4,     /* measure, allocate, give up if that failed, copy */
     WRAPPER_OPERATIONS = 24,
-    ABORT_DEPTH = 4, /* of abort() below the system call that it makes */
+    STARTUP_CODE_SIZE = 256, /* that glibc has before __libc_start_main, to call main() */
+    ABORT_DEPTH = 4,         /* of abort() below the system call that it makes */
 };
 
 #define LARGEST_HELPER KIB(2) /* with no DWARF to suggest that it is one */
@@ -185,12 +187,14 @@ static const struct roles *roles_at(struct code_point point, bool in_library)
 struct examination {
     const struct subject *subject;
     bool aborted;
-    bool deliberate;    /* it aborted or trapped */
-    bool in_library;    /* it was deliberate, or the fault is in the runtime */
-    bool is_static;     /* the runtime is part of the program */
-    unsigned ordinary;  /* how many ordinary functions have been met */
-    bool after_helper;  /* the last frame was a fatal helper */
-    struct frame *done; /* the thread's frames so far, with tail calls put back */
+    bool deliberate;        /* it aborted or trapped */
+    bool in_library;        /* it was deliberate, or the fault is in the runtime */
+    bool is_in_code;        /* the fault is, so no wrapper is to blame for a bad jump */
+    uint64_t runtime_start; /* in a static executable; or 0 */
+    bool is_static;         /* the runtime is part of the program */
+    unsigned ordinary;      /* how many ordinary functions have been met */
+    bool after_helper;      /* the last frame was a fatal helper */
+    struct frame *done;     /* the thread's frames so far, with tail calls put back */
     size_t done_count;
     size_t fault_frame;
 };
@@ -238,9 +242,10 @@ static void apply_role(struct examination *examination, const struct site *site,
     if (frame->never_returns == TRUTH_UNKNOWN)
         frame->never_returns = role->never_returns;
     frame->fatal_helper = truth_of(is_helper);
+    is_thin &= examination->is_in_code;
     frame->thin = truth_of(is_thin && !is_helper);
     examination->after_helper = is_helper;
-    bool may_be_runtime = (examination->is_static && !frame->path) ||
+    bool may_be_runtime = frame->linked_runtime || (examination->is_static && !frame->path) ||
                           (frame->function && (frame->function[0] == '_' ||
                                                string_starts_with(frame->function, "std::")));
     examination->ordinary += !is_helper && !is_thin && !may_be_runtime;
@@ -253,6 +258,9 @@ static void add_site(struct examination *examination, const struct site *site, b
     const struct roles *roles = has_roles ? roles_at(site->point, examination->in_library) : NULL;
     for (size_t i = 0; i < site->frame_count; i++) {
         struct frame frame = site->frames[i];
+        frame.linked_runtime = examination->runtime_start && (!frame.path || frame.extra_source) &&
+                               site->point.module == subject->process->executable &&
+                               site->point.address >= examination->runtime_start;
         if (roles && site->first_role + i < roles->count)
             apply_role(examination, site, &roles->items[site->first_role + i], &frame);
         *ARENA_PUSH(subject->process->arena, examination->done, examination->done_count) = frame;
@@ -363,6 +371,31 @@ static bool is_static(const struct process *process)
     return core_auxv(process->core, AT_BASE, &loader) && loader == 0;
 }
 
+/* Linkers put the C library after the program's own objects, and near its start the function that
+ * the entry point calls. Returns 0 unless the stack bears that out, by a frame that lies before. */
+static uint64_t static_runtime_start(const struct subject *subject)
+{
+    struct code_point entry = {.module = subject->process->executable};
+    struct symbol symbol;
+    if (!module_is_program(subject, entry.module) ||
+        !core_auxv(subject->process->core, AT_ENTRY, &entry.address))
+        return 0;
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    struct body body = body_read(entry, NULL, LARGEST_HELPER, scratch);
+    uint64_t start = symtab_named(entry.module, "__libc_start_main", &symbol) ? symbol.address : 0;
+    for (size_t i = 0; i < body.count && !start; i++) {
+        if (body.operations[i].kind == INSTRUCTION_CALL && body.operations[i].next == body.count)
+            start = body.operations[i].target;
+    }
+    for (size_t i = subject->stack->fault_frame; i < subject->stack->frame_count; i++) {
+        uint64_t address = physical_frame_address(&subject->stack->frames[i]);
+        if (body_index(&body, address) == body.count && address < start &&
+            start - address > STARTUP_CODE_SIZE)
+            return start;
+    }
+    return 0;
+}
+
 void provide_frame_traits(const struct subject *subject)
 {
     const struct crash *crash = subject->crash;
@@ -373,14 +406,17 @@ void provide_frame_traits(const struct subject *subject)
         .subject = subject,
         .aborted = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"),
         .deliberate = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
-                      crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP"),
+                      crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP") ||
+                      crash_text_is(crash, FACT_INSTRUCTION_KIND, "trap"),
         .is_static = is_static(subject->process),
         .fault_frame = thread->fault_frame,
     };
     examination.deliberate |= examination.aborted;
     struct module *faulting = subject->stack->frames[subject->stack->fault_frame].module;
+    examination.is_in_code = faulting != NULL;
     examination.in_library =
         examination.deliberate || (faulting && !module_is_program(subject, faulting));
+    examination.runtime_start = examination.is_static ? static_runtime_start(subject) : 0;
     size_t inner = thread->elided_count ? thread->elided_at : thread->frame_count;
     size_t at = 0;
     while (at < inner)

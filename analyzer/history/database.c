@@ -1,8 +1,12 @@
 #include "history/database.h"
 
+#include <libdeflate.h>
 #include <sqlite3.h>
 
+#include "base/cursor.h"
+#include "base/heap.h"
 #include "base/library.h"
+#include "base/limits.h"
 #include "base/map.h"
 #include "model/report_json.h"
 
@@ -14,6 +18,9 @@
     EACH(sqlite3_exec)                                                                             \
     EACH(sqlite3_prepare_v2)                                                                       \
     EACH(sqlite3_bind_text)                                                                        \
+    EACH(sqlite3_bind_blob64)                                                                      \
+    EACH(sqlite3_column_blob)                                                                      \
+    EACH(sqlite3_column_bytes)                                                                     \
     EACH(sqlite3_bind_int64)                                                                       \
     EACH(sqlite3_step)                                                                             \
     EACH(sqlite3_reset)                                                                            \
@@ -38,6 +45,8 @@ struct history {
     sqlite3 *connection;
     struct map statements; /* by their SQL */
     struct error failure;
+    struct libdeflate_compressor *packer;
+    struct libdeflate_decompressor *unpacker;
 };
 
 static bool has_failed(const struct history *history)
@@ -85,6 +94,10 @@ struct history *database_open(const char *path, bool create, double patience, st
     history->arena = arena;
     history->path = arena_string(arena, path);
     history->api = api;
+    history->packer = libdeflate_alloc_compressor(1);
+    history->unpacker = libdeflate_alloc_decompressor();
+    if (!history->packer || !history->unpacker)
+        heap_exhausted();
 
     /* To SQLite, ":memory:" and "file:..." are not the names of files. */
     const char *file = path[0] == '/' ? path : arena_format(arena, "./%s", path);
@@ -110,6 +123,8 @@ void history_close(struct history *history)
 {
     for_each_statement(history, history->api.sqlite3_finalize);
     history->api.sqlite3_close(history->connection);
+    libdeflate_free_compressor(history->packer);
+    libdeflate_free_decompressor(history->unpacker);
     arena_close(history->arena);
 }
 
@@ -155,6 +170,17 @@ static sqlite3_stmt *prepare(struct history *history, const char *sql)
     return statement;
 }
 
+static int bind_report(const struct history *history, sqlite3_stmt *statement, int index,
+                       const char *json)
+{
+    if (!json)
+        return history->api.sqlite3_bind_text(statement, index, NULL, -1, NULL);
+    size_t room = libdeflate_gzip_compress_bound(history->packer, strlen(json));
+    void *packed = heap_resize(NULL, room, 1);
+    size_t size = libdeflate_gzip_compress(history->packer, json, strlen(json), packed, room);
+    return history->api.sqlite3_bind_blob64(statement, index, packed, size, free);
+}
+
 static struct rows start(struct history *history, const char *sql, const char *types,
                          va_list parameters)
 {
@@ -163,6 +189,9 @@ static struct rows start(struct history *history, const char *sql, const char *t
     for (int i = 0; statement && types[i]; i++) {
         if (types[i] == 'i')
             check(history, api->sqlite3_bind_int64(statement, i + 1, va_arg(parameters, int64_t)));
+        else if (types[i] == 'r')
+            check(history,
+                  bind_report(history, statement, i + 1, va_arg(parameters, const char *)));
         else
             check(history, api->sqlite3_bind_text(statement, i + 1,
                                                   va_arg(parameters, const char *), -1, NULL));
@@ -215,22 +244,34 @@ int64_t rows_number(const struct rows *rows, int column)
     return rows->history->api.sqlite3_column_int64(rows->statement, column);
 }
 
-static const char *borrow_text(const struct rows *rows, int column)
-{
-    return (const char *)rows->history->api.sqlite3_column_text(rows->statement, column);
-}
-
 const char *rows_text(const struct rows *rows, int column, struct arena *arena)
 {
-    return arena_string(arena, borrow_text(rows, column));
+    const unsigned char *text = rows->history->api.sqlite3_column_text(rows->statement, column);
+    return arena_string(arena, (const char *)text);
+}
+
+/* Empty if it is damaged. */
+static struct bytes unpack(const struct rows *rows, int column, struct arena *arena)
+{
+    const struct history *history = rows->history;
+    struct bytes packed = {history->api.sqlite3_column_blob(rows->statement, column), 0};
+    packed.size = (size_t)history->api.sqlite3_column_bytes(rows->statement, column);
+    /* gzip ends with the size of what it holds. */
+    struct cursor end = cursor_over(bytes_slice(packed, packed.size - 4, 4), false);
+    size_t size = cursor_uint(&end, 4);
+    if (size == 0 || size > LIMIT_TEXT_SIZE)
+        return (struct bytes){0};
+    uint8_t *json = ARENA_ARRAY(arena, uint8_t, size);
+    bool is_whole = libdeflate_gzip_decompress(history->unpacker, packed.data, packed.size, json,
+                                               size, NULL) == LIBDEFLATE_SUCCESS;
+    return (struct bytes){json, is_whole ? size : 0};
 }
 
 bool rows_report(const struct rows *rows, int column, struct arena *arena, struct report *report)
 {
-    const char *text = borrow_text(rows, column);
-    struct bytes json = {(const uint8_t *)text, text ? strlen(text) : 0};
-    struct error err;
-    if (report_from_json(&json, "a stored crash", arena, report, &err))
+    struct bytes json = unpack(rows, column, arena);
+    struct error err = {.message = "a stored crash cannot be unpacked"};
+    if (json.size && report_from_json(&json, "a stored crash", arena, report, &err))
         return true;
     struct error failure;
     error_set(&failure, ERROR_OUTPUT, "%s: %s (%s)", rows->history->path,

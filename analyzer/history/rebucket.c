@@ -6,7 +6,7 @@
 static const char temporary_tables[] =
     /* `record` is NULL where the verdict is as it was. */
     "CREATE TEMP TABLE judged (crash INTEGER PRIMARY KEY, run INTEGER, source TEXT, target TEXT, "
-    "site TEXT, callers TEXT, record TEXT);"
+    "site TEXT, callers TEXT, record BLOB);"
     "CREATE TEMP TABLE targets (id TEXT PRIMARY KEY, signature TEXT, quality TEXT, rule TEXT, "
     "title TEXT, mark TEXT DEFAULT 'open', note TEXT, ticket TEXT, marked_at TEXT, "
     "mark_order INTEGER, marked_after INTEGER);";
@@ -77,7 +77,7 @@ static void judge_crash(const struct rows *row, const struct history_judge *judg
         !string_equal(old_rules, verdict->rules_digest))
         report_to_json(&report, JSON_ONE_LINE, &record);
     struct member member = member_of(&report);
-    database_change(row->history, "INSERT INTO judged VALUES (?, ?, ?, ?, ?, ?, ?)", "iittttt",
+    database_change(row->history, "INSERT INTO judged VALUES (?, ?, ?, ?, ?, ?, ?)", "iittttr",
                     rows_number(row, 0), rows_number(row, 1), source, verdict->bucket.id,
                     member.site, member.callers, record.data);
     add_target(row->history, verdict);

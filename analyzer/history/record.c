@@ -96,7 +96,7 @@ static int64_t add_crash(struct recorder *recorder, const char *bucket, const st
                            "INSERT OR IGNORE INTO crashes "
                            "(run, identity, copy, bucket, path, host, site, callers, record) "
                            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                           "ititttttt", recorder->run_id, identity, copy, bucket, member->path,
+                           "ititttttr", recorder->run_id, identity, copy, bucket, member->path,
                            member->host, member->site, member->callers, record);
 }
 

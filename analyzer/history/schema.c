@@ -36,11 +36,12 @@ static const char schema[] =
     "bucket TEXT NOT NULL, run INTEGER NOT NULL, count INTEGER NOT NULL, status TEXT NOT NULL, "
     "PRIMARY KEY (bucket, run)) WITHOUT ROWID;"
 
-    /* `copy` numbers the copies of one crash that one job was given. */
+    /* `copy` numbers the copies of one crash that one job was given. `record` is a report in
+     * JSON, compressed with gzip. */
     "CREATE TABLE crashes ("
     "id INTEGER PRIMARY KEY, run INTEGER NOT NULL, identity TEXT NOT NULL, copy INTEGER NOT NULL, "
     "bucket TEXT NOT NULL, path TEXT NOT NULL, host TEXT, site TEXT, callers TEXT, "
-    "record TEXT NOT NULL, UNIQUE (run, identity, copy));"
+    "record BLOB NOT NULL, UNIQUE (run, identity, copy));"
     "CREATE INDEX crashes_by_bucket ON crashes (bucket, run);"
 
     "PRAGMA application_id = " VALUE_OF(APPLICATION_ID) ";"
