@@ -189,3 +189,15 @@ def test_a_binary_cannot_have_another_file_quoted(name, make):
     core = crash_program({"app.c": source}, f"{make}; $CC $FLAGS -gno-column-info -o app app.c") / "core"
     assert frames_of(core)[0]["file"] == name
     assert "hunter2" not in corewise(core).stdout + corewise(core, "--format", "json").stdout
+
+
+@pytest.mark.parametrize("engine", ["orc", "mcjit"])
+def test_a_jit_objects_dwarf_is_relocated(engine):
+    need("lli")
+    files = {**FILES, "all.c": FILES["ledger.c"] + FILES["main.c"].partition("\n")[2]}
+    folder = crash_program(files, "$CC $FLAGS -c -emit-llvm all.c", f"lli --jit-kind={engine} all.bc",
+                           matrix="clang-O0")
+    thread = crashed_thread(report(folder / "core"))
+    credit, post = thread["frames"][thread["fault_frame"]:][:2]
+    assert (credit["function"], credit["file"], credit["line"]) == ("credit", "ledger.h", 3)
+    assert (post["function"], post["line"], post["args"]["amount"]) == ("post", 3, "25")

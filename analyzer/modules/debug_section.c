@@ -17,6 +17,7 @@
 enum {
     COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which only a recent elf.h has */
     DEFLATE_LONGEST_STEP = 1 << 16,
+    BEST_PACKING = 1 << 15, /* zstd can hold 128 KiB in four bytes */
     SECTION_NAME_SIZE = 40,
     LONGEST_LENGTH_FIELD = 12,
     USUAL_UNIT_SIZE = 1 << 15,
@@ -28,7 +29,8 @@ static void expect_unpacked(struct debug_section *section, enum packing packing,
     section->packed = cursor_bytes(header, cursor_left(header));
     /* The size is the file's claim. Pages cost nothing until they are written, and a refusal
      * loses only this section. */
-    if (!header->failed && size > 0 && size <= LIMIT_SECTION_SIZE && size <= SIZE_MAX)
+    if (!header->failed && size > 0 && size <= LIMIT_SECTION_SIZE &&
+        size / BEST_PACKING <= section->packed.size && size <= SIZE_MAX)
         section->buffer = huge_pages_map((size_t)size);
     if (section->buffer) {
         section->packing = packing;

@@ -100,6 +100,10 @@ static struct bytes main_section(const struct skeleton *skeleton, enum debug_sec
 static bool join(void *data, struct image *candidate)
 {
     struct skeleton *skeleton = data;
+    /* No real one has this link, and libdw would open whatever it names. */
+    if (image_section(candidate, ".gnu_debugaltlink") ||
+        image_section(candidate, ".gnu_debugaltlink.dwo"))
+        return false;
     SCOPED(file_close) const int fd = file_open_regular(image_path(candidate), NULL);
     if (fd < 0)
         return false;

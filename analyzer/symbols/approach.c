@@ -9,7 +9,7 @@ struct lead_up {
 };
 
 struct survey {
-    struct module *module;
+    const struct physical_frame *frame;
     uint64_t goal;
     size_t budget;
 
@@ -18,10 +18,12 @@ struct survey {
     uint64_t last_entry; /* the highest address up to the goal that a jump may lead to */
 };
 
-static bool decode_at(struct module *module, uint64_t address, uint64_t bias,
+static bool decode_at(const struct physical_frame *frame, uint64_t address, uint64_t bias,
                       struct instruction *instruction)
 {
+    struct module *module = frame->module;
     struct code code = {.address = address + bias,
+                        .thumb = arch_is_thumb(module->process->arch, &frame->registers),
                         .bytes = image_bytes_at(module_image(module), address)};
     return instruction_decode(module->process->arch, &code, instruction);
 }
@@ -31,7 +33,7 @@ static bool survey_range(struct survey *survey, uint64_t start, uint64_t end)
     bool holds_goal = start <= survey->goal && survey->goal < end;
     struct instruction instruction;
     for (uint64_t at = start; at < end; at += instruction.size) {
-        if (survey->budget-- == 0 || !decode_at(survey->module, at, 0, &instruction))
+        if (survey->budget-- == 0 || !decode_at(survey->frame, at, 0, &instruction))
             return false;
         enum instruction_kind kind = instruction.kind;
         if (holds_goal && at <= survey->goal)
@@ -58,13 +60,17 @@ static bool survey_function(struct survey *survey, Dwarf_Die *function)
     return true;
 }
 
-static struct lead_up *find_lead_up(struct module *module, const struct code_place *place)
+static struct lead_up *find_lead_up(const struct physical_frame *frame,
+                                    const struct code_place *place)
 {
     struct lead_up *lead_up = ARENA_NEW(place->unit->arena, struct lead_up);
     struct survey survey = {
-        .module = module, .goal = place->address, .budget = LIMIT_FUNCTION_INSTRUCTIONS};
-    if (!survey_function(&survey, &place->scopes.entries[0]))
+        .frame = frame, .goal = place->address, .budget = LIMIT_FUNCTION_INSTRUCTIONS};
+    if (!survey_function(&survey, &place->scopes.entries[0])) {
+        /* Data lies among the code. Only the instruction at the PC itself is certain. */
+        *lead_up = (struct lead_up){place->address, frame->interrupted ? 1 : 0};
         return lead_up;
+    }
     for (size_t i = survey.seen - smaller_of(survey.seen, LONGEST_APPROACH); i < survey.seen; i++) {
         uint64_t address = survey.recent[i % LONGEST_APPROACH];
         if (address >= survey.last_entry && lead_up->count++ == 0)
@@ -73,15 +79,17 @@ static struct lead_up *find_lead_up(struct module *module, const struct code_pla
     return lead_up;
 }
 
-void approach_decode(struct module *module, struct code_place *place, struct approach *approach)
+void approach_decode(const struct physical_frame *frame, struct code_place *place,
+                     struct approach *approach)
 {
+    const struct module *module = frame->module;
     if (!place->lead_up)
-        place->lead_up = find_lead_up(module, place);
+        place->lead_up = find_lead_up(frame, place);
     uint64_t address = place->lead_up->start;
     for (approach->count = 0; approach->count < place->lead_up->count; approach->count++) {
         struct approach_step *step = &approach->steps[approach->count];
         step->address = address + module->bias;
-        if (!decode_at(module, address, module->bias, &step->instruction)) {
+        if (!decode_at(frame, address, module->bias, &step->instruction)) {
             approach->count = 0;
             return;
         }

@@ -3,6 +3,7 @@
 #define COREWISE_SYMBOLS_APPROACH_H
 
 #include "symbols/code_place.h"
+#include "unwind/unwind.h"
 
 enum { LONGEST_APPROACH = 24 };
 
@@ -17,8 +18,9 @@ struct approach {
     size_t count;                                 /* 0 when the code cannot be decoded */
 };
 
-/* `place` has at least one scope.  */
-void approach_decode(struct module *module, struct code_place *place, struct approach *approach);
+/* `place` is the frame's, and has at least one scope.  */
+void approach_decode(const struct physical_frame *frame, struct code_place *place,
+                     struct approach *approach);
 /* The last step before `step` that changed the register. */
 bool approach_writer(const struct approach *approach, int slot, size_t step, size_t *writer);
 

@@ -45,7 +45,7 @@ static char *without_abi_tags(char *name)
         const char *end = strchr(tag, ']');
         if (!end)
             break;
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     }
     return name;
 }

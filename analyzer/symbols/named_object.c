@@ -156,20 +156,27 @@ static bool declares(const struct frame_view *view, Dwarf_Die *variable,
            string_starts_with(symbol->name, name) && strcspn(symbol->name, "@") == strlen(name);
 }
 
-static void find_global(const struct frame_view *view, Dwarf_Die *parent,
-                        const struct symbol *symbol, int depth, struct object *found)
+struct global_search {
+    const struct frame_view *view;
+    const struct symbol *symbol;
+    const void *furthest; /* entry seen; damaged links could lead back, and around many times */
+    struct object *found;
+};
+
+static void find_global(struct global_search *search, Dwarf_Die *parent, int depth)
 {
     Dwarf_Die child;
     FOR_EACH_CHILD(parent, child)
     {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_variable && declares(view, &child, symbol) &&
-            entry_type(&child, &found->type))
-            found->text = entry_name(&child);
-        else if (tag == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
-            find_global(view, &child, symbol, depth + 1, found);
-        if (found->text)
+        if (search->found->text || child.addr <= search->furthest)
             return;
+        search->furthest = child.addr;
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_variable && declares(search->view, &child, search->symbol) &&
+            entry_type(&child, &search->found->type))
+            search->found->text = entry_name(&child);
+        else if (tag == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
+            find_global(search, &child, depth + 1);
     }
 }
 
@@ -186,7 +193,8 @@ bool pointer_in_global(const struct frame_view *view, uint64_t address,
     struct object *global = map_get_named(&unit->globals, key);
     if (!global) {
         global = ARENA_NEW(unit->arena, struct object);
-        find_global(view, &unit->root, &symbol, 0, global);
+        find_global(&(struct global_search){view, &symbol, unit->root.addr, global}, &unit->root,
+                    0);
         map_put_named(&unit->globals, arena_string(unit->arena, key), global, unit->arena);
     }
     *pointer = (struct named_pointer){*global, view->place->activations[0].function};

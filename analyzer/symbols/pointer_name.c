@@ -239,7 +239,7 @@ static bool begin_search(struct search *search, struct process *process, const s
     if (index >= stack->frame_count || !stack->frames[stack->fault_frame].interrupted ||
         !has_own_source(process, index) || !frame_view_open(&search->view))
         return false;
-    approach_decode(stack->frames[index].module, search->view.place, &search->approach);
+    approach_decode(&stack->frames[index], search->view.place, &search->approach);
     search->last = search->approach.count - 1;
     search->registers = stack->frames[stack->fault_frame].registers;
     return search->approach.count > 0;

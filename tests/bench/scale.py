@@ -38,15 +38,17 @@ def rules(bench: Bench, scale: int) -> Arguments:
 
 
 def history(bench: Bench, scale: int) -> Arguments:
+    night_of_cores = bench.many_cores(100)
+
     def record(folder: Path) -> None:
         for night in range(365 * scale // 10):
-            subprocess.run([bench.corewise, "bucket", bench.nightly(), "--db", folder / "crashes.db",
+            subprocess.run([bench.corewise, "bucket", night_of_cores, "--db", folder / "crashes.db",
                             "--run", f"night-{night}"], check=True, stdout=subprocess.DEVNULL,
                            env=ENVIRONMENT)
 
     made = bench.made(f"history-x{scale}", record)
     shutil.copy(made / "crashes.db", made / "tonight.db")
-    return ["bucket", "--jobs", "1", bench.nightly(), "--db", made / "tonight.db"]
+    return ["bucket", "--jobs", "1", night_of_cores, "--db", made / "tonight.db"]
 
 
 def builds(bench: Bench, scale: int) -> Arguments:
