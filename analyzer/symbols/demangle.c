@@ -21,7 +21,8 @@ static void add_piece(const char *piece, size_t length, void *data)
 {
     struct output *output = data;
     size_t taken = smaller_of(length, sizeof output->text - output->length);
-    memcpy(output->text + output->length, piece, taken);
+    if (taken > 0)
+        memcpy(output->text + output->length, piece, taken);
     output->length += taken;
     if (taken < length)
         longjmp(output->full, 1);
