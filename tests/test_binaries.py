@@ -376,7 +376,8 @@ def test_a_binary_that_shrinks_during_a_batch_costs_one_clear_error(tmp_path):
             pipe.write(core.read_bytes())
 
     threading.Thread(target=shrink_between_cores, daemon=True).start()
-    batch = report("bucket", *inputs, "--jobs", 1, status=3)
+    batch = report("bucket", *inputs, "--jobs", 1, status=3,
+                   env={"ASAN_OPTIONS": "handle_sigbus=0"})
     assert [(error["code"], "shrinks" in error["message"]) for error in batch["errors"]] \
         == [("worker-died", True)]
     assert sum(bucket["count"] for bucket in batch["buckets"]) >= 1
