@@ -13,10 +13,6 @@
 #include "base/map.h"
 #include "core/core.h"
 
-#ifndef LIMIT_WATCHED_FOLDERS
-#define LIMIT_WATCHED_FOLDERS 20000
-#endif
-
 enum { HEAD_SIZE = 64, ELF_TYPE_AT = 16, ELF_CORE = 4 };
 
 struct folder {

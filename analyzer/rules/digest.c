@@ -7,7 +7,7 @@
 
 uint64_t digest_of(const char *name, struct span text)
 {
-    return XXH64(text.start, text.length, XXH64(name, strlen(name), 0));
+    return XXH64(name, strlen(name), XXH3_64bits(text.start, text.length));
 }
 
 const char *digest_rules(const struct rules *rules)

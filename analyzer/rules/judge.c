@@ -4,8 +4,12 @@
 
 #include "base/limits.h"
 #include "rules/culprit.h"
+#include "rules/deferred.h"
 #include "rules/evidence.h"
 #include "rules/template.h"
+
+/* From so many crashes on, it pays to have whole rules, which try their cheapest tests first. */
+enum { BATCH_SIZE = 16 };
 
 static int compare_candidates(const void *left, const void *right)
 {
@@ -67,9 +71,9 @@ struct ranking judge_rank(struct matcher *matcher, struct crash *crash)
 {
     struct ranking ranking = {0};
     for (size_t i = 0; i < matcher->rules->count; i++) {
-        const struct rule *rule = matcher->rules->all[i];
+        struct rule *rule = matcher->rules->all[i];
         matcher->gave_up = NULL;
-        if (!rule->disabled && match_rule(matcher, rule))
+        if (!rule->disabled && deferred_match(matcher, rule))
             *ARENA_PUSH(crash->arena, ranking.candidates, ranking.count) =
                 candidate_of(matcher, rule);
         if (matcher->gave_up)
@@ -132,6 +136,8 @@ struct diagnosis candidate_diagnosis(struct candidate *candidate)
 
 void rules_judge(struct rules *rules, struct crash *crash, struct verdict *verdict)
 {
+    if (++rules->crashes_judged == BATCH_SIZE)
+        deferred_finish(rules);
     rules->gave_up = NULL;
     verdict->culprit = culprit_choose(rules, crash);
     if (rules->gave_up)

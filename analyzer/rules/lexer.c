@@ -290,7 +290,7 @@ static size_t symbol_length(const char *at)
     return strchr("{}[],:@?~<>=", at[0]) ? 1 : 0;
 }
 
-static void read_token(struct lexer *lexer, const char *at)
+void lexer_resume(struct lexer *lexer, const char *at)
 {
     lexer->previous_end = at;
     lexer->token = (struct token){0};
@@ -313,7 +313,7 @@ static void read_token(struct lexer *lexer, const char *at)
 struct lexer lexer_over(const struct rule_file *file, struct error *err)
 {
     struct lexer lexer = {.file = file, .err = err};
-    read_token(&lexer, file->text);
+    lexer_resume(&lexer, file->text);
     return lexer;
 }
 
@@ -321,7 +321,7 @@ struct token lexer_take(struct lexer *lexer)
 {
     struct token taken = lexer->token;
     if (taken.kind != TOKEN_END)
-        read_token(lexer, taken.span.start + taken.span.length);
+        lexer_resume(lexer, taken.span.start + taken.span.length);
     return taken;
 }
 
@@ -345,7 +345,7 @@ void lexer_skip_block(struct lexer *lexer)
         } else if (*at++ == '{') {
             depth++;
         } else if (--depth == 0) {
-            read_token(lexer, at);
+            lexer_resume(lexer, at);
             return;
         }
     }

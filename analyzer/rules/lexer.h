@@ -36,6 +36,8 @@ struct lexer {
 };
 
 struct lexer lexer_over(const struct rule_file *file, struct error *err);
+/* Makes the next token the first at or after `at`. */
+void lexer_resume(struct lexer *lexer, const char *at);
 struct token lexer_take(struct lexer *lexer);
 /* Passes over the block that the next token opens, without reading its tokens. */
 void lexer_skip_block(struct lexer *lexer);

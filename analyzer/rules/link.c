@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "rules/deferred.h"
 #include "rules/parser.h"
 
 /* How far a depth-first search has come with one rule or set. */
@@ -122,7 +123,7 @@ static bool follow_supersedes(struct linker *linker, const struct rule *start)
             continue;
         }
         const struct reference *reference = &visit->rule->supersedes[visit->next++];
-        const struct rule *other = map_get_named(&linker->rules->rules_by_id, reference->name);
+        struct rule *other = map_get_named(&linker->rules->rules_by_id, reference->name);
         if (!other && reference->file->shipped)
             continue;
         if (!other)
@@ -132,6 +133,7 @@ static bool follow_supersedes(struct linker *linker, const struct rule *start)
         if (next && next->open)
             return refuse_cycle(linker, visit, next);
         if (!next) {
+            deferred_finish_rule(linker->rules, other);
             next = open_visit(linker, other);
             next->rule = other;
             next->caller = visit;
@@ -161,7 +163,7 @@ bool rules_link(struct rules *rules, struct error *err)
             return false;
     }
     for (size_t i = 0; i < rules->count; i++)
-        if (!map_get(&linker.visits, (uintptr_t)rules->all[i]) &&
+        if (!rules->all[i]->unread && !map_get(&linker.visits, (uintptr_t)rules->all[i]) &&
             !follow_supersedes(&linker, rules->all[i]))
             return false;
     return true;

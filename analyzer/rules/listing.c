@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "model/json_writer.h"
 #include "model/report_json.h"
+#include "rules/deferred.h"
 #include "rules/parser.h"
 #include "rules/template.h"
 
@@ -151,8 +152,9 @@ static void rules_as_markdown(const struct outline *outlines, size_t count, stru
     }
 }
 
-void listing_of_rules(const struct rules *rules, enum listing_style style, struct text *out)
+void listing_of_rules(struct rules *rules, enum listing_style style, struct text *out)
 {
+    deferred_finish(rules);
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct outline *outlines = ARENA_ARRAY(arena, struct outline, rules->count);
     size_t count = 0;

@@ -7,7 +7,7 @@
 enum listing_style { LISTING_TEXT, LISTING_JSON, LISTING_MARKDOWN };
 
 /* These two escape what they write. Disabled rules are left out. */
-void listing_of_rules(const struct rules *rules, enum listing_style style, struct text *out);
+void listing_of_rules(struct rules *rules, enum listing_style style, struct text *out);
 void listing_of_facts(enum listing_style style, struct text *out);
 
 /* A rule or a frame set as a rule file, unescaped. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "rules/deferred.h"
 #include "rules/digest.h"
 #include "rules/syntax.h"
 
@@ -79,6 +80,7 @@ const char *rules_relevant_log(struct rules *rules, const char *log, struct aren
 {
     if (!is_present(log))
         return log;
+    deferred_finish(rules);
     struct span *kept = NULL;
     size_t count = 0;
     SCOPED(text_free) struct text marks = {0};

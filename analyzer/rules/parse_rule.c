@@ -1,4 +1,5 @@
 /* Parses one rule and its fields. */
+#include "rules/deferred.h"
 #include "rules/parser.h"
 #include "rules/template.h"
 
@@ -30,7 +31,6 @@ static void parse_templates(struct parser *parser, struct choice *choice, bool t
 {
     do {
         struct span template = parser_take_text(parser, "a text");
-        template_note_arguments(parser->rules, template);
         *ARENA_PUSH(parser->arena, choice->templates, choice->template_count) = template;
     } while (takes_list && lexer_accept(&parser->lexer, ","));
 }
@@ -89,7 +89,7 @@ static void parse_or_skip_example(struct parser *parser, struct rule *rule)
     parse_example(parser, example);
 }
 
-static void parse_fields(struct parser *parser, struct rule *rule)
+void parse_fields(struct parser *parser, struct rule *rule)
 {
     struct lexer *lexer = &parser->lexer;
     for (struct span opening = parser_open_block(parser); parser_block_goes_on(parser, opening);) {
@@ -163,9 +163,10 @@ void parse_rule(struct parser *parser)
     parser->label_use_count = 0;
     parser->labels = parser->groups = (struct string_list){0};
 
-    parse_fields(parser, rule);
+    if (parser->thorough || !deferred_skip(lexer, rule))
+        parse_fields(parser, rule);
     rule->source = parser_span_from(parser, start);
-    if (!rule->when)
+    if (!rule->when && !rule->unread)
         lexer_fail(lexer, id, "add `when { ... }`, with the tests that a crash must pass",
                    "the rule `%s` has no `when`", rule->id);
     if (parser->thorough && !lexer->failed)

@@ -60,8 +60,6 @@ static void refuse_name(struct parser *parser, struct span where, const char *na
 
 static void check_scope(struct parser *parser, struct span where, const struct path *path)
 {
-    if (path->kind == PATH_ARGUMENT)
-        map_put_named(&parser->rules->arguments, path->argument, parser->rules, parser->arena);
     if (path->label && parser->set)
         lexer_fail(&parser->lexer, where, "test the frame's own attributes",
                    "a frame set cannot read the culprit, which frame sets choose");

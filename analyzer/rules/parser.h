@@ -45,6 +45,7 @@ void parser_refuse_keyword(struct parser *parser, const char *what, const char *
 
 /* parse_rule.c */
 void parse_rule(struct parser *parser);
+void parse_fields(struct parser *parser, struct rule *rule);
 
 /* parse_test.c */
 struct test *parse_test_line(struct parser *parser);

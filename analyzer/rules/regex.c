@@ -14,6 +14,7 @@ enum {
     REMEMBERED_LENGTH = 512,
     MEMO_SIZE = 4 << 20,
     RECENT_COUNT = 64,
+    SPARE_ANSWERS = 256,    /* in a row, for regexes that are yet to be read */
     FILTERED_SUBJECTS = 32, /* after so many, compiling pays */
     MATCH_HEAP_KIB = 32 << 10,
 };
@@ -44,6 +45,7 @@ struct regexes {
     struct arena *memo_arena;
     struct map memo; /* string to answers: 0 for not yet asked, or else an enum truth plus 1 */
     size_t memo_size;
+    size_t row_size;
     struct recent recent[RECENT_COUNT];
     uint64_t epoch;
 };
@@ -77,6 +79,11 @@ struct regex *regexes_add(struct regexes *regexes, struct span source)
     *regex = (struct regex){
         .owner = regexes, .source = source, .index = regexes->count++, .next = regexes->first};
     regexes->first = regex;
+    if (regexes->count > regexes->row_size) {
+        regexes->row_size = regexes->count + SPARE_ANSWERS;
+        regexes->memo = (struct map){0};
+        regexes->epoch++;
+    }
     return regex;
 }
 
@@ -163,9 +170,9 @@ static uint8_t *answers_for(struct regexes *regexes, const char *subject)
     uint8_t *answers = map_get_named(&regexes->memo, subject);
     if (!answers && regexes->memo_size < MEMO_SIZE) {
         struct arena *arena = regexes->memo_arena;
-        answers = ARENA_ARRAY(arena, uint8_t, regexes->count);
+        answers = ARENA_ARRAY(arena, uint8_t, regexes->row_size);
         map_put_named(&regexes->memo, arena_string(arena, subject), answers, arena);
-        regexes->memo_size += regexes->count + length + sizeof(struct map_slot);
+        regexes->memo_size += regexes->row_size + length + sizeof(struct map_slot);
     }
     *recent = (struct recent){subject, answers, regexes->epoch};
     return answers;

@@ -13,7 +13,7 @@ struct regexes;
 struct regexes *regexes_open(struct arena *arena);
 void regexes_close(struct regexes *regexes);
 
-/* `source` is a TOKEN_REGEX, and is borrowed. All regexes are added before any is tested. */
+/* `source` is a TOKEN_REGEX, and is borrowed. */
 struct regex *regexes_add(struct regexes *regexes, struct span source);
 /* Call this whenever a string that was tested may have been freed or changed. */
 void regexes_forget_addresses(struct regexes *regexes);
@@ -27,6 +27,7 @@ void regex_group_names(const struct regex *regex, struct string_list *names, str
 /* Unknown when the match runs into its limit. */
 enum truth regex_test(struct regex *regex, const char *subject);
 /* The part of `subject` that a named group matches, or the whole regex if `group` is NULL. */
-enum truth regex_find(struct regex *regex, const char *subject, const char *group, struct span *found);
+enum truth regex_find(struct regex *regex, const char *subject, const char *group,
+                      struct span *found);
 
 #endif

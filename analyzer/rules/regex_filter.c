@@ -103,11 +103,21 @@ static void add_character(struct filter *filter, struct branch *branch, char c)
         branch->position = NULL;
 }
 
+static bool is_plain(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
 static void read_atom(struct filter *filter, struct branch *branch)
 {
     char c = *filter->at++;
+    if (branch->position && branch->length == 0 && !filter->caseless && c != *branch->position &&
+        is_plain(c) && is_plain(*filter->at)) {
+        branch->possible = false; /* most alternatives fail at their first letter */
+        return;
+    }
     bool is_escaped = c == '\\' && !isalnum((unsigned char)*filter->at);
-    if (is_escaped || isalnum((unsigned char)c) || (c != '#' && !strchr("\\^$.[(?*+{\x85", c))) {
+    if (is_escaped || is_plain(c) || (c != '#' && !strchr("\\^$.[(?*+{\x85", c))) {
         add_character(filter, branch, (char)(is_escaped ? *filter->at++ : c));
         return;
     }
@@ -128,6 +138,26 @@ static void read_atom(struct filter *filter, struct branch *branch)
     branch->position = c == '^' && repetition == ONCE ? filter->subject : NULL;
 }
 
+/* To the end of an alternative whose outcome is settled. An option such as (?i) reaches past it. */
+static void skip_branch(struct filter *filter)
+{
+    for (size_t depth = 0; !filter->gave_up;) {
+        const char *at = filter->at += strcspn(filter->at, depth ? "\\[()#/" : "\\[()#/|");
+        if (at >= filter->end || *at == '|' || (*at == ')' && depth-- == 0))
+            return;
+        filter->at++;
+        if (*at == '\\')
+            filter->gave_up = strchr("Qc", *filter->at++) != NULL;
+        else if (*at == '[')
+            skip_class(filter);
+        else if (*at == '(')
+            filter->gave_up = at[1] == '*' || (at[1] == '?' && !strchr(":=!<", at[2]));
+        else if (*at == '#')
+            filter->gave_up = filter->spaced;
+        depth += *at == '(';
+    }
+}
+
 static bool read_alternatives(struct filter *filter, const char *position, bool matters)
 {
     for (bool possible = false;; filter->at++) {
@@ -135,10 +165,14 @@ static bool read_alternatives(struct filter *filter, const char *position, bool 
         for (skip_spacing(filter); !filter->gave_up && filter->at < filter->end &&
                                    *filter->at != '|' && *filter->at != ')';
              skip_spacing(filter))
-            read_atom(filter, &branch);
+            if (branch.possible)
+                read_atom(filter, &branch);
+            else
+                skip_branch(filter);
         require_literal(filter, &branch);
         possible |= branch.possible;
-        if (filter->gave_up || filter->at >= filter->end || *filter->at != '|')
+        if (filter->gave_up || (possible && filter->depth == 0) || filter->at >= filter->end ||
+            *filter->at != '|')
             return possible;
     }
 }

@@ -19,6 +19,19 @@ struct loader {
     struct error *err;
 };
 
+/* From the text, since most shipped rules are never parsed. One too many does no harm. */
+static void note_arguments(struct rules *rules, const char *text)
+{
+    static const char prefix[] = "arg.";
+    for (const char *at = text; (at = strstr(at, prefix));) {
+        const char *name = at += strlen(prefix);
+        while (is_word_character(*at))
+            at++;
+        map_put_named(&rules->arguments, arena_substring(rules->arena, name, (size_t)(at - name)),
+                      rules, rules->arena);
+    }
+}
+
 static bool load_text(struct loader *loader, const char *name, const char *text, bool shipped)
 {
     struct rules *rules = loader->rules;
@@ -28,6 +41,7 @@ static bool load_text(struct loader *loader, const char *name, const char *text,
         map_put_named(&loader->texts, text, loader, rules->arena);
         rules->has_user_files = true;
     }
+    note_arguments(rules, text);
     struct rule_file *file = ARENA_NEW(rules->arena, struct rule_file);
     *file = (struct rule_file){name, text, shipped};
     return parse_file(rules, file, loader->err);

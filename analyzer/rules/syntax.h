@@ -171,6 +171,11 @@ struct rule {
     struct test *when;
     struct example *examples; /* a shipped rule's are read only when `thorough` */
     size_t example_count;
+
+    /* While a shipped rule has only its ID and source; see deferred.h. */
+    const char *body;
+    const char *unread; /* the rest of `when`; NULL once the rule is whole */
+    struct test *lines_read;
 };
 
 struct rules {
@@ -178,6 +183,7 @@ struct rules {
     struct regexes *regexes;
     bool thorough;
     bool has_user_files;
+    size_t crashes_judged;
     struct rule **all; /* by ID, once loaded */
     size_t count;
     struct map rules_by_id;

@@ -329,17 +329,3 @@ const char *template_outline(struct span template, struct arena *arena)
 {
     return walk_whole((struct walk){.source = template, .arena = arena});
 }
-
-void template_note_arguments(struct rules *rules, struct span template)
-{
-    static const char marker[] = ".arg.";
-    const char *end = template.start + template.length;
-    for (const char *at = template.start;
-         (at = memmem(at, (size_t)(end - at), marker, strlen(marker)));) {
-        const char *name = at += strlen(marker);
-        while (is_word_character(*at))
-            at++;
-        map_put_named(&rules->arguments, arena_substring(rules->arena, name, (size_t)(at - name)),
-                      rules, rules->arena);
-    }
-}

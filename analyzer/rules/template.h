@@ -19,7 +19,5 @@ void template_check(struct span template, const struct template_scope *scope);
 const char *template_fill(struct span template, const struct witness *witness, bool names_bucket);
 /* For a list of rules: the words that hold for any crash, with <name> for each value. */
 const char *template_outline(struct span template, struct arena *arena);
-/* Records the arguments that it reads, for rules_read_argument(). */
-void template_note_arguments(struct rules *rules, struct span template);
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "rules/culprit.h"
+#include "rules/deferred.h"
 #include "rules/evidence.h"
 #include "rules/judge.h"
 #include "rules/match_stack.h"
@@ -234,7 +235,8 @@ static void explain_outcome(struct matcher *matcher, const struct rule *rule,
 
 void rules_why(struct rules *rules, const char *id, struct crash *crash, struct text *out)
 {
-    const struct rule *rule = map_get_named(&rules->rules_by_id, id);
+    struct rule *rule = map_get_named(&rules->rules_by_id, id);
+    deferred_finish_rule(rules, rule);
     struct culprit culprit = culprit_choose(rules, crash);
     struct matcher matcher = matcher_for(rules, crash, &culprit);
     explain_outcome(&matcher, rule, judge_rank(&matcher, crash), out);

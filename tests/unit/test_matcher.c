@@ -196,11 +196,26 @@ static void the_regex_filter_never_rules_out_a_match(void **state)
     assert_true(ruled_out > 10000);
 }
 
+/* The digest covers each rule's text, as far as its reader took it to go. */
+static void shipped_rules_end_where_a_full_parse_says(void **state)
+{
+    (void)state;
+    struct error err;
+    SCOPED(rules_close)
+    struct rules *quick = rules_open(&(struct rule_options){.no_user_rules = true}, &err);
+    SCOPED(rules_close)
+    struct rules *thorough =
+        rules_open(&(struct rule_options){.no_user_rules = true, .thorough = true}, &err);
+    assert_non_null(thorough);
+    assert_string_equal(quick->digest, thorough->digest);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_a_naive_matcher_in_any_order),
         cmocka_unit_test(the_regex_filter_never_rules_out_a_match),
+        cmocka_unit_test(shipped_rules_end_where_a_full_parse_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
