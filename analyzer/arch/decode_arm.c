@@ -97,6 +97,8 @@ static bool decode_single(const struct code *code, const cs_insn *found, size_t 
     int base = slot_of((int)memory->mem.base);
     int64_t displacement =
         memory->mem.disp > 0 && memory->subtracted ? -memory->mem.disp : memory->mem.disp;
+    if (strchr(found->op_str, ':')) /* NEON's alignment, which Capstone gives as a displacement */
+        displacement = 0;
     bool adds_after = at + 1 < arm->op_count;
     if (arm->writeback || adds_after)
         mark_written(instruction, base);

@@ -38,26 +38,32 @@ static const struct access_form access_forms[] = {
     {0xe30c, RXY, READS, 8, true},    {0xe312, RXY, READS, 4, true},
     {0xe314, RXY, READS, 4, true},    {0xe315, RXY, READS, 2, true},
     {0xe316, RXY, READS, 4, true},    {0xe318, RXY, READS, 4, true},
-    {0xe320, RXY, READS, 8, false},   {0xe321, RXY, READS, 8, false},
-    {0xe324, RXY, WRITES, 8, false},  {0xe350, RXY, WRITES, 4, false},
-    {0xe358, RXY, READS, 4, true},    {0xe370, RXY, WRITES, 2, false},
-    {0xe372, RXY, WRITES, 1, false},  {0xe373, RXY, READS, 1, true},
-    {0xe376, RXY, READS, 1, true},    {0xe377, RXY, READS, 1, true},
-    {0xe380, RXY, READS, 8, true},    {0xe381, RXY, READS, 8, true},
-    {0xe382, RXY, READS, 8, true},    {0xe390, RXY, READS, 1, true},
-    {0xe391, RXY, READS, 2, true},    {0xe394, RXY, READS, 1, true},
-    {0xe395, RXY, READS, 2, true},    {0xe544, RS, WRITES, 2, false},
-    {0xe548, RS, WRITES, 8, false},   {0xe54c, RS, WRITES, 4, false},
-    {0xe554, RS, READS, 2, false},    {0xe555, RS, READS, 2, false},
-    {0xe558, RS, READS, 8, false},    {0xe559, RS, READS, 8, false},
-    {0xe55c, RS, READS, 4, false},    {0xe55d, RS, READS, 4, false},
-    {0xe706, RX, READS, 16, false},   {0xe707, RX, READS, 1, false},
-    {0xe70e, RX, WRITES, 16, false},  {0xe737, RS, READS, 1, false},
-    {0xe73f, RS, WRITES, 1, false},   {0xeb04, RSY, READS, 8, true},
-    {0xeb24, RSY, WRITES, 8, false},  {0xeb30, RSY, UPDATES, 8, true},
-    {0xeb52, RSY, WRITES, 1, false},  {0xeb55, RSY, READS, 1, false},
-    {0xeb6a, RSY, UPDATES, 4, false}, {0xeb7a, RSY, UPDATES, 8, false},
-    {0xebe8, RSY, UPDATES, 8, true},  {0xebf8, RSY, UPDATES, 4, true},
+    {0xe319, RXY, READS, 4, true},    {0xe31a, RXY, READS, 4, true},
+    {0xe31e, RXY, READS, 4, true},    {0xe330, RXY, READS, 4, false},
+    {0xe331, RXY, READS, 4, false},   {0xe320, RXY, READS, 8, false},
+    {0xe321, RXY, READS, 8, false},   {0xe324, RXY, WRITES, 8, false},
+    {0xe350, RXY, WRITES, 4, false},  {0xe358, RXY, READS, 4, true},
+    {0xe370, RXY, WRITES, 2, false},  {0xe372, RXY, WRITES, 1, false},
+    {0xe373, RXY, READS, 1, true},    {0xe376, RXY, READS, 1, true},
+    {0xe377, RXY, READS, 1, true},    {0xe380, RXY, READS, 8, true},
+    {0xe381, RXY, READS, 8, true},    {0xe382, RXY, READS, 8, true},
+    {0xe390, RXY, READS, 1, true},    {0xe391, RXY, READS, 2, true},
+    {0xe394, RXY, READS, 1, true},    {0xe395, RXY, READS, 2, true},
+    {0xe544, RS, WRITES, 2, false},   {0xe548, RS, WRITES, 8, false},
+    {0xe54c, RS, WRITES, 4, false},   {0xe554, RS, READS, 2, false},
+    {0xe555, RS, READS, 2, false},    {0xe558, RS, READS, 8, false},
+    {0xe559, RS, READS, 8, false},    {0xe55c, RS, READS, 4, false},
+    {0xe55d, RS, READS, 4, false},    {0xe706, RX, READS, 16, false},
+    {0xe707, RX, READS, 1, false},    {0xe70e, RX, WRITES, 16, false},
+    {0xe737, RS, READS, 1, false},    {0xe73f, RS, WRITES, 1, false},
+    {0xeb04, RSY, READS, 8, true},    {0xeb24, RSY, WRITES, 8, false},
+    {0xeb30, RSY, UPDATES, 8, true},  {0xeb52, RSY, WRITES, 1, false},
+    {0xeb55, RSY, READS, 1, false},   {0xeb6a, RSY, UPDATES, 4, false},
+    {0xeb7a, RSY, UPDATES, 8, false}, {0xebe8, RSY, UPDATES, 8, true},
+    {0xebe2, RSY, READS, 8, true},    {0xebe3, RSY, WRITES, 8, false},
+    {0xebf2, RSY, READS, 4, true},    {0xebf3, RSY, WRITES, 4, false},
+    {0xebf4, RSY, UPDATES, 4, true},  {0xebf6, RSY, UPDATES, 4, true},
+    {0xebf8, RSY, UPDATES, 4, true},
 };
 
 static int first_of(uint64_t word)
@@ -168,6 +174,11 @@ static bool decode_branch(const struct code *code, uint64_t word, uint32_t opcod
             mark_indirect(instruction,
                           through == RETURN_ADDRESS ? INSTRUCTION_RETURN : INSTRUCTION_JUMP,
                           through);
+        return true;
+    case 0x47: /* bc, for jump tables */
+        instruction->kind = first_of(word) == ALWAYS ? INSTRUCTION_JUMP
+                            : first_of(word)         ? INSTRUCTION_BRANCH
+                                                     : INSTRUCTION_NOP;
         return true;
     case 0xa704:
     case 0xc004: /* brc, brcl */
