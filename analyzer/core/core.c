@@ -51,14 +51,22 @@ static uint64_t find_page_size(const struct core *core)
 static void infer_signature_bits(struct core *core)
 {
     uint64_t capabilities;
-    if (!core->arch || !core->arch->signs_return_addresses || core->mapping_count == 0 ||
+    if (!core->arch || !core->arch->signs_return_addresses || core->reader->signature_bits ||
+        core->mapping_count == 0 ||
         (core_auxv(core, AT_HWCAP, &capabilities) && !(capabilities & CAN_SIGN_ADDRESSES)))
         return;
     uint64_t highest = core->mappings[core->mapping_count - 1].end - 1;
     uint64_t above = UINT64_MAX << FEWEST_ADDRESS_BITS;
     while (highest & above)
         above <<= 1;
-    core->reader->possible_signature_bits = above;
+    /* Where the core has its code mapped, that tells a signed address from a wild one. */
+    for (size_t i = 0; i < core->mapping_count; i++) {
+        if (core->mappings[i].permits & PERMIT_EXECUTE) {
+            core->reader->possible_signature_bits = above;
+            return;
+        }
+    }
+    core->reader->signature_bits = above;
 }
 
 /* Stacks and libraries' data are small. Of a large heap, little but the ends is ever read. */

@@ -243,7 +243,8 @@ static void signatures_are_stripped_with_and_without_the_mask(void **state)
         add_thread(&made, 1, SEGV);
         if (with_mask)
             synthetic_words(&made, "LINUX", NT_ARM_PAC_MASK, (uint64_t[]){mask, mask}, 2);
-        add_memory(&made, 0xffff80000000, 0x1000, "");
+        synthetic_segment(&made,
+                          (struct synthetic_segment){0xffff80000000, 0x1000, PERMIT_EXECUTE, {0}});
         SCOPED(opened_core_close) struct opened_core opened;
         struct core *core = opened_core_synthesise(&opened, &made);
 
