@@ -90,7 +90,7 @@ def test_a_plain_core_from_a_pipe(plain):
 
 @each_format
 def test_a_cut_compressed_core_gives_what_it_holds(tool, plain, save):
-    noise = random.Random(1).randbytes(1 << 20)
+    noise = random.Random(1).randbytes(1 << 19)
     data = packed(tool, with_last_segment_of(plain, len(noise)) + noise, *["-B4"] * (tool == "lz4"))
     analysis = analyse(save(data[: len(data) // 2]))
     assert names(analysis)[:4] == FRAMES

@@ -38,6 +38,8 @@ class Core:
             while at < segment["offset"] + segment["dumped"]:
                 owner, size, kind = struct.unpack_from(self.order + "III", self.data, at)
                 end = at + 12 + (owner + 3 & ~3) + (size + 3 & ~3)
+                if kind == NT_PRPSINFO:
+                    self.data[at + 21] = ord("R")  # the state's letter, which only kernels set
                 kept += self.data[at:end] * (kind in kinds)
                 at = end
             self.data[segment["offset"] : segment["offset"] + len(kept)] = kept

@@ -4,11 +4,6 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/limits.h"
-
-#ifndef LIMIT_DECODER_MEMORY
-#define LIMIT_DECODER_MEMORY GIB(3)
-#endif
 
 enum { CODEC_MAGIC_SIZE = 6 };
 

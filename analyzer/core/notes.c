@@ -34,7 +34,7 @@ struct note_walk {
     size_t signalled_thread;
     int current_signal;
     uint64_t bytes_left;
-    bool by_debugger, has_siginfo, has_register_sets;
+    bool by_debugger, has_siginfo, lacks_state;
 
     size_t read_size;
     struct extent window;
@@ -146,11 +146,13 @@ static const char *fixed_string(struct bytes field, struct arena *arena)
     return length ? arena_substring(arena, (const char *)field.data, length) : NULL;
 }
 
-static void read_process_info(struct core *core, struct bytes contents)
+static void read_process_info(struct note_walk *walk, struct bytes contents)
 {
+    struct core *core = walk->core;
     enum { SIZE_WITH_WIDE_IDS = 128 }; /* some 32-bit CPUs have 16-bit user IDs, and some not */
     size_t pid_at = core->word_size == 8 ? 24 : contents.size == SIZE_WITH_WIDE_IDS ? 16 : 12;
     struct cursor cursor = core_cursor(core, contents);
+    walk->lacks_state = cursor_uint(&cursor, 2) == 0; /* pr_state and its letter */
     cursor_seek(&cursor, pid_at);
     core->pid = cursor_int(&cursor, 4);
     core->parent_pid = cursor_int(&cursor, 4);
@@ -207,7 +209,6 @@ static void read_note(struct note_walk *walk, const struct note *note, uint64_t 
             reader->file_note = copy_contents(walk, note->contents, &reader->file_note_size);
         return;
     }
-    walk->has_register_sets |= !is_generic || note->type == NT_FPREGSET;
     if (!is_generic && note->contents.size > USEFUL_SIZE)
         return;
 
@@ -217,7 +218,7 @@ static void read_note(struct note_walk *walk, const struct note *note, uint64_t 
         read_status(walk, contents);
     } else if (note->type == NT_PRPSINFO) {
         if (!core->pid && !core->name && !core->command_line)
-            read_process_info(core, contents);
+            read_process_info(walk, contents);
     } else if (note->type == NT_SIGINFO) {
         read_siginfo(walk, contents);
     } else if (note->type == NT_AUXV && !reader->auxv.data) {
@@ -298,11 +299,10 @@ static enum core_writer guess_writer(const struct note_walk *walk)
     const struct core_reader *reader = walk->core->reader;
     if (walk->by_debugger || reader->has_sections)
         return WRITER_DEBUGGER;
-    if (walk->has_siginfo || walk->has_register_sets || reader->file_note)
+    if (walk->has_siginfo || reader->file_note)
         return WRITER_KERNEL;
-    bool has_all_notes = reader->note_segment_count == 1 &&
-                         reader->notes->offset + reader->notes->size <= reader->store.size;
-    return has_all_notes && reader->auxv.size ? WRITER_QEMU : WRITER_UNKNOWN;
+    /* An old kernel writes as few notes as QEMU does, but fills in the process's state. */
+    return walk->lacks_state && reader->auxv.size ? WRITER_QEMU : WRITER_UNKNOWN;
 }
 
 static void keep_threads(struct note_walk *walk)
