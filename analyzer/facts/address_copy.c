@@ -8,19 +8,21 @@
 
 enum { NONE = -1, DEEPEST_CALLER = 3 };
 
+/* The first argument of each is a buffer. */
 struct copier {
     const char *name;
-    int written, read, length; /* which argument each is */
+    bool reads_first;
+    int source, length; /* which argument each is */
 };
 
 static const struct copier copiers[] = {
-    {"memcpy", 0, 1, 2},        {"memmove", 0, 1, 2},       {"mempcpy", 0, 1, 2},
-    {"memset", 0, NONE, 2},     {"memcmp", 0, 1, 2},        {"bcmp", 0, 1, 2},
-    {"memchr", NONE, 0, 2},     {"bzero", 0, NONE, 1},      {"strncpy", 0, 1, 2},
-    {"stpncpy", 0, 1, 2},       {"strcpy", 0, 1, NONE},     {"stpcpy", 0, 1, NONE},
-    {"strcat", 0, 1, NONE},     {"strcmp", 0, 1, NONE},     {"strncmp", 0, 1, NONE},
-    {"strlen", NONE, 0, NONE},  {"strnlen", NONE, 0, NONE}, {"strchr", NONE, 0, NONE},
-    {"strrchr", NONE, 0, NONE}, {"strcasecmp", 0, 1, NONE},
+    {"memcpy", false, 1, 2},       {"memmove", false, 1, 2},      {"mempcpy", false, 1, 2},
+    {"memset", false, NONE, 2},    {"memcmp", true, 1, 2},        {"bcmp", true, 1, 2},
+    {"memchr", true, NONE, 2},     {"bzero", false, NONE, 1},     {"strncpy", false, 1, 2},
+    {"stpncpy", false, 1, 2},      {"strcpy", false, 1, NONE},    {"stpcpy", false, 1, NONE},
+    {"strcat", true, 1, NONE},     {"strcmp", true, 1, NONE},     {"strncmp", true, 1, NONE},
+    {"strlen", true, NONE, NONE},  {"strnlen", true, NONE, NONE}, {"strchr", true, NONE, NONE},
+    {"strrchr", true, NONE, NONE}, {"strcasecmp", true, 1, NONE},
 };
 
 /* Knows memcpy in memcpy@plt, __memcpy_chk and __memcpy_avx_unaligned. */
@@ -135,15 +137,21 @@ static void read_repeated(const struct subject *subject, const struct copier *co
     }
 }
 
+static void add_buffer(const struct subject *subject, int index, struct copy_call *copy)
+{
+    if (argument_at_call(subject, index, &copy->buffers[copy->buffer_count]))
+        copy->buffer_count++;
+}
+
 static void read_arguments(const struct subject *subject, const struct copier *copier,
                            struct copy_call *copy)
 {
+    enum access access = subject->fault->access;
     copy->has_length = argument_at_call(subject, copier->length, &copy->length);
-    if (argument_at_call(subject, copier->written, &copy->buffers[copy->buffer_count]))
-        copy->buffer_count++;
-    if (subject->fault->access != ACCESS_WRITE &&
-        argument_at_call(subject, copier->read, &copy->buffers[copy->buffer_count]))
-        copy->buffer_count++;
+    if (access != ACCESS_READ || copier->reads_first)
+        add_buffer(subject, 0, copy);
+    if (access != ACCESS_WRITE)
+        add_buffer(subject, copier->source, copy);
 }
 
 void provide_copy_call(const struct subject *subject, struct copy_call *copy)

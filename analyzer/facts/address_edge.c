@@ -164,44 +164,67 @@ static bool is_filled_to_edge(const struct subject *subject, const struct edge *
            edge->run.last->permits & PERMIT_WRITE && memory_word(process, last, &word) && word != 0;
 }
 
-static bool has_neighbour_inside(const struct subject *subject, const struct mapping *mapping)
+/* Whether a register or a local points into the mapping, less than `reach` below the fault. */
+static bool has_neighbour_inside(const struct subject *subject, const struct mapping *mapping,
+                                 uint64_t reach)
 {
     uint64_t words[NEARBY_WORDS];
     size_t count = address_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
-        if (words[i] >= mapping->start && words[i] < mapping->end)
+        if (words[i] >= mapping->start && words[i] < mapping->end &&
+            subject->fault->address - words[i] < reach)
             return true;
     return false;
 }
 
-/* Without the pointer, only code that repeats can be seen to walk over an edge. */
-static const char *sign_of_crossing(const struct subject *subject, const struct mapping *mapping,
-                                    const struct edge *edge)
+/* Whether the access is known to have begun outside, or to be a single one. Without its pointer,
+ * only code that repeats can be seen to walk over an edge. */
+static bool cannot_have_crossed(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
-    if (fault->decoded && fault->instruction.count_register == NO_REGISTER &&
-        !crash_text(subject->crash, FACT_COPY_FUNCTION)) {
-        bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
-        if (function_scan_at(subject->process, fault->instruction_at, thumb).in_loop == TRUTH_FALSE)
-            return "";
-    }
-    if (is_filled_to_edge(subject, edge))
-        return "contents";
-    return has_neighbour_inside(subject, mapping) ? "neighbour" : "";
+    if (!fault->decoded || fault->instruction.count_register != NO_REGISTER ||
+        crash_text(subject->crash, FACT_COPY_FUNCTION))
+        return false;
+    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
+    return fault->is_indexed ||
+           function_scan_at(subject->process, fault->instruction_at, thumb).in_loop == TRUTH_FALSE;
 }
 
+static const char *sign_of_crossing(const struct subject *subject, const struct copy_call *copy,
+                                    const struct mapping *mapping, const struct edge *edge)
+{
+    if (cannot_have_crossed(subject))
+        return "";
+    if (copy->has_length && edge->is_end)
+        return has_neighbour_inside(subject, mapping, copy->length) ? "pointer" : "";
+    if (is_filled_to_edge(subject, edge))
+        return "contents";
+    return has_neighbour_inside(subject, mapping, UINT64_MAX) ? "neighbour" : "";
+}
+
+/* Far from the edge it is a bad index, unless the index is the length of a copy. */
 static const struct mapping *overrun_by_pointer(const struct subject *subject, struct edge *edge)
 {
     const struct fault *fault = subject->fault;
     const struct mapping *mapping =
         fault->has_pointer ? core_mapping_at(subject->process->core, fault->pointer) : NULL;
-    return edge_of(subject, mapping, edge) && edge->distance < REACH ? mapping : NULL;
+    bool is_copy = crash_text(subject->crash, FACT_COPY_FUNCTION) != NULL;
+    return edge_of(subject, mapping, edge) && (edge->distance < REACH || is_copy) ? mapping : NULL;
+}
+
+static bool has_bad_buffer(const struct subject *subject, const struct copy_call *copy)
+{
+    for (size_t i = 0; i < copy->buffer_count; i++)
+        if (!fault_is_allowed(subject->process, copy->buffers[i], subject->fault->access))
+            return true;
+    return false;
 }
 
 void provide_edge(const struct subject *subject, const struct copy_call *copy)
 {
     struct crash *crash = subject->crash;
-    if (subject->fault->access == ACCESS_EXECUTE)
+    crash_set_absent(crash, FACT_EDGE_SIDE);
+    if (subject->fault->access == ACCESS_EXECUTE || has_bad_buffer(subject, copy))
         return;
     struct edge edge;
     const char *crossed = "pointer";
@@ -210,12 +233,10 @@ void provide_edge(const struct subject *subject, const struct copy_call *copy)
         mapping = overrun_by_pointer(subject, &edge);
     if (!mapping) {
         mapping = nearer_edge(subject, &edge);
-        crossed = mapping ? sign_of_crossing(subject, mapping, &edge) : NULL;
+        crossed = mapping ? sign_of_crossing(subject, copy, mapping, &edge) : NULL;
     }
-    if (!mapping) {
-        crash_set_absent(crash, FACT_EDGE_SIDE);
+    if (!mapping)
         return;
-    }
     crash_set_text(crash, FACT_EDGE_SIDE, edge.is_end ? "end" : "start");
     crash_set_number(crash, FACT_EDGE_DISTANCE, edge.distance);
     crash_set_text(crash, FACT_EDGE_MAPPING, mapping_in_words(subject->process, mapping));

@@ -1,7 +1,7 @@
 /* Finds the freed heap block that a bad pointer was read from, by the marks that glibc's free()
  * leaves. A small block gets a link to the next free one in its first word, mangled with its own
  * address >> 12 ("safe-linking"), and in the thread's cache a random key in its second. A larger
- * block is marked in the header that follows it, or joins the top of the heap. */
+ * block goes into a bin, or joins the top of the heap. */
 #include "facts/address.h"
 #include "facts/register_origin.h"
 #include "modules/memory.h"
@@ -10,8 +10,7 @@ enum {
     LINK_SHIFT = 12,
     BLOCK_ALIGNMENT = 16,
     LARGEST_LINKED = 0x410,
-    PREVIOUS_IN_USE = 1, /* flags in a header's size */
-    IS_MAPPED = 2,
+    IS_MAPPED = 2, /* a flag in a header's size */
     SIZE_FLAGS = 7,
     WIDEST_OFFSET = 256, /* between a pointer and the fault, where the pointer is not known */
 };
@@ -61,14 +60,15 @@ static bool looks_random(const struct core *core, uint64_t word)
     return !core_mapping_at(core, word);
 }
 
-static bool is_marked_by_next(struct process *process, const struct block *block)
+/* A larger free block is in a doubly linked list, and the header after it repeats its size. */
+static bool is_in_bin(struct process *process, const struct block *block)
 {
     size_t word = process->core->word_size;
-    uint64_t next = block->address + block->size;
-    uint64_t previous_size;
-    uint64_t header;
-    return memory_word(process, next - 2 * word, &previous_size) && previous_size == block->size &&
-           memory_word(process, next - word, &header) && header != 0 && !(header & PREVIOUS_IN_USE);
+    uint64_t header = block->address - 2 * word;
+    uint64_t back;
+    uint64_t repeated;
+    return memory_word(process, block->link + 3 * word, &back) && back == header &&
+           memory_word(process, header + block->size, &repeated) && repeated == block->size;
 }
 
 static bool is_top(struct process *process, const struct block *block)
@@ -90,7 +90,7 @@ static bool read_freed(struct process *process, uint64_t address, struct block *
         return true;
     }
     block->surely_free = true;
-    if (is_marked_by_next(process, block))
+    if (is_in_bin(process, block))
         return true;
     if (!is_top(process, block))
         return false;

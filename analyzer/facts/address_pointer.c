@@ -43,6 +43,7 @@ static void find_pointer_in_operand(const struct core *core, struct fault *fault
     if (operand->thread_local || (!has_base && !has_index))
         return;
 
+    fault->is_indexed = has_index;
     /* Code that is not position-independent has an array's address in the instruction. */
     if (!has_base || (core_mapping_at(core, displacement) && !core_mapping_at(core, base)))
         set_pointer(fault, displacement, NO_REGISTER);
@@ -62,6 +63,7 @@ static void look_behind_sum(const struct subject *subject)
     const struct term *terms = origin.terms;
     if (!origin.has_terms || terms[0].value + terms[1].value != fault->pointer)
         return;
+    fault->is_indexed |= terms[0].is_variable && terms[1].is_variable;
     for (size_t i = 0; i < COUNT_OF(origin.terms); i++) {
         const struct term *other = &terms[1 - i];
         /* A constant that is large enough to be an address may be the pointer. */

@@ -33,6 +33,7 @@ struct fault {
     bool has_pointer;
     uint64_t pointer;
     int pointer_register; /* or NO_REGISTER */
+    bool is_indexed;      /* the address is a pointer plus another variable */
 };
 
 /* For a stack whose signal an instruction may have raised. */

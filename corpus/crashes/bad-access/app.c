@@ -213,6 +213,26 @@ static void unmapped(void)
     credit((struct account *)(pages + 4 * PAGE), 5);
 }
 
+/* The source began just where the destination ends, but nothing ran over from there. */
+static void unmapped_source(void)
+{
+    char *pages = lone_pages(4, PROT_READ | PROT_WRITE);
+    munmap(pages + 2 * PAGE, 2 * PAGE);
+    copy_body(pages, pages + 2 * PAGE, 200);
+}
+
+/* An array whose elements happen to look like the headers of free blocks. */
+static void header_like(void)
+{
+    struct buffer {
+        struct node *data;
+        size_t flags, length, capacity;
+    } *buffers = calloc(8, sizeof *buffers);
+    for (int i = 0; i < 8; i++)
+        buffers[i].length = buffers[i].capacity = 64;
+    first_value(&buffers[2].data);
+}
+
 static void huge_index(void)
 {
     lookup(malloc(64), 1L << 28);
@@ -239,6 +259,8 @@ int main(int argc, char **argv)
         {"truncated-file", truncated_file},
         {"unmapped", unmapped},
         {"huge-index", huge_index},
+        {"unmapped-source", unmapped_source},
+        {"header-like", header_like},
         {0},
     };
     return run_scenario(scenarios, argc, argv);
