@@ -31,9 +31,9 @@ def diagnoses(frames):
     ("pin-unsafe-read", None, "bt", "pin.unsafe-read"),
     ("pin-splay-recursion", None, "bt 60", "pin.splay-recursion"),
     ("pin-splay-recursion", "mutual", "bt 60", "pin.splay-recursion"),
-    ("pin-splay-recursion", "healthy", "bt", "pin.cctlib-frame"),
+    ("pin-splay-recursion", "healthy", "bt 60", "pin.cctlib-frame"),
     ("unwinder-mixup", None, "bt", "abi.unwinder-mixup"),
-    ("stack-overflow", None, "bt 100", "stack.recursion"),
+    ("stack-overflow", None, "bt 40", "stack.recursion"),
 ])
 def test_the_cause_comes_first(case, variant, command, rule, matrix):
     for rules in diagnoses(backtrace(case, matrix, variant, command)):

@@ -94,29 +94,26 @@ static bool find_by_frames(const struct subject *subject, struct binding *bindin
     return false;
 }
 
-static bool returns_to_resolver(struct process *process, const struct module *module, uint64_t from,
-                                uint64_t to)
-{
-    uint64_t word;
-    for (; from < to && memory_word(process, from, &word); from += process->core->word_size)
-        if (memory_is_code(process, word) == TRUTH_TRUE && is_in_resolver(process, module, word))
-            return true;
-    return false;
-}
-
 /* Without the loader's unwind tables: the three words, above a return address into the resolver. */
 static bool find_by_search(const struct subject *subject, struct binding *binding)
 {
     struct process *process = subject->process;
-    uint64_t sp;
-    if (!registers_get(&subject->fault->frame->registers, process->arch->sp_register, &sp))
+    const struct physical_frame *frame = subject->fault->frame;
+    uint64_t returns[RESOLVER_DEPTH]; /* the first few into the loader */
+    size_t return_count = 0;
+    uint64_t slot;
+    uint64_t word;
+    if (!registers_get(&frame->registers, process->arch->sp_register, &slot))
         return false;
-    uint64_t slot = sp;
-    uint64_t caller;
-    for (size_t i = 0; i < RESOLVER_WORDS && memory_word(process, slot, &caller); i++) {
-        if (memory_is_code(process, caller) == TRUTH_TRUE && read_binding(process, slot, binding) &&
-            process_module_at(process, caller) == binding->module)
-            return returns_to_resolver(process, binding->module, sp, slot);
+    for (size_t i = 0; i < RESOLVER_WORDS && memory_word(process, slot, &word); i++) {
+        const struct module *module =
+            memory_is_code(process, word) == TRUTH_TRUE ? process_module_at(process, word) : NULL;
+        if (module == frame->module && return_count < COUNT_OF(returns))
+            returns[return_count++] = word;
+        if (module && read_binding(process, slot, binding) && binding->module == module)
+            for (size_t j = 0; j < return_count; j++)
+                if (is_in_resolver(process, module, returns[j]))
+                    return true;
         slot += process->core->word_size;
     }
     return false;
