@@ -307,7 +307,7 @@ def test_module_with_the_wrong_file_or_address_is_not_used():
 
 
 @pytest.mark.parametrize("compiler, qemu", [("arm-linux-gnueabihf-gcc", "qemu-arm"),
-                                            ("aarch64-linux-gnu-gcc", "qemu-aarch64")])
+                                            ("powerpc64-linux-gnu-gcc", "qemu-ppc64")])
 def test_a_dynamic_program_under_qemu(tmp_path, compiler, qemu):
     need(compiler, qemu)
     root = "/usr/" + compiler.removesuffix("-gcc")
@@ -317,7 +317,7 @@ def test_a_dynamic_program_under_qemu(tmp_path, compiler, qemu):
     (tmp_path / "live").rename(tmp_path / "kept")
     analysis = report(core, "--search", tmp_path / "kept", "--sysroot", root)
     assert has_true_stack(analysis)
-    assert module(analysis, "libc.so.6")["status"] == "unverified"
+    assert {entry["status"] for entry in analysis["modules"]} == {"unverified"}
     hosts = report(core, "--search", built(), "--search", built(rebuilt=True, compiler=compiler))
     assert not set(STACK) & set(names(hosts))
     assert module(hosts, "app")["status"] == "mismatch"

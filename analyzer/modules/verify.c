@@ -181,7 +181,9 @@ static bool dynamic_agrees(const struct module *module, const struct image *imag
         if (tag == DT_NULL)
             break;
         uint64_t found = cursor_uint(&live, word);
-        if (value && found != value && found != live_address(process, bias, value))
+        /* The loader may also rewrite entries that are special to a CPU, as on ppc64. */
+        bool is_fixed = value && (tag < DT_LOPROC || tag > DT_HIPROC);
+        if (is_fixed && found != value && found != live_address(process, bias, value))
             return false;
     }
     return true;
