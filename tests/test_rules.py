@@ -148,7 +148,7 @@ def test_rules_come_from_folders_and_the_configuration(rules, tmp_path):
 
 def test_templates_and_evidence_give_the_values_and_nothing_more(rules):
     analysis = judge(*rules("""rule a {
-        title "Disk {disk} in {f.function}:{f.line}, {fault.address|no address}, {culprit.file}"
+        title "Disk {disk} in {f.function}:{f.line}, {fault.address|no address}, {culprit.file}, {t|nobody}, {t.function|nameless}"
         when {
             input.kind == backtrace, signal.name == SIGSEGV, signal.name != SIGBUS
             known signal.name, not process.name == "other"
@@ -156,10 +156,11 @@ def test_templates_and_evidence_give_the_values_and_nothing_more(rules):
             stack {
                 ...
                 f: function ~ /flush/, arg.cache == 0
-                module ~ /timer/
+                t: module ~ /timer/
             }
         } }"""))
-    assert analysis["diagnoses"][0]["title"] == "Disk 7 in cache_flush:88, no address, page.c"
+    assert re.fullmatch("Disk 7 in cache_flush:88, no address, page.c, .*(libtimer|0x7ff).*, nameless",
+                        analysis["diagnoses"][0]["title"])
     assert analysis["diagnoses"][0]["evidence"] == [
         "the signal is SIGSEGV", 'the log says "ERROR disk 7 is full"',
         "frame 1 is cache_flush, with cache=0x0", "frame 2 is in libtimer.so.1"]

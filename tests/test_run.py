@@ -137,7 +137,8 @@ def test_a_child_with_a_cleared_environment_counts(app, here):
 
 @needs_cores
 def test_old_cores_are_not_mistaken_for_new(app, here):
-    assert signatures(here, app) == [STORE]
+    subprocess.run(["sh", "-c", f"{app}; true"], cwd=here, preexec_fn=core_limit(None), check=True)
+    assert signatures(here, "true") == []
     old = next(here.glob("core*")).name
     assert signatures(here, f"touch {old}; mkdir copy; cp {old} copy/") == []
 

@@ -126,7 +126,7 @@ static bool find_token(const struct core *core, const char *token, bool *is_ours
     return found;
 }
 
-bool family_owns(const struct family *family, const struct core *core)
+bool family_owns(const struct family *family, const struct core *core, bool nearby)
 {
     bool is_ours = false;
     if (find_token(core, family->token, &is_ours))
@@ -134,6 +134,9 @@ bool family_owns(const struct family *family, const struct core *core)
     const struct relative *relative = map_get(&family->seen, (uint64_t)core->pid);
     if (!relative)
         relative = map_get(&family->seen, (uint64_t)core->parent_pid);
-    /* With a cleared environment, and gone between two looks. */
-    return relative ? relative->descends : core->process_group == getpgrp();
+    if (relative)
+        return relative->descends;
+    /* With a cleared environment, and gone between two looks. A lower pid is an earlier process's.
+     */
+    return nearby && core->process_group == getpgrp() && core->pid > getpid();
 }

@@ -25,7 +25,8 @@ struct census family_look(struct family *family, void (*each)(void *data, const 
                           void *data);
 void family_add(struct family *family, int64_t pid);
 
-/* Whether the core is a descendant's. Others may crash in the same folder at the same time. */
-bool family_owns(const struct family *family, const struct core *core);
+/* Whether the core is a descendant's. Others may crash in the same folder at the same time. One
+ * that shows no sign either way counts only if it lies `nearby`. */
+bool family_owns(const struct family *family, const struct core *core, bool nearby);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/limits.h"
 #include "model/value.h"
 #include "pipeline/coredumpctl.h"
@@ -94,8 +95,8 @@ static void watch_likely_folders(struct harvest *harvest, struct string_list com
 
 struct harvest harvest_open(struct string_list command, struct arena *arena)
 {
-    struct harvest harvest = {
-        .arena = arena, .settings = core_settings_read(arena), .start = time(NULL)};
+    struct harvest harvest = {.arena = arena, .settings = core_settings_read(arena)};
+    clock_gettime(CLOCK_REALTIME_COARSE, &harvest.start);
     const char *token = arena_format(arena, "%d-%" PRIu64 ".", (int)getpid(), now_ms());
     const char *outer = getenv(FAMILY_VARIABLE); /* one run may be inside another */
     harvest.family = (struct family){.arena = arena, .token = token};
@@ -127,20 +128,35 @@ void harvest_expect(struct harvest *harvest, int64_t pid)
     *ARENA_PUSH(harvest->arena, harvest->expected, harvest->expected_count) = pid;
 }
 
+static bool is_new(const struct harvest *harvest, int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+           (status.st_mtim.tv_sec != harvest->start.tv_sec
+                ? status.st_mtim.tv_sec > harvest->start.tv_sec
+                : status.st_mtim.tv_nsec > harvest->start.tv_nsec);
+}
+
+/* Where the command's cores are expected, as opposed to merely possible. */
+static bool is_nearby(const struct harvest *harvest, const char *path)
+{
+    SCOPED(free) char *here = getcwd(NULL, 0);
+    return !harvest->settings.is_relative ||
+           (here && string_starts_with(path, path_join(here, "", harvest->arena)));
+}
+
 /* Whether to report the core. One that cannot be read is reported, as damaged, if it is new. */
-static bool claim(struct harvest *harvest, int fd, int64_t *pid)
+static bool claim(struct harvest *harvest, int fd, bool nearby, int64_t *pid)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct error err;
-    struct stat status;
     SCOPED(source_close) struct source source;
     bool opened = source_open(&source, arena_format(arena, "/proc/self/fd/%d", fd), &err);
     SCOPED(core_close) struct core *core = opened ? core_open(&source, arena, &err) : NULL;
     *pid = core ? core->pid : 0;
     if (*pid == 0)
-        return (core || err.kind == ERROR_DAMAGED) && fstat(fd, &status) == 0 &&
-               status.st_uid == geteuid() && status.st_mtime >= harvest->start;
-    if (!family_owns(&harvest->family, core) || map_get(&harvest->found, core->identity))
+        return (core || err.kind == ERROR_DAMAGED) && nearby && is_new(harvest, fd);
+    if (!family_owns(&harvest->family, core, nearby) || map_get(&harvest->found, core->identity))
         return false;
     map_put(&harvest->found, core->identity, harvest, harvest->arena);
     map_put(&harvest->found, (uint64_t)*pid, harvest, harvest->arena);
@@ -204,7 +220,7 @@ static void gather_files(struct gathering *gathering)
         int64_t pid = 0;
         if (cores[i].displaced != (turn >= count) ||
             !is_first_sight(gathering, arena_format(arena, "file %d", cores[i].fd)) ||
-            !claim(harvest, cores[i].fd, &pid))
+            !claim(harvest, cores[i].fd, is_nearby(harvest, cores[i].path), &pid))
             continue;
         const char *path = arena_string(arena, cores[i].path);
         if (cores[i].displaced)
@@ -218,15 +234,15 @@ static void gather_files(struct gathering *gathering)
 static void gather_from_systemd(struct gathering *gathering)
 {
     struct harvest *harvest = gathering->harvest;
-    struct string_list pids = coredumpctl_list(harvest->start, harvest->arena);
+    struct string_list pids = coredumpctl_list(harvest->start.tv_sec, harvest->arena);
     for (size_t i = 0; i < pids.count; i++) {
         struct error ignored;
         int64_t pid = 0;
         SCOPED(file_close)
         const int fd =
             is_first_sight(gathering, pids.items[i]) ? file_open_temporary(&ignored) : -1;
-        if (fd >= 0 && coredumpctl_dump(pids.items[i], harvest->start, fd, harvest->arena) &&
-            claim(harvest, fd, &pid))
+        if (fd >= 0 && coredumpctl_dump(pids.items[i], harvest->start.tv_sec, fd, harvest->arena) &&
+            claim(harvest, fd, true, &pid))
             keep_copy(gathering, fd, ".", pid, "came from systemd");
     }
 }

@@ -14,7 +14,7 @@ struct harvest {
     struct family family;
     const char *variable; /* the value that the command must get for FAMILY_VARIABLE */
     struct core_watch *watch;
-    time_t start;
+    struct timespec start;
     uint64_t looked_at; /* in milliseconds */
     int64_t *expected;  /* pids that are known to have dumped core */
     size_t expected_count;

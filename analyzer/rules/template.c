@@ -171,8 +171,9 @@ static struct value read_value(const struct walk *walk, const struct slot *slot)
     const struct frame *frame = label ? witness_frame(witness, label) : NULL;
     if (frame) {
         struct value value = path_read(&path, witness->crash, frame);
-        if (value.state != VALUE_PRESENT && slot->ending == '}' && path.kind == PATH_ATTRIBUTE &&
-            path.id == ATTRIBUTE_FUNCTION)
+        bool wants_name = path.kind == PATH_ATTRIBUTE && path.id == ATTRIBUTE_FUNCTION &&
+                          (slot->ending == '}' || !path.label);
+        if (value.state != VALUE_PRESENT && wants_name)
             return value_of_text(TYPE_TEXT, stand_in_name(walk, frame));
         return value;
     }
