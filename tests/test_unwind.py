@@ -211,3 +211,11 @@ def test_libunwind_is_not_given_another_cpus_core():
                       "--unwinder", "libunwind")
     assert messages(analysis, "unwinder-unavailable")
     assert (analysis["tool"]["unwinder"], names(analysis)[:2]) == ("native", ["credit", "settle"])
+
+
+def test_frame_pointers_cross_a_whole_overflow_with_no_binaries(root):
+    core = crash_source(RECURSION % 10**8, matrix="gcc-O0") / "core"
+    whole, alone = report(core), report_in_root(core, root)
+    assert whole["facts"]["stack.depth"] > 100000
+    assert alone["facts"]["stack.depth"] >= whole["facts"]["stack.depth"] - 3
+    assert not messages(alone, "limit")

@@ -43,10 +43,13 @@ enum stop fallback_from_bad_pc(struct step *step)
 static bool guess_with_frame_record(struct step *step)
 {
     bool has_record = frame_record_step(step);
-    if (!step->place->module || step->place->site->row)
+    struct place *place = step->place;
+    if (!place->module || place->site->row || (has_record && place->keeps_frame_record))
         return has_record;
-    uint64_t end = has_record ? step->return_address_at + 1 : UINT64_MAX;
-    return scan_step(step, SCAN_FOR_EVIDENCE, end) || (has_record && frame_record_step(step));
+    if (scan_step(step, SCAN_FOR_EVIDENCE, has_record ? step->return_address_at + 1 : UINT64_MAX))
+        return true;
+    place->keeps_frame_record = has_record;
+    return has_record && frame_record_step(step);
 }
 
 /* On the way from compiled code into the JVM's interpreter the stack grows by the arguments, so

@@ -126,7 +126,7 @@ static bool find_dead_frame(struct process *process, bool everywhere, struct fir
     return search_below_stack(&search) || (everywhere && search_writable_memory(&search));
 }
 
-bool first_signal_after_return(struct process *process, struct first_signal *first)
+bool first_signal_after_return(struct process *process, bool thorough, struct first_signal *first)
 {
     const struct core *core = process->core;
     const struct core_thread *thread = &core->threads[0];
@@ -141,7 +141,8 @@ bool first_signal_after_return(struct process *process, struct first_signal *fir
         return first->handled;
     }
     /* On ppc64 a thread still seems to be in sigreturn, but under some other number. */
-    bool surely_a_fault = by_itself == TRUTH_TRUE && core->signal.number != LINUX_SIGABRT &&
+    bool surely_a_fault = thorough && by_itself == TRUTH_TRUE &&
+                          core->signal.number != LINUX_SIGABRT &&
                           !(in_system_call && trap_marks_faults(process->arch));
     if (find_dead_frame(process, surely_a_fault, first))
         return true;

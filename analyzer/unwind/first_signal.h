@@ -10,7 +10,8 @@
 bool first_signal_in_frame(struct process *process, struct signal_frame frame,
                            struct first_signal *first);
 
-/* For a handler that raised the signal while it was blocked, and then returned. */
-bool first_signal_after_return(struct process *process, struct first_signal *first);
+/* For a handler that raised the signal while it was blocked, and then returned. Its frame is sought
+ * below the stack pointer, and with `thorough` wherever an alternate stack could be. */
+bool first_signal_after_return(struct process *process, bool thorough, struct first_signal *first);
 
 #endif

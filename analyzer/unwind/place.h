@@ -34,6 +34,7 @@ struct place {
     struct site *site;
     enum truth is_code;
     enum truth has_cfi;
+    bool keeps_frame_record; /* no nearer caller was found than the one that its record names */
     bool has_call;
     struct call call;          /* that comes before it */
     struct place *last_caller; /* in a sprint */

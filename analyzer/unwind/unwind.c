@@ -1,22 +1,68 @@
 #include "unwind/unwind.h"
 
+#include "unwind/delivery.h"
 #include "unwind/disagreement.h"
+#include "unwind/first_signal.h"
 #include "unwind/libunwind_engine.h"
 #include "unwind/walk.h"
 
-void unwind_thread(struct process *process, const struct core_thread *thread,
-                   enum unwinder unwinder, struct arena *arena, struct stack *stack)
+static void swap_with_first(const struct core *core, size_t index)
 {
-    if (!process->arch || !thread->has_registers) {
-        *stack = (struct stack){.thread = thread, .stop = STOP_NO_REGISTERS};
-        if (thread == &process->core->threads[0])
-            stack->signal.info = process->core->signal;
+    struct core_thread first = core->threads[0];
+    core->threads[0] = core->threads[index];
+    core->threads[index] = first;
+}
+
+static bool first_thread_faulted(struct process *process)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    const struct core_thread *thread = &process->core->threads[0];
+    struct stack stack;
+    if (!thread->has_registers)
+        return false;
+    walk_thread(process, thread, NULL, arena, &stack);
+    return stack.signal.handled || first_signal_after_return(process, false, &stack.signal);
+}
+
+/* A handler that repeats its signal with kill() has it blocked, so any other thread takes it. */
+static void put_faulting_thread_first(struct process *process)
+{
+    const struct core *core = process->core;
+    if (core->thread_count < 2 || delivery_ended_itself(core) != TRUTH_TRUE ||
+        core->signal.code != LINUX_SI_USER || first_thread_faulted(process))
         return;
+    for (size_t i = 1; i < core->thread_count; i++) {
+        swap_with_first(core, i);
+        if (first_thread_faulted(process))
+            return;
+        swap_with_first(core, i);
     }
+}
+
+static void walk_by(enum unwinder unwinder, struct process *process,
+                    const struct core_thread *thread, struct arena *arena, struct stack *stack)
+{
     if (unwinder == UNWINDER_LIBUNWIND && libunwind_walk(process, thread, arena, stack))
         return;
     walk_thread(process, thread, NULL, arena, stack);
     struct stack other;
     if (unwinder == UNWINDER_BOTH && libunwind_walk(process, thread, arena, &other))
         disagreement_warn(process, stack, &other);
+}
+
+void unwind_thread(struct process *process, const struct core_thread *thread,
+                   enum unwinder unwinder, struct arena *arena, struct stack *stack)
+{
+    bool is_first = thread == &process->core->threads[0];
+    if (!process->arch || !thread->has_registers) {
+        *stack = (struct stack){.thread = thread, .stop = STOP_NO_REGISTERS};
+        if (is_first)
+            stack->signal.info = process->core->signal;
+        return;
+    }
+    if (is_first)
+        put_faulting_thread_first(process);
+    walk_by(unwinder, process, thread, arena, stack);
+    if (is_first && !stack->signal.handled)
+        first_signal_after_return(process, true, &stack->signal);
 }

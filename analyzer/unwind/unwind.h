@@ -53,7 +53,9 @@ struct stack {
     size_t occurrence_count;
 };
 
-/* Always gives a stack, perhaps empty; gaps become the crash's warnings. */
+/* Always gives a stack, perhaps empty; gaps become the crash's warnings. Begin with the core's
+ * first thread: if that only took a signal which another's crash handler sent, the two change
+ * places. */
 void unwind_thread(struct process *process, const struct core_thread *thread,
                    enum unwinder unwinder, struct arena *arena, struct stack *stack);
 

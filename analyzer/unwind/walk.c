@@ -170,6 +170,4 @@ void walk_thread(struct process *process, const struct core_thread *thread,
 
     fold_index(&walk.fold, walk.fault_depth, &stack->fault_frame);
     fold_finish(&walk.fold, arena, stack);
-    if (walk.took_signal && !stack->signal.handled)
-        first_signal_after_return(process, &stack->signal);
 }

@@ -69,6 +69,20 @@ static void aborts(void)
     settle();
 }
 
+OPAQUE void on_fault_kill(int number)
+{
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+    pause();
+}
+
+static void kills(void)
+{
+    static const struct scenario in_thread = {"settle", settle};
+    handle(SIGSEGV, on_fault_kill, 0);
+    run_in_thread(&in_thread);
+}
+
 static void nested(void)
 {
     handle(SIGABRT, on_fault_raise, SA_NODEFER);
@@ -167,10 +181,11 @@ static void terminated(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"raises", raises},     {"returns", returns},       {"aborts", aborts},
-        {"nested", nested},     {"runs-away", runs_away},   {"deep", deep},
-        {"division", division}, {"abort", abort_handled},   {"watchdog", watchdog},
-        {"profiler", profiler}, {"terminated", terminated}, {NULL, NULL},
+        {"raises", raises},     {"returns", returns},   {"aborts", aborts},
+        {"kills", kills},       {"nested", nested},     {"runs-away", runs_away},
+        {"deep", deep},         {"division", division}, {"abort", abort_handled},
+        {"watchdog", watchdog}, {"profiler", profiler}, {"terminated", terminated},
+        {NULL, NULL},
     };
     for (int i = 2; i < argc; i++) {
         if (strcmp(argv[i], "bare") == 0)
