@@ -9,6 +9,7 @@ when the crashed thread shows the case's `frames` in order and, from the first o
 """
 
 import collections
+import concurrent.futures
 import re
 import shutil
 import subprocess
@@ -18,7 +19,8 @@ import pytest
 
 from harness import all_cases, crashed_thread, environment, report
 
-SECONDS = 20
+CPU_SECONDS = 10
+JOBS = 4
 GDB_NAMES = """
 import gdb
 frame = gdb.newest_frame()
@@ -29,12 +31,9 @@ while frame:
 
 
 def output_of(command, folder):
-    try:
-        output = subprocess.run(command, cwd=folder, env=environment(), capture_output=True,
-                                stdin=subprocess.DEVNULL, timeout=SECONDS, check=False).stdout
-    except subprocess.TimeoutExpired as expired:
-        output = expired.stdout or b""
-    return output.decode(errors="replace")
+    limited = ["sh", "-c", f'ulimit -c 0; ulimit -t {CPU_SECONDS}; exec "$@"', "sh", *command]
+    return subprocess.run(limited, cwd=folder, env=environment(), stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, errors="replace", check=False).stdout
 
 
 def by_gdb(executable, folder):
@@ -102,9 +101,11 @@ def print_table(tools, verdicts):
 def main():
     peers = [name for name in PEERS if shutil.which(name)]
     verdicts, beaten = collections.defaultdict(list), False
-    for case in chosen_cases(sys.argv[1] if len(sys.argv) > 1 else ""):
+    pool = concurrent.futures.ThreadPoolExecutor(JOBS)
+    cases = chosen_cases(sys.argv[1] if len(sys.argv) > 1 else "")
+    for case, future in [(case, pool.submit(judge, case, peers)) for case in cases]:
         try:
-            result = judge(case, peers)
+            result = future.result()
         except (pytest.skip.Exception, AssertionError) as reason:
             print(f"{case.label}: left out: {reason}", file=sys.stderr)
             continue
