@@ -10,9 +10,11 @@ __attribute__((noinline)) static char *add_page(int index)
 
 int main(void)
 {
-    for (int index = 0;; index++) {
+    /* Where the limit is far above the usual ones, give up before the kernel runs out of memory. */
+    for (int index = 0; index < 1100000; index++) {
         volatile char *page = add_page(index);
         if (page == MAP_FAILED)
             return *page;
     }
+    return 0;
 }
