@@ -166,10 +166,15 @@ int main(int argc, char **argv)
 
 
 def copied(keep_header):
-    """A crash in ledger.so, which the program read into anonymous memory. The file `output` starts
-    with its base and the address of its .text."""
+    """A crash in ledger.so, which the program read into anonymous memory."""
     build = """$CC $FLAGS -fPIC -shared -o ledger.so ledger.c; $CC $FLAGS -o app copier.c
         nm ledger.so | awk '/ledger_post/ {print $1}' >places
         objdump -h ledger.so | awk '$2 == ".text" {print $4}' >>places"""
     return crash_program({**FILES, "copier.c": COPIER}, build,
                          "./app $(cat places)" + ("" if keep_header else " wipe"), name="copier")
+
+
+def copied_to(folder):
+    """The base of that copy, and the address of its .text."""
+    found = re.search(r"^(0x\w+) (0x\w+)$", (folder / "output").read_text(), re.MULTILINE)
+    return int(found[1], 16), int(found[2], 16)

@@ -55,8 +55,8 @@ int main(int argc, char **argv)
 """
 
 
-def places(flags="", run="./app"):
-    folder = crash_source(PLACES, f"-D_GNU_SOURCE {flags}", run)
+def places(flags="", run="./app", **how):
+    folder = crash_source(PLACES, f"-D_GNU_SOURCE {flags}", run, **how)
     shown = [line.split() for line in (folder / "output").read_text().split("\n")]
     kinds, addresses = zip(*(words for words in shown if len(words) == 2 and words[1][:2] == "0x"))
     return list(kinds), report("addr", folder / "core", *addresses)["addresses"]
@@ -69,6 +69,13 @@ def places(flags="", run="./app"):
 def test_each_kind_of_memory(flags, run):
     kinds, found = places(flags, run)
     assert len(kinds) == 14
+    assert [entry["mapping"]["kind"] for entry in found] == kinds
+
+
+def test_each_kind_of_memory_in_a_debuggers_core():
+    need("gdb")
+    run = "gdb -q -nx -batch -ex run -ex 'generate-core-file core' ./app"
+    kinds, found = places(run=run, makes_core=True)
     assert [entry["mapping"]["kind"] for entry in found] == kinds
 
 

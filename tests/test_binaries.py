@@ -9,8 +9,8 @@ import threading
 import pytest
 from harness import (case_folder, corewise, crash_program, crash_source, crashed_thread,
                      kernel_writes_cores, names, need, report)
-from shop import (NO_HEADERS, STACK, build_id, built, copied, crash, gdb_number, has_true_stack,
-                  hide_note, module, poke, segments, split_debug, tool, warnings)
+from shop import (NO_HEADERS, STACK, build_id, built, copied, copied_to, crash, gdb_number,
+                  has_true_stack, hide_note, module, poke, segments, split_debug, tool, warnings)
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 NO_ID = "-Wl,--build-id=none"
@@ -185,8 +185,9 @@ def test_bad_options_are_refused(moved, tmp_path):
         assert "--module" in corewise(moved, "--module", typed, status=2).stderr
 
 
-@pytest.mark.parametrize("headers, file_note", [("", True), ("", False), (NO_HEADERS, True)],
-                         ids=["whole", "no-files", "no-headers"])
+@pytest.mark.parametrize("headers, file_note", [
+    ("", True), pytest.param("", False, marks=needs_kernel), (NO_HEADERS, True),
+], ids=["whole", "no-files", "no-headers"])
 def test_a_program_started_through_the_loader(tmp_path, headers, file_note):
     core = crash(tmp_path, run=f"{headers}{LOADER} ../live/app")
     if not file_note:
@@ -288,7 +289,7 @@ def test_a_library_copied_into_anonymous_memory():
 @pytest.mark.parametrize("form", ["base", "text"])
 def test_module_places_a_library_that_nothing_records(form):
     folder = copied(keep_header=False)
-    base, text = (int(word, 16) for word in (folder / "output").read_text().split()[:2])
+    base, text = copied_to(folder)
     place = f"{base:#x}" if form == "base" else f".text={text:#x}"
     assert "add_entry" not in names(report(folder / "core"))
     analysis = report(folder / "core", "--module", f"{folder}/ledger.so@{place}")
@@ -298,7 +299,7 @@ def test_module_places_a_library_that_nothing_records(form):
 
 def test_module_with_the_wrong_file_or_address_is_not_used():
     folder = copied(keep_header=False)
-    base = int((folder / "output").read_text().split()[0], 16)
+    base, _ = copied_to(folder)
     for typed in (f"{built(rebuilt=True)}/libledger.so@{base:#x}",
                   f"{folder}/ledger.so@{base + 0x40:#x}"):
         analysis = report(folder / "core", "--module", typed)

@@ -7,8 +7,8 @@ import shutil
 import signal
 
 from harness import corewise, crashed_thread, names, need, report
-from shop import (STACK, build_id, built, copied, crash, has_true_stack, module, split_debug, tool,
-                  warnings)
+from shop import (STACK, build_id, built, copied, copied_to, crash, has_true_stack, module,
+                  split_debug, tool, warnings)
 
 
 def elsewhere(tmp_path, *options):
@@ -73,8 +73,8 @@ def test_names_that_clash_are_kept_apart(tmp_path):
 
 def test_module_is_remembered(tmp_path):
     folder = copied(keep_header=False)
-    base = (folder / "output").read_text().split()[0]
-    corewise("collect", folder / "core", "--module", f"{folder}/ledger.so@{base}",
+    base, _ = copied_to(folder)
+    corewise("collect", folder / "core", "--module", f"{folder}/ledger.so@{base:#x}",
              "-o", tmp_path / "out")
     assert names(elsewhere(tmp_path))[:2] == STACK[:2]
 

@@ -22,9 +22,16 @@ static bool is_inaccessible(const struct mapping *mapping)
     return mapping->permits_known && !mapping->permits;
 }
 
+/* gdb marks every mapping that it dumps as readable. */
+static bool may_be_guard(const struct core *core, const struct mapping *mapping)
+{
+    return is_inaccessible(mapping) ||
+           (core->writer == WRITER_DEBUGGER && !mapping->path && mapping->permits == PERMIT_READ);
+}
+
 static bool follows_guard(const struct core *core, const struct mapping *mapping)
 {
-    return mapping > core->mappings && is_inaccessible(mapping - 1) &&
+    return mapping > core->mappings && may_be_guard(core, mapping - 1) &&
            mapping[-1].end == mapping->start;
 }
 
@@ -32,7 +39,7 @@ static bool follows_guard(const struct core *core, const struct mapping *mapping
 static void mark_stack(const struct core *core, struct region_marks *marks, uint64_t pointer)
 {
     size_t index = core_mapping_from(core, pointer);
-    if (index < core->mapping_count && is_inaccessible(&core->mappings[index]))
+    if (index < core->mapping_count && may_be_guard(core, &core->mappings[index]))
         index++;
     if (index < core->mapping_count && is_plain_data(&core->mappings[index]) &&
         core->mappings[index].start <= pointer + OVERFLOW_REACH)
@@ -140,13 +147,17 @@ static const char *anonymous_kind(struct process *process, const struct mapping 
                                   uint64_t address)
 {
     const struct region_marks *marks = marks_of(process);
-    if (is_inaccessible(mapping))
+    const struct core *core = process->core;
+    size_t index = (size_t)(mapping - core->mappings);
+    bool is_under_stack = index + 1 < core->mapping_count && marks->is_stack[index + 1] &&
+                          follows_guard(core, mapping + 1);
+    if (is_inaccessible(mapping) || is_under_stack)
         return "guard";
     if (address >= marks->heap_start && address < marks->heap_end)
         return "heap";
     if (is_plain_data(mapping) && is_thread_arena(process, mapping, address))
         return "heap";
-    return marks->is_stack[mapping - process->core->mappings] ? "stack" : "anonymous";
+    return marks->is_stack[index] ? "stack" : "anonymous";
 }
 
 static const char *module_kind(const struct module *module, unsigned permits)
@@ -221,6 +232,8 @@ struct region memory_region(struct process *process, uint64_t address)
         region.kind = module                          ? module_kind(module, mapping->permits)
                       : mapping_is_anonymous(mapping) ? anonymous_kind(process, mapping, address)
                                                       : "file";
+        if (mapping->permits && string_equal(region.kind, "guard"))
+            region.perms = NULL;
         return region;
     }
     const struct segment *segment = segment_near(module, address);
