@@ -26,7 +26,10 @@ MODES = {
     "thread": (NULL, ["credit", "settle", "worker"]),
     "deadlock": ("thread.deadlock", ["hang_until_killed", *TO_MAIN]),
     "exception": ("cxx.uncaught-exception", ["parse_entry", "load_ledger", *TO_MAIN]),
-    "no-tables": (NULL, ["credit", "settle", "inner_without_tables", "outer_without_tables", *TO_MAIN]),
+    "no-tables": (
+        NULL,
+        ["credit", "settle", "inner_without_tables", "outer_without_tables", *TO_MAIN],
+    ),
 }
 
 each_target = pytest.mark.parametrize(("cpu", "writer"), TARGETS)
@@ -53,7 +56,9 @@ def line_marked(comment):
 def test_diagnosis(cpu, writer, mode):
     analysis = analysis_of(cpu, writer, mode)
     assert analysis["process"]["arch"] == cpu
-    assert rules_of(analysis)[:1] == ["cpu.trap" if is_trap_in_disguise(cpu, mode) else MODES[mode][0]]
+    assert rules_of(analysis)[:1] == [
+        "cpu.trap" if is_trap_in_disguise(cpu, mode) else MODES[mode][0]
+    ]
 
 
 @each_mode
@@ -85,7 +90,11 @@ def test_one_bug_has_one_signature_on_every_cpu(mode):
 def test_access_offset_and_line(cpu, writer, mode):
     analysis, access = analysis_of(cpu, writer, mode), "read" if mode == "null-read" else "write"
     thread, facts = crashed_thread(analysis), analysis["facts"]
-    assert (facts["signal.name"], facts["fault.address"], facts["fault.access"]) == ("SIGSEGV", "0x48", access)
+    assert (facts["signal.name"], facts["fault.address"], facts["fault.access"]) == (
+        "SIGSEGV",
+        "0x48",
+        access,
+    )
     if access == "write":  # GCC gives the read to the closing brace on some CPUs
         assert thread["frames"][thread["fault_frame"]]["line"] == line_marked("null write")
 
@@ -107,7 +116,13 @@ def test_with_no_binary_every_thread_has_its_pc(cpu, writer, tmp_path):
     def pcs(analysis):
         return {thread["tid"]: thread["frames"][0]["pc"] for thread in analysis["threads"]}
 
-    alone = report("-", "--sysroot", tmp_path, input=frozen_core(cpu, "deadlock", writer).read_bytes(), cwd=tmp_path)
+    alone = report(
+        "-",
+        "--sysroot",
+        tmp_path,
+        input=frozen_core(cpu, "deadlock", writer).read_bytes(),
+        cwd=tmp_path,
+    )
     assert len(pcs(alone)) == 3
     assert pcs(alone) == pcs(analysis_of(cpu, writer, "deadlock"))
     assert "module-missing" in [warning["code"] for warning in alone["warnings"]]
@@ -142,7 +157,12 @@ def test_gdb_finds_the_same_frames(cpu, writer):
         modes.remove("handler")  # gdb does not know qemu-user's signal frame there
     command = ["gdb-multiarch", "-nx", "-batch", frozen_folder(cpu) / "crashes"]
     for mode in modes:
-        command += ["-ex", f"core-file {frozen_core(cpu, mode, writer)}", "-ex", f"python exec({GDB_FRAMES!r})"]
+        command += [
+            "-ex",
+            f"core-file {frozen_core(cpu, mode, writer)}",
+            "-ex",
+            f"python exec({GDB_FRAMES!r})",
+        ]
     output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     for mode, line in zip(modes, re.findall(r"^frames: (.*)", output, re.MULTILINE), strict=True):
         frames = crashed_thread(analysis_of(cpu, writer, mode))["frames"]

@@ -36,7 +36,9 @@ def saver(tmp_path):
 
 def packed(tool, data, *options):
     need(tool)
-    return subprocess.run([tool, "-1", "-c", *options], input=data, capture_output=True, check=True).stdout
+    return subprocess.run(
+        [tool, "-1", "-c", *options], input=data, capture_output=True, check=True
+    ).stdout
 
 
 def analyse(path, **options):
@@ -55,7 +57,9 @@ def refusal(path, **options):
 
 
 def apport_report(compressed, executable="/srv/app"):
-    pieces = [compressed[:10]] + [compressed[at : at + 1000] for at in range(10, len(compressed), 1000)]
+    pieces = [compressed[:10]] + [
+        compressed[at : at + 1000] for at in range(10, len(compressed), 1000)
+    ]
     lines = b"".join(b" " + base64.b64encode(piece) + b"\n" for piece in pieces)
     head = f"ProblemType: Crash\nExecutablePath: {executable}\nProcStatus:\n CoreDump: base64\n"
     return head.encode() + b"CoreDump: base64\n" + lines + b"Tags: jammy\n"
@@ -185,12 +189,16 @@ def test_truncation_says_how_much_is_missing_and_keeps_the_first_frame(plain, sa
     assert "160.0 KiB of" in message and "ulimit -c" in message
 
 
-@pytest.mark.parametrize(("cpu", "writer"), [("x86_64", "kernel"), ("arm", "qemu"), ("ppc64", "qemu")])
+@pytest.mark.parametrize(
+    ("cpu", "writer"), [("x86_64", "kernel"), ("arm", "qemu"), ("ppc64", "qemu")]
+)
 def test_a_core_cut_anywhere_gives_a_true_report_or_a_clear_refusal(cpu, writer, save):
     whole, chance = frozen_core(cpu, "null-write", writer).read_bytes(), random.Random(cpu)
     for length in [chance.randrange(4, end) for end in [3000, len(whole)] * 12]:
         core = save(whole[:length])
-        result = corewise(core, "--exe", frozen_folder(cpu) / "crashes", "--format", "json", status=None)
+        result = corewise(
+            core, "--exe", frozen_folder(cpu) / "crashes", "--format", "json", status=None
+        )
         analysis = json.loads(result.stdout)
         if result.returncode:
             assert (result.returncode, analysis["errors"][0]["code"]) == (3, "damaged"), length
@@ -214,7 +222,10 @@ def gcore(command):
 
 def test_gcore_at_a_fault_in_a_second_thread():
     analysis = report(gcore("-ex run"))
-    assert (analysis["facts"]["signal.name"], analysis["facts"]["fault.address"]) == ("SIGSEGV", "0x0")
+    assert (analysis["facts"]["signal.name"], analysis["facts"]["fault.address"]) == (
+        "SIGSEGV",
+        "0x0",
+    )
     assert names(analysis)[0] == "poke" and len(analysis["threads"]) == 2
 
 
@@ -226,7 +237,10 @@ def test_a_truncated_gcore_says_that_the_threads_are_lost(save):
     assert not analysis["diagnoses"]
 
 
-@pytest.mark.parametrize(("at", "value", "code", "name"), [(18, 8, "unsupported-cpu", "mips64"), (7, 9, "unsupported-system", "FreeBSD")])
+@pytest.mark.parametrize(
+    ("at", "value", "code", "name"),
+    [(18, 8, "unsupported-cpu", "mips64"), (7, 9, "unsupported-system", "FreeBSD")],
+)
 def test_what_is_not_supported_is_named(at, value, code, name, plain, save):
     core = save(plain[:at] + bytes([value]) + plain[at + 1 :])
     analysis = report(core)

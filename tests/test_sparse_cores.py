@@ -21,13 +21,19 @@ class Core:
         (table,) = struct.unpack_from(self.order + "IQ"[wide], self.data, 32 if wide else 28)
         (count,) = struct.unpack_from(self.order + "H", self.data, 56 if wide else 44)
         self.entry = struct.Struct(self.order + ("II6Q" if wide else "8I"))
-        self.fields = "type flags offset start _ dumped size align" if wide else "type offset start _ dumped size flags align"
+        self.fields = (
+            "type flags offset start _ dumped size align"
+            if wide
+            else "type offset start _ dumped size flags align"
+        )
         self.places = [table + index * self.entry.size for index in range(count)]
 
     def segments(self, kind):
         """Yields each as a dict, and writes back what the caller changed."""
         for place in self.places:
-            segment = dict(zip(self.fields.split(), self.entry.unpack_from(self.data, place), strict=True))
+            segment = dict(
+                zip(self.fields.split(), self.entry.unpack_from(self.data, place), strict=True)
+            )
             if segment["type"] == kind:
                 yield segment
                 self.entry.pack_into(self.data, place, *segment.values())
@@ -84,10 +90,14 @@ def edited(cpu, mode, edit):
     return bytes(core.data)
 
 
-@pytest.mark.parametrize("edit", [old_kernel, no_build_id, no_text_mapping, registers_and_stack_alone, odd_length])
+@pytest.mark.parametrize(
+    "edit", [old_kernel, no_build_id, no_text_mapping, registers_and_stack_alone, odd_length]
+)
 @pytest.mark.parametrize("cpu", WRITERS)
 def test_it_unwinds_with_the_program(cpu, edit):
-    analysis = report("-", "--exe", frozen_folder(cpu) / "crashes", input=edited(cpu, "null-write", edit))
+    analysis = report(
+        "-", "--exe", frozen_folder(cpu) / "crashes", input=edited(cpu, "null-write", edit)
+    )
     assert names(analysis)[:4] == FRAMES
     assert rules_of(analysis)[0] == "memory.null-dereference"
 
@@ -95,12 +105,16 @@ def test_it_unwinds_with_the_program(cpu, edit):
 @pytest.mark.parametrize("cpu", WRITERS)
 def test_search_finds_a_program_by_its_name_alone(cpu, tmp_path):
     core = edited(cpu, "null-write", no_text_mapping)
-    assert names(report("-", "--search", frozen_folder(cpu), input=core, cwd=tmp_path))[:4] == FRAMES
+    assert (
+        names(report("-", "--search", frozen_folder(cpu), input=core, cwd=tmp_path))[:4] == FRAMES
+    )
 
 
 @pytest.mark.parametrize("cpu", WRITERS)
 def test_with_no_stack_the_frames_in_registers_remain(cpu):
-    analysis = report("-", "--exe", frozen_folder(cpu) / "crashes", input=edited(cpu, "null-write", no_memory))
+    analysis = report(
+        "-", "--exe", frozen_folder(cpu) / "crashes", input=edited(cpu, "null-write", no_memory)
+    )
     assert names(analysis) == FRAMES[: 1 if cpu in ("x86_64", "i386") else 2]
 
 
@@ -110,4 +124,7 @@ def test_with_nothing_every_thread_has_its_pc(cpu, tmp_path):
     bare = report("-", input=edited(cpu, "deadlock", registers_and_stack_alone), cwd=tmp_path)
     assert len(bare["threads"]) == 3
     for ours, expected in zip(bare["threads"], whole["threads"], strict=True):
-        assert (ours["tid"], ours["frames"][0]["pc"]) == (expected["tid"], expected["frames"][0]["pc"])
+        assert (ours["tid"], ours["frames"][0]["pc"]) == (
+            expected["tid"],
+            expected["frames"][0]["pc"],
+        )

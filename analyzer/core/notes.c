@@ -59,6 +59,10 @@ static uint8_t *copy_contents(struct note_walk *walk, struct extent contents, si
 {
     struct core_reader *reader = walk->core->reader;
     *size = (size_t)smaller_of(contents.size, LIMIT_NOTE_SIZE);
+    if (*size < contents.size)
+        core_add_gap(walk->core, "limit",
+                     "the list of mapped files was read only up to the limit of %" PRIu64 " MiB",
+                     LIMIT_NOTE_SIZE / MIB(1));
     struct bytes window = {walk->buffer, (size_t)walk->window.size};
     struct bytes at_hand = bytes_slice(window, contents.offset - walk->window.offset, *size);
     if (at_hand.data)

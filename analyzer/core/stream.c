@@ -128,14 +128,23 @@ static bool save_blocks(struct stream *stream)
     return true;
 }
 
+/* Data that compresses to almost nothing is quick to decode again, and must not fill the disk with
+ * checkpoints, so there they grow ever farther apart. */
+static bool checkpoint_pays(const struct stream *stream)
+{
+    size_t count = stream->checkpoint_count;
+    struct checkpoint last = count ? stream->checkpoints[count - 1] : (struct checkpoint){0};
+    uint64_t cost = stream->decoder.memory_size;
+    if (stream->position < last.position + larger_of(CHECKPOINT_SPACING * cost, SMALLEST_SPACING))
+        return false;
+    return stream->source->position - last.source_position >= cost + BUFFER_SIZE ||
+           stream->position - last.position >= last.position / 2;
+}
+
 void stream_offer_checkpoint(struct stream *stream)
 {
     struct decoder *decoder = &stream->decoder;
-    size_t count = stream->checkpoint_count;
-    uint64_t last = count ? stream->checkpoints[count - 1].position : 0;
-    uint64_t spacing = larger_of(CHECKPOINT_SPACING * decoder->memory_size, SMALLEST_SPACING);
-    if (!decoder->is_in_blocks || stream->state != STREAM_GOES_ON ||
-        stream->position < last + spacing)
+    if (!decoder->is_in_blocks || stream->state != STREAM_GOES_ON || !checkpoint_pays(stream))
         return;
     struct checkpoint checkpoint = {
         .position = stream->position,

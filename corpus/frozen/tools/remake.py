@@ -20,8 +20,20 @@ FROZEN = Path(__file__).resolve().parent.parent
 NEUTRAL_FOLDER = Path("/tmp/frozen")
 STACK_SIZE = 256 << 10
 MODES = [
-    "null-write", "null-read", "assertion", "overflow", "null-call", "trap", "breakpoint", "handler",
-    "plain-handler", "returning-handler", "thread", "deadlock", "exception", "no-tables",
+    "null-write",
+    "null-read",
+    "assertion",
+    "overflow",
+    "null-call",
+    "trap",
+    "breakpoint",
+    "handler",
+    "plain-handler",
+    "returning-handler",
+    "thread",
+    "deadlock",
+    "exception",
+    "no-tables",
 ]
 
 
@@ -38,10 +50,18 @@ class Cpu:
 CPUS = {
     "x86_64": Cpu("x86_64-linux-gnu", ("kernel",)),
     "i386": Cpu("i686-linux-gnu", ("kernel",)),
-    "aarch64": Cpu("aarch64-linux-gnu", ("kernel", "qemu"), "qemu-aarch64", guest_kernel.ARM64, "-mbranch-protection=pac-ret"),
+    "aarch64": Cpu(
+        "aarch64-linux-gnu",
+        ("kernel", "qemu"),
+        "qemu-aarch64",
+        guest_kernel.ARM64,
+        "-mbranch-protection=pac-ret",
+    ),
     "arm": Cpu("arm-linux-gnueabihf", ("kernel", "qemu"), "qemu-arm", guest_kernel.ARMHF),
     "riscv64": Cpu("riscv64-linux-gnu", ("stub",), "qemu-riscv64"),
-    "ppc64le": Cpu("powerpc64le-linux-gnu", ("kernel", "qemu"), "qemu-ppc64le", guest_kernel.PPC64EL),
+    "ppc64le": Cpu(
+        "powerpc64le-linux-gnu", ("kernel", "qemu"), "qemu-ppc64le", guest_kernel.PPC64EL
+    ),
     "ppc64": Cpu("powerpc64-linux-gnu", ("qemu",), "qemu-ppc64"),
     "s390x": Cpu("s390x-linux-gnu", ("qemu",), "qemu-s390x", chain_flags="-mbackchain"),
 }
@@ -53,7 +73,9 @@ def build(name, cpu, folder):
 
     def compile_with(driver, arguments):
         common = f"-O2 -g -ffile-prefix-map={folder}=. {cpu.flags}"
-        subprocess.run(f"{cpu.triplet}-{driver} {common} {arguments}".split(), cwd=folder, check=True)
+        subprocess.run(
+            f"{cpu.triplet}-{driver} {common} {arguments}".split(), cwd=folder, check=True
+        )
 
     link = "-static -Wl,--gc-sections,--build-id"
     no_tables = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -82,7 +104,9 @@ def run_for_core(program, mode, emulator=None):
     if emulator:
         command = [emulator, "-s", str(STACK_SIZE), *command]
     prepare = allow_core if emulator else allow_core_on_small_stack
-    subprocess.run(command, cwd=program.parent, env={}, preexec_fn=prepare, capture_output=True, check=False)
+    subprocess.run(
+        command, cwd=program.parent, env={}, preexec_fn=prepare, capture_output=True, check=False
+    )
     (path,) = program.parent.glob("qemu_*.core" if emulator else "core*")
     core = path.read_bytes()
     path.unlink()
@@ -100,7 +124,9 @@ def cores_by(writer, cpu, commands, cache):
 
 
 def write_archive(path, files):
-    with lzma.open(path, "wb", preset=6 | lzma.PRESET_EXTREME) as packed, tarfile.open(fileobj=packed, mode="w") as tar:
+    with lzma.open(path, "wb", preset=6 | lzma.PRESET_EXTREME) as packed, tarfile.open(
+        fileobj=packed, mode="w"
+    ) as tar:
         for name, contents in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(contents)
@@ -114,7 +140,9 @@ def remake(name, cache):
         commands = build(name, cpu, NEUTRAL_FOLDER)
         files = {program.name: program.read_bytes() for program, _ in commands}
         for writer in cpu.writers:
-            for (_, mode), core in zip(commands, cores_by(writer, cpu, commands, cache), strict=True):
+            for (_, mode), core in zip(
+                commands, cores_by(writer, cpu, commands, cache), strict=True
+            ):
                 files[f"{mode}.{writer}.core"] = core
     finally:
         shutil.rmtree(NEUTRAL_FOLDER)

@@ -75,16 +75,26 @@ def last_siginfo(log, pid):
     fields = dict(re.findall(r"si_(\w+)=([\w-]+)", re.findall(r"--- SIG.*", log)[-1]))
     code = int({"SI_USER": 0, "SI_TKILL": -6}.get(fields["code"], fields["code"]))
     detail = int(fields.get("addr", fields.get("pid", str(pid))).replace("NULL", "0"), 0)
-    return struct.pack("<iiiiQ", signal.Signals[fields["signo"]], 0, code, 0, detail).ljust(128, b"\0")
+    return struct.pack("<iiiiQ", signal.Signals[fields["signo"]], 0, code, 0, detail).ljust(
+        128, b"\0"
+    )
 
 
 def note(kind, contents):
-    return struct.pack("<III8s", 5, len(contents), kind, b"CORE") + contents + bytes(-len(contents) % 4)
+    return (
+        struct.pack("<III8s", 5, len(contents), kind, b"CORE")
+        + contents
+        + bytes(-len(contents) % 4)
+    )
 
 
 def notes(name, mode, pid, siginfo, auxv, threads, segments):
-    files = [(start, end, offset // PAGE) for start, end, _, offset, _ in segments if offset is not None]
-    file_note = struct.pack("<QQ", len(files), PAGE) + b"".join(struct.pack("<3Q", *f) for f in files)
+    files = [
+        (start, end, offset // PAGE) for start, end, _, offset, _ in segments if offset is not None
+    ]
+    file_note = struct.pack("<QQ", len(files), PAGE) + b"".join(
+        struct.pack("<3Q", *f) for f in files
+    )
     number = siginfo[0]
     status = [
         note(NT_PRSTATUS, struct.pack("<i8xh18xi76x256s8x", number, number, tid, registers))
@@ -102,7 +112,9 @@ def notes(name, mode, pid, siginfo, auxv, threads, segments):
 
 def elf_core(all_notes, segments):
     count = len(segments) + 1
-    head = struct.pack("<16sHHIQQQI6H", b"\x7fELF\2\1\1", 4, 243, 1, 0, 64, 0, 0, 64, 56, count, 0, 0, 0)
+    head = struct.pack(
+        "<16sHHIQQQI6H", b"\x7fELF\2\1\1", 4, 243, 1, 0, 64, 0, 0, 64, 56, count, 0, 0, 0
+    )
     head += struct.pack("<II6Q", 4, 0, 64 + 56 * count, 0, 0, len(all_notes), 0, 4)
     padding = bytes(-(64 + 56 * count + len(all_notes)) % PAGE)
     offset = 64 + 56 * count + len(all_notes) + len(padding)
@@ -125,7 +137,9 @@ def core(qemu, program, mode):
             threads = list(stub.threads(int(stop[2], 16)))
             segments = list(mappings(stub, emulator.pid))
             if stop[1] == b"05":  # the stub would swallow SIGTRAP
-                siginfo = struct.pack("<iiii8s", signal.SIGTRAP, 0, 1, 0, threads[0][1]).ljust(128, b"\0")
+                siginfo = struct.pack("<iiii8s", signal.SIGTRAP, 0, 1, 0, threads[0][1]).ljust(
+                    128, b"\0"
+                )
                 emulator.kill()
                 break
             reply = stub.ask(f"C{stop[1].decode()}")
@@ -133,4 +147,6 @@ def core(qemu, program, mode):
             stub.socket.close()
             emulator.wait()
             siginfo = last_siginfo(log.read_text(errors="replace"), emulator.pid)
-    return elf_core(notes(program.name, mode, emulator.pid, siginfo, auxv, threads, segments), segments)
+    return elf_core(
+        notes(program.name, mode, emulator.pid, siginfo, auxv, threads, segments), segments
+    )
