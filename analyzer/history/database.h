@@ -22,7 +22,7 @@ const char *database_path(const struct history *history);
 
 /* `sql` is a literal, whose statement is kept for the next call. `types` has a letter for each
  * parameter: t for a text, which may be NULL; r for a report as JSON, likewise, which is stored
- * compressed to a tenth of its size; and i for an int64_t. */
+ * compressed; and i for an int64_t. */
 struct rows database_query(struct history *history, const char *sql, const char *types, ...);
 /* The same for a statement without rows. Returns how many rows it changed. */
 int64_t database_change(struct history *history, const char *sql, const char *types, ...);
