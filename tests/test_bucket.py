@@ -6,7 +6,9 @@ import pty
 import random
 import re
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import COREWISE, ROOT, corewise, environment, need, report
@@ -181,6 +183,19 @@ def test_an_input_that_stalls_is_one_error(night):
         os.close(write_end)
     assert [(error["path"], error["code"]) for error in result["errors"]] == [("-", "timeout")]
     assert len(paths_of(result)) == 6
+
+
+def test_an_input_that_kills_its_worker_is_one_error(night):
+    """Standard input sorts first, and holds the one worker until that is killed."""
+    with subprocess.Popen([COREWISE, "bucket", "-", night, "--jobs=1", "--format=json"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment()) as run:
+        run.stdin.write(b"more than a pipe holds\n" * 50000)
+        run.stdin.flush()
+        worker, = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        os.kill(int(worker), signal.SIGKILL)
+        result = json.loads(run.stdout.read())
+    assert [(error["path"], error["code"]) for error in result["errors"]] == [("-", "worker-died")]
+    assert (len(paths_of(result)), run.returncode) == (6, 3)
 
 
 def test_progress_shows_only_on_a_terminal(night):
