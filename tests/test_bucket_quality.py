@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import ROOT, crash_source, crashed_thread, kernel_writes_cores, need, report
 from harness.crashes import cached
-from till import bucket
+from till import bucket, core_of
 
 NIGHTLY = ROOT / "corpus/nightly"
 SPEC = importlib.util.spec_from_file_location("score", NIGHTLY / "score.py")
@@ -100,3 +100,16 @@ def test_stripped_programs_are_keyed_on_their_own_functions(flags):
 def test_reading_the_runtimes_debug_files_changes_no_bucket():
     core = crash_source(CLOSE, matrix="gcc-O2") / "core"
     assert report(core, "--full")["bucket"] == report(core)["bucket"]
+
+
+@pytest.mark.parametrize("function, is_runtime", [
+    ("core::Engine::tick", False), ("<shop::Cart as core::ops::drop::Drop>::drop", False),
+    ("bug_strlen", False), ("Pool::free", False), ("xfree", True),
+    ("core::option::Option<T>::unwrap", True), ("<usize as core::slice::Index>::index", True),
+    ("std::vector<int>::at", True), ("__memmove_evex_unaligned_erms", True),
+])
+def test_only_the_runtimes_functions_are_passed_over_by_name(function, is_runtime):
+    saved = report(core_of("buy"))
+    crashed_thread(saved)["frames"][0]["function"] = function
+    signature = report("-", input=json.dumps(saved))["bucket"]["signature"]
+    assert (signature == "null dereference | buy | app") == is_runtime
