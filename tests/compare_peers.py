@@ -37,7 +37,8 @@ def output_of(command, folder):
 
 
 def by_gdb(executable, folder):
-    command = ["gdb", "-nx", "-batch", "-ex", "set backtrace past-main on",
+    gdb = shutil.which("gdb-multiarch") or "gdb"
+    command = [gdb, "-nx", "-batch", "-ex", "set backtrace past-main on",
                "-ex", f"python exec({GDB_NAMES!r})", executable, "core"]
     return re.findall(r"^frame: (.*)", output_of(command, folder), re.MULTILINE)
 
@@ -78,7 +79,9 @@ def judge(case, peers):
     folder = case.folder()
     analysis = report("core", *case.settings.get("options", []), cwd=folder)
     found = {"corewise": [frame.get("function") or "?" for frame in crashed_thread(analysis)["frames"]]}
-    found.update({name: PEERS[name](analysis["process"]["executable"], folder) for name in peers})
+    path = analysis["process"]["executable"]
+    executable = next((module.get("file", path) for module in analysis["modules"] if module["path"] == path), path)
+    found.update({name: PEERS[name](executable, folder) for name in peers})
     return {tool: is_right(case.expect, names) for tool, names in found.items()}
 
 
