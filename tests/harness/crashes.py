@@ -31,7 +31,7 @@ for setting in ("pagination off", "confirm off", "disable-randomization off",
                 "use-coredump-filter on", "print thread-events off"):
     gdb.execute("set " + setting)
 gdb.execute("handle all nostop noprint pass", to_string=True)
-gdb.execute("handle SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGSEGV SIGXCPU SIGXFSZ SIGSYS"
+gdb.execute("handle SIGQUIT SIGILL SIGABRT SIGBUS SIGFPE SIGSEGV SIGXCPU SIGXFSZ SIGSYS"
             " stop print pass", to_string=True)
 gdb.execute("run")
 while gdb.selected_inferior().pid:
@@ -41,7 +41,7 @@ while gdb.selected_inferior().pid:
     if not caught >> (number - 1) & 1:
         gdb.execute("generate-core-file core")
         break
-    gdb.execute("continue")
+    gdb.execute(f"signal {number}")  # which, unlike `continue`, also hands on a SIGTRAP
 """
 
 
@@ -93,7 +93,7 @@ def under_gdb(script):
     need("gdb")
     setup, _, command = script.strip().rpartition("\n")
     dump = shlex.quote(f"python exec({GDB_DUMP!r})")
-    return f"{setup}\ngdb -q -nx -batch -ex {dump} --args env {command}"
+    return f"{setup}\ngdb -q -nx -batch --readnever -ex {dump} --args env {command}"
 
 
 def crash_in(folder, script, variables, stack_kib=8192, makes_core=False):
