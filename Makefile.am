@@ -84,6 +84,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/cli/bucket.c \
 	analyzer/cli/collect.c \
 	analyzer/cli/commands.h \
+	analyzer/cli/doctor.c \
 	analyzer/cli/gdb.c \
 	analyzer/cli/help.c analyzer/cli/help.h \
 	analyzer/cli/history.c analyzer/cli/history.h \
@@ -91,6 +92,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/cli/output.c analyzer/cli/output.h \
 	analyzer/cli/progress.c analyzer/cli/progress.h \
 	analyzer/cli/rules.c \
+	analyzer/cli/run.c \
 	analyzer/cli/syntax.c analyzer/cli/syntax.h \
 	analyzer/core/apport.c analyzer/core/apport.h \
 	analyzer/core/codec.c analyzer/core/codec.h \
@@ -144,6 +146,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/signal.c \
 	analyzer/facts/stack.c analyzer/facts/stack.h \
 	analyzer/facts/stack_recursion.c \
+	analyzer/facts/thumb.c \
 	analyzer/facts/waits.c \
 	analyzer/facts/waits/deadlock.c analyzer/facts/waits/deadlock.h \
 	analyzer/facts/waits/futex.c analyzer/facts/waits/futex.h \
@@ -179,6 +182,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/modules/core_image.c analyzer/modules/core_image.h \
 	analyzer/modules/debug_file.c analyzer/modules/debug_file.h \
 	analyzer/modules/debug_info.c analyzer/modules/debug_info.h \
+	analyzer/modules/debug_prefetch.c analyzer/modules/debug_prefetch.h \
 	analyzer/modules/debug_search.c analyzer/modules/debug_search.h \
 	analyzer/modules/debug_section.c analyzer/modules/debug_section.h \
 	analyzer/modules/debug_split.c analyzer/modules/debug_split.h \
@@ -205,6 +209,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/modules/range_index.c analyzer/modules/range_index.h \
 	analyzer/modules/region.c \
 	analyzer/modules/symtab.c analyzer/modules/symtab.h \
+	analyzer/modules/symtab_go.c analyzer/modules/symtab_go.h \
 	analyzer/modules/symtab_plt.c analyzer/modules/symtab_plt.h \
 	analyzer/modules/symtab_table.c analyzer/modules/symtab_table.h \
 	analyzer/modules/sysroot.c analyzer/modules/sysroot.h \
@@ -214,14 +219,21 @@ libanalyzer_a_SOURCES = \
 	analyzer/pipeline/batch.c analyzer/pipeline/batch.h \
 	analyzer/pipeline/batch_inputs.c analyzer/pipeline/batch_inputs.h \
 	analyzer/pipeline/batch_spool.c analyzer/pipeline/batch_spool.h \
+	analyzer/pipeline/checkup.c analyzer/pipeline/checkup.h \
 	analyzer/pipeline/collect.c analyzer/pipeline/collect.h \
 	analyzer/pipeline/core_crash.c analyzer/pipeline/core_crash.h \
+	analyzer/pipeline/core_settings.c analyzer/pipeline/core_settings.h \
+	analyzer/pipeline/core_watch.c analyzer/pipeline/core_watch.h \
+	analyzer/pipeline/coredumpctl.c analyzer/pipeline/coredumpctl.h \
+	analyzer/pipeline/family.c analyzer/pipeline/family.h \
 	analyzer/pipeline/gdb_script.c analyzer/pipeline/gdb_script.h \
+	analyzer/pipeline/harvest.c analyzer/pipeline/harvest.h \
 	analyzer/pipeline/inspect.c analyzer/pipeline/inspect.h \
 	analyzer/pipeline/log.c analyzer/pipeline/log.h \
 	analyzer/pipeline/pool.c analyzer/pipeline/pool.h \
 	analyzer/pipeline/saved.c analyzer/pipeline/saved.h \
 	analyzer/pipeline/sparse_copy.c analyzer/pipeline/sparse_copy.h \
+	analyzer/pipeline/supervisor.c analyzer/pipeline/supervisor.h \
 	analyzer/report/address.c analyzer/report/address.h \
 	analyzer/report/detail.c analyzer/report/detail.h \
 	analyzer/report/formats.h \
@@ -238,14 +250,16 @@ libanalyzer_a_SOURCES = \
 	analyzer/report/threads_text.c \
 	analyzer/report/wording.c analyzer/report/wording.h \
 	analyzer/rules/culprit.c analyzer/rules/culprit.h \
+	analyzer/rules/deferred.c analyzer/rules/deferred.h \
 	analyzer/rules/digest.c analyzer/rules/digest.h \
+	analyzer/rules/draft.c analyzer/rules/draft.h \
 	analyzer/rules/evidence.c analyzer/rules/evidence.h \
 	analyzer/rules/example.c analyzer/rules/example.h \
 	analyzer/rules/judge.c analyzer/rules/judge.h \
 	analyzer/rules/lexer.c analyzer/rules/lexer.h \
 	analyzer/rules/link.c analyzer/rules/link.h \
 	analyzer/rules/listing.c analyzer/rules/listing.h \
-	analyzer/rules/log_lines.c \
+	analyzer/rules/log_lines.c analyzer/rules/log_lines.h \
 	analyzer/rules/match.c analyzer/rules/match.h \
 	analyzer/rules/match_stack.c analyzer/rules/match_stack.h \
 	analyzer/rules/parse_example.c \
@@ -255,6 +269,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/rules/parser.c analyzer/rules/parser.h \
 	analyzer/rules/path.c analyzer/rules/path.h \
 	analyzer/rules/regex.c analyzer/rules/regex.h \
+	analyzer/rules/regex_filter.c analyzer/rules/regex_filter.h \
 	analyzer/rules/rules.c analyzer/rules/rules.h \
 	analyzer/rules/shipped.h \
 	analyzer/rules/syntax.h \
@@ -290,6 +305,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/unwind/call.c analyzer/unwind/call.h \
 	analyzer/unwind/cfi.c analyzer/unwind/cfi.h \
 	analyzer/unwind/delivery.c analyzer/unwind/delivery.h \
+	analyzer/unwind/disagreement.c analyzer/unwind/disagreement.h \
 	analyzer/unwind/exidx.c analyzer/unwind/exidx.h \
 	analyzer/unwind/explore.c analyzer/unwind/explore.h \
 	analyzer/unwind/expression.c analyzer/unwind/expression.h \
@@ -299,12 +315,16 @@ libanalyzer_a_SOURCES = \
 	analyzer/unwind/frame_record.c analyzer/unwind/frame_record.h \
 	analyzer/unwind/go.c analyzer/unwind/go.h \
 	analyzer/unwind/inference.c analyzer/unwind/inference.h \
+	analyzer/unwind/libunwind_engine.c analyzer/unwind/libunwind_engine.h \
+	analyzer/unwind/occurrences.h \
+	analyzer/unwind/outermost.c analyzer/unwind/outermost.h \
 	analyzer/unwind/place.c analyzer/unwind/place.h \
 	analyzer/unwind/prologue.c analyzer/unwind/prologue.h \
 	analyzer/unwind/reader.c analyzer/unwind/reader.h \
 	analyzer/unwind/row.c analyzer/unwind/row.h \
 	analyzer/unwind/scan.c analyzer/unwind/scan.h \
 	analyzer/unwind/signal_frame.c analyzer/unwind/signal_frame.h \
+	analyzer/unwind/sprint.c analyzer/unwind/sprint.h \
 	analyzer/unwind/step.c analyzer/unwind/step.h \
 	analyzer/unwind/symbolic.c analyzer/unwind/symbolic.h \
 	analyzer/unwind/unwind.c analyzer/unwind/unwind.h \
@@ -312,6 +332,7 @@ libanalyzer_a_SOURCES = \
 
 rulesdir = $(pkgdatadir)/signatures
 dist_rules_DATA = \
+	signatures/arm.rules \
 	signatures/binding.rules \
 	signatures/cpu.rules \
 	signatures/cxx.rules \
@@ -335,15 +356,27 @@ dist_doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
 	docs/architecture.md \
+	docs/backtraces.md \
+	docs/binaries.md \
+	docs/buckets.md \
 	docs/command-line.md \
+	docs/cpus.md \
+	docs/debug-info.md \
 	docs/developer.md \
 	docs/diagnoses.md \
 	docs/facts.md \
+	docs/inputs.md \
 	docs/json.md \
+	docs/last-words.md \
 	docs/limits.md \
 	docs/nightly.md \
+	docs/performance.md \
+	docs/pin.md \
+	docs/rules.md \
+	docs/run.md \
 	docs/security.md \
-	docs/support.md
+	docs/support.md \
+	docs/unwinding.md
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = analyzer/cli/completion/corewise
@@ -365,22 +398,43 @@ check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
 	tests/support/loaded_binary.c tests/support/loaded_binary.h \
 	tests/support/replay.c \
+	tests/support/synthetic_core.c tests/support/synthetic_core.h \
+	tests/support/tiny_process.c tests/support/tiny_process.h \
 	tests/support/unit.h
 
 LDADD = libsupport.a libanalyzer.a $(LINKED_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS = \
 	tests/unit/test_containers \
+	tests/unit/test_core \
 	tests/unit/test_cursor \
+	tests/unit/test_decode_x86 \
+	tests/unit/test_decoders \
+	tests/unit/test_demangle \
 	tests/unit/test_escape \
+	tests/unit/test_exidx \
+	tests/unit/test_expression \
+	tests/unit/test_matcher \
 	tests/unit/test_pool \
-	tests/unit/test_stable_name
+	tests/unit/test_range_index \
+	tests/unit/test_stable_name \
+	tests/unit/test_trace_names \
+	tests/unit/test_unpack
 
 # Linked with tests/support/replay.c, each replays the inputs that it is given.
 FUZZ_TARGETS = \
+	tests/fuzz/container \
+	tests/fuzz/core \
+	tests/fuzz/demangle \
+	tests/fuzz/dwarf \
+	tests/fuzz/instruction \
 	tests/fuzz/jit \
 	tests/fuzz/module \
-	tests/fuzz/report
+	tests/fuzz/report \
+	tests/fuzz/rules \
+	tests/fuzz/stable_name \
+	tests/fuzz/trace \
+	tests/fuzz/unwind
 
 check_PROGRAMS = $(UNIT_TESTS) $(FUZZ_TARGETS)
 TESTS = $(UNIT_TESTS)
