@@ -44,7 +44,9 @@ def machine(folder, pattern, uses_pid=0, dump_filter="00000033"):
                         "self/coredump_filter": dump_filter}.items():
         (folder / "proc" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "proc" / name).write_text(f"{value}\n")
-    return {"COREWISE_PROC": folder / "proc"}
+    # Otherwise a sanitized build sets its own core limit to 0.
+    sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:disable_coredump=0"
+    return {"COREWISE_PROC": folder / "proc", "ASAN_OPTIONS": sanitizer}
 
 
 def core_limit(soft, hard=None):

@@ -101,7 +101,7 @@ static void remove_between(char *name, const char *opening, char closing)
         const char *end = strchr(at, closing);
         if (!end)
             return;
-        memmove(at, end + 1, strlen(end));
+        memmove(at, end + 1, strlen(end + 1) + 1);
     }
 }
 
