@@ -60,17 +60,23 @@ static struct source_position call_position(struct debug_unit *unit, Dwarf_Die *
     return position;
 }
 
-static uint32_t declared_line(struct debug_unit *unit, Dwarf_Die *function,
-                              const struct source_file *file)
+static const struct source_file *declared_file(struct debug_unit *unit, Dwarf_Die *function)
 {
     /* A file's number means nothing outside the unit that uses it. */
     Dwarf_Attribute attribute;
     uint64_t number;
-    if (!file || !entry_attribute(function, DW_AT_decl_file, &attribute) ||
-        attribute.cu != unit->root.cu || dwarf_formudata(&attribute, &number) != 0)
-        return 0;
-    const struct source_file *declared_in = lines_file(unit, number);
-    if (!declared_in || strcmp(declared_in->path, file->path) != 0 ||
+    if (!entry_attribute(function, DW_AT_decl_file, &attribute) || attribute.cu != unit->root.cu ||
+        dwarf_formudata(&attribute, &number) != 0)
+        return NULL;
+    return lines_file(unit, number);
+}
+
+static uint32_t declared_line(struct debug_unit *unit, Dwarf_Die *function,
+                              const struct source_file *file)
+{
+    const struct source_file *declared_in = declared_file(unit, function);
+    uint64_t number;
+    if (!file || !declared_in || strcmp(declared_in->path, file->path) != 0 ||
         !entry_number(function, DW_AT_decl_line, &number))
         return 0;
     return (uint32_t)number;
@@ -122,6 +128,9 @@ void code_place_read_source(struct module *module, struct code_place *place)
         Dwarf_Die *entry = &place->scopes.entries[i - 1];
         if (i > 1 && dwarf_tag(entry) != DW_TAG_inlined_subroutine)
             continue;
+        /* Code merged from several lines has line 0, and whatever file the row before it had. */
+        if (position.line == 0)
+            position = (struct source_position){.file = declared_file(unit, entry)};
         place->activations[place->activation_count++] = (struct activation){
             .entry = entry,
             .function =

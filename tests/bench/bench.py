@@ -106,10 +106,11 @@ class Bench:
         return [Timing(statistics.median(run.seconds for run in taken),
                        max(run.megabytes for run in taken), taken[0].gave_up) for taken in runs]
 
-    def verdict(self, name: str, meets_target: bool, meets_aim: bool = False) -> str:
+    def verdict(self, name: str, meets_target: bool, meets_aim: bool = False,
+                peers: Iterable[Timing] = ()) -> str:
         if not meets_target:
             self.misses.append(name)
-            return "**missed**"
+            return "**not shown**: a peer was stopped" if any(p.gave_up for p in peers) else "**missed**"
         return "aim met" if meets_aim else "met"
 
 

@@ -42,7 +42,7 @@ def full(bench: Bench, workloads: Sequence[str]) -> None:
         over_eu_stack, over_gdb = ratio(by_eu_stack, ours), ratio(by_gdb, ours)
         rows.append([name, ours, *(beside(peer, ours) for peer in timings[1:]),
                      bench.verdict(f"full {name}", over_eu_stack >= 2 and over_gdb >= 10,
-                                   over_eu_stack >= 5 and over_gdb >= 30)])
+                                   over_eu_stack >= 5 and over_gdb >= 30, (by_eu_stack, by_gdb))])
         memory.append([name, *(f"{timing.megabytes:,.0f} MB" for timing in timings),
                        bench.verdict(f"memory {name}", ours.megabytes <= 64, ours.megabytes <= 32)])
     heading = ["Core", "corewise", "`eu-stack -i -s`", "gdb", "lldb", "Result"]
@@ -71,7 +71,7 @@ def target_row(bench: Bench, work: str, against: str, timings: Sequence[Timing],
     ours, peer = timings
     times = ratio(peer, ours)
     return [work, ours, against, peer, f"{times:.3g}×", f"{target:.3g}×", f"{aim:.3g}×",
-            bench.verdict(work, times >= target, times >= aim)]
+            bench.verdict(work, times >= target, times >= aim, [peer])]
 
 
 def deep(bench: Bench) -> list[object]:
