@@ -402,7 +402,7 @@ libsupport_a_SOURCES = \
 	tests/support/tiny_process.c tests/support/tiny_process.h \
 	tests/support/unit.h
 
-LDADD = libsupport.a libanalyzer.a $(LINKED_LIBS) $(CMOCKA_LIBS)
+LDADD = libsupport.a libanalyzer.a $(LINKED_LIBS) $(LOADED_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS = \
 	tests/unit/test_containers \
