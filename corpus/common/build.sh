@@ -1,4 +1,6 @@
 # Functions for the `build` scripts of the cases. See ../README.md for the variables.
+# shellcheck shell=bash
+# shellcheck disable=SC2086,SC2016 # FLAGS holds several words, and $ORIGIN is for the loader.
 
 # build_scenarios [FLAGS]: the case's app.c or app.cpp, which includes scenario.h.
 build_scenarios() {
