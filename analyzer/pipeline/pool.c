@@ -19,7 +19,7 @@
 
 #define NO_JOB SIZE_MAX
 
-enum { READ_SIZE = 64 * 1024, MANY_JOBS = 64 };
+enum { READ_SIZE = 64 * 1024, PART_SIZE = 1024 * 1024, MANY_JOBS = 64 };
 
 /* Shared with the workers, which claim jobs here without asking the parent. */
 struct board {
@@ -29,7 +29,7 @@ struct board {
 
 /* A worker's message: this, then the result, then the error's text. */
 struct envelope {
-    size_t job;
+    size_t job; /* NO_JOB for a part of a result */
     size_t result_size;
     size_t message_size;
     size_t error_kind;
@@ -70,6 +70,17 @@ static void limit_worker(pid_t parent)
         setrlimit(RLIMIT_DATA, &(struct rlimit){LIMIT_WORKER_MEMORY, LIMIT_WORKER_MEMORY});
 }
 
+void pool_send_part(int outlet, struct text *result)
+{
+    if (result->length < PART_SIZE)
+        return;
+    const struct envelope envelope = {.job = NO_JOB, .result_size = result->length};
+    if (!file_write_all(outlet, &envelope, sizeof envelope) ||
+        !file_write_all(outlet, result->data, result->length))
+        _exit(EXIT_FAILURE);
+    text_truncate(result, 0);
+}
+
 static bool do_job(const struct pool *pool, size_t job, struct text *result, int pipe)
 {
     struct error err;
@@ -89,6 +100,8 @@ static _Noreturn void serve(const struct run *run, size_t index, int pipe)
 {
     const struct pool *pool = run->pool;
     struct text result = {0};
+    if (pool->outlet)
+        *pool->outlet = pipe;
     for (;;) {
         size_t job = run->board->next_job++;
         run->board->claimed[index] = job;
@@ -130,7 +143,9 @@ static bool start_worker(struct run *run, size_t index)
 
 static void collect(struct run *run, size_t job, struct bytes result, const struct error *failure)
 {
-    if (job < run->pool->job_count && !run->collected[job]) {
+    if (job == NO_JOB && run->pool->collect_part) {
+        run->pool->collect_part(run->pool->data, result);
+    } else if (job < run->pool->job_count && !run->collected[job]) {
         run->collected[job] = true;
         run->pool->collect(run->pool->data, job, result, failure);
     }

@@ -21,7 +21,16 @@ struct pool {
     /* In the parent, once a job, in any order. `failure` is NULL if all went well; `result` is
      * what was written even so, and lives for the call. */
     void (*collect)(void *data, size_t job, struct bytes result, const struct error *failure);
+
+    /* For jobs that use pool_send_part(); may be NULL. Each worker stores its outlet here, and the
+     * parent gets the parts of a job in order, before the rest. */
+    int *outlet;
+    void (*collect_part)(void *data, struct bytes part);
 };
+
+/* In a worker: once `result` is large, hands it to the parent and empties it, so that a long job
+ * takes little memory. The job's deadline then begins anew. */
+void pool_send_part(int outlet, struct text *result);
 
 /* Fails only if no worker can be started. */
 bool pool_run(const struct pool *pool, struct error *err);

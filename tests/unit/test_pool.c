@@ -89,11 +89,63 @@ static void stalled_worker_is_replaced(void **state)
     check(STOPS, 2, ERROR_TIMEOUT, 0);
 }
 
+struct parts {
+    int outlet;
+    size_t total, largest;
+};
+
+static bool work_in_parts(void *data, size_t job, struct text *result, struct error *err)
+{
+    (void)job;
+    (void)err;
+    for (size_t sent = 0; sent < LARGE; sent += 1024) {
+        text_add_repeated(result, 'x', 1024);
+        pool_send_part(((struct parts *)data)->outlet, result);
+    }
+    text_add_char(result, 'x');
+    return true;
+}
+
+static void collect_part(void *data, struct bytes part)
+{
+    struct parts *parts = data;
+    parts->total += part.size;
+    parts->largest = (size_t)larger_of(parts->largest, part.size);
+}
+
+static void collect_rest(void *data, size_t job, struct bytes result, const struct error *failure)
+{
+    (void)job;
+    assert_null(failure);
+    collect_part(data, result);
+}
+
+static void a_long_result_comes_in_parts(void **state)
+{
+    (void)state;
+    struct parts parts = {0};
+    const char *name = "input";
+    const struct pool pool = {.workers = 1,
+                              .seconds = 100,
+                              .job_count = 1,
+                              .names = &name,
+                              .data = &parts,
+                              .work = work_in_parts,
+                              .collect = collect_rest,
+                              .outlet = &parts.outlet,
+                              .collect_part = collect_part};
+    struct error err;
+    assert_true(pool_run(&pool, &err));
+    assert_int_equal(parts.total, LARGE + 1);
+    assert_true(parts.largest < LARGE / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_job_is_collected_once),
         cmocka_unit_test(failure_comes_with_what_was_written),
+        cmocka_unit_test(a_long_result_comes_in_parts),
         cmocka_unit_test(dead_worker_is_replaced),
         cmocka_unit_test(stalled_worker_is_replaced),
     };
