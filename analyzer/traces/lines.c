@@ -106,6 +106,28 @@ const char *lines_past_margin(const struct lines *lines)
     return past_margin(text_string(&lines->line), text_string(&lines->margin));
 }
 
+void lines_join_path(struct lines *lines)
+{
+    const char *body = lines_past_margin(lines);
+    if (!string_starts_with(body + strspn(body, " \t"), "0x"))
+        return;
+    struct text *next = &lines->joined;
+    for (size_t i = 0; i < CONTINUATIONS && *lines->next; i++) {
+        const char *after = lines->next;
+        size_t width = read_line(&after, next);
+        trim_end(next);
+        const char *word = past_margin(text_string(next), text_string(&lines->margin));
+        word += strspn(word, " \t");
+        bool begins = *word && strchr("/[", *word) && !strpbrk(lines_past_margin(lines), "/[");
+        bool runs_on = lines->width == lines->wrap_width && lines->width >= NARROWEST_WRAP;
+        if (!*word || strchr(word, ' ') || (!begins && !runs_on))
+            return;
+        text_format(&lines->line, "%s%s", begins ? " " : "", word);
+        lines->next = after;
+        lines->width = width;
+    }
+}
+
 static bool is_pager_prompt(const char *line)
 {
     return strstr(line, "--Type <") != NULL;

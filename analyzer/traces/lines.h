@@ -29,4 +29,7 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
 /* That line without a margin like the latest frame's. */
 const char *lines_past_margin(const struct lines *lines);
 
+/* If the line is a row of addresses whose path was wrapped onto the next, takes that into it. */
+void lines_join_path(struct lines *lines);
+
 #endif

@@ -107,10 +107,26 @@ static int first_signal(const struct session *session, const struct thread *thre
     return given ? given : can_come_from_cpu(final) ? final : 0;
 }
 
+/* A fault at the PC itself says what no list of a core's mappings does: that nothing is mapped
+ * there, or that what is may not be executed. */
+static void place_by_code(const struct crash *crash, struct frame *frame)
+{
+    if (frame->function || frame->module || frame->mapping_kind)
+        return;
+    if (crash_text_is(crash, FACT_SIGNAL_CODE, "SEGV_MAPERR")) {
+        frame->module = frame->mapping_perms = "";
+        frame->mapping_kind = "unmapped";
+    } else if (crash_text_is(crash, FACT_SIGNAL_CODE, "SEGV_ACCERR")) {
+        frame->module = "";
+        frame->mapping_perms = "?\?-?";
+        frame->mapping_kind = "anonymous";
+    }
+}
+
 static void set_fault(const struct session *session, struct crash *crash, int signal)
 {
     const struct thread *thread = crash_thread(crash);
-    const struct frame *frame = crash_fault_frame(crash);
+    struct frame *frame = crash_fault_frame(crash);
     bool is_memory = signal == signal_number("SIGSEGV") || signal == signal_number("SIGBUS");
     bool is_first = thread->fault_frame == 0; /* or else the siginfo is of the handler's signal */
     if (is_first && session->has_code) {
@@ -129,6 +145,7 @@ static void set_fault(const struct session *session, struct crash *crash, int si
     if (signal && !is_memory) {
         crash_set_absent(crash, FACT_FAULT_ADDRESS);
     } else if (frame->has_pc && (cannot_run || (has_address && session->address == frame->pc))) {
+        place_by_code(crash, frame);
         crash_set_number(crash, FACT_FAULT_ADDRESS, frame->pc);
         crash_set_text(crash, FACT_FAULT_ACCESS, "execute");
         crash_set_text(crash, FACT_FAULT_MAPPING_KIND, frame->mapping_kind);

@@ -87,6 +87,7 @@ bool trace_read(const char *text, struct crash *crash)
         if (lines_take_frame(&lines, &printed, crash->arena)) {
             session_add_frame(&session, &printed);
         } else {
+            lines_join_path(&lines);
             notices_read(&session, text_string(&lines.line), lines_past_margin(&lines));
             last_words_read(&session, text_string(&lines.line), lines_past_margin(&lines));
         }
