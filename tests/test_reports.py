@@ -42,6 +42,47 @@ def test_equal_threads_and_repeated_frames_fold_onto_one_screen():
     assert len(text.splitlines()) <= 30
 
 
+THREADS = r"""
+#include <mutex>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+std::mutex gate;
+void queue() { std::lock_guard<std::mutex> held(gate); }
+void job() { std::vector<int>().at(3); }
+int main() {
+    gate.lock();
+    std::thread waiter(queue);
+    usleep(500000);
+    std::thread(job).join();
+}
+"""
+
+
+def test_the_libraries_frames_around_the_programs_are_folded_unless_full():
+    core = crash_source(THREADS, cxx=True) / "core"
+    text = corewise(core).stdout
+    stack = re.search(r"(?s)\(crashed\)\n(.*?)\nThread", text)[1]
+    assert re.search(r"(?s)frames in libraries: .*abort.*__cxa_throw.*::at .*> ?\d+  job .*"
+                     r"frames in the standard library$", stack)
+    assert len(stack.splitlines()) <= 7
+    assert "waits in pthread_mutex_lock, from queue (app.cpp:7)" in text
+    full = corewise(core, "--full").stdout
+    assert "std::__invoke" in full and "frames in" not in full
+
+
+def test_a_program_built_under_usr_is_not_taken_for_a_system_header():
+    core = crash_source(THREADS, "-fdebug-prefix-map=$PWD=/usr/src/app", cxx=True) / "core"
+    assert ", from queue (app.cpp:7)" in corewise(core).stdout
+
+
+def test_evidence_reads_as_sentences():
+    assert "no handler took the exception" in corewise(crash_source(THREADS, cxx=True) / "core").stdout
+    endless = crash_source("int walk(int n) { return walk(n + 1) + 1; }\nint main(void) { return walk(0); }",
+                           stack_kib=256)
+    assert "the recurring function is walk" in corewise(endless / "core").stdout
+
+
 def test_deep_stack_keeps_both_ends_in_json():
     thread = crashed_thread(report(crash_source(CROWD) / "core"))
     functions = [frame.get("function") for frame in thread["frames"]]
@@ -105,7 +146,7 @@ def every_output(core, tmp_path, *flags):
 @pytest.mark.parametrize("crash", ["*tries + *password", "abort(), 0"])
 def test_secrets_stay_out_of_every_format_and_the_history(crash, tmp_path):
     folder = crash_source(SECRETS.replace("CRASH", crash),
-                          run="env TOKEN=environment-4711 ./app command-4711")
+                          run="export TOKEN=environment-4711\n./app command-4711")
     core, log = folder / "core", ["--log", folder / "output"]
     for marker in ("environment", "command", "argument", "heap"):
         assert f"{marker}-4711".encode() in core.read_bytes()

@@ -8,8 +8,10 @@
 enum {
     LONG_NAME = 60,
     WIDEST_NAME_COLUMN = 52,
-    SHORTEST_FOLD = 6,    /* repeats, below which showing them is as short */
-    MOST_INNER_ROWS = 20, /* counted from the culprit */
+    SHORTEST_FOLD = 6, /* repeats, below which showing them is as short */
+    SHORTEST_LIBRARY_FOLD = 4,
+    THREAD_START_FRAMES = 3, /* the C++ library's, and the C library's two */
+    MOST_INNER_ROWS = 20,    /* counted from the culprit */
     MOST_OUTER_ROWS = 5,
     MOST_FOLDED_NAMES = 4,
     INDENT = 7,
@@ -45,6 +47,13 @@ const char *stack_short_name(const struct frame *frame, const struct page *page)
             text_add_char(&shorter, *at);
     }
     return depth ? name : text_copy(&shorter, page->arena);
+}
+
+bool stack_in_system_header(const struct frame *frame)
+{
+    return frame->path &&
+           (strstr(frame->path, "/include/c++/") ||
+            (string_starts_with(frame->path, "/usr/") && strstr(frame->path, "/include/")));
 }
 
 /* Frames are numbered as the evidence numbers them, which leaves out those that --full added. */
@@ -95,6 +104,56 @@ static size_t end_of_interest(const struct thread *thread)
     return thread->frame_count;
 }
 
+static bool is_foreign(const struct frame *frame, const struct frame *culprit)
+{
+    return stack_in_system_header(frame) || frame->linked_runtime ||
+           ((!frame->line || frame->extra_source) && is_present(frame->module) &&
+            !string_equal(frame->module, culprit->module));
+}
+
+/* An abort's way through the runtimes, short of the call that the program made. */
+static size_t fold_abort(const struct thread *thread, const struct frame *culprit,
+                         struct rows *rows, const struct page *page)
+{
+    size_t first = thread->fault_frame;
+    size_t end = first;
+    struct string_list names = {0};
+    for (; &thread->frames[end + 1] < culprit && is_foreign(&thread->frames[end], culprit) &&
+           is_foreign(&thread->frames[end + 1], culprit);
+         end++) {
+        const struct frame *frame = &thread->frames[end];
+        if (is_present(frame->function) && !string_list_has(names, stack_short_name(frame, page)))
+            string_list_add(&names, stack_short_name(frame, page), page->arena);
+    }
+    if (end - first < SHORTEST_LIBRARY_FOLD || !string_list_has(names, "abort") ||
+        (thread->elided_count && thread->elided_at <= end))
+        return first;
+    const char *text = arena_format(page->arena, "%zu frames in libraries: %s", end - first,
+                                    string_list_join(names, ", ", page->arena));
+    add_row(rows, (struct row){.number = number_of(thread, first), .text = text}, page);
+    return end;
+}
+
+/* Where the templates from `first` on end, such as those of a std::function or a std::thread. The
+ * few frames that start a thread go with them. */
+static size_t end_of_templates(const struct thread *thread, size_t first, size_t end,
+                               const struct frame *culprit)
+{
+    if (first == thread->fault_frame || (culprit && &thread->frames[first] <= culprit))
+        return first;
+    if (thread->elided_count && thread->elided_at >= first)
+        end = thread->elided_at;
+    size_t next = first;
+    while (next < end && stack_in_system_header(&thread->frames[next]))
+        next++;
+    size_t last = next;
+    while (last < end && (!thread->frames[last].line || thread->frames[last].extra_source))
+        last++;
+    bool starts_thread = next > first && last == thread->frame_count &&
+                         last - next <= THREAD_START_FRAMES && thread->stop == STOP_OUTERMOST;
+    return starts_thread ? last : next;
+}
+
 static struct rows fold_repeats(const struct thread *thread, const struct frame *culprit,
                                 const struct page *page)
 {
@@ -109,6 +168,8 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
                                                   wording_count(i, "frame", "frames", arena),
                                                   names_between(thread, 0, i, page))},
                 page);
+    if (!page->full && culprit)
+        i = fold_abort(thread, culprit, &rows, page);
     bool elision_shown = thread->elided_count == 0;
     while (i < end || (!elision_shown && i == thread->elided_at)) {
         size_t next = page->full ? i : end_of_repeats(thread, i, end, &seen, page);
@@ -124,6 +185,14 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
             add_row(&rows, (struct row){.number = number_of(thread, i), .text = text}, page);
             elision_shown |= elides;
             i = next;
+            continue;
+        }
+        next = page->full ? i : end_of_templates(thread, i, end, culprit);
+        if (next - i >= SHORTEST_LIBRARY_FOLD) {
+            const char *text = arena_format(arena, "%zu frames in the standard library", next - i);
+            add_row(&rows, (struct row){.number = number_of(thread, i), .text = text}, page);
+            for (; i < next; i++)
+                map_put_named(&seen, frame_label(&thread->frames[i], arena), &seen, arena);
             continue;
         }
         struct frame *frame = &thread->frames[i];

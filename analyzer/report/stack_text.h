@@ -15,4 +15,6 @@ void threads_text(const struct report *report, const struct page *page);
 /* Template arguments are left out of a long name, unless the page is `full`. */
 const char *stack_short_name(const struct frame *frame, const struct page *page);
 
+bool stack_in_system_header(const struct frame *frame);
+
 #endif

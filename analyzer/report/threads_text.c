@@ -27,14 +27,24 @@ static size_t own_frame(const struct thread *thread)
 {
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
-        bool in_system_header = frame->path && string_starts_with(frame->path, "/usr/");
-        if (frame->line && !frame->extra_source && !in_system_header)
+        if (frame->line && !frame->extra_source && !stack_in_system_header(frame))
             return i;
     }
     for (size_t i = 1; i < thread->frame_count; i++)
         if (!string_equal(thread->frames[i].module, thread->frames[0].module))
             return i;
     return 0;
+}
+
+/* What frame `own` called, past any templates that only hand the call on to a library. */
+static const struct frame *called_by(const struct thread *thread, size_t own)
+{
+    for (size_t i = own; i-- > 0;) {
+        const struct frame *frame = &thread->frames[i];
+        if (!stack_in_system_header(frame))
+            return is_present(frame->function) ? frame : &thread->frames[own - 1];
+    }
+    return &thread->frames[own ? own - 1 : 0];
 }
 
 static const char *name_of(const struct frame *frame, const struct page *page)
@@ -51,7 +61,7 @@ static const char *activity_of(const struct thread *thread, const struct page *p
     SCOPED(text_free) struct text phrase = {0};
     size_t own = own_frame(thread);
     const struct frame *frame = &thread->frames[own];
-    text_format(&phrase, "in %s", name_of(&thread->frames[own ? own - 1 : 0], page));
+    text_format(&phrase, "in %s", name_of(called_by(thread, own), page));
     if (own)
         text_format(&phrase, ", from %s", name_of(frame, page));
     if (is_present(frame->function) && *wording_place(frame, page->arena))
@@ -134,7 +144,6 @@ static void add_group(const struct group *group, bool with_stack, const struct p
         page_line(page, STYLE_PLAIN, line.data);
         return;
     }
-    text_add_char(page->out, '\n');
     page_line(page, STYLE_BOLD, line.data);
     if (group->count > 1) {
         text_truncate(&line, 0);
@@ -167,14 +176,18 @@ static void add_other_threads(const struct crash *crash, const struct page *page
         qsort(groups.items, groups.count, sizeof *groups.items, compare_groups);
 
     uint64_t unshown = 0;
+    bool after_stack = false;
     for (size_t i = 0; i < groups.count; i++) {
+        const struct group *group = groups.items[i];
+        bool with_stack =
+            page->full || (i < MOST_DEADLOCKED && is_deadlocked(crash, group->first, page));
+        if (with_stack || after_stack)
+            text_add_char(page->out, '\n');
+        after_stack = with_stack;
         if (page->full || i < MOST_GROUPS || groups.count == MOST_GROUPS + 1)
-            add_group(groups.items[i],
-                      page->full || (i < MOST_DEADLOCKED &&
-                                     is_deadlocked(crash, groups.items[i]->first, page)),
-                      page);
+            add_group(group, with_stack, page);
         else
-            unshown += groups.items[i]->count;
+            unshown += group->count;
     }
     if (unshown)
         page_line(page, STYLE_DIM,

@@ -107,23 +107,62 @@ static bool describe_signal(const struct witness *witness, const struct path *pa
     return true;
 }
 
+/* The constants that do not read as words after their fact's label. */
+static bool describe_constant(const struct path *path, struct value value, struct text *out)
+{
+    static const struct {
+        enum fact_id fact;
+        const char *constant;
+        const char *sentence;
+    } sentences[] = {
+        {FACT_SIGNAL_SENDER, "self", "the process sent the signal to itself"},
+        {FACT_SIGNAL_SENDER, "process", "another process sent the signal"},
+        {FACT_SIGNAL_SENDER, "kernel", "the kernel sent the signal"},
+        {FACT_FAULT_ACCESS, "read", "the access is a read"},
+        {FACT_FAULT_ACCESS, "write", "the access is a write"},
+        {FACT_FAULT_ACCESS, "execute", "the CPU tried to run code at the fault address"},
+        {FACT_FAULT_TRANSFER, "call", "a call led there"},
+        {FACT_FAULT_TRANSFER, "jump", "a jump led there"},
+        {FACT_FAULT_TRANSFER, "return", "a return led there"},
+        {FACT_EXCEPTION_STATE, "uncaught", "no handler took the exception"},
+        {FACT_EXCEPTION_STATE, "noexcept", "the exception reached a noexcept function"},
+        {FACT_EXCEPTION_STATE, "unwinding", "an exception was still unwinding the stack"},
+        {FACT_EXCEPTION_STATE, "caught", "a handler had caught an exception"},
+        {FACT_DEADLOCK_KIND, "cycle", "the waits form a cycle"},
+        {FACT_DEADLOCK_KIND, "self", "a thread waits for a lock that it holds"},
+        {FACT_DEADLOCK_KIND, "abandoned", "a lock's owner has ended"},
+        {FACT_DEADLOCK_KIND, "standstill", "every thread waits for a lock or a join"},
+    };
+    for (size_t i = 0; i < COUNT_OF(sentences); i++) {
+        if (path_is_fact(path, sentences[i].fact) &&
+            string_equal(value.text, sentences[i].constant)) {
+            text_add(out, sentences[i].sentence);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void describe_fact(const struct witness *witness, const struct finding *finding,
                           struct text *out)
 {
     const struct path *path = &finding->test->path;
     const struct declaration *declaration = path_declaration(path);
     struct value value = finding->value;
-    if (describe_signal(witness, path, out))
+    if (describe_signal(witness, path, out) || describe_constant(path, value, out))
         return;
-    text_add(out, declaration->label);
+    const char *label = declaration->label;
+    bool is_lone = value.type == TYPE_LIST && value.list.count == 1;
+    size_t ending = !is_lone ? 0 : string_ends_with(label, "sses") ? 2 : is_plural(label);
+    text_add_bytes(out, label, strlen(label) - ending);
     if (declaration->type == TYPE_BOOL)
         return;
     if (declaration->type == TYPE_LIST && value.type != TYPE_LIST)
-        text_add(out, is_plural(declaration->label) ? " include " : " includes ");
+        text_add(out, is_plural(label) ? " include " : " includes ");
     else if (path_is_fact(path, FACT_LOG_TEXT))
         text_add(out, " says ");
     else
-        text_add(out, value.type == TYPE_LIST && is_plural(declaration->label) ? " are " : " is ");
+        text_add(out, value.type == TYPE_LIST && !ending && is_plural(label) ? " are " : " is ");
 
     SCOPED(text_free) struct text shown = {0};
     value_format(value, &shown);

@@ -48,11 +48,6 @@ struct value match_read(const struct matcher *matcher, const struct path *path,
                         const struct frame *frame);
 bool match_rule(struct matcher *matcher, const struct rule *rule);
 
-static inline enum truth truth_both(enum truth a, enum truth b)
-{
-    return a == TRUTH_TRUE || b == TRUTH_FALSE ? b : a;
-}
-
 static inline enum truth truth_either(enum truth a, enum truth b)
 {
     return a == TRUTH_FALSE || b == TRUTH_TRUE ? b : a;
