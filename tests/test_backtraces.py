@@ -248,6 +248,38 @@ def test_a_log_without_frames_is_a_crash_only_if_a_rule_says_so():
     corewise("-", input="ticket #1 (urgent)\n#2 0xdead beef\n#3 fix main ()\n", status=3)
 
 
+def test_sources_and_manuals_that_quote_a_crash_are_not_crashes(tmp_path):
+    message = "Tool (or Pin) caused signal 11"
+    files = {
+        "tool.c": f'puts("C: {message}");\n',
+        "notes.md": f"Pin prints `{message}` and dies.\n",
+        "team.rules": f"log.text ~ /{message}/\n",
+        "test.py": '    "#0  0x0000555555555131 in f () at a.c:1\\n"\n',
+        "plain.log": f'will look for "{message}"\nran "tool": C: {message}\n',
+        "json.log": f'{{"level": "error", "message": "C: {message}"}}\n',
+        "keys.log": f'level=error message="C: {message}"\n',
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    batch = report("bucket", tmp_path)
+    assert sorted(core["path"] for bucket in batch["buckets"] for core in bucket["cores"]) == \
+        [str(tmp_path / name) for name in sorted(files) if name.endswith(".log")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_backtrace_and_a_log_are_read_however_they_were_saved(encoding, tmp_path):
+    def saved(name, text):
+        spaced = ("café\n" + text).replace("\n", " \t\r\n").rstrip()
+        (tmp_path / name).write_bytes(spaced.encode(encoding))
+        return tmp_path / name
+
+    text = TOOLS["all threads"](shop())
+    assert frames_of(report(saved("tícket 1.txt", text))) == frames_of(read(text))
+    log = saved("my log", "C: Tool (or Pin) caused signal 11 at PC 0x7f3a12c4b1a0\n")
+    assert rules_of(report(log)) == ["pin.tool-fault"]
+    assert "pin.tool-fault" in rules_of(report(shop() / "core", "--log", log))
+
+
 def test_coredumpctl_info():
     analysis = report(SAMPLES / "coredumpctl")
     assert names(analysis) == ["?", "shop::Till<int>::count", "?", "main", "?", "__libc_start_main", "_start"]

@@ -176,7 +176,8 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
                analyzer->log ? arena_format(arena, "%s\n%s", analyzer->log, log) : log);
     struct report report = {.crash = crash};
     analyzer_judge(analyzer->rules, &report);
-    if (!has_frames && !verdict_cause(&report.verdict))
+    if (!has_frames &&
+        (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log)))
         return refuse(source, err);
     deliver(analyzer, &report);
     return true;

@@ -115,7 +115,7 @@ static const char *fill_text(struct candidate *candidate, enum field field)
     return texts.count ? string_list_join(texts, " ", candidate->witness.crash->arena) : NULL;
 }
 
-struct diagnosis candidate_diagnosis(struct candidate *candidate)
+static struct diagnosis candidate_diagnosis(struct candidate *candidate)
 {
     struct diagnosis diagnosis = {
         .rule = arena_string(candidate->witness.crash->arena, candidate->rule->id),

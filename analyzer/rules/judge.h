@@ -23,6 +23,5 @@ struct ranking {
 struct ranking judge_rank(struct matcher *matcher, struct crash *crash);
 /* NULL if the rule does not match. */
 const struct candidate *ranking_find(struct ranking ranking, const struct rule *rule);
-struct diagnosis candidate_diagnosis(struct candidate *candidate);
 
 #endif

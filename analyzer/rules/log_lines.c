@@ -13,7 +13,7 @@
 static const char left_out[] = "...";
 static const char mark_prefix[] = "\n...#";
 
-enum { MARK_SIZE = 32 };
+enum { MARK_SIZE = 32, MOST_QUOTATIONS = 100 };
 
 static void write_mark(const struct regex *regex, char mark[MARK_SIZE])
 {
@@ -102,4 +102,46 @@ const char *rules_relevant_log(struct rules *rules, const char *log, struct aren
     join_lines(log, kept, count, &lines);
     text_add(&lines, text_string(&marks));
     return text_copy(&lines, arena);
+}
+
+/* A structured log has its messages in quotes too, but as the value of a key. */
+static bool is_quotation(const char *log, struct span found)
+{
+    const char *line = whole_lines(log, found).start;
+    const char *opening = NULL;
+    for (const char *at = line; at < found.start; at++) {
+        if (opening && *at == '\\')
+            at++;
+        else if (opening && *at == *opening)
+            opening = NULL;
+        else if (!opening && (*at == '"' || *at == '`'))
+            opening = at;
+        else if (!opening && string_starts_with(at, "~ /"))
+            opening = at += 2;
+    }
+    if (!opening || opening - line < 3)
+        return opening != NULL;
+    bool follows_key = string_starts_with(opening - 2, "\":") ||
+                       string_starts_with(opening - 3, "\": ") || opening[-1] == '=';
+    return !follows_key;
+}
+
+bool rules_match_only_quotations(struct rules *rules, const char *log)
+{
+    deferred_finish(rules);
+    size_t quotations = 0;
+    for (size_t i = 0; i < rules->log_test_count; i++) {
+        for (const struct operand *operand = rules->log_tests[i]->operands; operand;
+             operand = operand->next) {
+            struct span found;
+            for (const char *rest = log;
+                 *rest && find_in_log(operand, rest, &found) == TRUTH_TRUE;) {
+                if (!is_quotation(rest, found) || ++quotations > MOST_QUOTATIONS)
+                    return false;
+                struct span lines = whole_lines(rest, found);
+                rest = lines.start + lines.length;
+            }
+        }
+    }
+    return quotations > 0;
 }

@@ -34,5 +34,7 @@ bool rules_frame_in_set(struct rules *rules, const char *set, const struct crash
 bool rules_read_argument(const struct rules *rules, const char *name);
 /* The lines of a log that some rule's test matches, which give the same verdict as the whole. */
 const char *rules_relevant_log(struct rules *rules, const char *log, struct arena *arena);
+/* Whether rules match this text only where it quotes a message, as source code and manuals do. */
+bool rules_match_only_quotations(struct rules *rules, const char *log);
 
 #endif

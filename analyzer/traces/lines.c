@@ -216,8 +216,8 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
     for (size_t tries = 0; marker && tries < MARKERS_TRIED; tries++) {
         size_t offset = (size_t)(marker - line);
         const char *later = frame_line_marker(line, strchr(marker, '#') + 1);
-        /* Inside a string, it is some variable's value. */
-        if (memchr(line, '"', offset) && memchr(line, '=', offset))
+        /* Inside a string, it is some variable's value or a program's source. */
+        if (memchr(line, '"', offset) && (memchr(line, '=', offset) || strstr(marker, "\\n\"")))
             return false;
         /* A build tool's margin can look like a marker: "#5 0.312 #0  0x...". */
         bool is_margin = later && !memchr(marker, '(', (size_t)(later - marker));
