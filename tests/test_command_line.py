@@ -50,6 +50,7 @@ def test_version_names_the_libraries():
     (["x", "--timeout", "0"], "--timeout"),
     (["x", "--source-map", "a"], "OLD=NEW"),
     (["x", "y"], "corewise bucket"),
+    (["app", "core"], "--exe"),
     (["bukcet", "cores"], "did you mean 'bucket'?"),
     (["bucket", "x", "--jobs", "-1"], "--jobs"),
     (["bucket", "x", "--fail-on", "new"], "--db"),
@@ -64,7 +65,7 @@ def test_wrong_usage_says_what_to_do(args, says):
 BAD_INPUTS = {
     "missing": (lambda path: None, "No such file", "unreadable"),
     "empty": (Path.touch, "is empty", "not-a-crash"),
-    "folder": (Path.mkdir, "folder", "not-a-crash"),
+    "folder": (Path.mkdir, "folder; `corewise bucket`", "not-a-crash"),
     "fifo": (os.mkfifo, "is empty", "not-a-crash"),
     "device": (lambda path: path.symlink_to("/dev/zero"), "device", "not-a-crash"),
     "prose": (lambda path: path.write_text("Dear support,\n"), "not a core", "not-a-crash"),

@@ -295,6 +295,14 @@ def test_a_draft_escapes_odd_names(text, tmp_path):
     assert_draft_recognises(tmp_path / "crash.txt", tmp_path)
 
 
+def test_a_draft_can_be_redirected_into_the_folder_that_is_always_read(tmp_path):
+    (tmp_path / "corewise/rules").mkdir(parents=True)
+    env = {"XDG_CONFIG_HOME": tmp_path}
+    with open(tmp_path / "corewise/rules/new.rules", "w") as new:
+        corewise("rules", "draft", "-", input=TRACE, stdout=new, env=env)
+    assert rules_of(judge(env=env))[0].startswith("local.")
+
+
 def test_a_draft_outranks_the_users_other_rules(rules, tmp_path):
     (tmp_path / "crash.txt").write_text(TRACE.replace("write_page", "read_page"))
     assert_draft_recognises(tmp_path / "crash.txt", tmp_path,

@@ -3,14 +3,17 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import pytest
 
-from harness import COREWISE, corewise, crash_source, environment, kernel_writes_cores
+from harness import COREWISE, corewise, crash_source, environment, kernel_writes_cores, report
 
 PROGRAM = r"""
 #include <stdlib.h>
@@ -21,6 +24,7 @@ void settle(void) { if (!nowhere) abort(); }
 int main(int argc, char **argv) { if (argc > 1) settle(); store(); return 0; }
 """
 SYSTEMD = "|/lib/systemd/systemd-coredump %P %u %g %s %t %c %h"
+NOBODY = 65534
 APPORT = "|/usr/share/apport/apport -p%p -s%s -c%c -d%d -P%P -- %E"
 
 needs_cores = pytest.mark.skipif(not kernel_writes_cores(), reason="needs the kernel's cores")
@@ -275,7 +279,16 @@ def test_doctor_checks_the_filter(here, tmp_path):
     assert doctor(here, machine(tmp_path, "core"))["coredump_filter"]["status"] == "ok"
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_doctor_notices_a_folder_that_cannot_be_written(here, tmp_path):
-    here.chmod(0o555)
-    assert doctor(here, machine(tmp_path, "core"))["folder"]["status"] == "problem"
+@pytest.mark.parametrize(("mode", "status"), [(0o555, "problem"), (0o777, "ok")])
+def test_doctor_notices_a_folder_that_cannot_be_written(mode, status):
+    """Root may write anywhere, so it runs a copy as nobody, in a folder that nobody can reach."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder = Path(name)
+        env = machine(folder, "core")
+        copy = shutil.copy(COREWISE, folder)
+        for path in folder.rglob("*"):
+            path.chmod(0o755)
+        folder.chmod(mode)
+        checks = report("doctor", cwd=folder, env=env, executable=copy,
+                        user=NOBODY if os.geteuid() == 0 else None)["checks"]
+    assert [check["status"] for check in checks if check["name"] == "folder"] == [status]

@@ -1,4 +1,6 @@
 /* corewise analyze: diagnose one crash. */
+#include <sys/stat.h>
+
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "pipeline/pool.h"
@@ -37,7 +39,8 @@ static bool analyse(void *data, struct text *result, struct error *err)
 int command_analyze(const struct options *options)
 {
     if (options->operands.count != 1)
-        return output_usage("analyze takes one input; to group many, use `corewise bucket`");
+        return output_usage("analyze takes one input; name the program with --exe, or group many "
+                            "crashes with `corewise bucket`");
     if (options->render.format == FORMAT_JUNIT)
         return output_usage("--format junit is for `corewise bucket`");
     struct error err;
@@ -51,6 +54,10 @@ int command_analyze(const struct options *options)
     if (pool_run_one(path, options->timeout, analyse, &job, &result, &err))
         return output_deliver(options, &result);
 
+    struct stat input;
+    if (stat(path, &input) == 0 && S_ISDIR(input.st_mode))
+        error_set(&err, err.kind, "%s: is a folder; `corewise bucket` groups the crashes in one",
+                  path);
     int status = output_failure(&err);
     if (status == STATUS_INPUT && !result.length && options->render.format == FORMAT_JSON)
         render_failure_json(path, &err, &result);

@@ -86,9 +86,11 @@ static bool load_folder(struct loader *loader, const char *path, const struct st
         const char *entry = paths.items[i];
         struct stat entry_status;
         bool exists = stat(entry, &entry_status) == 0;
+        /* In `rules draft core > FOLDER/new.rules`, the shell has already made the file. */
+        bool has_text = exists && S_ISREG(entry_status.st_mode) && entry_status.st_size > 0;
         if (exists && S_ISDIR(entry_status.st_mode))
             loaded = load_folder(loader, entry, &entry_status, depth + 1);
-        else if (string_ends_with(entry, ".rules") && (!exists || S_ISREG(entry_status.st_mode)))
+        else if (string_ends_with(entry, ".rules") && (!exists || has_text))
             loaded = load_file(loader, entry);
     }
     return loaded;
