@@ -193,6 +193,7 @@ def test_a_crashs_text_and_its_core_share_a_bucket(how, rule):
     from_text = read((folder / "output").read_text() + gdb(folder, "bt 40", "bt -5"))
     assert rules_of(from_text)[0] == rules_of(from_core)[0] == rule
     assert from_text["bucket"]["id"] == from_core["bucket"]["id"]
+    assert read(gdb(folder, "bt 40", "bt -5"), "--log", folder / "output")["bucket"] == from_text["bucket"]
 
 
 def test_the_fault_address_comes_from_siginfo():

@@ -168,7 +168,7 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     crash->identity = arena_format(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
 
     /* Text without frames is a crash only if some rule makes something of it. */
-    bool has_frames = trace_read(text, crash);
+    bool has_frames = trace_read(text, analyzer->log, crash);
     const char *log = log_tail(text);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");

@@ -70,7 +70,15 @@ static void session_close(struct session *session)
 }
 SCOPED_VALUE(session_close, struct session)
 
-bool trace_read(const char *text, struct crash *crash)
+static void read_log(struct session *session, const char *log)
+{
+    SCOPED(lines_close) struct lines lines;
+    lines_open(&lines, log);
+    for (const char *line; (line = lines_next(&lines));)
+        last_words_read(session, line, line);
+}
+
+bool trace_read(const char *text, const char *log, struct crash *crash)
 {
     SCOPED(lines_close) struct lines lines;
     if (!lines_open(&lines, text))
@@ -82,6 +90,8 @@ bool trace_read(const char *text, struct crash *crash)
         .executable = crash->executable,
         .naming = crash->executable ? NAMED_BY_USER : NAMED_NOWHERE,
     };
+    if (log)
+        read_log(&session, log);
     while (lines_next(&lines)) {
         struct printed_frame printed;
         if (lines_take_frame(&lines, &printed, crash->arena)) {

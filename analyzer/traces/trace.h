@@ -5,7 +5,8 @@
 #include "model/crash.h"
 
 /* `text` is decoded already. Sets the threads and every fact that the text shows, `input.kind`
- * among them. Returns false, with the crash untouched, if the text holds no backtrace. */
-bool trace_read(const char *text, struct crash *crash);
+ * among them. Returns false, with the crash untouched, if the text holds no backtrace. `log` is the
+ * process's own output, for its dying message, or NULL. */
+bool trace_read(const char *text, const char *log, struct crash *crash);
 
 #endif

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct report report = {.crash = crash_new(arena)};
     report.crash->path = "fuzz";
-    if (!trace_read(file_decode_text((struct bytes){data, size}, arena), report.crash))
+    if (!trace_read(file_decode_text((struct bytes){data, size}, arena), NULL, report.crash))
         return 0;
     analyzer_judge(rules, &report);
     SCOPED(text_free) struct text out = {0};
