@@ -1,22 +1,16 @@
 #include "cli/progress.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30, REDRAW_MILLISECONDS = 100 };
+#include "pipeline/clock.h"
 
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 + 1;
-}
+enum { BAR_WIDTH = 30, REDRAW_MILLISECONDS = 100 };
 
 void progress_show(void *progress, size_t done, size_t total)
 {
     struct progress *bar = progress;
-    int64_t now = milliseconds_now();
+    uint64_t now = clock_milliseconds();
     if (done < total && bar->drawn_at && now - bar->drawn_at < REDRAW_MILLISECONDS)
         return;
     bar->drawn_at = now;

@@ -7,7 +7,7 @@
 
 /* Start from {0}. */
 struct progress {
-    int64_t drawn_at; /* in milliseconds; 0 before the first time */
+    uint64_t drawn_at; /* in milliseconds; 0 before the first time */
 };
 
 /* `progress` is a struct progress. The bar is wiped when `done` reaches `total`. */

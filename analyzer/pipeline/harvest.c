@@ -11,6 +11,7 @@
 #include "base/heap.h"
 #include "base/limits.h"
 #include "model/value.h"
+#include "pipeline/clock.h"
 #include "pipeline/coredumpctl.h"
 #include "pipeline/sparse_copy.h"
 
@@ -23,13 +24,6 @@ struct gathering {
     struct string_list *notices;
     struct map handled; /* descriptors of the watch's, and pids of systemd's, as text */
 };
-
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 /* Older versions of apport, and qemu-user, write into the working folder whatever the pattern. */
 static struct string_list core_names(const struct core_settings *settings, struct arena *arena)
@@ -97,7 +91,7 @@ struct harvest harvest_open(struct string_list command, struct arena *arena)
 {
     struct harvest harvest = {.arena = arena, .settings = core_settings_read(arena)};
     clock_gettime(CLOCK_REALTIME_COARSE, &harvest.start);
-    const char *token = arena_format(arena, "%d-%" PRIu64 ".", (int)getpid(), now_ms());
+    const char *token = arena_format(arena, "%d-%" PRIu64 ".", (int)getpid(), clock_milliseconds());
     const char *outer = getenv(FAMILY_VARIABLE); /* one run may be inside another */
     harvest.family = (struct family){.arena = arena, .token = token};
     harvest.variable = arena_format(arena, "%s%s", outer ? outer : "", token);
@@ -114,12 +108,12 @@ void harvest_close(struct harvest *harvest)
 
 bool harvest_look_is_due(const struct harvest *harvest, uint64_t pause_ms)
 {
-    return now_ms() - harvest->looked_at >= pause_ms;
+    return clock_milliseconds() - harvest->looked_at >= pause_ms;
 }
 
 struct census harvest_look(struct harvest *harvest)
 {
-    harvest->looked_at = now_ms();
+    harvest->looked_at = clock_milliseconds();
     return family_look(&harvest->family, watch_working_folder, harvest);
 }
 
@@ -258,10 +252,11 @@ static bool lacks_expected_core(const struct harvest *harvest)
 static void wait_for_writers(struct harvest *harvest)
 {
     bool has_handler = harvest->settings.handler != NULL;
-    uint64_t deadline = now_ms() + (uint64_t)LIMIT_SECONDS * 1000;
+    uint64_t deadline = clock_milliseconds() + (uint64_t)LIMIT_SECONDS * 1000;
     for (;;) {
         struct census census = harvest_look(harvest);
-        if ((!census.dumping && !(has_handler && census.handler_busy)) || now_ms() > deadline)
+        if ((!census.dumping && !(has_handler && census.handler_busy)) ||
+            clock_milliseconds() > deadline)
             return;
         poll(NULL, 0, RETRY_MS);
     }
@@ -275,12 +270,12 @@ void harvest_gather(struct harvest *harvest, bool failed, struct string_list *co
     bool asks_systemd =
         settings->route == ROUTE_SYSTEMD && program_on_path("coredumpctl", harvest->arena);
     bool may_lag = asks_systemd || settings->route == ROUTE_APPORT;
-    for (uint64_t deadline = now_ms() + HANDLER_GRACE_MS;; poll(NULL, 0, RETRY_MS)) {
+    for (uint64_t deadline = clock_milliseconds() + HANDLER_GRACE_MS;; poll(NULL, 0, RETRY_MS)) {
         wait_for_writers(harvest);
         gather_files(&gathering);
         if (asks_systemd)
             gather_from_systemd(&gathering);
-        if (!may_lag || !lacks_expected_core(harvest) || now_ms() > deadline)
+        if (!may_lag || !lacks_expected_core(harvest) || clock_milliseconds() > deadline)
             break;
     }
     if (core_watch_is_full(harvest->watch))

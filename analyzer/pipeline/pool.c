@@ -16,6 +16,7 @@
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
+#include "pipeline/clock.h"
 
 #define NO_JOB SIZE_MAX
 
@@ -54,9 +55,7 @@ struct run {
 
 static double now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return (double)clock_milliseconds() / 1000;
 }
 
 static void limit_worker(pid_t parent)
