@@ -266,7 +266,7 @@ static void supervise(struct run *run)
     }
     /* Waking for every small result would take a busy worker's CPU; let some gather. */
     if (received < READ_SIZE / 8 && run->board->next_job + MANY_JOBS < run->pool->job_count)
-        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 3000000}, NULL);
 }
 
 bool pool_run(const struct pool *pool, struct error *err)
