@@ -16,7 +16,6 @@ struct arena {
     struct block *shared; /* of BLOCK_SIZE each; the first is being filled */
     struct block *large;  /* of one allocation each */
     size_t used;          /* of the first shared block */
-    size_t total;
 };
 
 struct arena *arena_open(void)
@@ -52,11 +51,6 @@ void arena_reset(struct arena *arena)
     *arena = (struct arena){.shared = arena->shared};
 }
 
-size_t arena_size(const struct arena *arena)
-{
-    return arena->total;
-}
-
 static void *link_block(struct block **list, struct block *block)
 {
     block->next = *list;
@@ -70,7 +64,6 @@ void *arena_array(struct arena *arena, size_t count, size_t size)
     if (!checked_multiply(count, size, &wanted) || wanted > SIZE_MAX / 2)
         heap_exhausted();
     size_t bytes = (size_t)wanted;
-    arena->total += bytes;
     /* AddressSanitizer sees an overrun only in an allocation that has a block to itself. */
     if (ADDRESS_SANITIZER || bytes > BLOCK_SIZE / 4)
         return link_block(&arena->large, heap_zeroed(1, sizeof(struct block) + bytes));

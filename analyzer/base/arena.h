@@ -14,7 +14,6 @@ SCOPED_POINTER(arena_close, struct arena)
 
 /* Forgets every allocation, but keeps a block for the next ones. */
 void arena_reset(struct arena *arena);
-size_t arena_size(const struct arena *arena);
 
 void *arena_array(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type) ((type *)arena_array(arena, 1, sizeof(type)))

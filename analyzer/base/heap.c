@@ -1,6 +1,5 @@
 #include "base/heap.h"
 
-#include <string.h>
 #include <unistd.h>
 
 _Noreturn void heap_exhausted(void)
@@ -23,9 +22,4 @@ void *heap_zeroed(size_t count, size_t size)
 void *heap_resize(void *memory, size_t count, size_t size)
 {
     return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
-}
-
-char *heap_string(const char *string)
-{
-    return checked(strdup(string));
 }

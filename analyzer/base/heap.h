@@ -13,7 +13,6 @@ enum { HEAP_EXHAUSTED_STATUS = 71 };
 _Noreturn void heap_exhausted(void);
 void *heap_zeroed(size_t count, size_t size);
 void *heap_resize(void *memory, size_t count, size_t size);
-char *heap_string(const char *string);
 
 /* For SCOPED(free), on a pointer of any type. */
 static inline void free_scoped(void *held)

@@ -14,17 +14,6 @@ const struct declaration *fact_declaration(enum fact_id id)
     return &facts[id];
 }
 
-bool fact_named(const char *name, enum fact_id *id)
-{
-    for (size_t i = 0; i < FACT_COUNT; i++) {
-        if (facts[i].name[0] == name[0] && strcmp(facts[i].name, name) == 0) {
-            *id = (enum fact_id)i;
-            return true;
-        }
-    }
-    return false;
-}
-
 bool declaration_has_constant(const struct declaration *declaration, const char *word)
 {
     const char *words = declaration->constants;

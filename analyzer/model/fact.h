@@ -30,7 +30,6 @@ struct declaration {
 };
 
 const struct declaration *fact_declaration(enum fact_id id);
-bool fact_named(const char *name, enum fact_id *id);
 bool declaration_has_constant(const struct declaration *declaration, const char *word);
 
 #endif
