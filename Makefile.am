@@ -220,6 +220,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/pipeline/batch_inputs.c analyzer/pipeline/batch_inputs.h \
 	analyzer/pipeline/batch_spool.c analyzer/pipeline/batch_spool.h \
 	analyzer/pipeline/checkup.c analyzer/pipeline/checkup.h \
+	analyzer/pipeline/clock.h \
 	analyzer/pipeline/collect.c analyzer/pipeline/collect.h \
 	analyzer/pipeline/core_crash.c analyzer/pipeline/core_crash.h \
 	analyzer/pipeline/core_settings.c analyzer/pipeline/core_settings.h \
