@@ -123,6 +123,17 @@ def test_shards_merge_into_what_one_run_gives(night, tmp_path):
         assert bucket(*(tmp_path / name for name in shards)) == whole
 
 
+def test_a_large_shard_loses_no_report(night, tmp_path):
+    saved = report(night / "pay.0")
+    paths = [f"core.{number:04}" for number in range(400)]
+    shard = tmp_path / "large.jsonl"
+    shard.write_text("".join(json.dumps({**saved, "input": {**saved["input"], "path": path}}) + "\n"
+                             for path in paths))
+    output = corewise("bucket", shard, "--format", "jsonl").stdout
+    assert len(output) > 2 << 20  # so the worker sent it in parts
+    assert [json.loads(line)["input"]["path"] for line in output.splitlines()] == paths
+
+
 def test_one_path_on_two_hosts_is_two_crashes(night, tmp_path):
     saved = report(night / "pay.0")
     lines = [json.dumps({**saved, "input": {**saved["input"], "host": host}}) for host in "ba"]

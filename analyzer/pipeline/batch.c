@@ -41,6 +41,7 @@ struct run {
     struct analyzer *analyzer;
     struct map sampled; /* by bucket ID, the earliest member whose sample it has sent */
     struct text *result;
+    int outlet;
 };
 
 /* A bucket's sample is its earliest member. Inputs come in order, so few samples are ever sent. */
@@ -91,6 +92,7 @@ static void send_crash(void *data, struct report *report)
     send_report(run->result, is_sample ? excerpt_for_sample(report) : none);
     send_report(run->result, request->reports ? *report : none);
     send_report(run->result, request->records ? excerpt_for_history(report, request->rules) : none);
+    pool_send_part(run->outlet, run->result);
 }
 
 static bool work(void *data, size_t job, struct text *result, struct error *err)
@@ -150,12 +152,17 @@ static void receive_failure(struct run *run, const struct batch_input *input,
         batch_add_error(run->batch, input->path, failure, run->arena);
 }
 
+static void collect_part(void *run, struct bytes part)
+{
+    struct cursor cursor = cursor_over(part, false);
+    while (cursor_left(&cursor) && receive_crash(run, &cursor))
+        continue;
+}
+
 static void collect(void *data, size_t job, struct bytes result, const struct error *failure)
 {
     struct run *run = data;
-    struct cursor cursor = cursor_over(result, false);
-    while (cursor_left(&cursor) && receive_crash(run, &cursor))
-        continue;
+    collect_part(run, result);
     if (failure)
         receive_failure(run, &run->inputs.items[job], failure);
     if (run->request->progress)
@@ -177,6 +184,8 @@ static bool analyze_inputs(struct run *run, struct error *err)
         .work = work,
         .finish = finish,
         .collect = collect,
+        .outlet = &run->outlet,
+        .collect_part = collect_part,
     };
     return (!pool.job_count || pool_run(&pool, err)) &&
            (!request->reports || spool_check(request->reports, err)) &&
