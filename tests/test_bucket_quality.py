@@ -5,7 +5,8 @@ import json
 import subprocess
 
 import pytest
-from harness import ROOT, crash_source, crashed_thread, kernel_writes_cores, need, report
+from harness import (ROOT, crash_program, crash_source, crashed_thread, kernel_writes_cores, need,
+                     report)
 from harness.crashes import cached
 from till import bucket, core_of
 
@@ -34,11 +35,19 @@ def test_the_score_counts_pairs():
     assert scoring.score(cores) == (2 / 6, 2 / 4, 0.4)
 
 
-@pytest.mark.parametrize("name", ["ledger", "depot", "drill"])
+@pytest.mark.parametrize("name", ["ledger", "depot", "drill", "orchard"])
 def test_a_labelled_set_scores_0_95(name):
     cores = labelled(name)
     assert len({core.label for core in cores}) >= 25 and len({core.build for core in cores}) == 4
     assert scoring.score(cores).f1 >= 0.95, "\n".join(scoring.mistakes(cores))
+
+
+def test_helpers_are_told_from_their_look_alikes():
+    """The set is made of borderline cases. Only helpers that are handed no words are missed."""
+    wordless = ("row_", "steam_", "haul_", "radio_")
+    cores = [core for core in labelled("harbour") if not core.label.startswith(wordless)]
+    assert len({core.label for core in cores}) == 30
+    assert list(scoring.mistakes(cores)) == []
 
 
 def test_stripped_builds_keep_their_bugs_apart_within_a_build():
@@ -95,6 +104,75 @@ def test_stripped_programs_are_keyed_on_their_own_functions(flags):
             for run in ("./app", "./app owner")]
     assert [key["quality"] for key in keys] == ["build-specific"] * 2
     assert keys[0]["id"] != keys[1]["id"]
+
+
+APPEND = """
+#include <string.h>
+struct buffer { char bytes[64]; size_t used; } out;
+char *volatile none;
+volatile size_t size = 20;
+__attribute__((noinline)) void append(struct buffer *to, const void *from, size_t count) {
+    memcpy(to->bytes + to->used, from, count);
+    to->used += count;
+}
+int main(void) { append(&out, none, size); return out.bytes[0]; }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-Os"])
+def test_a_wrapper_stays_one_when_its_copy_is_a_single_instruction(flags):
+    analysis = report(crash_source(APPEND, flags, matrix="gcc-O0") / "core")
+    assert analysis["bucket"]["signature"] == "null dereference | append | main | app"
+
+
+DEADLOCK = """
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+pthread_mutex_t first, second;
+pthread_barrier_t both;
+void *left(void *unused) {
+    pthread_mutex_lock(&first); pthread_barrier_wait(&both); pthread_mutex_lock(&second);
+    return unused;
+}
+void *right(void *unused) {
+    pthread_mutex_lock(&second); pthread_barrier_wait(&both); pthread_mutex_lock(&first);
+    return unused;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_mutexattr_t owned; /* musl records no owner for a plain mutex */
+    pthread_mutexattr_init(&owned);
+    pthread_mutexattr_settype(&owned, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(&first, &owned);
+    pthread_mutex_init(&second, &owned);
+    pthread_barrier_init(&both, NULL, 3);
+    pthread_create(&thread, NULL, left, NULL);
+    pthread_create(&thread, NULL, right, NULL);
+    pthread_barrier_wait(&both);
+    sleep(1);
+    abort();
+}
+"""
+
+
+def test_a_static_programs_deadlock_is_keyed_on_its_own_functions():
+    need("musl-gcc")
+    folder = crash_program({"app.c": DEADLOCK}, "musl-gcc -g -static -o app app.c", "./app")
+    analysis = report(folder / "core")
+    assert analysis["bucket"]["signature"] == "deadlock | left, right | app"
+
+
+def test_a_backtrace_without_the_frames_above_its_culprit_is_weak():
+    """gdb prints frame 0 as it loads a core, and `bt -2` then prints the last two."""
+    pasted = """Program terminated with signal SIGABRT, Aborted.
+#0  0x00007f5a1c08aeec in raise () from /lib/x86_64-linux-gnu/libc.so.6
+#{}  0x000055836afd45e3 in work (unused=0x0) at app.c:33
+#{}  0x000055836afd4611 in main () at app.c:44
+"""
+    qualities = [report("-", input=pasted.format(first, first + 1))["bucket"]["quality"]
+                 for first in (1, 6)]
+    assert qualities == ["good", "weak"]
 
 
 def test_reading_the_runtimes_debug_files_changes_no_bucket():

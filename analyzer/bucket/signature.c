@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/escape.h"
+#include "base/limits.h"
 #include "base/map.h"
 #include "bucket/stable_name.h"
 #include "rules/culprit.h"
@@ -88,6 +89,14 @@ static void add_missing_culprit(struct signer *signer)
     add_part(signer, program);
 }
 
+/* As in gdb's `bt -20`, which follows the frame 0 that it prints on loading a core. Our own folding
+ * begins further out, and hides only more of the same. */
+static bool has_gap_before(const struct signer *signer, size_t frame)
+{
+    const struct thread *thread = signer->thread;
+    return thread->elided_count && thread->elided_at <= smaller_of(frame, LIMIT_INNER_FRAMES - 1);
+}
+
 static void add_culprit(struct signer *signer)
 {
     if (!signer->culprit.found) {
@@ -100,8 +109,8 @@ static void add_culprit(struct signer *signer)
         add_part(signer, key_frame(signer, &frames[signer->culprit.wrapper]));
     add_part(signer, key_frame(signer, culprit));
     add_part(signer, module_of(signer, culprit));
-    bool lacks_its_top = signer->thread->elided_count && signer->thread->elided_at == 0;
-    if (signer->thread->stop == STOP_MEMORY_MISSING || lacks_its_top)
+    if (signer->thread->stop == STOP_MEMORY_MISSING ||
+        has_gap_before(signer, signer->culprit.frame))
         lower_quality(signer, QUALITY_WEAK);
 }
 

@@ -28,6 +28,7 @@ enum helper_when {
     HELPER_ALWAYS,
     HELPER_IF_IT_THROWS,
     HELPER_IF_IT_ABORTS,   /* itself, and not by an assertion, an exception or another helper */
+    HELPER_IF_IT_ENDS,     /* the same, but it may also trap or throw */
     HELPER_IF_GIVEN_WORDS, /* by its caller's code */
 };
 
@@ -81,6 +82,15 @@ static enum helper_when gives_up(const struct prototype *prototype, const struct
     return conduct->known && takes_only_a_report ? HELPER_IF_IT_ABORTS : HELPER_NEVER;
 }
 
+/* It is handed words, and either has no way back or is a logger whose highest level is fatal. */
+static bool reports_and_stops(const struct prototype *prototype, const struct conduct *conduct)
+{
+    if (prototype->returns_value || !(prototype->takes_message || prototype->takes_any_text))
+        return false;
+    return prototype->takes_severity ||
+           (conduct->never_returns && conduct->branches <= conduct->calls / 4);
+}
+
 static bool may_wrap(const struct prototype *prototype, bool in_library)
 {
     unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
@@ -104,6 +114,8 @@ static bool wraps(const struct prototype *prototype, const struct conduct *condu
 static struct role declared_role(const struct prototype *prototype, const struct conduct *conduct)
 {
     struct role role = {.gives_up = gives_up(prototype, conduct)};
+    if (role.gives_up != HELPER_ALWAYS && reports_and_stops(prototype, conduct))
+        role.gives_up = HELPER_IF_IT_ENDS;
     if (prototype->never_returns || conduct->never_returns ||
         (takes_nothing(prototype) && conduct->known && !conduct->has_usual_path))
         role.never_returns = TRUTH_TRUE;
@@ -189,6 +201,7 @@ struct examination {
     bool aborted;
     bool deliberate;        /* it aborted or trapped */
     bool in_library;        /* it was deliberate, or the fault is in the runtime */
+    bool in_copy;           /* the fault is in an instruction that stands for memcpy or its kin */
     bool is_in_code;        /* the fault is, so no wrapper is to blame for a bad jump */
     uint64_t runtime_start; /* in a static executable; or 0 */
     bool is_static;         /* the runtime is part of the program */
@@ -221,6 +234,8 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
     case HELPER_IF_IT_ABORTS:
         return examination->aborted && !throws && !examination->after_helper &&
                !crash_text(crash, FACT_ABORT_MESSAGE);
+    case HELPER_IF_IT_ENDS:
+        return !examination->after_helper && (throws || !crash_text(crash, FACT_ABORT_MESSAGE));
     case HELPER_IF_GIVEN_WORDS:
         /* One that calls a helper has words of its own, unless it hands on a whole message. */
         if (examination->after_helper && role->never_returns != TRUTH_TRUE)
@@ -236,7 +251,7 @@ static void apply_role(struct examination *examination, const struct site *site,
 {
     bool faulted = examination->done_count == examination->fault_frame;
     bool is_helper = is_fatal_helper(examination, site, role);
-    bool is_thin = faulted ? role->wraps_a_copy
+    bool is_thin = faulted ? role->wraps_a_copy || (role->wraps && examination->in_copy)
                            : role->wraps || (role->wraps_release && examination->aborted) ||
                                  (role->forwards && examination->in_library);
     if (frame->never_returns == TRUTH_UNKNOWN)
@@ -251,6 +266,14 @@ static void apply_role(struct examination *examination, const struct site *site,
     examination->ordinary += !is_helper && !is_thin && !may_be_runtime;
 }
 
+static bool is_linked_runtime(const struct examination *examination, const struct frame *frame,
+                              const struct module *module, uint64_t address)
+{
+    return examination->runtime_start && (!frame->path || frame->extra_source) &&
+           module == examination->subject->process->executable &&
+           address >= examination->runtime_start;
+}
+
 static void add_site(struct examination *examination, const struct site *site, bool examine)
 {
     const struct subject *subject = examination->subject;
@@ -258,9 +281,8 @@ static void add_site(struct examination *examination, const struct site *site, b
     const struct roles *roles = has_roles ? roles_at(site->point, examination->in_library) : NULL;
     for (size_t i = 0; i < site->frame_count; i++) {
         struct frame frame = site->frames[i];
-        frame.linked_runtime = examination->runtime_start && (!frame.path || frame.extra_source) &&
-                               site->point.module == subject->process->executable &&
-                               site->point.address >= examination->runtime_start;
+        frame.linked_runtime =
+            is_linked_runtime(examination, &frame, site->point.module, site->point.address);
         if (roles && site->first_role + i < roles->count)
             apply_role(examination, site, &roles->items[site->first_role + i], &frame);
         *ARENA_PUSH(subject->process->arena, examination->done, examination->done_count) = frame;
@@ -396,6 +418,21 @@ static uint64_t static_runtime_start(const struct subject *subject)
     return 0;
 }
 
+/* A deadlock is named after where other threads wait. */
+static void mark_runtime_of_other_threads(const struct examination *examination)
+{
+    const struct subject *subject = examination->subject;
+    for (size_t i = 0; i < subject->crash->thread_count; i++) {
+        struct thread *thread = &subject->crash->threads[i];
+        for (size_t j = 0; j < thread->frame_count && !thread->crashed; j++) {
+            struct frame *frame = &thread->frames[j];
+            uint64_t address = frame->pc - 1; /* a call may be its function's last instruction */
+            frame->linked_runtime = is_linked_runtime(
+                examination, frame, process_module_at(subject->process, address), address);
+        }
+    }
+}
+
 void provide_frame_traits(const struct subject *subject)
 {
     const struct crash *crash = subject->crash;
@@ -413,7 +450,9 @@ void provide_frame_traits(const struct subject *subject)
     };
     examination.deliberate |= examination.aborted;
     struct module *faulting = subject->stack->frames[subject->stack->fault_frame].module;
-    examination.is_in_code = faulting != NULL;
+    examination.is_in_code = faulting && !crash_text_is(crash, FACT_FAULT_ACCESS, "execute");
+    const char *instruction = crash_text(crash, FACT_INSTRUCTION_TEXT);
+    examination.in_copy = instruction && string_starts_with(instruction, "rep");
     examination.in_library =
         examination.deliberate || (faulting && !module_is_program(subject, faulting));
     examination.runtime_start = examination.is_static ? static_runtime_start(subject) : 0;
@@ -429,4 +468,6 @@ void provide_frame_traits(const struct subject *subject)
     thread->frames = examination.done;
     thread->frame_count = examination.done_count;
     spread_helpers_inwards(&examination, thread);
+    if (examination.runtime_start && crash->facts[FACT_DEADLOCK_THREADS].list.count)
+        mark_runtime_of_other_threads(&examination);
 }

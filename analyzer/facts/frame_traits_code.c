@@ -290,7 +290,7 @@ static void count_operation(struct conduct *conduct, const struct body *body,
                    (operation->kind == INSTRUCTION_JUMP && operation_leaves(body, operation));
     conduct->operations += operation->kind != INSTRUCTION_NOP;
     conduct->calls += is_call;
-    conduct->branches += is_branch;
+    conduct->branches += is_branch && operation->reachable; /* not those of landing pads */
     conduct->has_usual_path |= is_usual;
     conduct->usual_calls += is_call && is_usual;
     conduct->usual_branches += is_branch && is_usual;

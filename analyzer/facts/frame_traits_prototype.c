@@ -13,6 +13,8 @@ static const char message_words[] =
     " msg message fmt format why reason what where expr expression cond condition assertion err "
     "error errmsg errstr desc description detail details problem complaint cause explanation "
     "excuse func function ";
+static const char text_words[] = " s m str string text txt words note ";
+static const char severity_words[] = " level lvl severity sev priority prio ";
 static const char code_words[] = " code err errnum errcode error errno status rc line lineno ";
 static const char condition_words[] =
     " ok okay cond condition holds expr expression assertion pred predicate truth test success "
@@ -53,6 +55,14 @@ static bool is_character(Dwarf_Die *type)
            (encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char);
 }
 
+static bool is_boolean(Dwarf_Die *parameter)
+{
+    Dwarf_Die type;
+    uint64_t encoding;
+    return entry_type(parameter, &type) && entry_number(&type, DW_AT_encoding, &encoding) &&
+           encoding == DW_ATE_boolean;
+}
+
 static enum parameter_kind kind_of(Dwarf_Die *parameter)
 {
     Dwarf_Die type;
@@ -76,7 +86,7 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
     enum parameter_kind kind = kind_of(parameter);
     if (is_first && (kind == PARAMETER_NUMBER || kind == PARAMETER_BLOCK)) {
         prototype->starts_with_value = true;
-        prototype->takes_condition = ends_in_one_of(name, condition_words);
+        prototype->takes_condition = is_boolean(parameter) || ends_in_one_of(name, condition_words);
     }
     switch (kind) {
     case PARAMETER_BLOCK:
@@ -86,6 +96,7 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
     case PARAMETER_TEXT:
         prototype->texts++;
         prototype->takes_message |= ends_in_one_of(name, message_words);
+        prototype->takes_any_text |= ends_in_one_of(name, text_words);
         break;
     case PARAMETER_RECORD:
         prototype->records++;
@@ -93,6 +104,7 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
     case PARAMETER_NUMBER:
         prototype->numbers++;
         prototype->takes_code |= ends_in_one_of(name, code_words);
+        prototype->takes_severity |= ends_in_one_of(name, severity_words);
         break;
     }
 }
@@ -103,7 +115,8 @@ struct prototype prototype_read(Dwarf_Die *function)
     Dwarf_Die origin = entry_origin(function);
     struct prototype prototype = {.never_returns = entry_flag(function, DW_AT_noreturn)};
     Dwarf_Die result;
-    prototype.returns_pointer = entry_type(&origin, &result) && entry_is_pointer(&result);
+    prototype.returns_value = entry_type(&origin, &result);
+    prototype.returns_pointer = prototype.returns_value && entry_is_pointer(&result);
     bool is_first = true;
     size_t seen = 0;
     Dwarf_Die child;

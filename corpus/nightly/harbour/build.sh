@@ -1,0 +1,1 @@
+$CXX $FLAGS -o harbour harbour.cpp
