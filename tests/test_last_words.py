@@ -139,8 +139,26 @@ def test_ways_to_terminate_are_told_apart(build, mode, rule):
 @pytest.mark.parametrize("build", ["libstdc++", "libstdc++-static"])
 def test_terminate_in_a_handler_is_no_noexcept(build):
     analysis, _ = crash(build, "caught-terminate")
-    assert rules_of(analysis)[0] in ("cxx.terminate", "cxx.uncaught-exception")
+    assert rules_of(analysis)[0] == "cxx.terminate"
     assert analysis["facts"]["exception.what"] == "no such table: 5"
+
+
+def test_bare_handler_is_not_taken_for_clangs_helper():
+    source = """#include <exception>
+    __attribute__((noinline)) void load(int count) { if (count) throw 5; }
+    __attribute__((noinline)) void guard(int count)
+    {
+        try { load(count); } catch (...) { std::terminate(); }
+    }
+    int main(int argc, char **) { guard(argc); }"""
+    folder = crash_source(source, "-static -s", cxx=True, matrix="gcc-O2", name="words-bare")
+    assert rules_of(report(folder / "core"))[0] == "cxx.terminate"
+
+
+def test_message_of_an_abort_that_was_survived_is_dropped():
+    analysis, printed = crash("glibc-static", "survived")
+    assert "Assertion" in printed
+    assert (rules_of(analysis)[0], analysis["facts"]["abort.message"]) == ("libc.abort", None)
 
 
 def test_glib_assertion():

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "facts/last_words/call_site.h"
+#include "facts/last_words/outline.h"
 #include "facts/last_words/printed.h"
 #include "facts/last_words/readers.h"
 #include "modules/symtab.h"
@@ -11,6 +12,7 @@ enum {
     SMALLEST_PAGE = 4096,
     GLIBC_DATA_SIZE = 96 * 1024, /* glibc's .bss is smaller, and last in a static program too */
     MUSL_BUFFER_DEPTH = 1024,
+    FRAMES_TO_MESSAGE = 6, /* two of pthread_kill, raise, abort, and two to spare */
 };
 
 /* glibc maps pages for a struct abort_msg_s: their size in 32 bits, then the text. */
@@ -20,6 +22,32 @@ static char *glibc_text(const struct scene *scene, uint64_t block)
     if (size == 0 || size % SMALLEST_PAGE != 0 || size > MIB(16))
         return NULL;
     return scene_text(scene, block + 4);
+}
+
+static bool stores_to(const struct scene *scene, uint64_t function, uint64_t variable)
+{
+    const struct module *module = process_module_at(scene->process, function);
+    const struct outline *outline = outline_at(scene, function);
+    for (size_t i = 0; i < outline->store_count; i++)
+        if (outline->stores[i] + module->bias == variable)
+            return true;
+    return false;
+}
+
+/* Where abort() has no name, its caller shows by its code that it stored the message. A frame may
+ * be in a cold part, so the function that it was entered by counts too. Only x86-64 names a
+ * variable in one instruction. */
+static bool is_left_over(const struct scene *scene, uint64_t variable)
+{
+    if (scene->word != sizeof(uint64_t) || scene->frame_count <= FRAMES_TO_MESSAGE ||
+        !outline_at(scene, scene->frames[0].registers.pc)->decoded)
+        return false;
+    for (size_t i = 1; i < FRAMES_TO_MESSAGE; i++)
+        if (scene->frames[i].has_cfi != TRUTH_TRUE ||
+            stores_to(scene, physical_frame_address(&scene->frames[i]), variable) ||
+            stores_to(scene, scene_frame_entry(scene, i), variable))
+            return false;
+    return true;
 }
 
 /* With no symbol for __abort_msg, it is the pointer in the library's data that leads to a whole
@@ -43,7 +71,7 @@ static char *glibc_text_by_shape(const struct scene *scene, const struct module 
             char *text = mapping && !mapping->path ? glibc_text(scene, block) : NULL;
             if (text && string_ends_with(text, "\n") &&
                 scene_uint32(scene, block) <= strlen(text) + 8 + core->page_size)
-                return text;
+                return is_left_over(scene, words.address + i * scene->word) ? NULL : text;
         }
     }
     return NULL;

@@ -6,7 +6,7 @@
 #include "modules/symtab.h"
 
 enum {
-    LARGEST_FUNCTION = 1024,
+    LARGEST_FUNCTION = 2048,
     FRAMES_NEAR_ABORT = 9, /* the vDSO, pthread_kill, raise, abort, terminate and their kin */
 };
 
@@ -19,6 +19,9 @@ static void note_instruction(const struct scene *scene, const struct instruction
     if (instruction->has_target && instruction->kind != INSTRUCTION_CALL)
         *ARENA_PUSH(arena, outline->jumps, outline->jump_count) =
             instruction->target - module->bias;
+    const struct memory_operand *memory = &instruction->memory[0];
+    if (instruction->memory_count > 0 && memory->writes && memory->has_address)
+        *ARENA_PUSH(arena, outline->stores, outline->store_count) = memory->address - module->bias;
     if (!instruction->has_constant || instruction->constant < module->start ||
         instruction->constant >= module->end)
         return;

@@ -10,6 +10,8 @@ struct outline {
     struct string_list literals; /* the constant strings whose address it takes */
     uint64_t *jumps;             /* the targets outside it, as its file numbers them */
     size_t jump_count;
+    uint64_t *stores; /* the variables that it writes to by their address, numbered likewise */
+    size_t store_count;
 };
 
 /* Of the function around `address`. Never NULL; kept with the image. */

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "modules/function_range.h"
 #include "modules/memory.h"
+#include "unwind/call.h"
 
 enum { FRAME_BYTES = 2048, FIRST_TEXT_READ = 256 };
 
@@ -77,6 +78,14 @@ bool scene_function_range(const struct scene *scene, size_t frame, uint64_t *sta
         return false;
     const struct physical_frame *physical = &scene->frames[frame];
     return function_range_at(physical->module, physical_frame_address(physical), start, end);
+}
+
+uint64_t scene_frame_entry(const struct scene *scene, size_t frame)
+{
+    if (frame + 1 >= scene->frame_count || scene->frames[frame + 1].interrupted)
+        return 0;
+    struct call call = call_before(scene->process, scene->frames[frame + 1].registers.pc);
+    return call.kind == CALL_DIRECT ? call.target : 0;
 }
 
 uint64_t scene_frame_sp(const struct scene *scene, size_t frame)

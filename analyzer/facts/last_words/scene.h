@@ -36,6 +36,8 @@ size_t scene_frame_containing(const struct scene *scene, const char *part);
 /* These take any index, and give NULL, false or 0 past the last frame. */
 const char *scene_function(const struct scene *scene, size_t frame);
 bool scene_function_range(const struct scene *scene, size_t frame, uint64_t *start, uint64_t *end);
+/* Where the call that made this frame went; 0 unless it was a direct one. */
+uint64_t scene_frame_entry(const struct scene *scene, size_t frame);
 uint64_t scene_frame_sp(const struct scene *scene, size_t frame);
 
 /* The word there, or 0 if it was not captured. */

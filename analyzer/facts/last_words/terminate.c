@@ -9,6 +9,7 @@ enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
     UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
     DESCRIPTOR_WORDS = 3,
+    HEADER_REACH = 96, /* of an exception's header, on each side of the unwinder's part */
     THREAD_DESTRUCTOR_SIZE = 64,
 };
 
@@ -99,21 +100,41 @@ static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
     return scene_function_range(scene, frame, &start, &end) && end - start <= size;
 }
 
-/* The cold part of a function can be as small, but it shares that function's larger frame. Older
- * releases of clang give their helper no unwind table. */
+/* The cold part of a function can be as small, but nothing calls it. Older releases of clang give
+ * their helper no unwind table. */
 static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
 {
     uint64_t start, end;
     if (scene_function_range(scene, frame, &start, &end))
-        return end - start <= CALL_TERMINATE_SIZE &&
-               scene_frame_sp(scene, frame + 1) - scene_frame_sp(scene, frame) <= 2 * scene->word;
+        return end - start <= CALL_TERMINATE_SIZE && scene_frame_entry(scene, frame) == start;
     struct module *module = scene->frames[frame].module;
     return scene->frames[frame - 1].has_cfi == TRUTH_TRUE && module &&
            module_status(module) >= MODULE_UNVERIFIED;
 }
 
+/* A function that throws keeps the exception in a register while the unwinder runs, to mark it as
+ * caught if that fails. With a link register, functions that never return do not save registers. */
+static bool may_be_thrower(const struct scene *scene, size_t caller,
+                           const struct exception *exception)
+{
+    if (scene->process->arch->link_register != NO_REGISTER)
+        return true;
+    /* libc++abi has no frame for std::terminate there, which puts its thrower one further in. */
+    for (size_t frame = caller - 1; frame <= caller; frame++) {
+        struct words registers = scene_frame_registers(scene, frame, false);
+        if (registers.count == 0 || scene->frames[frame - 1].has_cfi != TRUTH_TRUE)
+            return true;
+        for (size_t i = 0; i < registers.count; i++)
+            if (registers.values[i] - (exception->unwind_header - HEADER_REACH) <=
+                HEADER_REACH + HEADER_REACH)
+                return true;
+    }
+    return false;
+}
+
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
-static const char *state_at_terminate(const struct scene *scene, size_t caller)
+static const char *state_at_terminate(const struct scene *scene, size_t caller,
+                                      const struct exception *exception)
 {
     static const char *const throwers[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
                                            "__cxa_rethrow_primary_exception"};
@@ -130,7 +151,8 @@ static const char *state_at_terminate(const struct scene *scene, size_t caller)
     if (is_clang_call_terminate(scene, caller) || is_personality_routine(scene, caller))
         return "noexcept";
     /* A shared runtime exports the functions that throw, so they would have had names. */
-    return scene->functions[caller - 1] ? "caught" : NULL;
+    return scene->functions[caller - 1] || !may_be_thrower(scene, caller, exception) ? "caught"
+                                                                                     : NULL;
 }
 
 /* A std::thread is only the address of the thread's descriptor. On x86 and in musl that begins with
@@ -165,7 +187,7 @@ static size_t find_terminate_caller(const struct scene *scene, size_t handler)
 void read_cxx_terminate(const struct scene *scene)
 {
     struct crash *crash = scene->crash;
-    struct exception exception;
+    struct exception exception = {0};
     enum exception_search search =
         scene->plain_c ? EXCEPTION_NONE : exception_find_caught(scene, &exception);
     size_t printer = find_printer(scene), handler = printer;
@@ -178,7 +200,7 @@ void read_cxx_terminate(const struct scene *scene)
                                                 caught_by_handler(scene, &exception, handler));
     bool called = caller != NO_FRAME || unhandled || printed;
     const char *state = unhandled ? "uncaught"
-                        : called  ? state_at_terminate(scene, caller)
+                        : called  ? state_at_terminate(scene, caller, &exception)
                                   : "caught";
     /* A guess stands only if the runtime is seen to have been at work on that exception. */
     if (search == EXCEPTION_GUESSED && !printed && (!state || strcmp(state, "caught") == 0))
