@@ -67,7 +67,8 @@ static enum transfer transfer_by_link(struct process *process, uint64_t sp, stru
     if (!registers_get(&fault->frame->registers, arch->link_register, &link))
         return TRANSFER_UNKNOWN;
     /* Some CPUs drop the low bits of the address that they return to. */
-    if ((core_code_address(process->core, link) ^ fault->address) < 4)
+    uint64_t target = core_data_address(process->core, core_code_address(process->core, link));
+    if ((target ^ fault->address) < 4)
         return TRANSFER_RETURN;
     bool called = follows_a_call(process, link, fault);
     bool can_pop_pc = arch->thumb_status_bit != 0;

@@ -9,7 +9,9 @@ static void set_sender(struct crash *crash, const struct core *core, const struc
 {
     if (!info->has_code) {
         /* qemu-user and old kernels record no sender, but raise() leaves its arguments behind. */
-        if (core->arch && core->thread_count > 0 && info->number == signal_number("SIGABRT") &&
+        bool is_first =
+            !crash_holds(crash, FACT_SIGNAL_HANDLED) || info->number == signal_number("SIGABRT");
+        if (core->arch && core->thread_count > 0 && is_first &&
             delivery_just_sent(core, &core->threads[0].registers) == info->number)
             crash_set_text(crash, FACT_SIGNAL_SENDER, "self");
         return;

@@ -14,7 +14,9 @@ enum {
     NEAR_FRAMES = 4,
 };
 
-bool stack_frame_extent(const struct subject *subject, size_t index, uint64_t *low, uint64_t *high)
+/* The addresses that a physical frame takes on the stack. */
+static bool stack_frame_extent(const struct subject *subject, size_t index, uint64_t *low,
+                               uint64_t *high)
 {
     const struct stack *stack = subject->stack;
     const struct physical_frame *frame = &stack->frames[index];
@@ -98,8 +100,10 @@ static bool is_within_reach(const struct subject *subject, uint64_t sp)
 {
     const struct fault *fault = subject->fault;
     const struct memory_operand *operand = fault->operand;
-    if (operand && operand->base == subject->process->arch->sp_register &&
-        operand->index == NO_REGISTER)
+    int sp_register = subject->process->arch->sp_register;
+    /* PowerPC makes a large frame with one indexed store, which also moves the stack pointer. */
+    if (operand && operand->base == sp_register &&
+        (operand->index == NO_REGISTER || fault->instruction.written & REGISTER_BIT(sp_register)))
         return true;
     return fault->address >= sp || sp - fault->address <= (operand ? BELOW_SP : UNDECODED_REACH);
 }

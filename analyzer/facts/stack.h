@@ -15,8 +15,6 @@ struct overflow {
 /* `overflow` is NULL unless the stack ran out. */
 void provide_recursion(const struct subject *subject, const struct overflow *overflow);
 
-/* The addresses that a physical frame takes on the stack. */
-bool stack_frame_extent(const struct subject *subject, size_t index, uint64_t *low, uint64_t *high);
 uint64_t stack_percentage(const struct overflow *overflow, uint64_t size);
 
 #endif

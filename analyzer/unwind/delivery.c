@@ -280,6 +280,31 @@ static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh
     return fresh != TRUTH_FALSE && (of_memory || of_instruction);
 }
 
+static bool is_refused(struct process *process, const struct memory_operand *operand)
+{
+    struct region region =
+        memory_region(process, core_data_address(process->core, operand->address));
+    if (!is_present(region.perms))
+        return string_equal(region.kind, "unmapped");
+    return !strchr(region.perms, 'w') && (operand->writes || !strchr(region.perms, 'r'));
+}
+
+/* qemu-user records no trap on Arm. An instruction that cannot have run is a witness too. */
+static bool cannot_have_run(const struct witnesses *witnesses)
+{
+    struct process *process = witnesses->process;
+    uint64_t pc = witnesses->registers.pc;
+    struct instruction instruction;
+    if (memory_is_code(process, pc) == TRUTH_FALSE)
+        return true;
+    if (!decode_at(witnesses, pc, &instruction))
+        return false;
+    for (size_t i = 0; i < instruction.memory_count; i++)
+        if (instruction.memory[i].has_address && is_refused(process, &instruction.memory[i]))
+            return true;
+    return false;
+}
+
 static bool identify_without_siginfo(const struct witnesses *witnesses, enum truth fresh,
                                      struct signal_info *info)
 {
@@ -304,7 +329,10 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
         *info = (struct signal_info){.number = as_signal(number)};
         return true;
     }
-    return presume_repeated(witnesses, fresh, info);
+    if (presume_repeated(witnesses, fresh, info))
+        return true;
+    *info = (struct signal_info){.number = LINUX_SIGSEGV};
+    return fresh == TRUTH_UNKNOWN && core->writer == WRITER_QEMU && cannot_have_run(witnesses);
 }
 
 bool delivery_identify(struct process *process, struct signal_frame frame,

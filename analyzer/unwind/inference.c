@@ -133,6 +133,11 @@ static struct attempt attempt_prologue(struct step *step, const struct prologue 
     if (first.result == INFERRED_CALLER)
         return first;
     struct attempt second = attempt(step, prologue->by_stack_pointer);
+    if (second.result != INFERRED_CALLER) {
+        struct attempt third = attempt(step, prologue->by_other_pointer);
+        if (third.result == INFERRED_CALLER)
+            return third;
+    }
     return second.result == INFERRED_NOTHING ? first : second;
 }
 

@@ -3,6 +3,8 @@
 #include "modules/memory.h"
 #include "unwind/explore.h"
 
+enum { THUMB_FRAME_POINTER = 7 };
+
 static const struct recipe lost = {.kind = RECIPE_LOST};
 
 static int64_t difference(int64_t a, int64_t b)
@@ -169,6 +171,10 @@ struct prologue prologue_from(const struct question *question, uint64_t start)
         approach.prologue.by_frame_pointer =
             row_from_entry(question, state, frame_pointer_of(arch, state));
         approach.prologue.by_stack_pointer = row_from_entry(question, state, arch->sp_register);
+        /* Thumb code has no frame record: its frame pointer, r7, points at the locals. */
+        if (arch->thumb_status_bit && start & 1 && !approach.prologue.by_frame_pointer)
+            approach.prologue.by_other_pointer =
+                row_from_entry(question, state, THUMB_FRAME_POINTER);
     }
     return approach.prologue;
 }

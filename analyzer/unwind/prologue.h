@@ -20,6 +20,8 @@ struct prologue {
     bool unfinished; /* the budget ran out */
     /* Unless the PC was reached these describe the function's body. Either may be NULL. */
     const struct row *by_frame_pointer, *by_stack_pointer;
+    /* For when the path that really ran called alloca(), and the one followed did not. */
+    const struct row *by_other_pointer;
 };
 
 /* Follows a function from its first instruction to the PC, through tail calls too. */

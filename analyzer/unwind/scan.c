@@ -137,7 +137,8 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
         return STRENGTH_LIKELY;
     if (prologue.reached) {
         if (!predicts(scan, prologue.by_frame_pointer, candidate) &&
-            !predicts(scan, prologue.by_stack_pointer, candidate))
+            !predicts(scan, prologue.by_stack_pointer, candidate) &&
+            !predicts(scan, prologue.by_other_pointer, candidate))
             return prologue.by_stack_pointer ? STRENGTH_NONE : STRENGTH_POSSIBLE;
         return STRENGTH_PROVED;
     }
