@@ -12,11 +12,10 @@ static bool unavailable(struct process *process, const char *reason)
     return false;
 }
 
-/* On these two, libunwind numbers registers as DWARF does. */
+/* libunwind numbers registers as DWARF does here. On an AArch64 host it gets no further than the
+ * first frame. */
 #if defined(__x86_64__) && defined(__LP64__)
 #define HOST_CPU "x86_64"
-#elif defined(__aarch64__) && defined(__AARCH64EL__)
-#define HOST_CPU "aarch64"
 #endif
 
 #if defined(HOST_CPU) && __has_include(<libunwind-coredump.h>)
@@ -325,7 +324,7 @@ bool libunwind_walk(struct process *process, const struct core_thread *thread, s
                     struct stack *stack)
 {
     (void)thread, (void)arena, (void)stack;
-    return unavailable(process, "this corewise was built without it");
+    return unavailable(process, "this corewise was built without it, or not for x86-64");
 }
 
 #endif
