@@ -161,7 +161,8 @@ static void unpack_zstd(struct debug_section *section)
     section->packing = PACKING_NONE;
 }
 
-struct bytes debug_section_up_to(struct debug_section *section, uint64_t end)
+/* The valid bytes, which reach `end` unless the section is shorter or damaged. */
+static struct bytes debug_section_up_to(struct debug_section *section, uint64_t end)
 {
     end = smaller_of(end, section->bytes.size);
     if (end > section->ready && section->packing == PACKING_ZLIB)

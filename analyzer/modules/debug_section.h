@@ -18,8 +18,7 @@ struct debug_section {
 void debug_section_open(struct debug_section *section, struct image *image, const char *name);
 void debug_section_close(struct debug_section *section);
 
-/* The valid bytes, which reach `end` unless the section is shorter or damaged. */
-struct bytes debug_section_up_to(struct debug_section *section, uint64_t end);
+/* All the valid bytes, which are fewer than its size if the section is damaged. */
 struct bytes debug_section_whole(struct debug_section *section);
 /* For something at `offset` whose size is not yet known. A margin mostly saves starting again. */
 struct bytes debug_section_approach(struct debug_section *section, uint64_t offset);

@@ -265,16 +265,3 @@ bool symtab_named(struct module *module, const char *name, struct symbol *symbol
     return symtab &&
            find_named(module, full_table(module, symtab), &symtab->full_names, name, symbol);
 }
-
-struct module *symtab_search(struct process *process, const char *name, struct symbol *symbol)
-{
-    /* The executable's copy of a library's variable is the one in use. */
-    struct module *executable = process->executable;
-    if (executable && find_exported(executable, name, symbol))
-        return executable;
-    for (size_t i = 0; i < process->module_count; i++) {
-        if (find_exported(&process->modules[i], name, symbol))
-            return &process->modules[i];
-    }
-    return executable && symtab_named(executable, name, symbol) ? executable : NULL;
-}

@@ -18,7 +18,5 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
 bool symtab_alias(struct module *module, uint64_t address, const char *name, struct symbol *symbol);
 /* A symbol that this module defines. For a thread-local one, `address` is its offset. */
 bool symtab_named(struct module *module, const char *name, struct symbol *symbol);
-/* The first module that exports it, or the executable if it defines it; NULL if none does. */
-struct module *symtab_search(struct process *process, const char *name, struct symbol *symbol);
 
 #endif
