@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, all_cases, crash_program, need, report, rules_of
+from harness import ROOT, all_cases, crash_program, crash_source, need, report, rules_of
 from harness.crashes import cached, crash_in
 
 STYLES = {
@@ -41,3 +41,22 @@ def crash(style, case):
 def test_one_cause_and_the_same_one(style, name, variant):
     case = next(case for case in all_cases() if (case.name, case.variant) == (name, variant))
     assert rules_of(report("core", cwd=crash(style, case))) == [case.expect["rule"]]
+
+
+def test_small_number_given_for_a_string_is_not_called_null():
+    source = '#include <stdio.h>\nint main(int n) { printf("%s!", (char *)(41L + n)); }'
+    first = report(crash_source(source, "-w", name="small-number") / "core")["diagnoses"][0]
+    assert first["rule"] == "memory.null-dereference" and "small number" in first["explanation"]
+
+
+def test_length_of_a_memset_is_right_or_unknown():
+    """Whether it survives in the registers depends on the variant that the CPU gets."""
+    source = """#include <stdlib.h>
+    #include <string.h>
+    volatile size_t rows = 200;
+    char *volatile table;
+    int main(void) { table = malloc(100); memset(table, 1, rows << 20); return *table; }"""
+    analysis = report(crash_source(source, matrix="gcc-O2", name="long-memset") / "core")
+    repeats = analysis["facts"]["instruction.text"].startswith("rep")
+    assert rules_of(analysis) == ["memory.overrun"]
+    assert analysis["facts"].get("copy.length") in ([200 << 20] if repeats else [200 << 20, None])

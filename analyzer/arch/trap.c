@@ -83,3 +83,17 @@ bool trap_is_marked(const struct arch *arch, const struct registers *registers)
     enum { RESUME_FLAG = 1 << 16 };
     return is_x86(arch) && registers->status & RESUME_FLAG;
 }
+
+bool trap_dividend_is_minimum(const struct arch *arch, const struct registers *registers,
+                              int64_t *dividend)
+{
+    enum { AX = 0 }; /* DWARF's numbers */
+    int dx = arch->elf_machine == EM_386 ? 2 : 1;
+    uint64_t low, high;
+    if (!is_x86(arch) || !registers_get(registers, AX, &low) ||
+        !registers_get(registers, dx, &high))
+        return false;
+    bool is_wide = low == (uint64_t)INT64_MIN && high == UINT64_MAX;
+    *dividend = is_wide ? INT64_MIN : INT32_MIN;
+    return is_wide || ((uint32_t)low == (uint32_t)INT32_MIN && high == UINT32_MAX);
+}

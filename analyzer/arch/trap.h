@@ -35,4 +35,9 @@ struct trap trap_decode(const struct arch *arch, const struct trap_record *recor
 bool trap_marks_faults(const struct arch *arch);
 bool trap_is_marked(const struct arch *arch, const struct registers *registers);
 
+/* After a failed division whose instruction cannot be read: whether the registers that the CPU
+ * always divides hold the most negative integer of some size. */
+bool trap_dividend_is_minimum(const struct arch *arch, const struct registers *registers,
+                              int64_t *dividend);
+
 #endif

@@ -135,6 +135,14 @@ static void read_repeated(const struct subject *subject, const struct copier *co
             return;
         }
     }
+    /* glibc's memset keeps the start in the length's register, to return it. */
+    uint64_t start = length;
+    const struct mapping *filled = core_mapping_at(subject->process->core, target->address - 1);
+    if (copier->source != NONE || !filled || start < filled->start || start >= target->address)
+        return;
+    *copy = (struct copy_call){
+        .has_length = true, .length = left + (target->address - start), .buffer_count = 1};
+    copy->buffers[0] = start;
 }
 
 static void add_buffer(const struct subject *subject, int index, struct copy_call *copy)

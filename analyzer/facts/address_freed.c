@@ -172,6 +172,38 @@ static bool find_by_value(const struct subject *subject, struct block *block)
     return find_in_page(subject, link, block) || find_in_page(subject, next >> LINK_SHIFT, block);
 }
 
+/* The thread's cache is itself a block, of counts and then the first free block of each size. */
+static bool cache_holds_key(const struct subject *subject, uint64_t cache)
+{
+    enum { SMALLEST_CACHE = 0x240, LARGEST_CACHE = 0x400 };
+    struct process *process = subject->process;
+    uint64_t size, first;
+    struct block block;
+    if (!read_size(process, cache, &size) || size < SMALLEST_CACHE || size > LARGEST_CACHE)
+        return false;
+    for (uint64_t at = 0; at < size; at += sizeof first)
+        if (memory_word(process, cache + at, &first) && read_freed(process, first, &block) &&
+            is_linked(process, &block) && block.surely_free && led_to_fault(subject, block.key))
+            return true;
+    return false;
+}
+
+/* Every cached block has the same key, so it shows a use after free even when the pointer has been
+ * passed on and nothing says which block it came from. Only a 64-bit key is too long for chance. */
+static bool is_cache_key(const struct subject *subject, uint64_t pointer)
+{
+    enum { STORAGE_REACH = 1024 };
+    struct process *process = subject->process;
+    uint64_t storage = subject->stack->thread->thread_pointer, cache;
+    if (process->core->word_size != sizeof pointer || storage < STORAGE_REACH ||
+        !looks_random(process->core, pointer))
+        return false;
+    for (uint64_t at = storage - STORAGE_REACH; at < storage + STORAGE_REACH; at += sizeof cache)
+        if (memory_word(process, at, &cache) && cache_holds_key(subject, cache))
+            return true;
+    return false;
+}
+
 void provide_freed_block(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
@@ -185,8 +217,11 @@ void provide_freed_block(const struct subject *subject)
         pointer >= SMALLEST_LINK && !core_mapping_at(subject->process->core, pointer);
     struct block block;
     if (!(fault->has_pointer && find_by_origin(subject, &block)) &&
-        !(could_be_mark && find_by_value(subject, &block)))
+        !(could_be_mark && find_by_value(subject, &block))) {
+        if (is_cache_key(subject, pointer))
+            crash_set_bool(crash, FACT_FREED_STILL, true);
         return;
+    }
     crash_set_number(crash, FACT_FREED_BLOCK, block.address);
     crash_set_bool(crash, FACT_FREED_STILL, block.surely_free);
     if (block.size)

@@ -1,4 +1,5 @@
 /* Facts about the instruction that raised the signal, and the access that it made. */
+#include "arch/trap.h"
 #include "facts/code_reading.h"
 #include "facts/fault.h"
 #include "facts/function_scan.h"
@@ -66,6 +67,15 @@ static void provide_division(const struct subject *subject, const struct instruc
     if (division.has_dividend)
         crash_set_number(subject->crash, FACT_INSTRUCTION_DIVIDEND,
                          as_divided(&division, division.dividend));
+}
+
+static void provide_unread_division(const struct subject *subject)
+{
+    const struct physical_frame *frame = subject->fault->frame;
+    int64_t dividend;
+    if (frame && crash_text_is(subject->crash, FACT_SIGNAL_CODE, "FPE_INTDIV") &&
+        trap_dividend_is_minimum(subject->process->arch, &frame->registers, &dividend))
+        crash_set_number(subject->crash, FACT_INSTRUCTION_DIVIDEND, (uint64_t)dividend);
 }
 
 static void provide_decoded(const struct subject *subject, const struct instruction *instruction)
@@ -138,6 +148,8 @@ void provide_instruction(const struct subject *subject)
     provide_access(subject);
     if (fault->decoded)
         provide_decoded(subject, &fault->instruction);
+    else
+        provide_unread_division(subject);
     if (fault->undecodable)
         crash_set_text(crash, FACT_INSTRUCTION_KIND, "invalid");
     if (fault->decoded || fault->undecodable)

@@ -1,4 +1,6 @@
 // C++ objects that are used after delete, and one that only looks so.
+#include <stdio.h>
+
 #include "scenario.h"
 
 struct Shape {
@@ -69,6 +71,14 @@ static void second_field()
     shape_id(layer);
 }
 
+// printf() passes the key on, and by then no register points to the block.
+static void printed_field()
+{
+    Layer *layer = static_cast<Layer *>(allocate(sizeof(Layer)));
+    release(layer);
+    printf("layer %s\n", reinterpret_cast<char *>(layer->shape));
+}
+
 // Too large for the thread's cache. Its owner cleared the field before freeing it.
 static void large_block()
 {
@@ -100,6 +110,7 @@ int main(int argc, char **argv)
     static const scenario scenarios[] = {
         {"virtual-call", virtual_call},
         {"second-field", second_field},
+        {"printed-field", printed_field},
         {"large-block", large_block},
         {"reused-block", reused_block},
         {"null-in-reused-block", null_in_reused_block},
