@@ -50,6 +50,11 @@ def test_helpers_are_told_from_their_look_alikes():
     assert list(scoring.mistakes(cores)) == []
 
 
+def test_an_exception_in_noexcept_is_keyed_on_its_function_and_not_on_the_handler():
+    keys = {core.signature for core in labelled("orchard") if core.label == "lock_till"}
+    assert keys == {"exception in noexcept | stall::lock_till | orchard | std::invalid_argument"}
+
+
 def test_stripped_builds_keep_their_bugs_apart_within_a_build():
     cores = labelled("drill", "--stripped")
     assert scoring.score(cores, within_build=True).f1 >= 0.9, "\n".join(scoring.mistakes(cores))
