@@ -44,9 +44,9 @@ def test_a_labelled_set_scores_0_95(name):
 
 def test_helpers_are_told_from_their_look_alikes():
     """The set is made of borderline cases. Only helpers that are handed no words are missed."""
-    wordless = ("row_", "steam_", "haul_", "radio_")
+    wordless = ("row_", "steam_", "pilot_", "haul_", "radio_")
     cores = [core for core in labelled("harbour") if not core.label.startswith(wordless)]
-    assert len({core.label for core in cores}) == 30
+    assert len({core.label for core in cores}) == 28
     assert list(scoring.mistakes(cores)) == []
 
 

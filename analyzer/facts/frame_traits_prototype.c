@@ -55,14 +55,6 @@ static bool is_character(Dwarf_Die *type)
            (encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char);
 }
 
-static bool is_boolean(Dwarf_Die *parameter)
-{
-    Dwarf_Die type;
-    uint64_t encoding;
-    return entry_type(parameter, &type) && entry_number(&type, DW_AT_encoding, &encoding) &&
-           encoding == DW_ATE_boolean;
-}
-
 static enum parameter_kind kind_of(Dwarf_Die *parameter)
 {
     Dwarf_Die type;
@@ -86,7 +78,7 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
     enum parameter_kind kind = kind_of(parameter);
     if (is_first && (kind == PARAMETER_NUMBER || kind == PARAMETER_BLOCK)) {
         prototype->starts_with_value = true;
-        prototype->takes_condition = is_boolean(parameter) || ends_in_one_of(name, condition_words);
+        prototype->takes_condition = ends_in_one_of(name, condition_words);
     }
     switch (kind) {
     case PARAMETER_BLOCK:

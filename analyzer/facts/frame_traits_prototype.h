@@ -15,7 +15,7 @@ struct prototype {
     bool takes_any_text;    /* a string whose name says no more than that: s, str, text... */
     bool takes_severity;    /* a number called level, severity... */
     bool takes_code;        /* a number called code, err, line... */
-    bool takes_condition;   /* a first parameter that is a bool, or called ok, cond... */
+    bool takes_condition;   /* a first parameter called ok, cond... */
     bool takes_context;     /* a void pointer called arg, ctx..., as callbacks have */
     bool starts_with_value; /* its first parameter is a number or a void pointer */
 };
