@@ -23,13 +23,13 @@ build_tool() {
     $CXX ${FLAGS/-O2/-O3} -shared -fPIC -fno-exceptions -o "$output" "$COMMON/$source" "$@"
 }
 
-# build_tool_with_unwinder OUTPUT SOURCE: a tool whose _Unwind_GetIP comes from
-# libunwind-dynamic.so, a copy of LLVM's libunwind under the name that Pin gives it.
+# build_tool_with_unwinder OUTPUT SOURCE [LIBRARY]: a tool whose _Unwind_GetIP comes from
+# libunwind-dynamic.so, a copy of LIBRARY, or of LLVM's libunwind, under the name that Pin gives it.
 build_tool_with_unwinder() {
     echo 'void _Unwind_GetIP(void) {}' |
         $CC -xc -shared -fPIC -Wl,-soname,libunwind-dynamic.so -o libunwind-dynamic.so -
     build_tool "$1" "$2" -L. -lunwind-dynamic -Wl,-rpath,'$ORIGIN'
-    cp -L "$(system_library libunwind.so.1)" libunwind-dynamic.so
+    cp -L "$(system_library "${3:-libunwind.so.1}")" libunwind-dynamic.so
 }
 
 # build_hosts SOURCE [FLAGS]: `app` loads a tool with dlopen. `private` maps it with a loader of its
