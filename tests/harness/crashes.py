@@ -107,6 +107,8 @@ def crash_in(folder, script, variables, stack_kib=8192, makes_core=False):
         core.rename(folder / "core")
     if not (folder / "core").exists() and not by_kernel and not makes_core:
         pytest.skip("this crash needs a core from the kernel")
+    if not (folder / "core").exists() and output_of(folder).startswith("skip: "):
+        pytest.skip(output_of(folder).removeprefix("skip: ").strip())
     assert (folder / "core").exists(), f"no core from `{script}`:\n{output_of(folder)}"
 
 
