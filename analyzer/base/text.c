@@ -42,6 +42,16 @@ void text_add_decimal(struct text *text, int64_t value)
     add_digits(text, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 10);
 }
 
+void text_add_grouped(struct text *text, uint64_t value)
+{
+    if (value < 1000) {
+        add_digits(text, value, 10);
+        return;
+    }
+    text_add_grouped(text, value / 1000);
+    text_format(text, ",%03u", (unsigned)(value % 1000));
+}
+
 void text_add_hex(struct text *text, uint64_t value)
 {
     text_add_bytes(text, "0x", 2);

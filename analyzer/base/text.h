@@ -52,6 +52,8 @@ static inline void text_add_char(struct text *text, char c)
 
 void text_add_repeated(struct text *text, char c, size_t count);
 void text_add_decimal(struct text *text, int64_t value);
+/* With commas between the thousands. */
+void text_add_grouped(struct text *text, uint64_t value);
 /* With its "0x". */
 void text_add_hex(struct text *text, uint64_t value);
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);

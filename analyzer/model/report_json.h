@@ -3,6 +3,7 @@
 #define COREWISE_MODEL_REPORT_JSON_H
 
 #include "base/error.h"
+#include "model/json_writer.h"
 #include "model/verdict.h"
 
 enum { REPORT_SCHEMA = 1 };
@@ -11,6 +12,9 @@ enum json_layout { JSON_INDENTED, JSON_ONE_LINE };
 
 /* Ends with a newline. */
 void report_to_json(const struct report *report, enum json_layout layout, struct text *out);
+
+/* The "warnings" key, for other JSON about a crash. */
+void json_put_warnings(struct json_writer *json, const struct crash *crash);
 
 /* Reads the report at the start of `*json`, saved verdict included, and moves `*json` past it and
  * the white space after it. Other JSON is ERROR_NOT_A_CRASH. `name` is for messages. */

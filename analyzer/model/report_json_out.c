@@ -1,8 +1,6 @@
 /* Writes a report as JSON. docs/json.md describes the keys. */
 #include "model/report_json.h"
 
-#include "model/json_writer.h"
-
 /* Deep enough to give each thread's frames a line apiece. */
 enum { BROKEN_DEPTH = 4 };
 
@@ -181,6 +179,18 @@ static void put_module(struct json_writer *json, const struct module_record *mod
     json_close_object(json);
 }
 
+void json_put_warnings(struct json_writer *json, const struct crash *crash)
+{
+    json_open_array(json, "warnings");
+    for (size_t i = 0; i < crash->warning_count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "code", crash->warnings[i].code);
+        json_put_string(json, "message", crash->warnings[i].message);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 void report_to_json(const struct report *report, enum json_layout layout, struct text *out)
 {
     const struct crash *crash = report->crash;
@@ -207,13 +217,6 @@ void report_to_json(const struct report *report, enum json_layout layout, struct
         put_module(&json, &crash->modules[i]);
     json_close_array(&json);
 
-    json_open_array(&json, "warnings");
-    for (size_t i = 0; i < crash->warning_count; i++) {
-        json_open_object(&json, NULL);
-        json_put_string(&json, "code", crash->warnings[i].code);
-        json_put_string(&json, "message", crash->warnings[i].message);
-        json_close_object(&json);
-    }
-    json_close_array(&json);
+    json_put_warnings(&json, crash);
     json_close_object(&json);
 }

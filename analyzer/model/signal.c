@@ -60,3 +60,16 @@ int signal_number(const char *name)
             return number;
     return 0;
 }
+
+bool signal_can_come_from_cpu(int number)
+{
+    const char *faults[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP"};
+    return string_list_has((struct string_list){faults, COUNT_OF(faults)}, signal_name(number));
+}
+
+bool signal_dumps_core(int number)
+{
+    const char *others[] = {"SIGQUIT", "SIGABRT", "SIGSYS", "SIGXCPU", "SIGXFSZ"};
+    return signal_can_come_from_cpu(number) ||
+           string_list_has((struct string_list){others, COUNT_OF(others)}, signal_name(number));
+}

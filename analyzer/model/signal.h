@@ -23,4 +23,9 @@ const char *signal_code_name(int number, int code);
 /* 0 for an unknown name. */
 int signal_number(const char *name);
 
+/* Whether an instruction can raise it. */
+bool signal_can_come_from_cpu(int number);
+/* Whether its default action is to end the process with a core. */
+bool signal_dumps_core(int number);
+
 #endif

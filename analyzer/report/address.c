@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "model/json_writer.h"
+#include "model/report_json.h"
 
 static void add_row(struct text *out, const char *label, const char *value)
 {
@@ -164,13 +164,6 @@ void render_addresses_json(const struct address_record *records, size_t count,
     for (size_t i = 0; i < count; i++)
         put_record(&json, &records[i]);
     json_close_array(&json);
-    json_open_array(&json, "warnings");
-    for (size_t i = 0; i < crash->warning_count; i++) {
-        json_open_object(&json, NULL);
-        json_put_string(&json, "code", crash->warnings[i].code);
-        json_put_string(&json, "message", crash->warnings[i].message);
-        json_close_object(&json);
-    }
-    json_close_array(&json);
+    json_put_warnings(&json, crash);
     json_close_object(&json);
 }

@@ -2,20 +2,10 @@
 
 #include <inttypes.h>
 
-static void add_grouped(struct text *out, uint64_t number)
-{
-    if (number < 1000) {
-        text_add_decimal(out, (int64_t)number);
-        return;
-    }
-    add_grouped(out, number / 1000);
-    text_format(out, ",%03u", (unsigned)(number % 1000));
-}
-
 const char *wording_count(uint64_t count, const char *one, const char *many, struct arena *arena)
 {
     SCOPED(text_free) struct text phrase = {0};
-    add_grouped(&phrase, count);
+    text_add_grouped(&phrase, count);
     text_format(&phrase, " %s", count == 1 ? one : many);
     return text_copy(&phrase, arena);
 }

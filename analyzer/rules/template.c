@@ -182,16 +182,6 @@ static struct value read_value(const struct walk *walk, const struct slot *slot)
     return value_of_text(TYPE_TEXT, witness_group(witness, slot->name));
 }
 
-static void add_count(struct text *out, uint64_t number)
-{
-    if (number >= 1000) {
-        add_count(out, number / 1000);
-        text_format(out, ",%03" PRIu64, number % 1000);
-    } else {
-        text_add_decimal(out, (int64_t)number);
-    }
-}
-
 static void add_size(struct text *out, uint64_t size)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -227,7 +217,7 @@ static void add_value(struct text *out, struct value value, const char *format)
     else if (string_equal(format, "size"))
         add_size(out, value.number);
     else if (string_equal(format, "count"))
-        add_count(out, value.number);
+        text_add_grouped(out, value.number);
     else
         text_format(out, "%" PRIu64, value.number);
 }

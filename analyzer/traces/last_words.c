@@ -1,6 +1,7 @@
 /* Reads the lines that a dying program printed. */
 #include <inttypes.h>
 
+#include "model/signal.h"
 #include "traces/session.h"
 
 enum { SANITIZER_LINES = 8 };
@@ -128,7 +129,7 @@ static bool is_quoted(const char *line, const char *match)
 void last_words_read(struct session *session, const char *line, const char *body)
 {
     struct last_words *words = &session->words;
-    if (session->closed || (session->latest && signal_is_fatal(session->signal) &&
+    if (session->closed || (session->latest && signal_dumps_core(session->signal) &&
                             (words->message || words->exception_what)))
         return;
     if (words->panic_message_follows)

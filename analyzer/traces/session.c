@@ -1,5 +1,6 @@
 /* Sorts frames into threads, and keeps to one crash. */
 #include "traces/session.h"
+#include "model/signal.h"
 
 #include "base/limits.h"
 
@@ -82,9 +83,9 @@ void session_add_frame(struct session *session, const struct printed_frame *prin
 
 void session_note_signal(struct session *session, int signal)
 {
-    bool had_crashed = signal_is_fatal(session->signal);
+    bool had_crashed = signal_dumps_core(session->signal);
     bool has_frames = session->latest && !session->frames_are_stale;
-    if (session->closed || signal == 0 || (had_crashed && !signal_is_fatal(signal)))
+    if (session->closed || signal == 0 || (had_crashed && !signal_dumps_core(signal)))
         return;
     if (had_crashed && has_frames) {
         session->closed = true;

@@ -99,7 +99,6 @@ void stacks_build(struct session *session, struct crash *crash);
 /* signals.c: these come before and after stacks_build(). */
 size_t signals_find_fault_frame(const struct session *session, const struct printed_thread *thread);
 void signals_set_facts(const struct session *session, struct crash *crash);
-bool signal_is_fatal(int signal);
 /* Whether the thread is sending a signal, or was when a handler took over. */
 bool signals_show_crash(const struct printed_thread *thread);
 

@@ -5,29 +5,9 @@
 /* How far in from a stack's top the C library's own frames can reach. */
 enum { SENDER_REACH = 5 };
 
-static bool is_one_of(const char *name, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (string_equal(name, names[i]))
-            return true;
-    return false;
-}
-
-static bool can_come_from_cpu(int signal)
-{
-    static const char *const names[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP"};
-    return is_one_of(signal_name(signal), names, COUNT_OF(names));
-}
-
-bool signal_is_fatal(int signal)
-{
-    static const char *const names[] = {"SIGQUIT", "SIGABRT", "SIGSYS", "SIGXCPU", "SIGXFSZ"};
-    return can_come_from_cpu(signal) || is_one_of(signal_name(signal), names, COUNT_OF(names));
-}
-
 static bool is_sender(const struct frame *frame)
 {
-    static const char *const names[] = {
+    const char *names[] = {
         "raise",          "gsignal",
         "abort",          "kill",
         "tgkill",         "tkill",
@@ -35,7 +15,7 @@ static bool is_sender(const struct frame *frame)
         "__restore_sigs", "__pthread_kill_implementation",
         "runtime.raise",
     };
-    return is_one_of(frame->function, names, COUNT_OF(names));
+    return string_list_has((struct string_list){names, COUNT_OF(names)}, frame->function);
 }
 
 static bool sends_signal(const struct printed_thread *thread, size_t top)
@@ -65,7 +45,7 @@ size_t signals_find_fault_frame(const struct session *session, const struct prin
     for (size_t i = 0; i + 1 < thread->frame_count; i++) {
         if (!thread->frames[i]->frame.signal_frame)
             continue;
-        if (!sends_signal(thread, fault) && (fault > 0 || signal_is_fatal(session->signal)))
+        if (!sends_signal(thread, fault) && (fault > 0 || signal_dumps_core(session->signal)))
             break;
         fault = i + 1;
     }
@@ -104,7 +84,7 @@ static int first_signal(const struct session *session, const struct thread *thre
     if (session->first_signal != session->signal)
         return session->first_signal;
     int given = signal_given_to_handler(thread);
-    return given ? given : can_come_from_cpu(final) ? final : 0;
+    return given ? given : signal_can_come_from_cpu(final) ? final : 0;
 }
 
 /* A fault at the PC itself says what no list of a core's mappings does: that nothing is mapped
@@ -131,8 +111,9 @@ static void set_fault(const struct session *session, struct crash *crash, int si
     bool is_first = thread->fault_frame == 0; /* or else the siginfo is of the handler's signal */
     if (is_first && session->has_code) {
         crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(signal, session->code));
-        crash_set_bool(crash, FACT_SIGNAL_FAULT, can_come_from_cpu(signal) && session->code > 0);
-    } else if (signal && (!can_come_from_cpu(signal) || is_sender(frame))) {
+        crash_set_bool(crash, FACT_SIGNAL_FAULT,
+                       signal_can_come_from_cpu(signal) && session->code > 0);
+    } else if (signal && (!signal_can_come_from_cpu(signal) || is_sender(frame))) {
         crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
     }
 
