@@ -5,26 +5,6 @@
 #include "base/escape.h"
 #include "model/signal.h"
 
-static bool is_one_of(int number, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (string_equal(signal_name(number), names[i]))
-            return true;
-    return false;
-}
-
-static bool can_come_from_cpu(int number)
-{
-    static const char *const names[] = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP"};
-    return is_one_of(number, names, COUNT_OF(names));
-}
-
-static bool dumps_core(int number)
-{
-    static const char *const names[] = {"SIGQUIT", "SIGABRT", "SIGSYS", "SIGXCPU", "SIGXFSZ"};
-    return can_come_from_cpu(number) || is_one_of(number, names, COUNT_OF(names));
-}
-
 /* A debugger stops at its own breakpoints with SIGTRAP too, but takes them out before it dumps. */
 static bool stopped_by_own_breakpoint(const struct subject *subject)
 {
@@ -42,7 +22,7 @@ static bool is_snapshot(const struct subject *subject, int number)
         return number == 0 || number == signal_number("SIGSTOP");
     if (number == signal_number("SIGTRAP"))
         return !stopped_by_own_breakpoint(subject);
-    return !dumps_core(number);
+    return !signal_dumps_core(number);
 }
 
 static void provide_handler(const struct subject *subject)
@@ -83,7 +63,7 @@ void provide_signal(const struct subject *subject)
         crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(first->number, first->code));
 
     /* Codes up to zero name a sender. With no code at all, it may be either. */
-    if (!can_come_from_cpu(first->number))
+    if (!signal_can_come_from_cpu(first->number))
         crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
     else if (first->has_code || subject->stack->signal.handled)
         crash_set_bool(crash, FACT_SIGNAL_FAULT, !first->has_code || first->code > 0);
