@@ -217,7 +217,8 @@ def test_rust_panic_is_the_printed_one(build, mode):
     analysis, printed = crash(build, mode)
     old = re.search(r"panicked at '(?P<message>.*)', (?P<place>\S+)", printed)
     said = old or re.search(r"panicked at (?P<place>\S+):\n(?P<message>.*)", printed)
-    assert rules_of(analysis) == ["rust.panic"]
+    # Older compilers give a program that aborts on panic no unwind tables, which earns a note.
+    assert [rule for rule in rules_of(analysis) if rule != "unwind.missing-cfi"] == ["rust.panic"]
     assert analysis["facts"]["panic.message"] == said["message"]
     assert analysis["facts"]["panic.location"] == said["place"]
 
