@@ -27,7 +27,7 @@ static bool may_be_in_futex(const struct core_thread *thread, const char *call)
  * which is in the registers that the signal interrupted. */
 static struct wait wait_under_handler(const struct roster *roster, const struct stack *stack)
 {
-    struct wait wait = {WAIT_OTHER};
+    struct wait wait = {.kind = WAIT_OTHER};
     for (size_t i = 1; i < stack->frame_count && wait.kind == WAIT_OTHER; i++)
         if (stack->frames[i - 1].signal_frame)
             wait = futex_wait_of(roster, stack->thread->tid, &stack->frames[i].registers);

@@ -209,7 +209,7 @@ struct wait futex_wait_of(const struct roster *roster, int64_t tid,
                           const struct registers *registers)
 {
     struct call call;
-    struct wait wait = {WAIT_OTHER};
+    struct wait wait = {.kind = WAIT_OTHER};
     if (!read_call(roster, registers, &call))
         return wait;
     /* Idle workers, the common case, wait on a condition with a zero: spare them the reads. */
