@@ -61,10 +61,15 @@ def builds(bench: Bench, scale: int) -> Arguments:
         subprocess.run(["bash", "-c", script, bench.workload("small") / "main.c", str(300 * scale)],
                        cwd=folder, check=False)
 
-    folder = bench.made(f"builds-x{scale}", crash_each) / "cores"
-    found = sum(bucket["count"] for bucket in bench.answer("bucket", folder)["buckets"])
-    check(found == 300 * scale, "some builds' cores are in no bucket")
-    return ["bucket", "--jobs", "1", folder]
+    # Each build has its own name, and so would have its own bucket. Only the cache is to grow here.
+    rule = 'format 1\nrule all.one {\n title "One"\n confidence high\n bucket "one"\n' \
+           " when {\n signal.name == SIGABRT\n }\n}\n"
+    one_bucket = bench.made("one-bucket", lambda folder: (folder / "one.rules").write_text(rule))
+    arguments: Arguments = ["bucket", "--jobs", "1", "--rules", one_bucket,
+                            bench.made(f"builds-x{scale}", crash_each) / "cores"]
+    counts = [bucket["count"] for bucket in bench.answer(*arguments)["buckets"]]
+    check(counts == [300 * scale], "the builds' cores are not all in one bucket")
+    return arguments
 
 
 # What is measured, and how its time and its memory may grow.
