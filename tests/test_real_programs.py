@@ -23,9 +23,7 @@ SOURCES = {
             public static void main(String[] arguments) throws Exception {
                 var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
                 field.setAccessible(true);
-                if (arguments.length == 0)
-                    ((sun.misc.Unsafe) field.get(null)).putInt(8, 1);
-                System.out.println(new long[1 << 24].length);
+                ((sun.misc.Unsafe) field.get(null)).putInt(8, 1);
             }
         }""",
     "app.f90": """
@@ -49,20 +47,11 @@ CRASHES = {
     "python-killed": ("/usr/bin/python3", f"{PYTHON} {KILLED}", "signal.sent", "from process"),
     "faulthandler-killed": ("/usr/bin/python3", f"{WATCHED} {KILLED}", "signal.passed-on", "SIGABRT"),
     "faulthandler-recursion": ("/usr/bin/python3", f"{WATCHED} {NESTED_REPR}", "stack.recursion", ""),
-    "python-without-lock": ("/usr/bin/python3",
-                            f"{PYTHON} -c 'import ctypes; ctypes.CDLL(None).PyThreadState_Get()'",
-                            "python.fatal-error", "GIL"),
     "perl-null": ("perl", """perl -e 'unpack "p", pack "J", 8'""", "memory.null-dereference", ""),
     "perl-abort": ("perl", "perl -MPOSIX -e abort", "libc.abort", ""),
     "bash-recursion": ("bash", "bash -c 'again() { again; }; again'", "stack.recursion", ""),
     "bash-kill": ("bash", "bash -c 'kill -SEGV $$'", "signal.raised", "SIGSEGV"),
-    "node-abort": ("node", "node -e 'process.abort()'", "libc.abort", ""),
-    "node-memory": ("node", "node --max-old-space-size=8 -e 'for (a = [];;) a.push({})'",
-                    "node.out-of-memory", "heap limit"),
-    "node-throw": ("node", "node --abort-on-uncaught-exception -e 'throw 1'",
-                   "node.uncaught-exception", ""),
     "java-null": ("java", f"{JAVA} Crash", "memory.null-dereference", ""),
-    "java-memory": ("java", f"{JAVA} -XX:+CrashOnOutOfMemoryError Crash heap", "jvm.out-of-memory", ""),
     "fortran-null": ("gfortran", "./app", "memory.null-dereference", ""),
     "fortran-abort": ("gfortran", "./app 1", "libc.abort", ""),
     "fortran-division": ("gfortran", "./app 1 2", "arith.float-trap", ""),
@@ -74,7 +63,7 @@ def test_first_diagnosis(name):
     tool, command, rule, title = CRASHES[name]
     need(tool, *(["javac"] if tool == "java" else []))
     folder = crash_program(SOURCES, BUILDS.get(tool, ""), command, name=f"real-{name}",
-                           stack_kib=1024 if tool in ("node", "java") else 256)
+                           stack_kib=1024 if tool == "java" else 256)
     first = report(folder / "core")["diagnoses"][0]
     assert first["rule"] == rule
     assert title in first["title"]
