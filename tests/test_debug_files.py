@@ -16,7 +16,7 @@ long post(struct account *account, long amount);
     "ledger.c": """#include "ledger.h"
 __attribute__((noinline)) long post(struct account *account, long amount) {
     credit(account, amount);
-    return amount + account->id;
+    return amount + *(volatile long *)&account->id;
 }
 """,
     "main.c": """#include "ledger.h"

@@ -96,6 +96,15 @@ static size_t write_headers(struct debug_wrapper *wrapper, const struct image *l
     return names_at + names_size;
 }
 
+static bool point_at(Elf_Data *data, struct bytes bytes)
+{
+    if (data) {
+        data->d_buf = (void *)bytes.data;
+        data->d_size = bytes.size;
+    }
+    return data != NULL;
+}
+
 void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
                         const struct wrapped_section *sections, size_t count)
 {
@@ -104,11 +113,11 @@ void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
     elf_version(EV_CURRENT);
     wrapper->elf = elf_memory((char *)wrapper->headers, size);
     for (size_t i = 0; i < count; i++) {
-        Elf_Data *data = elf_getdata(elf_getscn(wrapper->elf, FIRST_WRAPPED + i), NULL);
-        if (!data)
+        /* libdw 0.188 asks libelf for a section's data, and later releases for its raw data. */
+        Elf_Scn *section = elf_getscn(wrapper->elf, FIRST_WRAPPED + i);
+        if (!point_at(elf_getdata(section, NULL), sections[i].bytes) ||
+            !point_at(elf_rawdata(section, NULL), sections[i].bytes))
             return;
-        data->d_buf = (void *)sections[i].bytes.data;
-        data->d_size = sections[i].bytes.size;
     }
     wrapper->dwarf = dwarf_begin_elf(wrapper->elf, DWARF_C_READ, NULL);
 }
