@@ -58,7 +58,10 @@ void provide_signal(const struct subject *subject)
         return;
     }
     crash_set_text(crash, FACT_SIGNAL_NAME, signal_name(first->number));
-    crash_set_text(crash, FACT_SIGNAL_FINAL, signal_name(core->signal.number));
+    /* A debugger may have copied the process while its crash handler ran. */
+    bool still_alive =
+        first->number != core->signal.number && is_snapshot(subject, core->signal.number);
+    crash_set_text(crash, FACT_SIGNAL_FINAL, still_alive ? "" : signal_name(core->signal.number));
     if (first->has_code)
         crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(first->number, first->code));
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "facts/facts.h"
+#include "facts/waiting_handler.h"
 
 static void describe_origin(const struct core_stages *stages, const struct core *core,
                             struct crash *crash)
@@ -24,6 +25,22 @@ static void describe_origin(const struct core_stages *stages, const struct core 
         crash_warn(crash, core->gaps[i].code, "%s", core->gaps[i].message);
 }
 
+/* Only the crashed thread's physical frames are needed once they have their symbols. */
+static void fill_thread(const struct core_stages *stages, struct process *process, size_t index,
+                        struct stack *crashed)
+{
+    const struct core_thread *source = &process->core->threads[index];
+    struct crash *crash = process->crash;
+    struct stack stack = {0};
+    arena_reset(stages->scratch);
+    unwind_thread(process, source, stages->unwinder, index == 0 ? crash->arena : stages->scratch,
+                  &stack);
+    crash->threads[index] = (struct thread){.tid = source->tid, .crashed = index == 0};
+    symbolize_stack(process, &stack, &stages->symbols, &crash->threads[index]);
+    if (index == 0)
+        *crashed = stack;
+}
+
 bool core_crash_fill(const struct core_stages *stages, const struct core *core, struct crash *crash,
                      struct error *err)
 {
@@ -32,22 +49,22 @@ bool core_crash_fill(const struct core_stages *stages, const struct core *core, 
     if (!process)
         return false;
 
-    /* Only the crashed thread's physical frames are needed once they have their symbols. */
     struct stack crashed = {0};
     crash->threads = ARENA_ARRAY(crash->arena, struct thread, core->thread_count);
     crash->thread_count = core->thread_count;
-    for (size_t i = 0; i < core->thread_count; i++) {
-        struct stack stack = {0};
-        struct arena *arena = i == 0 ? crash->arena : stages->scratch;
-        arena_reset(stages->scratch);
-        unwind_thread(process, &core->threads[i], stages->unwinder, arena, &stack);
-        crash->threads[i] = (struct thread){.tid = core->threads[i].tid, .crashed = i == 0};
-        symbolize_stack(process, &stack, &stages->symbols, &crash->threads[i]);
-        if (i == 0)
-            crashed = stack;
+    for (size_t i = 0; i < core->thread_count; i++)
+        fill_thread(stages, process, i, &crashed);
+
+    const struct subject subject = {
+        .process = process, .stack = &crashed, .crash = crash, .symbols = &stages->symbols};
+    struct waiting_handler handler = waiting_handler_find(&subject);
+    if (handler.is_cause) {
+        unwind_swap_with_first(core, handler.index);
+        fill_thread(stages, process, 0, &crashed);
+        fill_thread(stages, process, handler.index, &crashed);
     }
     process_describe(process);
-    facts_gather(&(struct subject){
-        .process = process, .stack = &crashed, .crash = crash, .symbols = &stages->symbols});
+    waiting_handler_describe(&handler, crash);
+    facts_gather(&subject);
     return true;
 }

@@ -14,14 +14,18 @@ static void add_death(const struct crash *crash, struct text *out)
 {
     const char *first = crash_text(crash, FACT_SIGNAL_NAME);
     const char *final = crash_text(crash, FACT_SIGNAL_FINAL);
-    if (first || final)
+    bool from_elsewhere = crash->facts[FACT_SIGNAL_FINAL_THREAD].state == VALUE_PRESENT;
+    if (first && crash->facts[FACT_SIGNAL_FINAL].state == VALUE_ABSENT)
+        text_format(out, " was dumped while it handled %s", first);
+    else if (first || final)
         text_format(out, " died of %s", first ? first : final);
     else if (crash->facts[FACT_SIGNAL_NAME].state == VALUE_ABSENT)
         text_add(out, " was dumped while it ran");
     else
         text_add(out, " stopped, and the input does not say by which signal");
     if (first && final && !string_equal(first, final))
-        text_format(out, ", which a handler turned into %s", final);
+        text_format(out, ", %s %s", from_elsewhere ? "followed by" : "which a handler turned into",
+                    final);
 }
 
 const char *wording_headline(const struct crash *crash, struct arena *arena)

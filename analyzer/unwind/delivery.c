@@ -381,3 +381,10 @@ bool delivery_is_evident(struct process *process, struct signal_frame frame)
            witnesses.registers.status <= FLAGS_IN_USE && stack && stack->permits & PERMIT_WRITE &&
            memory_is_code(process, witnesses.registers.pc) == TRUTH_TRUE;
 }
+
+bool delivery_blocks_a_fault(const struct core_thread *thread)
+{
+    const uint64_t faults =
+        1U << LINUX_SIGSEGV | 1U << LINUX_SIGBUS | 1U << LINUX_SIGILL | 1U << LINUX_SIGFPE;
+    return thread->blocked_signals << 1 & faults;
+}

@@ -35,4 +35,7 @@ int delivery_just_sent(const struct core *core, const struct registers *register
 /* Whether the process sent itself the signal that ended it; unknown without a siginfo. */
 enum truth delivery_ended_itself(const struct core *core);
 
+/* Whether the thread has a fault's signal blocked, as it would in that signal's handler. */
+bool delivery_blocks_a_fault(const struct core_thread *thread);
+
 #endif

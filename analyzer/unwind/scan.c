@@ -154,7 +154,9 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
 bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
 {
     const struct arch *arch = process->arch;
-    if (arch->link_register != NO_REGISTER || delivery_ended_itself(process->core) != TRUTH_TRUE)
+    bool may_have_handler = delivery_ended_itself(process->core) == TRUTH_TRUE ||
+                            delivery_blocks_a_fault(&process->core->threads[0]);
+    if (arch->link_register != NO_REGISTER || !may_have_handler)
         return false;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
         const struct signal_frame frame = {&arch->signal_frames[i], sp};

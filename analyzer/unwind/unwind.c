@@ -6,7 +6,7 @@
 #include "unwind/libunwind_engine.h"
 #include "unwind/walk.h"
 
-static void swap_with_first(const struct core *core, size_t index)
+void unwind_swap_with_first(const struct core *core, size_t index)
 {
     struct core_thread first = core->threads[0];
     core->threads[0] = core->threads[index];
@@ -24,6 +24,20 @@ static bool first_thread_faulted(struct process *process)
     return stack.signal.handled || first_signal_after_return(process, false, &stack.signal);
 }
 
+bool unwind_find_handler(struct process *process, size_t index, struct signal_info *info,
+                         uint64_t *interrupted_sp)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct stack stack;
+    unwind_swap_with_first(process->core, index);
+    walk_thread(process, &process->core->threads[0], NULL, arena, &stack);
+    unwind_swap_with_first(process->core, index);
+    *info = stack.signal.info;
+    return stack.signal.handled && stack.fault_frame < stack.frame_count &&
+           registers_get(&stack.frames[stack.fault_frame].registers, process->arch->sp_register,
+                         interrupted_sp);
+}
+
 /* A handler that repeats its signal with kill() has it blocked, so any other thread takes it. */
 static void put_faulting_thread_first(struct process *process)
 {
@@ -32,10 +46,10 @@ static void put_faulting_thread_first(struct process *process)
         core->signal.code != LINUX_SI_USER || first_thread_faulted(process))
         return;
     for (size_t i = 1; i < core->thread_count; i++) {
-        swap_with_first(core, i);
+        unwind_swap_with_first(core, i);
         if (first_thread_faulted(process))
             return;
-        swap_with_first(core, i);
+        unwind_swap_with_first(core, i);
     }
 }
 

@@ -59,4 +59,11 @@ struct stack {
 void unwind_thread(struct process *process, const struct core_thread *thread,
                    enum unwinder unwinder, struct arena *arena, struct stack *stack);
 
+/* Makes the core's thread `index` its first, and the first that one. */
+void unwind_swap_with_first(const struct core *core, size_t index);
+
+/* Whether the core's thread `index` is inside a handler of a crash, and of which signal. */
+bool unwind_find_handler(struct process *process, size_t index, struct signal_info *info,
+                         uint64_t *interrupted_sp);
+
 #endif
