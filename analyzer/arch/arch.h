@@ -68,9 +68,10 @@ struct arch {
     bool big_endian;
 
     int sp_register;
-    int link_register; /* NO_REGISTER where a call pushes its return address */
-    int link_column;   /* its DWARF number where that is not its slot, or 0 */
-    int cfa_above_sp;  /* the CFA minus the caller's stack pointer */
+    int link_register;            /* NO_REGISTER where a call pushes its return address */
+    int link_column;              /* its DWARF number where that is not its slot, or 0 */
+    int cfa_above_sp;             /* the CFA minus the caller's stack pointer */
+    uint64_t thread_pointer_bias; /* how far it points past the start of thread-local storage */
     uint64_t thumb_status_bit;
     bool has_exidx;
     bool signs_return_addresses;

@@ -172,6 +172,7 @@ static bool read_core(struct core *core, struct source *source, struct error *er
     mappings_finish(core);
     infer_signature_bits(core);
     core->page_size = find_page_size(core);
+    guards_restore(core);
     truncation_note(core);
     return core->thread_count > 0 || do_without_threads(core, err);
 }

@@ -6,11 +6,6 @@
 
 static const char deleted_suffix[] = " (deleted)";
 
-struct mapping_list {
-    struct mapping *items;
-    size_t count;
-};
-
 static int by_start(const void *left, const void *right)
 {
     const struct mapping *a = left, *b = right;
@@ -146,6 +141,17 @@ static struct mapping take_front(struct mapping_list *list, uint64_t end)
     return front;
 }
 
+static void cover(struct mapping *segment, const struct mapping *part)
+{
+    if (part->path) {
+        name_after(segment, part);
+        return;
+    }
+    segment->permits = part->permits;
+    if (!part->permits)
+        segment->dumped = 0;
+}
+
 /* A debugger leaves out the segments that it does not dump, so a file may cover none, or part. */
 static struct mapping_list merge(struct mapping_list segments, struct mapping_list files,
                                  struct arena *arena)
@@ -163,20 +169,27 @@ static struct mapping_list merge(struct mapping_list segments, struct mapping_li
             uint64_t end = smaller_of(segments.items->end, files.items->end);
             struct mapping file = take_front(&files, end);
             *next = take_front(&segments, end);
-            name_after(next, &file);
+            cover(next, &file);
         }
     }
     return merged;
+}
+
+void mappings_overlay(struct core *core, struct mapping_list parts)
+{
+    if (parts.count == 0)
+        return;
+    make_sorted_and_disjoint(&parts);
+    struct mapping_list segments = {core->mappings, core->mapping_count};
+    segments = merge(segments, parts, core->reader->arena);
+    core->mappings = segments.items;
+    core->mapping_count = segments.count;
 }
 
 void mappings_finish(struct core *core)
 {
     struct mapping_list segments = {core->mappings, core->mapping_count};
     make_sorted_and_disjoint(&segments);
-    struct mapping_list files = name_in_place(core, segments);
-    make_sorted_and_disjoint(&files);
-    if (files.count)
-        segments = merge(segments, files, core->reader->arena);
-    core->mappings = segments.items;
     core->mapping_count = segments.count;
+    mappings_overlay(core, name_in_place(core, segments));
 }

@@ -9,6 +9,11 @@ struct extent {
     uint64_t offset, size;
 };
 
+struct mapping_list {
+    struct mapping *items;
+    size_t count;
+};
+
 struct core_reader {
     struct store store;
     struct arena *arena;
@@ -45,6 +50,10 @@ bool headers_read(struct core *core, struct error *err);
 bool notes_read(struct core *core, struct error *err);
 /* Sorts the mappings, makes them disjoint and adds what NT_FILE says. */
 void mappings_finish(struct core *core);
+/* Gives each part a mapping of its own, with its path or, if it has none, its permits. */
+void mappings_overlay(struct core *core, struct mapping_list parts);
+/* Turns the guard regions that can be found into mappings that allow no access. */
+void guards_restore(struct core *core);
 /* Takes what systemd or apport recorded beside the core. */
 void origin_read(struct core *core);
 /* Adds the gaps of a core that is cut short or whose packing is damaged. */

@@ -1,0 +1,148 @@
+/* A guard region (MADV_GUARD_INSTALL, Linux 6.13) is a mark in the page tables, of which a core
+ * keeps no trace: it shows as zeros in a writable mapping. glibc guards threads' stacks so from
+ * 2.42, and neighbouring stacks then merge into one mapping. This finds the guards again. */
+#include "core/reader.h"
+
+enum { SIGNAL_SEGV = 11, CODE_NOT_MAPPED = 1 };
+/* glibc's struct pthread, of some 2.3 KiB, lies on one side or the other of the thread pointer. */
+enum { DESCRIPTOR_REACH = 2560, STACK_FIELDS = 4 };
+
+struct stack_block {
+    uint64_t start, guard_end, end;
+};
+
+struct stack_search {
+    const struct core *core;
+    int64_t fields_at; /* from the thread pointer; 0 until one thread has shown it */
+    bool saw_guard_mapping;
+};
+
+static bool is_private_data(const struct mapping *mapping)
+{
+    return mapping && !mapping->path && mapping->permits & PERMIT_WRITE;
+}
+
+/* The fields are stackblock, stackblock_size, guardsize and reported_guardsize. They have kept
+ * their order in every release, but not their place. The block holds the descriptor at its top. */
+static bool read_block(const struct core *core, struct cursor fields, uint64_t address,
+                       struct stack_block *block)
+{
+    uint64_t page = core->page_size;
+    uint64_t start = cursor_uint(&fields, core->word_size);
+    uint64_t size = cursor_uint(&fields, core->word_size);
+    uint64_t guard = cursor_uint(&fields, core->word_size);
+    uint64_t reported = cursor_uint(&fields, core->word_size);
+    if (fields.failed || start == 0 || (start | guard | reported) & (page - 1) || reported == 0 ||
+        reported > guard || address < start || address - start <= guard || address - start >= size)
+        return false;
+    *block = (struct stack_block){start, start + guard, start + size + -size % page};
+    return block->end > address;
+}
+
+static bool find_block_in(struct stack_search *search, uint64_t pointer, int64_t from, size_t size,
+                          struct stack_block *block)
+{
+    const struct core *core = search->core;
+    uint8_t raw[2 * DESCRIPTOR_REACH];
+    uint64_t address = pointer + (uint64_t)from;
+    struct cursor words =
+        core_cursor(core, (struct bytes){raw, core_read(core, address, raw, size)});
+    for (; cursor_left(&words); cursor_skip(&words, core->word_size)) {
+        if (read_block(core, words, address + words.offset, block)) {
+            search->fields_at = from + (int64_t)words.offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool follows_guard_mapping(const struct core *core, const struct mapping *mapping)
+{
+    return mapping > core->mappings && mapping[-1].end == mapping->start &&
+           !(mapping[-1].permits & PERMIT_WRITE) && !mapping[-1].path;
+}
+
+/* The kernel may have joined the guard to the mapping below. */
+static bool lies_in_data(const struct core *core, const struct stack_block *block,
+                         const struct mapping *home)
+{
+    const struct mapping *first = core_mapping_at(core, block->start);
+    return is_private_data(first) && (first == home || first->end == home->start) &&
+           block->end <= home->end;
+}
+
+static bool find_block(struct stack_search *search, const struct core_thread *thread,
+                       struct stack_block *block)
+{
+    const struct core *core = search->core;
+    uint64_t pointer = thread->thread_pointer - core->arch->thread_pointer_bias;
+    const struct mapping *home = core_mapping_at(core, pointer);
+    if (thread->tid == core->pid || !is_private_data(home))
+        return false;
+    /* One thread is enough to show that the C library makes guards the old way. */
+    bool seems_guarded = follows_guard_mapping(core, home);
+    if (seems_guarded && search->saw_guard_mapping)
+        return false;
+    bool found = search->fields_at ? find_block_in(search, pointer, search->fields_at,
+                                                   STACK_FIELDS * core->word_size, block)
+                                   : find_block_in(search, pointer, -DESCRIPTOR_REACH,
+                                                   2 * DESCRIPTOR_REACH, block);
+    found = found && lies_in_data(core, block, home);
+    search->saw_guard_mapping |= seems_guarded && !found;
+    return found;
+}
+
+static void add_part(struct core *core, struct mapping_list *parts, uint64_t start, uint64_t end,
+                     unsigned permits)
+{
+    *ARENA_PUSH(core->reader->arena, parts->items, parts->count) =
+        (struct mapping){.start = start, .end = end, .permits = permits};
+}
+
+static void restore_thread_guards(struct core *core)
+{
+    struct stack_search search = {.core = core};
+    struct mapping_list parts = {0};
+    for (size_t i = 0; i < core->thread_count; i++) {
+        struct stack_block block;
+        if (!find_block(&search, &core->threads[i], &block))
+            continue;
+        add_part(core, &parts, block.start, block.guard_end, 0);
+        add_part(core, &parts, block.guard_end, block.end,
+                 core_mapping_at(core, block.start)->permits);
+    }
+    mappings_overlay(core, parts);
+}
+
+static bool is_blank(const struct core *core, uint64_t page)
+{
+    static const uint8_t zeros[512];
+    uint8_t raw[sizeof zeros];
+    for (uint64_t at = 0; at < core->page_size; at += sizeof raw)
+        if (memcmp(raw, zeros, core_read(core, page + at, raw, sizeof raw)) != 0)
+            return false;
+    return true;
+}
+
+/* The kernel says "not mapped" of a guard region. It says the same of memory that another thread
+ * maps just after the fault, which can be told apart only once it has been written to. */
+static void restore_struck_guard(struct core *core)
+{
+    const struct signal_info *signal = &core->signal;
+    uint64_t page = core_data_address(core, signal->address) & ~(core->page_size - 1);
+    const struct mapping *mapping = core_mapping_at(core, page);
+    if (signal->number != SIGNAL_SEGV || !signal->has_address || signal->code != CODE_NOT_MAPPED ||
+        !is_private_data(mapping) || mapping->end - page < core->page_size || !is_blank(core, page))
+        return;
+    struct mapping_list parts = {0};
+    add_part(core, &parts, page, page + core->page_size, 0);
+    mappings_overlay(core, parts);
+}
+
+void guards_restore(struct core *core)
+{
+    if (!core->arch)
+        return;
+    restore_thread_guards(core);
+    restore_struck_guard(core);
+}
