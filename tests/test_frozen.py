@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from frozen import FROZEN, TARGETS, frozen_core, frozen_folder
+from frozen import FROZEN, TARGETS, WRITERS, frozen_core, frozen_folder
 from harness import crashed_thread, names, need, report, rules_of
 
 NULL = "memory.null-dereference"
@@ -133,6 +133,20 @@ def test_search_finds_the_program(cpu, writer, tmp_path):
     core = frozen_core(cpu, "null-write", writer).read_bytes()
     analysis = report("-", "--search", frozen_folder(cpu), input=core, cwd=tmp_path)
     assert names(analysis)[:4] == MODES["null-write"][1]
+
+
+@pytest.mark.parametrize(
+    "mode", ["assertion", "handler", "plain-handler", "returning-handler", "thread"]
+)
+@pytest.mark.parametrize("cpu", WRITERS)
+def test_a_core_that_lacks_its_vdso(cpu, mode):
+    core = frozen_folder("newer-qemu") / f"{cpu}.{mode}.core"
+    analysis = report(core, "--exe", frozen_folder(cpu) / "crashes")
+    (rule, expected), found = MODES[mode], names(analysis)
+    assert rules_of(analysis)[:1] == [rule]
+    start = found.index(expected[0]) if mode == "assertion" else 0
+    assert found[start : start + len(expected)] == expected
+    assert analysis["bucket"] == analysis_of(cpu, WRITERS[cpu][0], mode)["bucket"]
 
 
 GDB_FRAMES = """

@@ -184,7 +184,7 @@ static void link_module(struct module *module, const struct link_entry *entry)
     state->link_name = entry->name;
     if (!module->path)
         module_set_path(module, link_map_path(module->process, entry->name));
-    if (state->layout.count || state->file)
+    if (state->layout.count || state->file || module->is_vdso)
         return;
     state->anchor = ANCHOR_BIAS;
     state->dynamic = entry->dynamic;

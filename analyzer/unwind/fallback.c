@@ -4,6 +4,7 @@
 #include "unwind/inference.h"
 #include "unwind/outermost.h"
 #include "unwind/scan.h"
+#include "unwind/signal_frame.h"
 
 /* A return leaves its target just below the stack pointer, or in the link register. */
 static bool came_by_return(const struct step *step)
@@ -70,6 +71,32 @@ static bool infer_above_interpreter(struct step *step)
     return false;
 }
 
+/* qemu-user leaves its vDSO out of the core. */
+static bool is_in_absent_vdso(const struct place *place)
+{
+    return place->module && place->module->is_vdso && !module_image(place->module);
+}
+
+/* Its functions only make a system call, with no frame. */
+static bool leave_absent_vdso(struct step *step)
+{
+    return step->reader->process->core->writer == WRITER_QEMU && is_in_absent_vdso(step->place) &&
+           step_from_entry(step, TRUST_CALL_SITE) == STEP_TAKEN && inference_is_credible(step);
+}
+
+/* Nothing in the vDSO calls out, so a return to it is a handler's. */
+static bool find_unreadable_trampoline(const struct step *step, uint64_t sp)
+{
+    struct process *process = step->reader->process;
+    struct place *place = step->place;
+    if (place_lacks_binary(place))
+        return scan_finds_trampoline(process, place->pc, sp);
+    if (!is_in_absent_vdso(place))
+        return false;
+    place->site->trampoline = signal_frame_layout_fitting(process, sp);
+    return place->site->trampoline != NULL;
+}
+
 static enum stop step_without_tables(struct step *step)
 {
     if (step->place->module && outermost_of_process(step))
@@ -79,11 +106,12 @@ static enum stop step_without_tables(struct step *step)
         return STOP_OUTERMOST;
     }
     uint64_t sp = frame_sp(step->reader->process->arch, step->frame);
-    if (place_lacks_binary(step->place) && !step->frame->interrupted &&
-        scan_finds_trampoline(step->reader->process, step->place->pc, sp)) {
+    if (!step->frame->interrupted && find_unreadable_trampoline(step, sp)) {
         step->frame->signal_frame = true;
         return step_by_tables(step);
     }
+    if (step->frame->interrupted && leave_absent_vdso(step))
+        return STEP_TAKEN;
     enum inferred inferred = inference_step(step);
     if (inferred == INFERRED_CALLER || infer_above_interpreter(step))
         return STEP_TAKEN;

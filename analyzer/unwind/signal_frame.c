@@ -2,7 +2,7 @@
 
 #include "modules/memory.h"
 
-enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 16 };
+enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 16, LARGEST_FRAME = 64 * 1024 };
 
 const struct signal_frame_layout *signal_frame_layout_at(struct process *process, uint64_t pc)
 {
@@ -26,6 +26,37 @@ bool signal_frame_registers(struct process *process, struct signal_frame frame,
     size = memory_read(process, frame.address + (uint64_t)frame.layout->registers_at, block, size);
     *registers = (struct registers){0};
     return arch_read_registers(process->arch, layout, (struct bytes){block, size}, registers);
+}
+
+/* The interrupted stack lies just above the frame, unless the handler has a stack of its own. */
+static int likelihood(struct process *process, struct signal_frame frame)
+{
+    struct registers saved;
+    uint64_t sp;
+    if (!signal_frame_registers(process, frame, &saved) ||
+        !registers_get(&saved, process->arch->sp_register, &sp))
+        return 0;
+    bool is_above = sp > frame.address && sp - frame.address < LARGEST_FRAME;
+    size_t next = core_mapping_from(process->core, sp);
+    bool is_in_reach = next < process->core->mapping_count &&
+                       process->core->mappings[next].start <= sp + LARGEST_FRAME;
+    bool is_in_code = memory_is_code(process, saved.pc) == TRUTH_TRUE;
+    return is_above ? 2 + is_in_code : is_in_reach && is_in_code;
+}
+
+const struct signal_frame_layout *signal_frame_layout_fitting(struct process *process, uint64_t sp)
+{
+    const struct arch *arch = process->arch;
+    const struct signal_frame_layout *best = NULL;
+    int most = 0;
+    for (size_t i = 0; i < arch->signal_frame_count; i++) {
+        int score = likelihood(process, (struct signal_frame){&arch->signal_frames[i], sp});
+        if (score > most) {
+            most = score;
+            best = &arch->signal_frames[i];
+        }
+    }
+    return best;
 }
 
 bool signal_frame_word(struct process *process, struct signal_frame frame, int offset,

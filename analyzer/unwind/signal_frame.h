@@ -11,6 +11,9 @@ struct signal_frame {
 
 /* The layout whose trampoline begins at `pc`, or NULL. */
 const struct signal_frame_layout *signal_frame_layout_at(struct process *process, uint64_t pc);
+/* Where the trampoline cannot be read: the layout that makes sense of the frame at `sp`; or NULL.
+ */
+const struct signal_frame_layout *signal_frame_layout_fitting(struct process *process, uint64_t sp);
 
 /* The registers of the code that the signal interrupted. */
 bool signal_frame_registers(struct process *process, struct signal_frame frame,
