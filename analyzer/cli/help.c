@@ -67,8 +67,8 @@ void help_version(struct text *out)
     text_format(out, "  libunwind %d.%d\n", UNW_VERSION_MAJOR, UNW_VERSION_MINOR);
 #endif
     text_format(out, "  PCRE2 %d.%d\n", PCRE2_MAJOR, PCRE2_MINOR);
-    text_format(out, "  Zydis %d.%d\n", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-                ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+    text_format(out, "  Zydis %d.%d\n", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+                (int)ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
     text_format(out, "  Capstone %d.%d\n", CS_API_MAJOR, CS_API_MINOR);
     text_add(out, "  Jansson " JANSSON_VERSION "\n  SQLite " SQLITE_VERSION "\n");
     text_add(out, "  zlib " ZLIB_VERSION "\n  zstd " ZSTD_VERSION_STRING "\n");
