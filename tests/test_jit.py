@@ -60,6 +60,14 @@ int main(int argc, char **argv)
         announce(file, 20);
         last->next = announce(file, UINT64_MAX);
     }
+    if (!strcmp(argv[1], "overlapping")) {
+        /* A byte of code that was never withdrawn, in the middle of what is there now. */
+        char *stale = memcpy(malloc(size), file, size);
+        Elf64_Shdr *text = (Elf64_Shdr *)(stale + ((Elf64_Ehdr *)stale)->e_shoff) + 1;
+        text->sh_addr = (uintptr_t)post - 1;
+        text->sh_size = 1;
+        *(last->next = malloc(sizeof *last)) = (struct entry){0, last, stale, size};
+    }
     if (!strcmp(argv[1], "silent"))
         __jit_debug_descriptor.first = 0;
     return post(0) + 1;
@@ -73,7 +81,7 @@ def analyse(mode):
     return report(crash_program(files, build, f"./app {mode}", name="jit") / "core")
 
 
-@pytest.mark.parametrize("mode", ["whole", "damaged"])
+@pytest.mark.parametrize("mode", ["whole", "damaged", "overlapping"])
 def test_announced_code_has_names_and_unwind_tables(mode):
     analysis = analyse(mode)
     assert names(analysis)[:3] == ["add_entry", "ledger_post", "main"]

@@ -5,18 +5,15 @@
 #include "base/map.h"
 #include "modules/loaded_header.h"
 #include "modules/module_list.h"
+#include "modules/range_index.h"
 #include "modules/symtab.h"
 
-struct jit_range {
-    uint64_t start, end;
-    struct module *module;
-};
-
 struct jit_list {
-    struct jit_range *ranges; /* one for each section of code; sorted */
+    struct module **objects; /* newest first, so that it wins over a stale one in its place */
     size_t count;
-    struct map seen;    /* entries, by address */
-    uint64_t allowance; /* bytes of section headers still to be read */
+    struct range_index code; /* of each section, to its object's index */
+    struct map seen;         /* entries, by address */
+    uint64_t allowance;      /* bytes of section headers still to be read */
 };
 
 static void add_range(struct jit_list *list, struct module *module, uint64_t start, uint64_t size)
@@ -24,8 +21,7 @@ static void add_range(struct jit_list *list, struct module *module, uint64_t sta
     uint64_t end = 0;
     if (!start || !size || !checked_add(start, size, &end))
         return;
-    *ARENA_PUSH(module->process->arena, list->ranges, list->count) =
-        (struct jit_range){start, end, module};
+    range_index_add(&list->code, start, end, list->count - 1, module->process->arena);
     module->start = module->end ? smaller_of(module->start, start) : start;
     module->end = larger_of(module->end, end);
 }
@@ -55,6 +51,7 @@ static void add_object(struct process *process, struct jit_list *list, uint64_t 
     module->is_jit = true;
     module->state->object = address;
     module->state->object_size = size;
+    *ARENA_PUSH(process->arena, list->objects, list->count) = module;
     for (size_t i = 0; i < header.section_count; i++) {
         struct section_header section = elf_read_section(&header, table, i);
         if (section.flags & SHF_ALLOC && section.flags & SHF_EXECINSTR)
@@ -104,13 +101,6 @@ static void read_descriptor(struct process *process, struct jit_list *list, uint
     }
 }
 
-static int by_start(const void *a, const void *b)
-{
-    uint64_t left = ((const struct jit_range *)a)->start;
-    uint64_t right = ((const struct jit_range *)b)->start;
-    return (left > right) - (left < right);
-}
-
 /* Each library with a JIT compiler in it may have a descriptor of its own. */
 static void read_list(struct process *process, struct jit_list *list)
 {
@@ -120,8 +110,6 @@ static void read_list(struct process *process, struct jit_list *list)
         if (symtab_named(&process->modules[i], "__jit_debug_descriptor", &symbol))
             read_descriptor(process, list, symbol.address);
     }
-    if (list->count)
-        qsort(list->ranges, list->count, sizeof *list->ranges, by_start);
 }
 
 struct module *jit_module_at(struct process *process, uint64_t address)
@@ -133,17 +121,9 @@ struct module *jit_module_at(struct process *process, uint64_t address)
         process->state->jit = ARENA_NEW(process->arena, struct jit_list);
         read_list(process, process->state->jit);
     }
-    const struct jit_list *list = process->state->jit;
-    size_t low = 0;
-    size_t high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < list->ranges[low - 1].end ? list->ranges[low - 1].module : NULL;
+    struct jit_list *list = process->state->jit;
+    uint64_t index = 0;
+    return range_index_find(&list->code, address, &index) ? list->objects[index] : NULL;
 }
 
 /* The object's own .eh_frame is as the compiler left it; only the loaded copy is relocated. */
