@@ -12,7 +12,16 @@ folder=$2
 # Limits
 
 Past a limit, corewise refuses the input with the error code `limit` or `timeout`, or gives a partial
-result and marks it. `make docs` generates this page from `analyzer/base/limits.h`.
+result with a warning. The message names the limit. Four limits need no message:
+
+- `LIMIT_INNER_FRAMES` and `LIMIT_OUTER_FRAMES`: the whole stack is still walked, and the report says where
+  frames are left out and how many.
+- `LIMIT_CACHED_IMAGES` and `LIMIT_CACHED_SIZE`: a binary is read again, with the same result.
+
+The heuristics have small reaches of their own, such as how many instructions back a pointer's origin is
+sought. Beyond one, a fact is unknown, or a frame is found by a weaker method and says so.
+
+`make docs` generates this page from `analyzer/base/limits.h`.
 
 | Area | Limit | Value | Bounds |
 |---|---|--:|---|

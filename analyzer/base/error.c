@@ -5,16 +5,24 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 bool error_set(struct error *err, enum error_kind kind, const char *format, ...)
 {
     /* The old message may be one of the arguments. */
-    char message[sizeof err->message];
+    SCOPED(text_free) struct text message = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    text_vformat(&message, format, arguments);
     va_end(arguments);
     err->kind = kind;
-    memcpy(err->message, message, strlen(message) + 1);
+    /* The cause comes last, so a long path loses its middle. */
+    const int half = (int)(sizeof err->message - sizeof "...") / 2;
+    if (message.length < sizeof err->message)
+        memcpy(err->message, message.data, message.length + 1);
+    else
+        snprintf(err->message, sizeof err->message, "%.*s...%.*s", half, message.data, half,
+                 message.data + message.length - half);
     return false;
 }
 

@@ -112,7 +112,7 @@ char *file_decode_text(struct bytes raw, struct arena *arena)
     return text;
 }
 
-char *file_read_text(const char *path, size_t limit, struct arena *arena, struct error *err)
+char *file_read_text(const char *path, struct limit limit, struct arena *arena, struct error *err)
 {
     SCOPED(source_close) struct source source;
     struct bytes raw = {0};

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 /* For SCOPED(file_close), on a descriptor that may be -1. */
 void file_close(const int *fd);
@@ -26,6 +27,6 @@ int file_open_temporary(struct error *err);
 /* Text as people save it (a byte-order mark, UTF-16, CRLF) as UTF-8 with \n. NULs become spaces. */
 char *file_decode_text(struct bytes raw, struct arena *arena);
 /* A whole text file that the user named, decoded. It may be a pipe. NULL on failure. */
-char *file_read_text(const char *path, size_t limit, struct arena *arena, struct error *err);
+char *file_read_text(const char *path, struct limit limit, struct arena *arena, struct error *err);
 
 #endif

@@ -1,4 +1,6 @@
-/* Every bound on what an input can make us do. docs/limits.md is generated from this file. */
+/* Every bound on what an input can make us do. docs/limits.md is generated from this file.
+ * The refusal or warning that a limit causes ends with its name, and tests/test_limits.py demands a
+ * test that goes past each. */
 #ifndef COREWISE_BASE_LIMITS_H
 #define COREWISE_BASE_LIMITS_H
 
@@ -7,6 +9,13 @@
 #define KIB(count) ((uint64_t)(count) << 10)
 #define MIB(count) ((uint64_t)(count) << 20)
 #define GIB(count) ((uint64_t)(count) << 30)
+
+/* For a function that enforces whichever limit it is given, and must name it. */
+struct limit {
+    uint64_t value;
+    const char *name;
+};
+#define NAMED(which) ((struct limit){which, #which})
 
 /* One input */
 #define LIMIT_SECONDS 120            /* Seconds for one input, unless --timeout says otherwise */
@@ -20,23 +29,24 @@
 #define LIMIT_WATCHED_FOLDERS 20000  /* Folders that `run` watches for cores */
 
 /* Cores */
-#define LIMIT_THREADS 200000      /* Threads in a core */
+#define LIMIT_THREADS 200000      /* Threads in a core or a text backtrace */
 #define LIMIT_SEGMENTS 4000000    /* Segments, and mapped files, in a core */
 #define LIMIT_NOTES_SIZE GIB(4)   /* Bytes of notes in a core */
-#define LIMIT_NOTE_SIZE MIB(256)  /* Size of one note */
-#define LIMIT_MESSAGE_SIZE KIB(4) /* Length of a message or string taken from a core */
-#define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message */
+#define LIMIT_NOTE_SIZE MIB(256)  /* Size of the note that lists mapped files */
+#define LIMIT_MESSAGE_SIZE KIB(4) /* Length of a message taken from a core or a text */
+#define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message or signal */
 
 /* Binaries */
 #define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */
 #define LIMIT_JIT_OBJECTS 100000        /* Objects on the GDB JIT list */
-#define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object */
+#define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object, or of all their headers */
 #define LIMIT_SECTION_SIZE GIB(4)       /* Unpacked size of one debug section */
 #define LIMIT_CACHED_IMAGES 256         /* Binaries kept open between cores */
 #define LIMIT_CACHED_SIZE GIB(2)        /* Total size of those binaries */
 #define LIMIT_FOLDER_DEPTH 64           /* Depth of folders searched */
 #define LIMIT_DIE_DEPTH 256             /* Nesting of debug entries, inlined calls included */
-#define LIMIT_NAME_SIZE KIB(16)         /* Length of a symbol that is demangled */
+#define LIMIT_NAME_SIZE KIB(16)         /* Length of a name, or of a frame in a text */
+#define LIMIT_ARGUMENTS 256             /* Arguments of one frame */
 #define LIMIT_BUILD_ID_SIZE 64          /* Bytes in a build ID */
 #define LIMIT_BINARY_SEGMENTS 256       /* Program headers of a binary */
 #define LIMIT_BINARY_NOTES_SIZE KIB(16) /* Notes read from a binary */
@@ -59,10 +69,12 @@
 #define LIMIT_GUESSED_STEPS 2000000 /* Instructions and words tried in a stack without tables */
 
 /* Rules */
-#define LIMIT_STACK_STEPS 1024       /* Steps in one stack pattern */
-#define LIMIT_RULE_FILE_SIZE MIB(16) /* Size of a rule file */
-#define LIMIT_RULE_NESTING 64        /* Nesting of tests and frame sets in a rule */
-#define LIMIT_EXAMPLE_FRAMES 100000  /* Frames in a rule's example */
-#define LIMIT_REGEX_STEPS 1000000    /* Steps for one match of a regular expression */
+#define LIMIT_STACK_STEPS 1024             /* Steps in one stack pattern */
+#define LIMIT_RULE_FILE_SIZE MIB(16)       /* Size of a rule file */
+#define LIMIT_RULE_NESTING 64              /* Nesting of tests, frame sets and texts in a rule */
+#define LIMIT_EXAMPLE_FRAMES 100000        /* Frames in a rule's example */
+#define LIMIT_REGEX_STEPS 1000000          /* Steps for a regular expression, from one start */
+#define LIMIT_REGEX_SEARCH_STEPS 100000000 /* Steps from all the starts in a log */
+#define LIMIT_REGEX_MEMORY MIB(32)         /* Memory for a regular expression */
 
 #endif

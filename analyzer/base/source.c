@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -85,8 +86,8 @@ bool source_read(struct source *source, void *out, size_t size, size_t *got, str
     return ok;
 }
 
-bool source_read_rest(struct source *source, size_t limit, struct arena *arena, struct bytes *all,
-                      struct error *err)
+bool source_read_rest(struct source *source, struct limit limit, struct arena *arena,
+                      struct bytes *all, struct error *err)
 {
     SCOPED(text_free) struct text content = {0};
     uint8_t chunk[16 * 1024];
@@ -94,9 +95,9 @@ bool source_read_rest(struct source *source, size_t limit, struct arena *arena, 
         if (!source_read(source, chunk, sizeof chunk, &got, err))
             return false;
         text_add_bytes(&content, chunk, got);
-        if (content.length > limit || source->size > source->position + limit)
-            return error_set(err, ERROR_LIMIT, "%s: is larger than the limit of %zu MiB",
-                             source->path, limit >> 20);
+        if (content.length > limit.value || source->size > limit.value)
+            return error_set(err, ERROR_LIMIT, "%s: is larger than %" PRIu64 " MiB (%s)",
+                             source->path, limit.value / MIB(1), limit.name);
     }
     *all = (struct bytes){(const uint8_t *)text_copy(&content, arena), content.length};
     return true;

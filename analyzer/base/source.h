@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 enum { SOURCE_HEAD_SIZE = 4096 };
 
@@ -31,8 +32,8 @@ static inline struct bytes source_head(const struct source *source)
 
 /* Reads on, starting from the first byte, head included. `*got` is short only at the end. */
 bool source_read(struct source *source, void *out, size_t size, size_t *got, struct error *err);
-/* All that source_read() has not yet given. More than `limit` bytes is ERROR_LIMIT. */
-bool source_read_rest(struct source *source, size_t limit, struct arena *arena, struct bytes *all,
-                      struct error *err);
+/* All that source_read() has not yet given. More bytes than the limit is ERROR_LIMIT. */
+bool source_read_rest(struct source *source, struct limit limit, struct arena *arena,
+                      struct bytes *all, struct error *err);
 
 #endif

@@ -68,7 +68,8 @@ struct apport *apport_open(struct source *source, struct arena *arena, struct er
         return NULL;
     if (source->position > LIMIT_TEXT_SIZE)
         error_set(err, ERROR_LIMIT,
-                  "%s: an apport report with no core within the limit of %" PRIu64 " MiB of text",
+                  "%s: an apport report with no core in its first %" PRIu64
+                  " MiB (LIMIT_TEXT_SIZE)",
                   source->path, LIMIT_TEXT_SIZE / MIB(1));
     else
         error_set(err, ERROR_NOT_A_CRASH, "%s: an apport report that holds no core dump",

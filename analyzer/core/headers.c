@@ -122,8 +122,9 @@ static bool read_elf_header(struct core *core, struct header_table *table, struc
     if (table->count == PN_XNUM)
         table->count = extended_count(core, table, sections_at);
     if (table->count > LIMIT_SEGMENTS)
-        return error_set(err, ERROR_LIMIT, "%s: %" PRIu64 " segments, more than the limit of %d",
-                         core->path, table->count, LIMIT_SEGMENTS);
+        return error_set(err, ERROR_LIMIT,
+                         "%s: %" PRIu64 " segments, more than %d (LIMIT_SEGMENTS)", core->path,
+                         table->count, LIMIT_SEGMENTS);
     return true;
 }
 

@@ -65,7 +65,7 @@ struct file_note {
     uint64_t left, page_size;
 };
 
-static struct file_note open_file_note(const struct core *core)
+static struct file_note open_file_note(struct core *core)
 {
     size_t word = core->word_size;
     struct file_note note = {.ranges =
@@ -73,8 +73,13 @@ static struct file_note open_file_note(const struct core *core)
                                                                   core->reader->file_note_size})};
     note.left = cursor_uint(&note.ranges, word);
     note.page_size = cursor_uint(&note.ranges, word);
-    if (note.left > LIMIT_SEGMENTS || note.left > cursor_left(&note.ranges) / (3 * word))
+    if (note.left > cursor_left(&note.ranges) / (3 * word))
         note.left = 0;
+    if (note.left > LIMIT_SEGMENTS) {
+        core_add_gap(core, "limit",
+                     "the list of mapped files is too long to read (LIMIT_SEGMENTS)");
+        note.left = 0;
+    }
     note.paths = note.ranges;
     cursor_skip(&note.paths, note.left * 3 * word);
     return note;

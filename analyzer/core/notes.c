@@ -61,7 +61,8 @@ static uint8_t *copy_contents(struct note_walk *walk, struct extent contents, si
     *size = (size_t)smaller_of(contents.size, LIMIT_NOTE_SIZE);
     if (*size < contents.size)
         core_add_gap(walk->core, "limit",
-                     "the list of mapped files was read only up to the limit of %" PRIu64 " MiB",
+                     "the list of mapped files was read only up to %" PRIu64
+                     " MiB (LIMIT_NOTE_SIZE)",
                      LIMIT_NOTE_SIZE / MIB(1));
     struct bytes window = {walk->buffer, (size_t)walk->window.size};
     struct bytes at_hand = bytes_slice(window, contents.offset - walk->window.offset, *size);
@@ -344,10 +345,11 @@ bool notes_read(struct core *core, struct error *err)
     if (!core->signal.number && walk.current_signal != SIGNAL_STOP)
         core->signal.number = walk.current_signal;
     if (walk.thread_count > LIMIT_THREADS)
-        return error_set(err, ERROR_LIMIT, "%s: more threads than the limit of %d", core->path,
+        return error_set(err, ERROR_LIMIT, "%s: more than %d threads (LIMIT_THREADS)", core->path,
                          LIMIT_THREADS);
     if (walk.bytes_left == 0)
-        return error_set(err, ERROR_LIMIT, "%s: more notes than the limit of %" PRIu64 " GiB",
-                         core->path, LIMIT_NOTES_SIZE / GIB(1));
+        return error_set(err, ERROR_LIMIT,
+                         "%s: more than %" PRIu64 " GiB of notes (LIMIT_NOTES_SIZE)", core->path,
+                         LIMIT_NOTES_SIZE / GIB(1));
     return true;
 }

@@ -104,7 +104,8 @@ bool stream_read(struct stream *stream, uint8_t *out, size_t size, size_t *got, 
     stream->position += *got;
     if (stream->decoder.over_memory_limit)
         return error_set(err, ERROR_LIMIT,
-                         "%s: unpacking it needs more memory than the limit of %" PRIu64 " GiB",
+                         "%s: unpacking it needs more than %" PRIu64
+                         " GiB of memory (LIMIT_DECODER_MEMORY)",
                          stream->source->path, LIMIT_DECODER_MEMORY / GIB(1));
     return true;
 }

@@ -107,10 +107,11 @@ bool unpack_reach(struct unpacker *unpacker, uint64_t end, struct error *err)
     if (unpacker->size >= end || unpacker->end != STREAM_GOES_ON)
         return true;
     if (end > LIMIT_UNPACKED_SIZE)
-        return error_set(err, ERROR_LIMIT,
-                         "%s: would unpack to more than the limit of %" PRIu64
-                         " GiB; a plain file has no such limit",
-                         stream->source->path, LIMIT_UNPACKED_SIZE / GIB(1));
+        return error_set(
+            err, ERROR_LIMIT,
+            "%s: would unpack to more than %" PRIu64
+            " GiB; unpack it first, as a plain file has no such limit (LIMIT_UNPACKED_SIZE)",
+            stream->source->path, LIMIT_UNPACKED_SIZE / GIB(1));
     if (!open_file(unpacker, err))
         return false;
     while (stream->position < end && stream->state == STREAM_GOES_ON) {

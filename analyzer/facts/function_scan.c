@@ -22,6 +22,7 @@ struct sweep {
     bool rejoined; /* a jump from beyond the address goes back to it or before it */
     bool has_indirect_jump;
     struct function_scan scan;
+    bool is_too_long;
 };
 
 struct bytes function_scan_file_bytes(struct module *module, uint64_t address)
@@ -96,8 +97,9 @@ static bool sweep_function(struct sweep *sweep)
             .thumb = sweep->thumb,
         };
         struct instruction instruction;
-        if (count == LIMIT_FUNCTION_INSTRUCTIONS ||
-            !instruction_decode(sweep->arch, &code, &instruction) || instruction.size == 0)
+        sweep->is_too_long = count == LIMIT_FUNCTION_INSTRUCTIONS;
+        if (sweep->is_too_long || !instruction_decode(sweep->arch, &code, &instruction) ||
+            instruction.size == 0)
             return false;
         unsigned size = step_size(sweep, at, instruction.size);
         if (at <= sweep->address && sweep->address < at + size) {
@@ -136,7 +138,9 @@ static struct function_scan scan_function(struct module *module, uint64_t addres
         return (struct function_scan){0};
     sweep.code = function_scan_file_bytes(module, sweep.start);
     bool complete = sweep_function(&sweep);
-    return conclude(&sweep, complete);
+    struct function_scan scan = conclude(&sweep, complete);
+    scan.is_too_long = sweep.is_too_long;
+    return scan;
 }
 
 struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb)
@@ -159,5 +163,8 @@ struct function_scan function_scan_at(struct process *process, uint64_t address,
         *scan = scan_function(module, address, thumb);
         map_put(scans, key, scan, arena);
     }
+    if (scan->is_too_long)
+        crash_warn(process->crash, "limit",
+                   "a long function is read only in part (LIMIT_FUNCTION_INSTRUCTIONS)");
     return *scan;
 }

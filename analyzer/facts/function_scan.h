@@ -15,6 +15,7 @@ struct function_scan {
      * address. They hold no call, and no jump enters among them. */
     uint8_t lead_in[LEAD_IN_LENGTH];
     size_t lead_in_count;
+    bool is_too_long; /* to be decoded whole */
 };
 
 /* Says nothing where the function's extent or its code is not known. Cached with the binary. */

@@ -17,6 +17,17 @@ static void absent_unless_found(struct crash *crash, enum fact_id id)
         crash_set_absent(crash, id);
 }
 
+static void warn_if_cut(struct crash *crash)
+{
+    static const enum fact_id messages[] = {FACT_ABORT_MESSAGE, FACT_EXCEPTION_WHAT,
+                                            FACT_PANIC_MESSAGE};
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        const char *text = crash_text(crash, messages[i]);
+        if (text && strlen(text) > LIMIT_MESSAGE_SIZE)
+            crash_warn(crash, "limit", "a long message is cut short (LIMIT_MESSAGE_SIZE)");
+    }
+}
+
 void provide_last_words(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
@@ -37,4 +48,5 @@ void provide_last_words(const struct subject *subject)
         crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
     }
     absent_unless_found(crash, FACT_PANIC_RUNTIME);
+    warn_if_cut(crash);
 }

@@ -65,7 +65,8 @@ static const char *meaning_of(int code)
     switch (code) {
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
-        return "another process keeps the history locked";
+        return "another process has kept the history locked for too long (LIMIT_LOCK_SECONDS, or a "
+               "shorter --timeout)";
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
     case SQLITE_ERROR:

@@ -123,7 +123,7 @@ static const struct {
                              "this code has no unwind tables, and no credible caller was found"},
     [STOP_STACK_CORRUPT] = {"stack-corrupt", "the saved return address or frame was overwritten"},
     [STOP_CYCLE] = {"cycle", "the frames lead back to themselves"},
-    [STOP_LIMIT] = {"limit", "the rest is past the debugger's limit, or ours (LIMIT_FRAMES)"},
+    [STOP_LIMIT] = {"limit", "the rest is past the debugger's limit, or one of ours"},
 };
 
 const char *stop_name(enum stop stop)

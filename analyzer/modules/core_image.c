@@ -14,6 +14,7 @@ struct draft {
     size_t count;
     uint8_t *data;
     size_t size;
+    bool is_too_large; /* a segment is left out */
 };
 
 static void put(struct draft *draft, uint64_t offset, size_t width, uint64_t value)
@@ -52,8 +53,10 @@ static void cut_load(struct draft *draft, struct segment *load, const struct seg
     }
     load->file_size =
         dumped_size(draft->core, draft->module->bias + load->address, load->file_size);
-    if (load->offset > LIMIT_REBUILT_SIZE || load->file_size > LIMIT_REBUILT_SIZE - load->offset)
+    if (load->offset > LIMIT_REBUILT_SIZE || load->file_size > LIMIT_REBUILT_SIZE - load->offset) {
+        draft->is_too_large |= load->file_size > 0;
         load->file_size = 0;
+    }
     if (load->file_size)
         draft->size = (size_t)larger_of(draft->size, load->offset + load->file_size);
 }
@@ -165,6 +168,10 @@ struct image *core_image(struct module *module)
         return NULL;
     struct draft draft = {.module = module, .core = process->core};
     uint64_t size = plan(&draft);
+    if (draft.is_too_large || size > LIMIT_REBUILT_SIZE)
+        crash_warn(process->crash, "limit",
+                   "%s is too large to be read whole from the core (LIMIT_REBUILT_SIZE)",
+                   module->name);
     if (!size || size > LIMIT_REBUILT_SIZE)
         return NULL;
     struct image_cache *cache = finder_cache(process->finder);

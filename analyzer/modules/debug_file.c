@@ -17,6 +17,7 @@ struct sought {
 
 struct debug_files {
     struct sought separate, mini, shared;
+    bool mini_is_too_large;
 };
 
 /* What tells a debug file from that of another build. */
@@ -121,7 +122,7 @@ static struct image *separate_file(struct module *module, struct image *binary)
 }
 
 /* MiniDebugInfo is a small ELF file, packed with xz into a section. */
-static struct image *unpack_mini(struct image *binary)
+static struct image *unpack_mini(struct image *binary, bool *too_large)
 {
     struct cursor packed = section_cursor(binary, ".gnu_debugdata");
     lzma_stream stream = LZMA_STREAM_INIT;
@@ -141,6 +142,7 @@ static struct image *unpack_mini(struct image *binary)
     lzma_end(&stream);
     if (status == LZMA_STREAM_END)
         return image_from_memory(data, size, image_path(binary));
+    *too_large = status == LZMA_MEMLIMIT_ERROR || size >= LIMIT_MINI_DEBUG_SIZE;
     free(data);
     return NULL;
 }
@@ -162,10 +164,16 @@ struct image *debug_symbols_image(struct module *module)
     struct image *separate = separate_file(module, binary);
     if (has_section(separate, ".symtab"))
         return separate;
-    struct sought *mini = &files_of(binary)->mini;
-    if (!mini->done)
-        *mini = (struct sought){.done = true, .image = unpack_mini(binary)};
-    return mini->image;
+    struct debug_files *files = files_of(binary);
+    if (!files->mini.done)
+        files->mini =
+            (struct sought){.done = true, .image = unpack_mini(binary, &files->mini_is_too_large)};
+    return files->mini.image;
+}
+
+bool debug_mini_is_too_large(struct image *binary)
+{
+    return files_of(binary)->mini_is_too_large;
 }
 
 struct image *debug_separate_image(struct module *module)

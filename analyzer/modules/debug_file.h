@@ -9,6 +9,8 @@
 struct image *debug_image(struct module *module);
 /* The image that holds its .symtab: the binary, its debug file or its MiniDebugInfo; or NULL. */
 struct image *debug_symbols_image(struct module *module);
+/* Whether that has passed over the binary's MiniDebugInfo for its size. */
+bool debug_mini_is_too_large(struct image *binary);
 /* Its separate debug file; NULL if it has none, or needs none. */
 struct image *debug_separate_image(struct module *module);
 /* The file into which dwz moved what its DWARF shares with other modules; or NULL. */

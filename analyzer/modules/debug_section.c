@@ -10,6 +10,7 @@
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
+#include "base/strings.h"
 #include "modules/debug_file.h"
 #include "modules/debug_wrapper.h"
 #include "modules/symtab_table.h"
@@ -64,6 +65,16 @@ static void open_gnu_compressed(struct debug_section *section, struct image *ima
     cursor_skip(&header, 4);
     uint64_t size = cursor_uint(&header, 8);
     expect_unpacked(section, PACKING_ZLIB, size, &header);
+}
+
+uint64_t debug_section_claim(const struct image *image, const struct section *stored)
+{
+    bool is_gnu = string_starts_with(stored->name, ".zdebug");
+    if (!is_gnu && !(stored->flags & SHF_COMPRESSED))
+        return 0;
+    struct cursor header = cursor_over(stored->bytes, is_gnu || image_big_endian(image));
+    cursor_skip(&header, is_gnu ? 4 : image_word_size(image));
+    return cursor_uint(&header, is_gnu ? 8 : image_word_size(image));
 }
 
 static const struct section *relocations_for(struct image *image, const char *prefix,

@@ -16,6 +16,8 @@ struct debug_section {
 
 /* `name` is such as ".debug_info". A section that is missing or too large is left empty. */
 void debug_section_open(struct debug_section *section, struct image *image, const char *name);
+/* The size that a packed section claims to unpack to; 0 for any other. */
+uint64_t debug_section_claim(const struct image *image, const struct section *stored);
 void debug_section_close(struct debug_section *section);
 
 /* All the valid bytes, which are fewer than its size if the section is damaged. */

@@ -4,6 +4,7 @@
 
 #include "modules/image_cache.h"
 #include "modules/module_state.h"
+#include "modules/oversize.h"
 
 enum { NAMES_IN_A_WARNING = 5, SINGLED_OUT_ANYWAY = 3 };
 
@@ -182,6 +183,8 @@ void process_describe(struct process *process)
             record_of(&process->modules[i]);
     warn_of_modules(process, crash->modules);
     warn_of_options(process);
+    for (size_t i = 0; i < process->module_count; i++)
+        oversize_warn_of_binary(&process->modules[i]);
 }
 
 void process_warn_of_consulted(struct process *process)
@@ -192,5 +195,6 @@ void process_warn_of_consulted(struct process *process)
             continue;
         struct module_record record = record_of(module);
         warn_of_one(module, &record, true);
+        oversize_warn_of_binary(module);
     }
 }

@@ -122,8 +122,10 @@ void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
         cursor_skip(&cursor, -cursor.offset & mask);
         struct bytes content = cursor_bytes(&cursor, size);
         cursor_skip(&cursor, -cursor.offset & mask);
-        if (type == NT_GNU_BUILD_ID && is_owner(name, "GNU") && !found->build_id.size &&
-            size <= LIMIT_BUILD_ID_SIZE)
+        bool is_build_id = type == NT_GNU_BUILD_ID && is_owner(name, "GNU");
+        if (is_build_id && content.size > LIMIT_BUILD_ID_SIZE)
+            found->has_long_build_id = true;
+        else if (is_build_id && !found->build_id.size)
             found->build_id = content;
         if (type == NOTE_PACKAGE && is_owner(name, "FDO") && !found->package.size)
             found->package = content;

@@ -33,7 +33,8 @@ struct section_header {
 /* What a binary's notes say about it; borrowed from them. */
 struct binary_notes {
     struct bytes build_id;
-    struct bytes package; /* JSON */
+    struct bytes package;   /* JSON */
+    bool has_long_build_id; /* past LIMIT_BUILD_ID_SIZE, and so not in `build_id` */
 };
 
 /* A binary's headers, which say how it lies in memory. */

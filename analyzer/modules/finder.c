@@ -12,6 +12,7 @@ struct finder {
     struct folder_index *index;
     char *core_folder;
     struct map rooted;     /* by recorded path; "" where nothing is there */
+    struct map tangled;    /* those paths that lead through too many links */
     struct map downloaded; /* by kind and build ID; likewise */
     struct downloader *downloader;
     struct error download_problem;
@@ -72,9 +73,20 @@ const char *finder_rooted(struct finder *finder, const char *path, struct arena 
     if (!root)
         return path;
     const char *found = map_get_named(&finder->rooted, path);
+    bool too_many_links = false;
     if (!found)
-        found = remember(finder, &finder->rooted, path, sysroot_resolve(root, path, arena));
+        found = remember(finder, &finder->rooted, path,
+                         sysroot_resolve(root, path, arena, &too_many_links));
+    if (too_many_links)
+        remember(finder, &finder->tangled, path, NULL);
     return *found ? found : NULL;
+}
+
+const char *finder_limit_reached(struct finder *finder, const char *path)
+{
+    if (path && map_get_named(&finder->tangled, path))
+        return "LIMIT_SYMBOLIC_LINKS";
+    return folder_index_limit_reached(finder->index);
 }
 
 const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,

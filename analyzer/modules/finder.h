@@ -47,6 +47,9 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
 /* A local copy of the file from a debuginfod server. Always NULL without --debuginfod. */
 const char *finder_download(struct finder *finder, enum download what, struct bytes build_id,
                             struct arena *arena);
+/* The name of a limit that may have hidden a file that was looked for, or NULL. `path` is its
+ * recorded one, or NULL. */
+const char *finder_limit_reached(struct finder *finder, const char *path);
 /* Why --debuginfod could not be honoured, or NULL. */
 const char *finder_download_problem(const struct finder *finder);
 

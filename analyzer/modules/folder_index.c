@@ -12,6 +12,7 @@ struct folder_index {
     struct string_list files;
     struct map by_name, by_id;
     bool listed, identified;
+    const char *limit_reached;
 };
 
 struct folder_index *folder_index_new(struct string_list folders, struct arena *arena)
@@ -49,15 +50,22 @@ static bool is_folder(const struct dirent *entry, const char *path)
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by LIMIT_FOLDER_DEPTH. */
 static void list_folder(struct folder_index *index, const char *folder, size_t depth)
 {
-    DIR *stream = depth < LIMIT_FOLDER_DEPTH ? opendir(folder) : NULL;
+    if (depth > LIMIT_FOLDER_DEPTH) {
+        index->limit_reached = "LIMIT_FOLDER_DEPTH";
+        return;
+    }
+    DIR *stream = opendir(folder);
     if (!stream)
         return;
     struct string_list files = {0};
     struct string_list folders = {0};
-    const struct dirent *entry = NULL;
-    while (index->files.count + files.count < LIMIT_SEARCHED_FILES && (entry = readdir(stream))) {
+    for (const struct dirent *entry; (entry = readdir(stream));) {
         if (string_equal(entry->d_name, ".") || string_equal(entry->d_name, ".."))
             continue;
+        if (index->files.count + files.count == LIMIT_SEARCHED_FILES) {
+            index->limit_reached = "LIMIT_SEARCHED_FILES";
+            break;
+        }
         const char *path = path_join(folder, entry->d_name, index->arena);
         string_list_add(is_folder(entry, path) ? &folders : &files, path, index->arena);
     }
@@ -77,6 +85,12 @@ static void list_files(struct folder_index *index)
     for (size_t i = 0; !index->listed && i < index->folders.count; i++)
         list_folder(index, index->folders.items[i], 0);
     index->listed = true;
+}
+
+const char *folder_index_limit_reached(struct folder_index *index)
+{
+    list_files(index);
+    return index->limit_reached;
 }
 
 struct string_list folder_index_named(struct folder_index *index, const char *name)

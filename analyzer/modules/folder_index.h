@@ -13,5 +13,7 @@ struct folder_index *folder_index_new(struct string_list folders, struct arena *
 /* In the order of the folders, and then of the paths. */
 struct string_list folder_index_named(struct folder_index *index, const char *name);
 struct string_list folder_index_with_id(struct folder_index *index, const char *hex_build_id);
+/* The name of a limit that kept files out of it, or NULL. */
+const char *folder_index_limit_reached(struct folder_index *index);
 
 #endif

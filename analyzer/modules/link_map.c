@@ -10,7 +10,8 @@
 
 /* Indexes of words in <link.h>'s `struct r_debug_extended`. */
 enum { ROOT_FIRST_ENTRY = 1, ROOT_NEXT_NAMESPACE = 5 };
-enum { MAPPINGS_TO_DATA = 8 };
+/* A dynamic section lies near the start of its program's data. */
+enum { MAPPINGS_TO_DATA = 8, DYNAMIC_REACH = 256 * 1024 };
 
 /* 0 unless it looks like one. Version 2 adds the chain of namespaces. */
 static uint64_t root_version(const struct process *process, uint64_t root)
@@ -54,7 +55,7 @@ uint64_t link_map_search_root(struct process *process, uint64_t address)
         if (mapping->permits & PERMIT_EXECUTE)
             continue;
         struct bytes data =
-            loaded_bytes(process, mapping->start, smaller_of(mapping->dumped, LIMIT_COMPARED_SIZE));
+            loaded_bytes(process, mapping->start, smaller_of(mapping->dumped, DYNAMIC_REACH));
         struct cursor cursor = cursor_over(data, core->big_endian);
         for (uint64_t tag = 0; cursor_left(&cursor);) {
             uint64_t value = cursor_uint(&cursor, word);

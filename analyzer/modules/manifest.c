@@ -37,8 +37,13 @@ void manifest_read(struct process *process, struct given_files *given)
     struct stat status;
     SCOPED(file_close)
     const int fd = file_open_regular(path_join(folder, MANIFEST_NAME, process->arena), &status);
-    if (fd < 0 || (uint64_t)status.st_size > LIMIT_TEXT_SIZE)
+    if (fd < 0)
         return;
+    if ((uint64_t)status.st_size > LIMIT_TEXT_SIZE) {
+        crash_warn(process->crash, "limit",
+                   MANIFEST_NAME " is too large to read (LIMIT_TEXT_SIZE)");
+        return;
+    }
     char *content = ARENA_ARRAY(process->arena, char, (size_t)status.st_size);
     json_t *root =
         json_loadb(content, file_read_at(fd, 0, content, (size_t)status.st_size), 0, NULL);

@@ -36,7 +36,8 @@ struct module_state {
     struct rejection rejected; /* the first, other than `given` */
     struct rejection given_rejected;
 
-    bool consulted; /* a later stage asked about an address in it */
+    bool consulted;          /* a later stage asked about an address in it */
+    bool debug_info_checked; /* against the limits */
 };
 
 struct process_state {

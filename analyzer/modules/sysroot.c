@@ -14,7 +14,8 @@ static void drop_last_part(struct text *path, size_t root_length)
         text_truncate(path, (size_t)(slash - path->data));
 }
 
-const char *sysroot_resolve(const char *root, const char *path, struct arena *arena)
+const char *sysroot_resolve(const char *root, const char *path, struct arena *arena,
+                            bool *too_many_links)
 {
     SCOPED(text_free) struct text here = {0};
     text_add(&here, root);
@@ -37,7 +38,8 @@ const char *sysroot_resolve(const char *root, const char *path, struct arena *ar
         ssize_t size = readlink(here.data, target, sizeof target);
         if (size < 0 && errno == EINVAL)
             continue; /* It exists, and is no link. */
-        if (size <= 0 || ++links > LIMIT_SYMBOLIC_LINKS)
+        *too_many_links = size > 0 && ++links > LIMIT_SYMBOLIC_LINKS;
+        if (size <= 0 || *too_many_links)
             return NULL;
         if (target[0] == '/')
             text_truncate(&here, root_length);

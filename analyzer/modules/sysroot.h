@@ -5,6 +5,7 @@
 #include "base/arena.h"
 
 /* Neither ".." nor a symbolic link leads out of `root`. NULL if nothing is there. */
-const char *sysroot_resolve(const char *root, const char *path, struct arena *arena);
+const char *sysroot_resolve(const char *root, const char *path, struct arena *arena,
+                            bool *too_many_links);
 
 #endif

@@ -203,7 +203,7 @@ static bool function_tables_agree(const struct module *module, struct image *ima
     if (!fixed)
         return true;
     size_t word = image_word_size(image);
-    uint64_t size = smaller_of(fixed->file_size, LIMIT_DYNAMIC_SIZE);
+    uint64_t size = smaller_of(fixed->file_size, LIMIT_COMPARED_SIZE);
     struct cursor file =
         cursor_over(image_bytes_at(image, fixed->address), image_big_endian(image));
     struct cursor live = cursor_over(
@@ -273,6 +273,11 @@ static bool constants_agree(const struct module *module, struct image *image, ui
                           image_bytes_at(image, start), segment->flags & PF_X, &allowance))
             return false;
     }
+    if (allowance == 0)
+        crash_warn(process->crash, "limit",
+                   "%s was compared with the core only in part, for want of a build ID "
+                   "(LIMIT_COMPARED_SIZE)",
+                   module->name);
     return true;
 }
 

@@ -22,7 +22,7 @@ struct analyzer {
     struct utsname machine;
     struct arena *lasting;
     struct map *runtimes; /* whether each module name seen is a runtime library's */
-    const char *log;      /* --log, read once */
+    struct log log;       /* --log, read once */
     struct arena *arena;  /* of the crash at hand */
 
     /* Where the input at hand goes. */
@@ -84,13 +84,15 @@ void analyzer_judge(struct rules *rules, struct report *report)
 }
 
 /* A log can hold anything, so only the lines that are evidence stay in the report. */
-static void attach_log(const struct analyzer *analyzer, struct crash *crash, const char *log)
+static void attach_log(const struct analyzer *analyzer, struct crash *crash, struct log log)
 {
-    if (log && !analyzer->options->show_data) {
-        log = rules_relevant_log(analyzer->rules, log, crash->arena);
-        log = log ? log : "";
-    }
-    crash_set_text(crash, FACT_LOG_TEXT, log);
+    if (log.is_cut)
+        crash_warn(crash, "limit",
+                   "rules were given only the last %" PRIu64 " MiB of the log (LIMIT_LOG_SIZE)",
+                   LIMIT_LOG_SIZE / MIB(1));
+    if (log.text && !analyzer->options->show_data)
+        log.text = rules_relevant_log(analyzer->rules, log.text, crash->arena);
+    crash_set_text(crash, FACT_LOG_TEXT, log.text);
 }
 
 /* For a report that was saved with --show-data and is read without. */
@@ -130,7 +132,7 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     if (!core_crash_fill(&analyzer->stages, core, report.crash, err) ||
         !core_check_reads(core, err))
         return false;
-    const char *log = analyzer->log ? analyzer->log : log_beside(source->path, analyzer->arena);
+    struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
     attach_log(analyzer, report.crash, log);
     analyzer_judge(analyzer->rules, &report);
     deliver(analyzer, &report);
@@ -143,8 +145,10 @@ static void take_saved(void *data, struct report *report)
     struct crash *crash = report->crash;
     if (!analyzer->options->show_data)
         drop_private_data(crash);
-    const char *log = analyzer->log ? analyzer->log : crash_text(crash, FACT_LOG_TEXT);
-    if (log)
+    struct log log = analyzer->log;
+    if (!log.text)
+        log.text = crash_text(crash, FACT_LOG_TEXT);
+    if (log.text)
         attach_log(analyzer, crash, log);
     analyzer_judge(analyzer->rules, report);
     deliver(analyzer, report);
@@ -156,11 +160,28 @@ static bool refuse(const struct source *source, struct error *err)
                      source->path);
 }
 
+static bool refuse_log(const struct source *source, struct log log, struct error *err)
+{
+    refuse(source, err);
+    if (log.is_cut)
+        error_set(err, err->kind, "%s, and its last %" PRIu64 " MiB show no crash (LIMIT_LOG_SIZE)",
+                  err->message, LIMIT_LOG_SIZE / MIB(1));
+    return false;
+}
+
+static struct log joined_logs(struct log first, struct log second, struct arena *arena)
+{
+    if (!first.text)
+        return second;
+    return (struct log){arena_format(arena, "%s\n%s", first.text, second.text),
+                        first.is_cut || second.is_cut};
+}
+
 static bool read_text(struct analyzer *analyzer, struct source *source, struct error *err)
 {
     struct arena *arena = analyzer->arena;
     struct bytes raw;
-    if (!source_read_rest(source, LIMIT_TEXT_SIZE, arena, &raw, err))
+    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
         return false;
     const char *text = file_decode_text(raw, arena);
     struct crash *crash = begin_crash(analyzer, source);
@@ -168,17 +189,16 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     crash->identity = arena_format(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
 
     /* Text without frames is a crash only if some rule makes something of it. */
-    bool has_frames = trace_read(text, analyzer->log, crash);
-    const char *log = log_tail(text);
+    bool has_frames = trace_read(text, analyzer->log.text, crash);
+    struct log log = log_tail(text);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
-    attach_log(analyzer, crash,
-               analyzer->log ? arena_format(arena, "%s\n%s", analyzer->log, log) : log);
+    attach_log(analyzer, crash, joined_logs(analyzer->log, log, arena));
     struct report report = {.crash = crash};
     analyzer_judge(analyzer->rules, &report);
     if (!has_frames &&
-        (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log)))
-        return refuse(source, err);
+        (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log.text)))
+        return refuse_log(source, log, err);
     deliver(analyzer, &report);
     return true;
 }
@@ -196,9 +216,9 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
                    void (*each)(void *data, struct report *report), void *data, struct error *err)
 {
     const char *log_path = analyzer->options->log;
-    if (log_path && !analyzer->log)
+    if (log_path && !analyzer->log.text)
         analyzer->log = log_read(log_path, analyzer->lasting, err);
-    if (log_path && !analyzer->log)
+    if (log_path && !analyzer->log.text)
         return false;
 
     analyzer->each = each;

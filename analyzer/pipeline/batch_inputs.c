@@ -161,7 +161,7 @@ static void read_list(struct search *search, const char *list, struct string_lis
 {
     struct error err;
     const char *file = string_equal(list, "-") ? "/dev/stdin" : list;
-    char *text = file_read_text(file, LIMIT_TEXT_SIZE, search->arena, &err);
+    char *text = file_read_text(file, NAMED(LIMIT_TEXT_SIZE), search->arena, &err);
     if (!text) {
         batch_add_error(search->batch, list, &err, search->arena);
         return;

@@ -180,7 +180,7 @@ static const char *systemd_setting(const char *key, struct arena *arena)
     const char *value = NULL;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         struct error ignored;
-        const char *at = file_read_text(files.gl_pathv[i], MIB(1), arena, &ignored);
+        const char *at = file_read_text(files.gl_pathv[i], NAMED(LIMIT_TEXT_SIZE), arena, &ignored);
         while (at && (at = strstr(at, prefix))) {
             at += strlen(prefix);
             value = arena_substring(arena, at, strcspn(at, " \n"));

@@ -249,15 +249,17 @@ static bool lacks_expected_core(const struct harvest *harvest)
     return false;
 }
 
-static void wait_for_writers(struct harvest *harvest)
+/* False if a core is still being written when time is up. */
+static bool wait_for_writers(struct harvest *harvest)
 {
     bool has_handler = harvest->settings.handler != NULL;
     uint64_t deadline = clock_milliseconds() + (uint64_t)LIMIT_SECONDS * 1000;
     for (;;) {
         struct census census = harvest_look(harvest);
-        if ((!census.dumping && !(has_handler && census.handler_busy)) ||
-            clock_milliseconds() > deadline)
-            return;
+        if (!census.dumping && !(has_handler && census.handler_busy))
+            return true;
+        if (clock_milliseconds() > deadline)
+            return false;
         poll(NULL, 0, RETRY_MS);
     }
 }
@@ -271,7 +273,10 @@ void harvest_gather(struct harvest *harvest, bool failed, struct string_list *co
         settings->route == ROUTE_SYSTEMD && program_on_path("coredumpctl", harvest->arena);
     bool may_lag = asks_systemd || settings->route == ROUTE_APPORT;
     for (uint64_t deadline = clock_milliseconds() + HANDLER_GRACE_MS;; poll(NULL, 0, RETRY_MS)) {
-        wait_for_writers(harvest);
+        if (!wait_for_writers(harvest))
+            string_list_add(notices,
+                            "a core is still being written, and is not waited for (LIMIT_SECONDS)",
+                            harvest->arena);
         gather_files(&gathering);
         if (asks_systemd)
             gather_from_systemd(&gathering);
@@ -279,8 +284,10 @@ void harvest_gather(struct harvest *harvest, bool failed, struct string_list *co
             break;
     }
     if (core_watch_is_full(harvest->watch))
-        string_list_add(notices, "there are too many folders here to look for cores in them all",
-                        harvest->arena);
+        string_list_add(
+            notices,
+            "there are too many folders here to look for cores in them all (LIMIT_WATCHED_FOLDERS)",
+            harvest->arena);
     if (failed && cores->count == 0 && settings->route == ROUTE_FILE && settings->is_relative) {
         core_watch_add(harvest->watch, "..", WATCH_TREE);
         gather_files(&gathering);

@@ -10,13 +10,14 @@ static const char *after_first_line(const char *text)
     return end ? end + 1 : text;
 }
 
-const char *log_tail(const char *text)
+struct log log_tail(const char *text)
 {
     size_t length = strlen(text);
-    return length > LIMIT_LOG_SIZE ? after_first_line(text + length - LIMIT_LOG_SIZE) : text;
+    bool is_cut = length > LIMIT_LOG_SIZE;
+    return (struct log){is_cut ? after_first_line(text + length - LIMIT_LOG_SIZE) : text, is_cut};
 }
 
-static const char *read_end(int fd, uint64_t size, struct arena *arena)
+static struct log read_end(int fd, uint64_t size, struct arena *arena)
 {
     /* The first two bytes come too, since they say whether it is UTF-16. */
     enum { MARK_SIZE = 2 };
@@ -26,26 +27,26 @@ static const char *read_end(int fd, uint64_t size, struct arena *arena)
     size_t got = file_read_at(fd, 0, raw, MARK_SIZE);
     got += file_read_at(fd, skipped + got, raw + got, wanted);
     const char *text = file_decode_text((struct bytes){raw, got}, arena);
-    return skipped ? after_first_line(text) : text;
+    return (struct log){skipped ? after_first_line(text) : text, skipped > 0};
 }
 
-const char *log_read(const char *path, struct arena *arena, struct error *err)
+struct log log_read(const char *path, struct arena *arena, struct error *err)
 {
     SCOPED(source_close) struct source source;
     if (!source_open_any(&source, path, err))
-        return NULL;
+        return (struct log){0};
     if (source.seekable)
         return read_end(source.fd, source.size, arena);
     struct bytes raw;
-    if (!source_read_rest(&source, LIMIT_TEXT_SIZE, arena, &raw, err))
-        return NULL;
+    if (!source_read_rest(&source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
+        return (struct log){0};
     return log_tail(file_decode_text(raw, arena));
 }
 
-const char *log_beside(const char *core_path, struct arena *arena)
+struct log log_beside(const char *core_path, struct arena *arena)
 {
     struct stat status;
     const char *path = arena_format(arena, "%s.log", core_path);
     SCOPED(file_close) const int fd = file_open_regular(path, &status);
-    return fd < 0 ? NULL : read_end(fd, (uint64_t)status.st_size, arena);
+    return fd < 0 ? (struct log){0} : read_end(fd, (uint64_t)status.st_size, arena);
 }

@@ -5,11 +5,16 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* The end of a log that the user named, decoded. NULL on failure. */
-const char *log_read(const char *path, struct arena *arena, struct error *err);
-/* The same for CORE.log; NULL if there is none. */
-const char *log_beside(const char *core_path, struct arena *arena);
-/* The whole lines in the last LIMIT_LOG_SIZE bytes of `text`. */
-const char *log_tail(const char *text);
+/* The whole lines in the last LIMIT_LOG_SIZE bytes of a log, decoded. */
+struct log {
+    const char *text; /* NULL for no log */
+    bool is_cut;
+};
+
+/* One that the user named. No log is a failure. */
+struct log log_read(const char *path, struct arena *arena, struct error *err);
+/* CORE.log, if there is one. */
+struct log log_beside(const char *core_path, struct arena *arena);
+struct log log_tail(const char *text);
 
 #endif

@@ -178,7 +178,8 @@ static void explain_death(const struct pool *pool, size_t job, bool overdue, int
 {
     const char *name = pool->names[job];
     if (overdue)
-        error_set(err, ERROR_TIMEOUT, "%s: not analysed within %g seconds; raise --timeout", name,
+        error_set(err, ERROR_TIMEOUT,
+                  "%s: not analysed within %g seconds; raise --timeout (LIMIT_SECONDS)", name,
                   pool->seconds);
     else if (WIFEXITED(status) && WEXITSTATUS(status) == HEAP_EXHAUSTED_STATUS)
         error_set(

@@ -81,7 +81,7 @@ static bool decode_if_marked(struct splitter *splitter, struct source *source, s
     struct bytes raw;
     if (source->head[0] < 0x80)
         return true;
-    if (!source_read_rest(source, LIMIT_TEXT_SIZE, arena, &raw, err))
+    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
         return false;
     text_add(&splitter->pending, file_decode_text(raw, arena));
     return true;

@@ -52,8 +52,9 @@ static void warn_of_limit(struct crash *crash, const struct regex *regex, const 
 {
     struct span source = regex_source(regex);
     crash_warn(crash, "regex-limit",
-               "in the %s %s, %.*s ran into the limit of %d steps, so its test is unknown", kind,
-               name, (int)smaller_of(source.length, 80), source.start, LIMIT_REGEX_STEPS);
+               "in the %s %s, %.*s took too many steps or too much memory, so its test is unknown "
+               "(LIMIT_REGEX_STEPS, LIMIT_REGEX_SEARCH_STEPS, LIMIT_REGEX_MEMORY)",
+               kind, name, (int)smaller_of(source.length, 80), source.start);
 }
 
 static struct candidate candidate_of(struct matcher *matcher, const struct rule *rule)

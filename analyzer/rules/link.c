@@ -85,7 +85,8 @@ static bool follow_use(struct linker *linker, const struct reference *use, size_
     }
     if (!visit || above + visit->depth > LIMIT_RULE_NESTING)
         return refuse(linker, use, "flatten the frame sets",
-                      arena_format(linker->arena, "nesting is past the limit of %d levels",
+                      arena_format(linker->arena,
+                                   "nesting is past the limit of %d levels (LIMIT_RULE_NESTING)",
                                    LIMIT_RULE_NESTING));
     *depth = visit->depth;
     return true;

@@ -139,7 +139,8 @@ static struct block parse_statements(struct parser *parser, struct example *exam
         }
         if (block.weight > LIMIT_EXAMPLE_FRAMES)
             lexer_fail(lexer, where, "repeat fewer times, and set `stack.depth` if it matters",
-                       "this example is past the limit of %d frames", LIMIT_EXAMPLE_FRAMES);
+                       "this example is past the limit of %d frames (LIMIT_EXAMPLE_FRAMES)",
+                       LIMIT_EXAMPLE_FRAMES);
     }
     return block;
 }

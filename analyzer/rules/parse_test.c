@@ -132,7 +132,8 @@ static void parse_stack(struct parser *parser, struct test *test)
     for (struct span opening = parser_open_block(parser); parser_block_goes_on(parser, opening);) {
         if (pattern->step_count == LIMIT_STACK_STEPS)
             lexer_fail(&parser->lexer, opening, "skip frames with `...`",
-                       "this stack is past the limit of %d steps", LIMIT_STACK_STEPS);
+                       "this stack is past the limit of %d steps (LIMIT_STACK_STEPS)",
+                       LIMIT_STACK_STEPS);
         struct step step = parse_step(parser, pattern);
         struct step *last = pattern->step_count ? &pattern->steps[pattern->step_count - 1] : NULL;
         /* Two gaps are one, which can span folded frames that neither could. */

@@ -22,7 +22,8 @@ bool parser_descend(struct parser *parser)
 {
     if (++parser->depth > LIMIT_RULE_NESTING)
         return lexer_fail(&parser->lexer, parser->lexer.token.span, "flatten it",
-                          "nesting is past the limit of %d levels", LIMIT_RULE_NESTING);
+                          "nesting is past the limit of %d levels (LIMIT_RULE_NESTING)",
+                          LIMIT_RULE_NESTING);
     if (parser->set)
         parser->set->depth = larger_of(parser->set->depth, parser->depth);
     return true;

@@ -16,7 +16,6 @@ enum {
     RECENT_COUNT = 64,
     SPARE_ANSWERS = 256,    /* in a row, for regexes that are yet to be read */
     FILTERED_SUBJECTS = 32, /* after so many, compiling pays */
-    MATCH_HEAP_KIB = 32 << 10,
 };
 
 struct regex {
@@ -24,6 +23,7 @@ struct regex {
     struct span source;
     size_t index;
     pcre2_code *code;
+    pcre2_code *metered; /* for long subjects: it calls count_step() before each item */
     size_t filtered;
     struct regex *next;
 };
@@ -60,14 +60,16 @@ struct regexes *regexes_open(struct arena *arena)
     if (!regexes->limits || !regexes->match)
         heap_exhausted();
     pcre2_set_match_limit(regexes->limits, LIMIT_REGEX_STEPS);
-    pcre2_set_heap_limit(regexes->limits, MATCH_HEAP_KIB);
+    pcre2_set_heap_limit(regexes->limits, LIMIT_REGEX_MEMORY / KIB(1));
     return regexes;
 }
 
 void regexes_close(struct regexes *regexes)
 {
-    for (struct regex *regex = regexes->first; regex; regex = regex->next)
+    for (struct regex *regex = regexes->first; regex; regex = regex->next) {
         pcre2_code_free(regex->code);
+        pcre2_code_free(regex->metered);
+    }
     pcre2_match_data_free(regexes->match);
     pcre2_match_context_free(regexes->limits);
     arena_close(regexes->memo_arena);
@@ -102,26 +104,33 @@ struct span regex_source(const struct regex *regex)
     return regex->source;
 }
 
-bool regex_compile(struct regex *regex, struct text *problem, const char **where)
+static pcre2_code *compile(const struct regex *regex, uint32_t options, struct text *problem,
+                           const char **where)
 {
-    if (regex->code)
-        return true;
     const char *pattern = regex->source.start + 1;
     const char *end = regex->source.start + regex->source.length - 1;
-    uint32_t options = PCRE2_DUPNAMES;
+    options |= PCRE2_DUPNAMES;
     for (; *end != '/'; end--)
         options |= *end == 'i' ? PCRE2_CASELESS : PCRE2_EXTENDED;
 
     int code = 0;
     PCRE2_SIZE offset = 0;
     size_t length = (size_t)(end - pattern);
-    regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, options, &code, &offset, NULL);
-    if (!regex->code && problem) {
+    pcre2_code *compiled =
+        pcre2_compile((PCRE2_SPTR)pattern, length, options, &code, &offset, NULL);
+    if (!compiled && problem) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(code, message, sizeof message);
         text_add(problem, (const char *)message);
         *where = pattern + smaller_of(offset, length);
     }
+    return compiled;
+}
+
+bool regex_compile(struct regex *regex, struct text *problem, const char **where)
+{
+    if (!regex->code)
+        regex->code = compile(regex, 0, problem, where);
     return regex->code != NULL;
 }
 
@@ -144,14 +153,40 @@ static bool is_ruled_out(struct regex *regex, const char *subject)
            !regex_could_match(regex->source, subject);
 }
 
+struct meter {
+    uint64_t steps;
+    size_t position;
+};
+
+static int count_step(pcre2_callout_block *block, void *data)
+{
+    struct meter *meter = data;
+    size_t position = block->current_position;
+    meter->steps += 1 + (position > meter->position ? position - meter->position : 0);
+    meter->position = position;
+    return meter->steps > LIMIT_REGEX_SEARCH_STEPS ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+/* PCRE2 counts steps anew at each place where a match could start, and a log has a million. */
+static int search(struct regex *regex, const char *subject, pcre2_match_data *match)
+{
+    size_t length = strlen(subject);
+    if (length > LIMIT_MESSAGE_SIZE && !regex->metered)
+        regex->metered = compile(regex, PCRE2_AUTO_CALLOUT, NULL, NULL);
+    bool is_metered = length > LIMIT_MESSAGE_SIZE && regex->metered;
+    struct meter meter = {0};
+    pcre2_set_callout(regex->owner->limits, is_metered ? count_step : NULL, &meter);
+    return pcre2_match(is_metered ? regex->metered : regex->code, (PCRE2_SPTR)subject, length, 0, 0,
+                       match, regex->owner->limits);
+}
+
 static enum truth run(struct regex *regex, const char *subject, pcre2_match_data *match)
 {
     if (is_ruled_out(regex, subject))
         return TRUTH_FALSE;
     if (!regex_compile(regex, NULL, NULL))
         return TRUTH_UNKNOWN;
-    int result = pcre2_match(regex->code, (PCRE2_SPTR)subject, strlen(subject), 0, 0, match,
-                             regex->owner->limits);
+    int result = search(regex, subject, match);
     if (result < 0 && result != PCRE2_ERROR_NOMATCH)
         return TRUTH_UNKNOWN;
     return truth_of(result >= 0);

@@ -50,7 +50,7 @@ static bool load_text(struct loader *loader, const char *name, const char *text,
 static bool load_file(struct loader *loader, const char *path)
 {
     struct arena *arena = loader->rules->arena;
-    const char *text = file_read_text(path, LIMIT_RULE_FILE_SIZE, arena, loader->err);
+    const char *text = file_read_text(path, NAMED(LIMIT_RULE_FILE_SIZE), arena, loader->err);
     return text && load_text(loader, arena_string(arena, path), text, false);
 }
 
@@ -77,7 +77,8 @@ static bool load_folder(struct loader *loader, const char *path, const struct st
         return true;
     map_put(&loader->folders, key, loader, arena);
     if (depth > LIMIT_FOLDER_DEPTH)
-        return error_set(loader->err, ERROR_RULES, "%s: past the limit of %d nested folders", path,
+        return error_set(loader->err, ERROR_RULES,
+                         "%s: more than %d folders deep (LIMIT_FOLDER_DEPTH)", path,
                          LIMIT_FOLDER_DEPTH);
 
     struct string_list paths = {0};

@@ -242,8 +242,12 @@ static bool condition_holds(const struct slot *slot, struct value value)
 static void walk_slot(struct walk *walk, struct text *out)
 {
     struct slot slot;
-    if (!read_slot(walk, &slot) || walk->depth >= LIMIT_RULE_NESTING) {
+    if (!read_slot(walk, &slot)) {
         refuse(walk, &slot, syntax_hint, "this `{` does not begin a value");
+        return;
+    }
+    if (walk->depth >= LIMIT_RULE_NESTING) {
+        refuse(walk, &slot, "flatten it", "this text is nested too deeply (LIMIT_RULE_NESTING)");
         return;
     }
     if (walk->scope)

@@ -7,7 +7,7 @@
 #include "modules/memory.h"
 #include "symbols/entries.h"
 
-enum { MOST_PARAMETERS = 256, SHOWN_TEXT_SIZE = 200 };
+enum { SHOWN_TEXT_SIZE = 200 };
 
 struct parameter {
     const char *name;
@@ -86,7 +86,7 @@ static void declare_parameters(const struct frame_view *view, Dwarf_Die *functio
     Dwarf_Die child;
     FOR_EACH_CHILD(function, child)
     {
-        if (dwarf_tag(&child) != DW_TAG_formal_parameter || list->count == MOST_PARAMETERS)
+        if (dwarf_tag(&child) != DW_TAG_formal_parameter || list->count == LIMIT_ARGUMENTS)
             continue;
         struct parameter parameter = {.name = entry_name(&child),
                                       .declaration = entry_origin(&child).addr};
@@ -148,6 +148,9 @@ void arguments_fill(const struct frame_view *view, struct activation *activation
     const struct parameter_list *list = activation->parameters;
     if (list->count == 0)
         return;
+    if (list->count == LIMIT_ARGUMENTS)
+        crash_warn(view->process->crash, "limit",
+                   "a frame's further arguments are left out (LIMIT_ARGUMENTS)");
     struct arena *arena = view->process->arena;
     frame->args = ARENA_ARRAY(arena, struct argument, list->count);
     frame->arg_count = list->count;

@@ -13,6 +13,7 @@
 struct function_index {
     struct range_index outer, all; /* to an entry's offset */
     bool has_all;
+    bool is_cut;
 };
 
 struct walk {
@@ -57,8 +58,12 @@ static void index_children(const struct walk *walk, Dwarf_Die *parent, const voi
         more = entry_next(&next);
         if (tag == DW_TAG_subprogram && has_code(&child))
             add_ranges(walk, &child);
-        if (depth < LIMIT_DIE_DEPTH && may_hold_functions(walk, tag))
+        if (!may_hold_functions(walk, tag))
+            continue;
+        if (depth < LIMIT_DIE_DEPTH)
             index_children(walk, &child, more ? next.addr : end, depth + 1);
+        else
+            walk->unit->functions->is_cut = true;
     }
 }
 
@@ -138,11 +143,12 @@ struct scopes scopes_at(struct debug_unit *unit, uint64_t address, struct arena 
 {
     Dwarf_Die chain[LIMIT_DIE_DEPTH];
     if (!find_function(unit, address, &chain[0]))
-        return (struct scopes){0};
+        return (struct scopes){.is_cut = unit->functions->is_cut};
     size_t count = 1;
     while (count < LIMIT_DIE_DEPTH && find_inner(&chain[count - 1], address, true, &chain[count]))
         count++;
-    return (struct scopes){arena_copy(arena, chain, count * sizeof *chain), count};
+    return (struct scopes){arena_copy(arena, chain, count * sizeof *chain), count,
+                           count == LIMIT_DIE_DEPTH};
 }
 
 bool scope_entry_range(Dwarf_Die *function, uint64_t *start, uint64_t *end)

@@ -7,6 +7,7 @@
 struct scopes {
     Dwarf_Die *entries; /* the subprogram first, the innermost scope last */
     size_t count;       /* 0 where no function covers the address */
+    bool is_cut;        /* by LIMIT_DIE_DEPTH */
 };
 
 struct scopes scopes_at(struct debug_unit *unit, uint64_t address, struct arena *arena);

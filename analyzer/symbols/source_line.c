@@ -52,14 +52,18 @@ static const char *mapped_path(const char *path, struct string_list maps, struct
 }
 
 /* A link could lead from a harmless name to any file, so the real name must pass too. */
-static char *read_source(const char *path, struct stat *status)
+static char *read_source(const char *path, struct crash *crash, struct stat *status)
 {
     SCOPED(free) char *real = realpath(path, NULL);
     if (!real || !is_named_as_source(real))
         return NULL;
     SCOPED(file_close) const int fd = file_open_regular(real, status);
-    if (fd < 0 || (uint64_t)status->st_size > LIMIT_SOURCE_SIZE)
+    if (fd < 0)
         return NULL;
+    if ((uint64_t)status->st_size > LIMIT_SOURCE_SIZE) {
+        crash_warn(crash, "limit", "%s is too large to quote from (LIMIT_SOURCE_SIZE)", path);
+        return NULL;
+    }
     size_t size = (size_t)status->st_size;
     char *text = heap_zeroed(size + 1, 1);
     if (file_read_at(fd, 0, text, size) == size && strlen(text) == size)
@@ -167,7 +171,7 @@ static bool is_newer_than_module(const struct stat *source, const struct crash *
     return source->st_mtim.tv_nsec > binary.st_mtim.tv_nsec;
 }
 
-void symbolize_quote_line(const struct crash *crash, struct frame *frame,
+void symbolize_quote_line(struct crash *crash, struct frame *frame,
                           const struct symbol_options *options)
 {
     if (!is_present(frame->path) || frame->line == 0 || !is_named_as_source(frame->path))
@@ -175,7 +179,7 @@ void symbolize_quote_line(const struct crash *crash, struct frame *frame,
     struct arena *arena = crash->arena;
     const char *mapped = mapped_path(frame->path, options->source_maps, arena);
     struct stat status;
-    SCOPED(free) char *text = read_source(mapped ? mapped : frame->path, &status);
+    SCOPED(free) char *text = read_source(mapped ? mapped : frame->path, crash, &status);
     if (!text)
         return;
     char *line = copy_line(text, frame->line, arena);

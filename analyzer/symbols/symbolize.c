@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "modules/memory.h"
+#include "modules/oversize.h"
 #include "symbols/arguments.h"
 
 /* The frames for one address, without what differs from one stack to the next. Threads and
@@ -63,6 +64,26 @@ static void add_source(struct frame *frame, const struct activation *activation,
         frame->never_returns = TRUTH_TRUE;
 }
 
+/* What a limit has kept out of a place. Not where it is read, since that serves many cores. */
+static void warn_of_limits(struct module *module, const struct pattern *pattern, bool has_source)
+{
+    struct crash *crash = module->process->crash;
+    if (!pattern->place->symbol)
+        oversize_warn_of_symbols(module);
+    if (has_source)
+        oversize_warn_of_debug_info(module);
+    if (has_source && pattern->place->scopes.is_cut)
+        crash_warn(crash, "limit",
+                   "%s: its debug information is nested too deeply, so inlined calls or arguments "
+                   "are missing (LIMIT_DIE_DEPTH)",
+                   module->name);
+    for (size_t i = 0; i < pattern->count; i++) {
+        const struct frame *frame = &pattern->frames[i];
+        if (frame->function && strlen(frame->function) >= LIMIT_NAME_SIZE)
+            crash_warn(crash, "limit", "a long name is cut short (LIMIT_NAME_SIZE)");
+    }
+}
+
 static struct pattern *make_pattern(struct process *process, struct module *module,
                                     uint64_t address, const struct symbol_options *options)
 {
@@ -95,6 +116,8 @@ static struct pattern *make_pattern(struct process *process, struct module *modu
         if (activation_count > 0)
             add_source(frame, &place->activations[i], pattern->is_runtime, arena);
     }
+    if (place)
+        warn_of_limits(module, pattern, options->full || !pattern->is_runtime);
     return pattern;
 }
 

@@ -30,7 +30,7 @@ size_t symbolize_scopes(struct module *module, uint64_t address, Dwarf_Die *scop
                         size_t capacity);
 
 /* Gives a frame its `source`, if a file that looks like the one compiled is at hand. */
-void symbolize_quote_line(const struct crash *crash, struct frame *frame,
+void symbolize_quote_line(struct crash *crash, struct frame *frame,
                           const struct symbol_options *options);
 
 #endif

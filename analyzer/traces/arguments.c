@@ -3,8 +3,7 @@
 #include <ctype.h>
 
 #include "base/escape.h"
-
-enum { MOST_ARGUMENTS = 64 };
+#include "base/limits.h"
 
 static const char nameless[] = "(null)"; /* lldb's */
 static const char at_entry[] = "@entry";
@@ -98,7 +97,7 @@ static const char *read_string(const char *at, const char *end, struct arena *ar
 
 void arguments_read(const char *at, struct frame *frame, struct arena *arena)
 {
-    while ((*at == '(' || *at == ',') && frame->arg_count < MOST_ARGUMENTS) {
+    while ((*at == '(' || *at == ',') && frame->arg_count < LIMIT_ARGUMENTS) {
         const char *name = at + 1 + strspn(at + 1, " ");
         size_t length = name_length(name);
         if (length == 0)

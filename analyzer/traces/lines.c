@@ -166,6 +166,7 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
     enum wholeness best = latest;
     size_t best_length = joined->length;
     const char *best_next = lines->next;
+    lines->frame_is_cut = lines->width == LIMIT_NAME_SIZE;
     for (size_t i = 0; i < CONTINUATIONS && joined->length < LIMIT_NAME_SIZE; i++) {
         size_t width = lines->width;
         bool was_cut = width == lines->wrap_width;
@@ -195,6 +196,7 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
             best_next = lines->next;
         }
     }
+    lines->frame_is_cut |= joined->length >= LIMIT_NAME_SIZE;
     text_truncate(joined, best_length);
     lines->next = best_next;
     return best;

@@ -14,6 +14,7 @@ struct lines {
     bool ends_in_space;
     struct text margin; /* what stood before the latest frame: a time, "> ", a job's name */
     struct text joined;
+    bool frame_is_cut; /* the latest frame came to LIMIT_NAME_SIZE */
     struct arena *scratch;
 };
 

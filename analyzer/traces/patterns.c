@@ -39,6 +39,7 @@ bool patterns_match(struct patterns *patterns, const struct line_pattern *patter
     int count = pcre2_match(compiled(patterns, pattern), (PCRE2_SPTR)line,
                             strnlen(line, LIMIT_MESSAGE_SIZE), 0, 0, match, NULL);
     const PCRE2_SIZE *range = pcre2_get_ovector_pointer(match);
+    patterns->matched_cut_line |= count > 0 && strlen(line) > LIMIT_MESSAGE_SIZE;
     *groups = (struct groups){0};
     for (int i = 0; i < count; i++, range += 2)
         if (range[0] != PCRE2_UNSET)

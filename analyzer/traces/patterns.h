@@ -14,7 +14,8 @@ struct line_pattern {
 /* Start from {.arena = ...}. */
 struct patterns {
     struct arena *arena;
-    struct map compiled; /* by the address of the struct line_pattern */
+    struct map compiled;   /* by the address of the struct line_pattern */
+    bool matched_cut_line; /* one longer than LIMIT_MESSAGE_SIZE */
 };
 
 /* `text[0]` is the whole match. A group that took no part is NULL. */

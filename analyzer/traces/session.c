@@ -14,6 +14,8 @@ struct printed_thread *session_thread(struct session *session, uint64_t number, 
         map_put(&session->threads_by_key, key, thread, session->arena);
         if (session->thread_count < LIMIT_THREADS)
             *ARENA_PUSH(session->arena, session->threads, session->thread_count) = thread;
+        else
+            session->has_further_threads = true;
     }
     if (tid)
         thread->tid = tid;

@@ -57,6 +57,7 @@ struct session {
     bool frames_are_stale; /* they came before the crash */
     bool closed;           /* another crash has begun */
     bool has_further_stacks;
+    bool has_further_threads; /* past LIMIT_THREADS */
 
     int first_signal;
     int signal;

@@ -8,6 +8,7 @@ enum {
     RECURRENCES = 4,       /* that make a function part of a recursion */
     SURELY_RECURSIVE = 30, /* frames */
     SYSTEMD_FRAMES = 64,   /* systemd stops there, and does not say so */
+    EU_STACK_FRAMES = 256, /* likewise, where its errors were not pasted */
 };
 
 static bool follows(const struct printed_thread *thread, size_t index)
@@ -30,7 +31,7 @@ static enum stop stop_of(const struct printed_thread *thread)
     for (size_t i = 0; last->frame.function && i < thread->frame_count; i++)
         recurrences += string_equal(thread->frames[i]->frame.function, last->frame.function);
     bool is_full = last->dialect == DIALECT_ELFUTILS &&
-                   (last->number + 1 == SYSTEMD_FRAMES || last->number + 1 == LIMIT_INNER_FRAMES);
+                   (last->number + 1 == SYSTEMD_FRAMES || last->number + 1 == EU_STACK_FRAMES);
     return is_full || recurrences >= RECURRENCES ? STOP_LIMIT : STOP_UNKNOWN;
 }
 
@@ -180,6 +181,6 @@ void stacks_build(struct session *session, struct crash *crash)
         if (thread->frame_count && thread != chosen && thread != crashed)
             add_thread(session, thread, false, crash);
     }
-    if (session->lists_all_threads)
+    if (session->lists_all_threads && !session->has_further_threads)
         crash_set_number(crash, FACT_PROCESS_THREADS, crash->thread_count);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "traces/lines.h"
 #include "traces/session.h"
 
@@ -62,6 +63,19 @@ static void fill_crash(struct session *session, struct crash *crash)
     if (session->has_further_stacks)
         crash_warn(crash, "several-backtraces",
                    "the text holds backtraces of more than one stop; only the first was read");
+    if (session->has_further_threads)
+        crash_warn(crash, "limit", "further threads are left out (LIMIT_THREADS)");
+    if (session->patterns.matched_cut_line)
+        crash_warn(crash, "limit", "a long message is cut short (LIMIT_MESSAGE_SIZE)");
+}
+
+static void warn_if_cut(const struct lines *lines, const struct printed_frame *printed,
+                        struct crash *crash)
+{
+    if (lines->frame_is_cut)
+        crash_warn(crash, "limit", "a long frame is read only in part (LIMIT_NAME_SIZE)");
+    if (printed->frame.arg_count == LIMIT_ARGUMENTS)
+        crash_warn(crash, "limit", "a frame's further arguments are left out (LIMIT_ARGUMENTS)");
 }
 
 static void session_close(struct session *session)
@@ -95,6 +109,7 @@ bool trace_read(const char *text, const char *log, struct crash *crash)
     while (lines_next(&lines)) {
         struct printed_frame printed;
         if (lines_take_frame(&lines, &printed, crash->arena)) {
+            warn_if_cut(&lines, &printed, crash);
             session_add_frame(&session, &printed);
         } else {
             lines_join_path(&lines);

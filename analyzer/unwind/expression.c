@@ -268,8 +268,11 @@ bool expression_evaluate(const struct expression_context *context, const Dwarf_O
     size_t at = 0;
     for (size_t steps = 0; at < count && !machine.failed; steps++) {
         const Dwarf_Op *op = &ops[at];
-        if (steps == LIMIT_EXPRESSION_STEPS)
+        if (steps == LIMIT_EXPRESSION_STEPS) {
+            crash_warn(context->process->crash, "limit",
+                       "a DWARF expression does not end, and is not used (LIMIT_EXPRESSION_STEPS)");
             return false;
+        }
         if (op->atom == DW_OP_stack_value) {
             location->kind = LOCATION_VALUE;
             machine.failed = !is_last(ops, count, at);

@@ -123,7 +123,12 @@ static bool find_dead_frame(struct process *process, bool everywhere, struct fir
     for (size_t i = 0; i < arch->word_size; i++)
         search.pc_bytes[arch->big_endian ? arch->word_size - 1 - i : i] =
             (uint8_t)(search.registers->pc >> 8 * i);
-    return search_below_stack(&search) || (everywhere && search_writable_memory(&search));
+    if (search_below_stack(&search) || (everywhere && search_writable_memory(&search)))
+        return true;
+    if (everywhere && search.budget == 0)
+        crash_warn(process->crash, "limit",
+                   "the search for the first signal's frame was given up (LIMIT_SEARCH_SIZE)");
+    return false;
 }
 
 bool first_signal_after_return(struct process *process, bool thorough, struct first_signal *first)

@@ -262,6 +262,7 @@ bool scan_step(struct step *step, enum scan_demand demand, uint64_t end)
 
     bool can_prove = !place_lacks_binary(step->place);
     find_range(&scan, &candidate.slot, &end);
+    uint64_t furthest = candidate.slot + LIMIT_SCAN_WORDS * arch->word_size;
     for (; candidate.slot<end && * step->budget> 0; candidate.slot += arch->word_size) {
         --*step->budget;
         if ((best.strength != STRENGTH_NONE && !can_prove) ||
@@ -270,5 +271,8 @@ bool scan_step(struct step *step, enum scan_demand demand, uint64_t end)
         if (consider(&scan, candidate, least, &best))
             return true;
     }
+    if (best.strength == STRENGTH_NONE && demand == SCAN_FOR_ANY && candidate.slot == furthest)
+        crash_warn(scan.process->crash, "limit",
+                   "the search of a stack for a caller was given up (LIMIT_SCAN_WORDS)");
     return best.strength != STRENGTH_NONE && adopt(&scan, best.candidate);
 }

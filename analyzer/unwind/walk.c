@@ -58,8 +58,8 @@ static bool goes_round(struct walk *walk, const struct step *step)
         return false;
     if (slot == 0 && step->caller_place == step->place)
         return true;
-    return ++walk->irregular_steps > LIMIT_IRREGULAR_STEPS ||
-           fold_holds(&walk->fold, arch, step->caller);
+    walk->irregular_steps++;
+    return fold_holds(&walk->fold, arch, step->caller);
 }
 
 /* The outermost handler of a crash holds the signal that began it. */
@@ -94,7 +94,7 @@ static void skip_ahead(struct walk *walk, struct step *step)
 
 static enum stop stop_at_limit(const struct walk *walk, const char *limit)
 {
-    crash_warn(walk->process->crash, "limit", "a stack was cut short at %s", limit);
+    crash_warn(walk->process->crash, "limit", "a stack was cut short (%s)", limit);
     return STOP_LIMIT;
 }
 
@@ -124,6 +124,8 @@ static enum stop climb(struct walk *walk)
                        : stop;
         if (goes_round(walk, &step))
             return STOP_CYCLE;
+        if (walk->irregular_steps > LIMIT_IRREGULAR_STEPS)
+            return stop_at_limit(walk, "LIMIT_IRREGULAR_STEPS");
         step.caller->guessed = step.frame->guessed || step.caller->trust == TRUST_SCAN;
         if (step.frame->signal_frame)
             cross_signal_frame(walk, &step);

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         struct bytes input;
         struct error err;
         if (!source_open_any(&source, argv[i], &err) ||
-            !source_read_rest(&source, SIZE_MAX / 4, arena, &input, &err)) {
+            !source_read_rest(&source, NAMED(LIMIT_TEXT_SIZE), arena, &input, &err)) {
             fprintf(stderr, "%s\n", err.message);
             return EXIT_FAILURE;
         }
