@@ -50,9 +50,7 @@ static bool try_saved_pc(struct search *search, uint64_t address)
 {
     const struct arch *arch = search->process->arch;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
-        const struct signal_frame_layout *layout = &arch->signal_frames[i];
-        uint64_t registers_at = address - (uint64_t)layout->registers.pc_word * arch->word_size;
-        const struct signal_frame frame = {layout, registers_at - (uint64_t)layout->registers_at};
+        struct signal_frame frame = signal_frame_with_pc_at(arch, &arch->signal_frames[i], address);
         struct registers saved;
         if (signal_frame_registers(search->process, frame, &saved) &&
             same_registers(&saved, search->registers) &&

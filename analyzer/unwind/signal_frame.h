@@ -22,4 +22,13 @@ bool signal_frame_registers(struct process *process, struct signal_frame frame,
 bool signal_frame_word(struct process *process, struct signal_frame frame, int offset,
                        uint64_t *value);
 
+/* The frame of this layout that has its saved PC at `address`. */
+static inline struct signal_frame signal_frame_with_pc_at(const struct arch *arch,
+                                                          const struct signal_frame_layout *layout,
+                                                          uint64_t address)
+{
+    uint64_t registers_at = address - (uint64_t)layout->registers.pc_word * arch->word_size;
+    return (struct signal_frame){layout, registers_at - (uint64_t)layout->registers_at};
+}
+
 #endif

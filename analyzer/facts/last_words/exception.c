@@ -177,10 +177,15 @@ enum exception_search exception_find_caught(const struct scene *scene, struct ex
     if (core_mapping_at(scene->process->core, scene->thread_pointer - 1) ||
         core_mapping_at(scene->process->core, scene->thread_pointer - PPC_THREAD_POINTER_BIAS))
         return search_thread(scene, exception) ? EXCEPTION_CURRENT : EXCEPTION_NONE;
-    /* The runtime's frames keep it in registers, which their callees have saved on the stack. */
+    /* The runtime's frames keep it in registers, which their callees have saved on the stack, or
+     * had saved before they returned. */
     struct words stack = scene_words(scene, scene->sp, scene->sp + UNWINDER_STACK_BYTES / 2);
-    bool found = search_words(scene, scene_frame_registers(scene, 0, false), true, exception) ||
-                 search_words(scene, stack, true, exception);
+    bool found =
+        search_words(scene, scene_frame_registers(scene, 0, false), true, exception) ||
+        search_words(scene, stack, true, exception) ||
+        search_words(scene,
+                     scene_words(scene, scene_dead_stack(scene, UNWINDER_STACK_BYTES), scene->sp),
+                     true, exception);
     return found ? EXCEPTION_GUESSED : EXCEPTION_NONE;
 }
 

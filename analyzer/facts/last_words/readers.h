@@ -5,6 +5,7 @@
 #include "facts/last_words/scene.h"
 
 /* These give the message, or NULL. */
+char *glibc_message(const struct scene *scene);
 const char *c_library_message(const struct scene *scene);
 const char *cxx_library_message(const struct scene *scene);
 const char *interpreter_message(const struct scene *scene);

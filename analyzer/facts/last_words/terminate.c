@@ -2,6 +2,7 @@
  * From the abort outwards the frames are: the handler, __terminate, std::terminate, its caller. */
 #include "facts/last_words/outline.h"
 #include "facts/last_words/readers.h"
+#include "facts/last_words/thrower.h"
 #include "facts/last_words/thrown.h"
 #include "modules/function_range.h"
 
@@ -9,7 +10,6 @@ enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
     UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
     DESCRIPTOR_WORDS = 3,
-    HEADER_REACH = 96, /* of an exception's header, on each side of the unwinder's part */
     THREAD_DESTRUCTOR_SIZE = 64,
 };
 
@@ -80,18 +80,26 @@ static bool caught_by_handler(const struct scene *scene, const struct exception 
            exception->landing_pad >= start && exception->landing_pad < end;
 }
 
-/* The unwinder calls the personality routine through a pointer, which it keeps in its frame. */
-static bool is_personality_routine(const struct scene *scene, size_t frame)
+static bool frame_holds(const struct scene *scene, size_t frame, uint64_t value)
+{
+    struct words places[] = {scene_frame_words(scene, frame),
+                             scene_frame_registers(scene, frame, false)};
+    for (size_t p = 0; p < COUNT_OF(places); p++)
+        for (size_t i = 0; i < places[p].count; i++)
+            if (places[p].values[i] == value)
+                return true;
+    return false;
+}
+
+/* The unwinder calls the personality routine through a pointer. It keeps that, and the exception.
+ */
+static bool is_personality_routine(const struct scene *scene, size_t frame,
+                                   const struct exception *exception)
 {
     uint64_t start, end;
-    if (!scene_function_range(scene, frame, &start, &end) ||
-        frame + UNWINDER_FRAMES >= scene->frame_count)
-        return false;
-    struct words words = scene_frame_words(scene, frame + 1);
-    for (size_t i = 0; i < words.count; i++)
-        if (words.values[i] == start)
-            return true;
-    return false;
+    return scene_function_range(scene, frame, &start, &end) &&
+           frame + UNWINDER_FRAMES < scene->frame_count && frame_holds(scene, frame + 1, start) &&
+           frame_holds(scene, frame + 1, exception->unwind_header);
 }
 
 static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
@@ -106,30 +114,11 @@ static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
 {
     uint64_t start, end;
     if (scene_function_range(scene, frame, &start, &end))
-        return end - start <= CALL_TERMINATE_SIZE && scene_frame_entry(scene, frame) == start;
+        return end - start <= CALL_TERMINATE_SIZE && scene_frame_entry(scene, frame) == start &&
+               thrower_follows_one_call(scene, frame);
     struct module *module = scene->frames[frame].module;
     return scene->frames[frame - 1].has_cfi == TRUTH_TRUE && module &&
            module_status(module) >= MODULE_UNVERIFIED;
-}
-
-/* A function that throws keeps the exception in a register while the unwinder runs, to mark it as
- * caught if that fails. With a link register, functions that never return do not save registers. */
-static bool may_be_thrower(const struct scene *scene, size_t caller,
-                           const struct exception *exception)
-{
-    if (scene->process->arch->link_register != NO_REGISTER)
-        return true;
-    /* libc++abi has no frame for std::terminate there, which puts its thrower one further in. */
-    for (size_t frame = caller - 1; frame <= caller; frame++) {
-        struct words registers = scene_frame_registers(scene, frame, false);
-        if (registers.count == 0 || scene->frames[frame - 1].has_cfi != TRUTH_TRUE)
-            return true;
-        for (size_t i = 0; i < registers.count; i++)
-            if (registers.values[i] - (exception->unwind_header - HEADER_REACH) <=
-                HEADER_REACH + HEADER_REACH)
-                return true;
-    }
-    return false;
 }
 
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
@@ -148,11 +137,15 @@ static const char *state_at_terminate(const struct scene *scene, size_t caller,
         return NULL;
     if (scene->functions[caller])
         return "caught";
-    if (is_clang_call_terminate(scene, caller) || is_personality_routine(scene, caller))
+    if (is_clang_call_terminate(scene, caller) || is_personality_routine(scene, caller, exception))
         return "noexcept";
     /* A shared runtime exports the functions that throw, so they would have had names. */
-    return scene->functions[caller - 1] || !may_be_thrower(scene, caller, exception) ? "caught"
-                                                                                     : NULL;
+    if (scene->functions[caller - 1])
+        return "caught";
+    enum truth threw = thrower_gave_up(scene, caller);
+    if (threw == TRUTH_UNKNOWN)
+        return NULL;
+    return threw == TRUTH_TRUE ? "uncaught" : "caught";
 }
 
 /* A std::thread is only the address of the thread's descriptor. On x86 and in musl that begins with

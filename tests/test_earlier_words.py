@@ -1,0 +1,135 @@
+"""What an earlier abort or a handled exception left behind is not taken for the cause, even where
+no frame has a name."""
+
+import pytest
+
+from harness import crash_program, need, report, rules_of
+
+SURVIVOR = r"""
+#include <assert.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static sigjmp_buf recovery;
+static void *volatile block;
+static void recover(int number) { siglongjmp(recovery, 1); }
+static void repeat(int number) { abort(); }
+__attribute__((noipa)) void work(void) { char page[20000]; memset(block = page, 1, sizeof page); }
+__attribute__((noipa)) void fail(char how)
+{
+    if (how == 'p')
+        abort();
+    assert(how != 'a');
+    free(block = malloc(24));
+    free(block);
+    block = 0;
+}
+/* Each letter is a failed assertion, a double free, a plain abort, other work, or a handler. */
+int main(int argc, char **argv)
+{
+    const struct sigaction once = {.sa_handler = recover, .sa_flags = SA_RESETHAND};
+    for (const char *volatile step = argv[1]; *step; step++)
+        if (*step == 'w')
+            work();
+        else if (*step == 'h')
+            sigaction(SIGABRT, &(struct sigaction){.sa_handler = repeat, .sa_flags = SA_RESETHAND}, 0);
+        else if (!sigsetjmp(recovery, 1) && (!step[1] || sigaction(SIGABRT, &once, 0) == 0))
+            fail(*step);
+}
+"""
+
+TERMINATOR = r"""
+#include <cstdio>
+#include <stdexcept>
+#define STEP __attribute__((noinline)) void
+STEP load() { throw std::runtime_error("no table"); }
+STEP give_up() { puts("giving up"); fflush(stdout); std::terminate(); }
+STEP bare() { try { load(); } catch (...) { std::terminate(); } }
+STEP logs() { try { load(); } catch (std::exception &e) { puts(e.what()); std::terminate(); } }
+STEP calls() { try { load(); } catch (...) { give_up(); } }
+STEP local() { try { throw 5; } catch (...) { std::terminate(); } }
+STEP again() { try { load(); } catch (...) { throw; } }
+STEP stored()
+{
+    std::exception_ptr kept;
+    try { load(); } catch (...) { kept = std::current_exception(); }
+    std::rethrow_exception(kept);
+}
+int main(int, char **argv)
+{
+    void (*steps[])() = {bare, logs, calls, local, load, again, stored};
+    steps[*argv[1] - '0']();
+}
+"""
+TERMINATOR_STEPS = ["bare", "logs", "calls", "local", "load", "again", "stored"]
+TRIPLETS = {"x86_64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu",
+            "arm": "arm-linux-gnueabihf", "ppc64": "powerpc64-linux-gnu"}
+
+
+def crash(cpu, file, source, flags, argument):
+    """The program, and the core that it leaves."""
+    compiler = f"{TRIPLETS[cpu]}-{'gcc' if file.endswith('.c') else 'g++'}"
+    need(compiler)
+    app = crash_program({file: source}, f"{compiler} -O2 -w {flags} -o app {file}", None,
+                        name=f"earlier-{cpu}") / "app"
+    if cpu == "x86_64":
+        return app, crash_program({}, "", f"{app} {argument}", name="earlier-run") / "core"
+    need(f"qemu-{cpu}")
+    # The folder named core keeps the kernel from dumping qemu itself.
+    run = (f"mkdir core; (ulimit -S -c unlimited; qemu-{cpu} -s 262144 {app} {argument}); "
+           "rmdir core; rm -f core.*; mv qemu_*.core core")
+    return app, crash_program({}, "", run, name="earlier-run", makes_core=True) / "core"
+
+
+ABORTS = [("a", "libc.assertion"), ("d", "libc.double-free"), ("ap", "libc.abort"),
+          ("dp", "libc.abort"), ("awp", "libc.abort"), ("dwp", "libc.abort")]
+
+
+@pytest.mark.parametrize("steps, rule", ABORTS)
+@pytest.mark.parametrize("cpu", TRIPLETS)
+def test_abort_in_a_stripped_static_program(cpu, steps, rule):
+    app, core = crash(cpu, "app.c", SURVIVOR, "-static -s", steps)
+    assert rules_of(report(core, "--exe", app))[0] == rule
+
+
+@pytest.mark.parametrize("steps, rule", ABORTS)
+@pytest.mark.parametrize("flags", ["", "-Wl,-z,now", "-static"])
+def test_abort_without_binaries(flags, steps, rule, tmp_path):
+    _, core = crash("x86_64", "app.c", SURVIVOR, flags, steps)
+    with open(core, "rb") as stream:
+        first = report("-", "--sysroot", tmp_path, stdin=stream, cwd=tmp_path)["diagnoses"][0]
+    assert first["rule"] == rule
+    assert rule == "libc.abort" or first["confidence"] == "high"
+
+
+@pytest.mark.parametrize("steps, rule", [("ha", "libc.assertion"), ("hd", "libc.double-free")])
+def test_abort_that_a_handler_repeats_keeps_its_message_without_binaries(steps, rule, tmp_path):
+    with open(crash("x86_64", "app.c", SURVIVOR, "", steps)[1], "rb") as stream:
+        assert rules_of(report("-", "--sysroot", tmp_path, stdin=stream, cwd=tmp_path))[0] == rule
+
+
+@pytest.mark.parametrize("flags", ["", "-static", "-static -s"])
+def test_second_failed_check_has_its_own_message(flags):
+    _, core = crash("x86_64", "app.c", SURVIVOR, flags, "ad")
+    assert rules_of(report(core))[0] == "libc.double-free"
+
+
+def test_message_is_doubted_when_the_stack_is_cut_off(tmp_path):
+    whole = crash("x86_64", "app.c", SURVIVOR, "", "ap")[1].read_bytes()
+    (tmp_path / "core").write_bytes(whole[:-100_000])
+    assert [diagnosis for diagnosis in report(tmp_path / "core")["diagnoses"]
+            if diagnosis["confidence"] == "high"] == []
+
+
+@pytest.mark.parametrize("step", TERMINATOR_STEPS)
+@pytest.mark.parametrize("cpu", ["x86_64", "aarch64", "ppc64"])
+def test_terminate_in_a_handler_is_not_an_uncaught_exception(cpu, step):
+    index = TERMINATOR_STEPS.index(step)
+    app, core = crash(cpu, "app.cpp", TERMINATOR, "-static -s", index)
+    first = report(core, "--exe", app)["diagnoses"][0]
+    if index < TERMINATOR_STEPS.index("load"):
+        assert first["rule"] == "cxx.terminate"
+    else:
+        assert (first["rule"], first["confidence"]) == ("cxx.uncaught-exception", "high")
