@@ -94,8 +94,16 @@ def test_threads_that_queue_behind_a_cycle_are_not_part_of_it():
     assert analysis["facts"]["deadlock.waits"].endswith("and 4 more")
 
 
-def test_lock_of_a_stream_has_an_owner():
-    analysis = stuck(r"""
+def stuck_with_musl(source):
+    need("musl-gcc")
+    folder = crash_program({"app.c": UNTIL_STUCK + source}, "musl-gcc -O2 -o app app.c",
+                           name="waits-musl")
+    return report(folder / "core")
+
+
+@pytest.mark.parametrize("run", [stuck, stuck_with_musl])
+def test_lock_of_a_stream_has_an_owner(run):
+    analysis = run(r"""
     static void *print(void *unused) { puts("late"); return unused; }
     static void stuck(void)
     {
@@ -106,6 +114,61 @@ def test_lock_of_a_stream_has_an_owner():
     }""")
     assert analysis["facts"]["deadlock.kind"] == "cycle"
     assert "stream lock" in analysis["facts"]["deadlock.waits"]
+
+
+def test_second_read_lock_behind_a_preferred_writer_is_a_standstill():
+    analysis = stuck(r"""
+    pthread_rwlock_t table;
+    static void *write_table(void *unused) { pthread_rwlock_wrlock(&table); return unused; }
+    static void stuck(void)
+    {
+        pthread_t thread;
+        pthread_rwlockattr_t kind;
+        pthread_rwlockattr_init(&kind);
+        pthread_rwlockattr_setkind_np(&kind, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+        pthread_rwlock_init(&table, &kind);
+        pthread_rwlock_rdlock(&table);
+        pthread_create(&thread, NULL, write_table, NULL);
+        for (;;)
+            pthread_rwlock_rdlock(&table);
+    }""")
+    assert [thread["waits_for"] for thread in analysis["threads"]] == ["table", "table"]
+    assert analysis["facts"]["deadlock.kind"] == "standstill"
+
+
+def test_handler_that_enters_the_c_library_again_is_a_standstill():
+    """localtime_r faults on its result while it holds the lock on the time zone."""
+    analysis = stuck(r"""
+    #include <time.h>
+    static time_t now;
+    static void log_crash(int number) { localtime(&now); _exit(number); }
+    static void stuck(void)
+    {
+        setenv("TZ", "UTC0", 1);
+        signal(SIGSEGV, log_crash);
+        localtime_r(&now, (struct tm *)8);
+    }""")
+    assert "the C library's lock" in analysis["facts"]["deadlock.waits"]
+
+
+def test_shared_futex_that_holds_a_threads_id_is_no_join():
+    """Since glibc 2.41 a condition's futex holds a count, which in a container soon equals an ID."""
+    analysis = stuck(r"""
+    #include <sys/syscall.h>
+    static void stuck(void)
+    {
+        static int count;
+        count = getpid();
+        syscall(SYS_futex, &count, 9, count, NULL, NULL, -1);
+    }""")
+    assert rules_of(analysis) == ["signal.sent"]
+
+
+def test_readers_of_a_musl_rwlock_are_no_owner():
+    analysis = stuck_with_musl(r"""
+    static struct { long rows; pthread_rwlock_t lock; } table = {0x100000001};
+    static void stuck(void) { pthread_rwlock_rdlock(&table.lock); pthread_rwlock_wrlock(&table.lock); }""")
+    assert analysis["facts"]["deadlock.kind"] is None
 
 
 def test_upgrading_a_read_lock_is_a_standstill():
@@ -144,8 +207,7 @@ def test_musl_mutexes_that_record_an_owner(mode, kind):
 
 
 def test_musl_mutexes_with_no_owner_show_as_a_standstill():
-    need("musl-gcc")
-    source = UNTIL_STUCK + r"""
+    facts = stuck_with_musl(r"""
     pthread_mutex_t config;
     static void *load(void *unused) { pthread_mutex_lock(&config); return unused; }
     static void stuck(void)
@@ -154,9 +216,7 @@ def test_musl_mutexes_with_no_owner_show_as_a_standstill():
         pthread_mutex_lock(&config);
         pthread_create(&thread, NULL, load, NULL);
         pthread_join(thread, NULL);
-    }"""
-    folder = crash_program({"app.c": source}, "musl-gcc -O2 -o app app.c", name="waits-musl")
-    facts = report(folder / "core")["facts"]
+    }""")["facts"]
     assert (facts["deadlock.kind"], facts["deadlock.locks"]) == ("standstill", ["config"])
 
 
@@ -164,3 +224,12 @@ def test_musl_mutexes_with_no_owner_show_as_a_standstill():
 def test_deadlock_on_every_cpu(cpu, writer):
     text = corewise(frozen_core(cpu, "deadlock", writer), "--exe", frozen_folder(cpu) / "crashes")
     assert "wait for each other on journal, ledger" in text.stdout
+
+
+@pytest.mark.parametrize("cpu", ["x86_64", "aarch64"])
+def test_join_in_glibc_2_43(cpu, tmp_path):
+    """Of the program's two threads, the one made later joins the other. Neither is the main one."""
+    analysis = report(ROOT / f"corpus/releases/join-glibc-2.43-{cpu}.core.xz", "--sysroot", tmp_path)
+    _, earlier, later = sorted(thread["tid"] for thread in analysis["threads"])
+    assert analysis["facts"]["deadlock.kind"] == "cycle"
+    assert f"thread {later} waits to join thread {earlier}" in analysis["facts"]["deadlock.waits"]

@@ -37,12 +37,8 @@ static struct wait wait_under_handler(const struct roster *roster, const struct 
 static void fill_roster(struct roster *roster, struct arena *arena)
 {
     const struct core *core = roster->process->core;
-    for (size_t i = 0; i < core->thread_count; i++) {
-        struct core_thread *thread = &core->threads[i];
-        map_put(&roster->by_tid, (uint64_t)thread->tid, thread, arena);
-        if (thread->thread_pointer)
-            map_put(&roster->by_pointer, thread->thread_pointer, thread, arena);
-    }
+    for (size_t i = 0; i < core->thread_count; i++)
+        map_put(&roster->by_tid, (uint64_t)core->threads[i].tid, &core->threads[i], arena);
 }
 
 void provide_waits(const struct subject *subject)

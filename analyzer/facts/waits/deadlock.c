@@ -129,7 +129,11 @@ static const char *find_standstill(struct graph *graph)
 static void tell_wait(struct graph *graph, size_t thread, struct text *out)
 {
     static const char *const nouns[] = {
-        [WAIT_MUTEX] = "mutex", [WAIT_RWLOCK] = "rwlock", [WAIT_STREAM] = "stream lock"};
+        [WAIT_MUTEX] = "mutex",
+        [WAIT_RWLOCK] = "rwlock",
+        [WAIT_STREAM] = "stream lock",
+        [WAIT_LIBC_LOCK] = "the C library's lock",
+    };
     const struct wait *wait = &graph->waits[thread];
     text_format(out, "thread %" PRId64, graph->core->threads[thread].tid);
     if (wait->kind == WAIT_JOIN) {

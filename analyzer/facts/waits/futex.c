@@ -1,5 +1,6 @@
 #include "facts/waits/futex.h"
 
+#include "facts/waits/descriptor.h"
 #include "modules/memory.h"
 
 /* linux/futex.h */
@@ -19,11 +20,15 @@ enum {
     GLIBC_CONTENDED = 2,
     GLIBC_KIND_BITS = 0x3ff, /* type, robustness, protocol, sharing and elision */
     GLIBC_KIND_PI = 32,
-    GLIBC_WRITE_LOCKED = 3, /* in the write phase, and a writer has the lock */
+    GLIBC_KIND_PROTECT = 64,
+    GLIBC_BELOW_CEILING = 0x7ffff, /* a priority-protected mutex has its ceiling in the futex */
+    GLIBC_READERS_HELD_BACK = 6,   /* in the read phase, with a writer and then a reader waiting */
+    GLIBC_WRITE_LOCKED = 3,        /* in the write phase, and a writer has the lock */
     GLIBC_READER_SHIFT = 3,
     MUSL_BUSY = 16,
     MUSL_TYPE_BITS = 0x8f,
-    DESCRIPTOR_SIZE = 0x680, /* past glibc's and musl's fields for joining */
+    MUSL_STREAM_WAITERS = 0x40000000,
+    LAST_JOIN_STATE = 2, /* exiting or joinable, in musl and in glibc since 2.43 */
     PARKED_FRAME_WORDS = 15,
 };
 
@@ -71,7 +76,8 @@ static bool glibc_mutex(const struct roster *roster, const struct call *call, st
 {
     uint32_t kind, word = uint32_at(roster, call->address);
     uint32_t owner = glibc_mutex_owner(roster, call->address, &kind);
-    bool plain = call->expected == GLIBC_CONTENDED && word == GLIBC_CONTENDED &&
+    uint32_t state = kind & GLIBC_KIND_PROTECT ? word & GLIBC_BELOW_CEILING : word;
+    bool plain = word == call->expected && state == GLIBC_CONTENDED &&
                  (call->operation == FUTEX_WAIT || call->timed);
     /* Robust and priority-inheriting ones have the owner in the futex word as well. */
     if (!owner || (!plain && (word & FUTEX_TID_MASK) != owner))
@@ -80,26 +86,46 @@ static bool glibc_mutex(const struct roster *roster, const struct call *call, st
     return true;
 }
 
+static bool is_glibc_plain_lock(const struct roster *roster, const struct call *call)
+{
+    return call->operation == FUTEX_WAIT && !call->shared && call->expected == GLIBC_CONTENDED &&
+           uint32_at(roster, call->address) == GLIBC_CONTENDED;
+}
+
 /* A stream's lock is lock, count, and the owner's descriptor. */
 static bool glibc_stream(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    if (call->operation != FUTEX_WAIT || call->expected != GLIBC_CONTENDED ||
-        uint32_at(roster, call->address) != GLIBC_CONTENDED)
-        return false;
-    const struct core_thread *owner =
-        map_get(&roster->by_pointer, word_at(roster, call->address + 8));
+    uint32_t owner = is_glibc_plain_lock(roster, call)
+                         ? descriptor_glibc_at(roster, word_at(roster, call->address + 8))
+                         : 0;
     if (owner)
-        *wait = (struct wait){WAIT_STREAM, call->address, owner->tid, call->timed, false};
-    return owner != NULL;
+        *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
+    return owner != 0;
+}
+
+/* Such as malloc's or localtime's, which a signal handler may find taken. It is a bare word. */
+static bool glibc_own_lock(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    const struct module *module = process_module_at(roster->process, call->address);
+    if (!module || !is_glibc_plain_lock(roster, call) ||
+        !(string_starts_with(module->name, "libc.so.") ||
+          string_starts_with(module->name, "libc-2.")))
+        return false;
+    *wait = (struct wait){WAIT_LIBC_LOCK, call->address, 0, call->timed, false};
+    return true;
 }
 
 /* readers, writers, two futexes, two unused words; the writer's ID is next, or after the flags on
- * 32-bit CPUs. Readers, and a writer that waits for readers, sleep on the first futex. */
+ * 32-bit CPUs. Readers, and a writer that waits for readers, sleep on the first futex. Where
+ * writers are preferred, a reader that comes after one sleeps on `readers` itself. */
 static bool glibc_rwlock(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    if (call->operation != FUTEX_WAIT_BITSET || (call->expected | 1) != 3)
+    bool held_back = call->expected % (1U << GLIBC_READER_SHIFT) == GLIBC_READERS_HELD_BACK;
+    if (call->operation != FUTEX_WAIT_BITSET || (!held_back && (call->expected | 1) != 3))
         return false;
-    uint64_t lock = call->address - (uint32_at(roster, call->address + 4) ? 8 : 12);
+    uint64_t lock = call->address;
+    if (!held_back)
+        lock -= uint32_at(roster, call->address + 4) ? 8 : 12;
     uint32_t readers = uint32_at(roster, lock), phase = uint32_at(roster, lock + 8);
     uint32_t writer = uint32_at(roster, lock + (is_wide(roster) ? 24 : 28));
     if (uint32_at(roster, call->address) != call->expected || phase > 3 || !(readers & 2) ||
@@ -113,15 +139,17 @@ static bool glibc_rwlock(const struct roster *roster, const struct call *call, s
     return true;
 }
 
-/* type, lock, waiters. Only a recursive, error-checking or robust one records its owner. */
+/* type, lock, waiters. Only a recursive, error-checking or robust one records its owner, and is
+ * then on that thread's list, which tells it from an rwlock with as many readers. */
 static bool musl_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
 {
     uint32_t type = uint32_at(roster, call->address - 4), word = uint32_at(roster, call->address);
     uint32_t waiters = uint32_at(roster, call->address + 4), owner = word & FUTEX_TID_MASK;
     bool is_pi = call->operation == FUTEX_LOCK_PI;
     bool normal = (type & 15) == 0;
+    bool listed = word_at(roster, call->address - 4 + 3 * roster->process->core->word_size) != 0;
     if (!(word & FUTEX_WAITERS) || (type & ~(uint32_t)MUSL_TYPE_BITS) || owner >= LARGEST_TID ||
-        (normal ? owner != MUSL_BUSY : owner == 0) ||
+        (normal ? owner != MUSL_BUSY : owner == 0 || !listed) ||
         (!is_pi && (word != call->expected || waiters == 0 || waiters >= LARGEST_TID)))
         return false;
     *wait =
@@ -129,26 +157,29 @@ static bool musl_mutex(const struct roster *roster, const struct call *call, str
     return true;
 }
 
+static bool musl_stream(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    uint32_t owner = call->expected ^ MUSL_STREAM_WAITERS;
+    if (call->operation != FUTEX_WAIT || call->shared || !is_live(roster, owner) ||
+        uint32_at(roster, call->address) != call->expected)
+        return false;
+    *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
+    return true;
+}
+
 static bool join(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    if (call->expected == 0 || uint32_at(roster, call->address) != call->expected)
+    bool is_state = call->expected <= LAST_JOIN_STATE;
+    if (call->operation == FUTEX_LOCK_PI || uint32_at(roster, call->address) != call->expected ||
+        !(is_state || is_live(roster, call->expected)))
         return false;
-    /* The kernel clears a word that holds the thread's ID when the thread ends. */
-    const struct core_thread *target = call->shared && call->operation == FUTEX_WAIT_BITSET
-                                           ? map_get(&roster->by_tid, call->expected)
-                                           : NULL;
-    /* Or the word is a small state in the thread's descriptor, at the thread pointer on x86. */
-    for (uint64_t at = 0; !target && call->expected <= 3 && at < DESCRIPTOR_SIZE; at += 4) {
-        target = map_get(&roster->by_pointer, call->address - at);
-        if (target && word_at(roster, target->thread_pointer) != target->thread_pointer)
-            return false;
-    }
-    /* glibc before 2.33 used the plain operation. */
-    if (!target && call->shared && call->operation == FUTEX_WAIT && call->expected > 3)
-        target = map_get(&roster->by_tid, call->expected);
-    if (target)
-        *wait = (struct wait){WAIT_JOIN, 0, target->tid, call->timed, false};
-    return target != NULL;
+    /* The kernel itself wakes glibc's joiners, and only by the shared kind of futex. */
+    uint32_t target = call->shared ? descriptor_glibc_joined(roster, call->address)
+                                   : descriptor_musl_joined(roster, call->address);
+    if (!target || !(is_state || target == call->expected))
+        return false;
+    *wait = (struct wait){WAIT_JOIN, 0, target, call->timed, false};
+    return true;
 }
 
 /* `pointer` leads to the mutex or to its kind. The thread's callers may point to one that it holds,
@@ -212,11 +243,15 @@ struct wait futex_wait_of(const struct roster *roster, int64_t tid,
     struct wait wait = {.kind = WAIT_OTHER};
     if (!read_call(roster, registers, &call))
         return wait;
-    /* Idle workers, the common case, wait on a condition with a zero: spare them the reads. */
-    if (call.expected == 0 && call.operation != FUTEX_LOCK_PI)
+    static bool (*const kinds[])(const struct roster *, const struct call *, struct wait *) = {
+        glibc_mutex, glibc_stream, glibc_own_lock, glibc_rwlock, musl_mutex, musl_stream, join,
+    };
+    /* Most idle workers wait on a condition with a zero: spare them the reads. */
+    if (call.expected == 0 && call.operation != FUTEX_LOCK_PI) {
         parked_on_pi_mutex(roster, &call, registers, tid, &wait);
-    else if (!glibc_mutex(roster, &call, &wait) && !glibc_stream(roster, &call, &wait) &&
-             !glibc_rwlock(roster, &call, &wait) && !musl_mutex(roster, &call, &wait))
-        join(roster, &call, &wait);
+        return wait;
+    }
+    for (size_t i = 0; i < COUNT_OF(kinds) && !kinds[i](roster, &call, &wait); i++)
+        continue;
     return wait;
 }

@@ -5,11 +5,10 @@
 #include "base/map.h"
 #include "modules/process.h"
 
-/* The process's threads, by ID and by thread pointer. The values are `struct core_thread *`. */
+/* The process's threads by ID. The values are `struct core_thread *`. */
 struct roster {
     struct process *process;
     struct map by_tid;
-    struct map by_pointer;
 };
 
 enum wait_kind {
@@ -17,6 +16,7 @@ enum wait_kind {
     WAIT_MUTEX,
     WAIT_RWLOCK,
     WAIT_STREAM, /* the lock in a FILE */
+    WAIT_LIBC_LOCK,
     WAIT_JOIN,
 };
 

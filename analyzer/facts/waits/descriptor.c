@@ -1,0 +1,72 @@
+/* Layouts: struct pthread in glibc's nptl/descr.h and in musl's pthread_impl.h. */
+#include "facts/waits/descriptor.h"
+
+#include "base/cursor.h"
+#include "modules/memory.h"
+
+enum {
+    GLIBC_REACH = 1024, /* from the start to the ID, and from the ID to the state for joining */
+    GLIBC_OFFSET_AFTER_ID = 3, /* words, at most */
+    MUSL_ID_BEFORE_STATE = 8,
+    MUSL_FEWEST_WORDS = 4, /* before the ID */
+    MUSL_MOST_WORDS = 7,
+};
+
+static uint32_t live_tid_at(const struct roster *roster, uint64_t address)
+{
+    uint64_t tid;
+    return memory_uint(roster->process, address, 4, &tid) && tid && map_get(&roster->by_tid, tid)
+               ? (uint32_t)tid
+               : 0;
+}
+
+/* Just after the ID comes the head of the robust list, which tells the kernel how far a mutex's
+ * futex lies before its link. That constant marks the place. */
+static uint32_t glibc_tid_within(const struct roster *roster, uint64_t start, size_t size)
+{
+    const struct core *core = roster->process->core;
+    size_t word = core->word_size;
+    uint64_t mark = word == 8 ? (uint64_t)-32 : (uint32_t)-20;
+    uint8_t bytes[GLIBC_REACH];
+    start -= start % word;
+    struct cursor cursor = cursor_over(
+        (struct bytes){bytes, memory_read(roster->process, start, bytes, size)}, core->big_endian);
+    for (uint64_t at = start; cursor_left(&cursor) >= word; at += word) {
+        if (cursor_uint(&cursor, word) != mark)
+            continue;
+        /* On 32-bit CPUs the list has no back link, and old releases have a spare word there. */
+        uint32_t tid = word == 4 ? live_tid_at(roster, at - 2 * word) : 0;
+        if (!tid)
+            tid = live_tid_at(roster, at - GLIBC_OFFSET_AFTER_ID * word);
+        if (tid)
+            return tid;
+    }
+    return 0;
+}
+
+uint32_t descriptor_glibc_at(const struct roster *roster, uint64_t descriptor)
+{
+    return glibc_tid_within(roster, descriptor, GLIBC_REACH);
+}
+
+/* Up to 2.42 the word is the ID itself. Since then it is a small state, further on, which in a
+ * container may well equal some other thread's ID. */
+uint32_t descriptor_glibc_joined(const struct roster *roster, uint64_t word)
+{
+    size_t head = (GLIBC_OFFSET_AFTER_ID + 1) * roster->process->core->word_size;
+    uint32_t tid = glibc_tid_within(roster, word, head);
+    return tid ? tid : glibc_tid_within(roster, word - GLIBC_REACH, GLIBC_REACH);
+}
+
+/* The descriptor begins with a pointer to itself. */
+uint32_t descriptor_musl_joined(const struct roster *roster, uint64_t word)
+{
+    uint64_t id = word - MUSL_ID_BEFORE_STATE;
+    uint32_t tid = live_tid_at(roster, id);
+    for (uint64_t words = MUSL_FEWEST_WORDS; tid && words <= MUSL_MOST_WORDS; words++) {
+        uint64_t start = id - words * roster->process->core->word_size, self;
+        if (memory_word(roster->process, start, &self) && self == start)
+            return tid;
+    }
+    return 0;
+}
