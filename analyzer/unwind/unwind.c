@@ -3,6 +3,7 @@
 #include "unwind/delivery.h"
 #include "unwind/disagreement.h"
 #include "unwind/first_signal.h"
+#include "unwind/go_signal.h"
 #include "unwind/libunwind_engine.h"
 #include "unwind/walk.h"
 
@@ -77,6 +78,14 @@ void unwind_thread(struct process *process, const struct core_thread *thread,
     if (is_first)
         put_faulting_thread_first(process);
     walk_by(unwinder, process, thread, arena, stack);
-    if (is_first && !stack->signal.handled)
+    if (!is_first)
+        return;
+    size_t origin = go_signal_origin(process, stack);
+    if (origin) {
+        unwind_swap_with_first(process->core, origin);
+        walk_by(unwinder, process, thread, arena, stack);
+    }
+    go_signal_recover(process, stack);
+    if (!stack->signal.handled)
         first_signal_after_return(process, true, &stack->signal);
 }

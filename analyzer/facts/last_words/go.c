@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "facts/last_words/readers.h"
 #include "modules/memory.h"
-#include "modules/symtab.h"
+#include "unwind/go.h"
 
 enum {
     BACKLOG_SIZE = 512,
@@ -14,6 +14,7 @@ enum {
     KIND_MASK = 31,
     KIND_INT = 2,
     KIND_INT64 = 6,
+    KIND_UINTPTR = 12,
     KIND_STRING = 24,
 };
 
@@ -32,10 +33,12 @@ static const char *value_text(const struct scene *scene, uint64_t address)
     if (kind == KIND_STRING && size == 2 * scene->word)
         return scene_counted_text(scene, scene_word(scene, data),
                                   scene_word(scene, data + scene->word));
-    if (kind >= KIND_INT && kind <= KIND_INT64 && size >= 1 && size <= 8 &&
-        memory_uint(scene->process, data, (size_t)size, &number))
-        return arena_format(scene->arena, "%" PRId64, sign_extend(number, (unsigned)size * 8));
-    return NULL;
+    if (kind < KIND_INT || kind > KIND_UINTPTR || size < 1 || size > 8 ||
+        !memory_uint(scene->process, data, (size_t)size, &number))
+        return NULL;
+    return kind <= KIND_INT64
+               ? arena_format(scene->arena, "%" PRId64, sign_extend(number, (unsigned)size * 8))
+               : arena_format(scene->arena, "%" PRIu64, number);
 }
 
 /* fatalpanic() holds a pointer to the _panic in its caller's frame, whose value is its second
@@ -56,26 +59,45 @@ static const char *panic_in_frame(const struct scene *scene, size_t frame)
     return NULL;
 }
 
+/* throw() and fatal() print through a closure in their frame: its code, and then the string. */
+static const char *thrown_text(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "runtime.fatalthrow") + 1;
+    struct words words = scene_frame_words(scene, frame);
+    for (size_t i = 0; i + 2 < words.count; i++) {
+        char *text = memory_is_code(scene->process, words.values[i]) == TRUTH_TRUE &&
+                             words.values[i + 2] < BACKLOG_SIZE
+                         ? scene_counted_text(scene, words.values[i + 1], words.values[i + 2])
+                         : NULL;
+        if (text)
+            return arena_format(scene->arena, "%s%.*s", fatal_prefix, (int)strcspn(text, "\n"),
+                                text);
+    }
+    return NULL;
+}
+
+/* The last such line, since the program may have printed the same words before. */
 static const char *fatal_line(const struct scene *scene, const char *bytes, size_t size)
 {
-    const char *line = memmem(bytes, size, fatal_prefix, sizeof fatal_prefix - 1);
-    if (!line)
-        return NULL;
-    const char *end = memchr(line, '\n', smaller_of(size - (size_t)(line - bytes), BACKLOG_SIZE));
+    const char *line = NULL, *stop = bytes + size, *found;
+    for (const char *at = bytes;
+         (found = memmem(at, (size_t)(stop - at), fatal_prefix, sizeof fatal_prefix - 1));
+         at = found + 1) {
+        if (!line)
+            stop = found + smaller_of((size_t)(stop - found), BACKLOG_SIZE);
+        line = found;
+    }
+    const char *end = line ? memchr(line, '\n', (size_t)(stop - line)) : NULL;
     return end ? arena_substring(scene->arena, line, (size_t)(end - line)) : NULL;
 }
 
-/* The runtime keeps what it printed last in a ring, for the sake of core files. */
+/* Where frames have no names or are lost, there is the ring in which the runtime keeps what it
+ * printed last, for the sake of core files. */
 static const char *fatal_error(const struct scene *scene, struct module *module)
 {
-    struct symbol ring;
-    if (symtab_named(module, "runtime.printBacklog", &ring)) {
-        char twice[2 * BACKLOG_SIZE];
-        if (memory_read(scene->process, ring.address, twice, BACKLOG_SIZE) != BACKLOG_SIZE)
-            return NULL;
-        memcpy(twice + BACKLOG_SIZE, twice, BACKLOG_SIZE);
-        return fatal_line(scene, twice, sizeof twice);
-    }
+    const char *thrown = thrown_text(scene);
+    if (thrown)
+        return thrown;
     const struct section *data = image_section(module_image(module), ".noptrbss");
     if (!data)
         return NULL;
@@ -86,23 +108,36 @@ static const char *fatal_error(const struct scene *scene, struct module *module)
                       memory_read(scene->process, data->address + module->bias, bytes, size));
 }
 
+static void set_panic(const struct scene *scene, const char *message)
+{
+    crash_set_text(scene->crash, FACT_PANIC_RUNTIME, "go");
+    crash_set_text(scene->crash, FACT_PANIC_MESSAGE, message);
+}
+
+/* If there are both a fatal error and a panic, either may be an old one. */
+static void read_without_names(const struct scene *scene, struct module *module)
+{
+    const char *fatal = fatal_error(scene, module), *panic = NULL;
+    for (size_t i = 0; !panic && i < RUNTIME_FRAMES; i++)
+        panic = panic_in_frame(scene, i);
+    if (fatal || panic)
+        set_panic(scene, !fatal ? panic : !panic ? fatal : NULL);
+}
+
 void read_go_panic(const struct scene *scene)
 {
     /* Go raises its signals without the C library. */
     struct module *module = scene->frames[0].module;
-    struct image *image = module ? module_image(module) : NULL;
-    if (!image || !image_section(image, ".noptrbss"))
+    if (!module || !go_is_in(module))
         return;
 
-    size_t frame = scene_frame_named(scene, "runtime.fatalpanic");
-    bool nameless = !scene->functions[0];
-    const char *message = panic_in_frame(scene, frame);
-    if (nameless || scene_frame_containing(scene, "runtime.fatalthrow") != NO_FRAME)
-        message = fatal_error(scene, module);
-    for (size_t i = 0; nameless && !message && i < RUNTIME_FRAMES; i++)
-        message = panic_in_frame(scene, i);
-    if (!message && frame == NO_FRAME)
+    if (!scene->functions[0]) {
+        read_without_names(scene, module);
         return;
-    crash_set_text(scene->crash, FACT_PANIC_RUNTIME, "go");
-    crash_set_text(scene->crash, FACT_PANIC_MESSAGE, message);
+    }
+    size_t frame = scene_frame_named(scene, "runtime.fatalpanic");
+    if (scene_frame_containing(scene, "runtime.fatalthrow") != NO_FRAME)
+        set_panic(scene, fatal_error(scene, module));
+    else if (frame != NO_FRAME)
+        set_panic(scene, panic_in_frame(scene, frame));
 }

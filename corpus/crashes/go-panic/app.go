@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+	"unsafe"
 )
 
 type account struct{ id, balance int }
@@ -40,7 +41,12 @@ func main() {
 	case "nil":
 		credit(missing)
 	case "unlock":
+		println("fatal error: only a line in the log")
 		lock.Unlock()
+	case "unsigned":
+		panic(uint8(200))
+	case "wild":
+		credit((*account)(unsafe.Pointer(uintptr(len(os.Args)) << 44)))
 	case "quit":
 		println("fatal error: only a line in the log")
 		exec.Command("sh", "-c", "kill -QUIT $PPID").Run()

@@ -1,6 +1,8 @@
-// usage: app nil|overflow|c
+// usage: app nil|overflow|c|assert
 package main
 
+// #include <assert.h>
+// void check_in_c(int rows) { assert(rows > 0); }
 // void store_in_c(int *where) { *where = 1; }
 import "C"
 import (
@@ -24,6 +26,8 @@ func dispatch(how string) {
 		descend(0)
 	case "c":
 		C.store_in_c(nil)
+	case "assert":
+		C.check_in_c(0)
 	}
 }
 
