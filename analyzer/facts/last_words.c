@@ -46,6 +46,8 @@ void provide_last_words(const struct subject *subject)
         if (!message)
             message = interpreter_message(&scene);
         crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
+    } else {
+        crash_set_text(crash, FACT_ABORT_MESSAGE, interpreter_message(&scene));
     }
     absent_unless_found(crash, FACT_PANIC_RUNTIME);
     warn_if_cut(crash);

@@ -1,6 +1,7 @@
 /* What libstdc++ and libc++ print before they abort, other than for an exception. */
 #include <inttypes.h>
 
+#include "base/cursor.h"
 #include "facts/last_words/call_site.h"
 #include "facts/last_words/outline.h"
 #include "facts/last_words/printed.h"
@@ -70,6 +71,66 @@ static const char *libstdcxx_assertion(const struct scene *scene)
     return printed_line(scene, "Assertion '", "' failed.\n", GLIBC_BUFFER_DEPTH);
 }
 
+/* _Error_formatter in debug/formatter.h, in words: file, line, nine parameters, their count, text.
+ * A parameter that is an integer has its kind, a name and the value. */
+enum {
+    DEBUG_PARAMETERS_AT = 2,
+    DEBUG_PARAMETERS = 9,
+    DEBUG_PARAMETER_SIZE = 7,
+    DEBUG_TEXT_AT = 66
+};
+enum { DEBUG_INTEGER = 3, DEBUG_VALUE_AT = 2 };
+
+/* The text refers to the parameters as %1; or %1.name; */
+static void add_debug_text(const struct scene *scene, uint64_t formatter, const char *text,
+                           struct text *out)
+{
+    for (; *text; text++) {
+        uint64_t index = (uint64_t)(text[1] - '1');
+        if (*text != '%' || index >= DEBUG_PARAMETERS || !strchr(text, ';')) {
+            text_add_char(out, *text);
+            continue;
+        }
+        uint64_t at =
+            formatter + (DEBUG_PARAMETERS_AT + index * DEBUG_PARAMETER_SIZE) * scene->word;
+        uint64_t value = scene_word(scene, at + DEBUG_VALUE_AT * scene->word);
+        if (text[2] == ';' && scene_uint32(scene, at) == DEBUG_INTEGER)
+            text_add_decimal(out, sign_extend(value, (unsigned)scene->word * 8));
+        else
+            text_add(out, "...");
+        text = strchr(text, ';');
+    }
+}
+
+/* With _GLIBCXX_DEBUG. The abort is in a part of _M_error that has no name, but `this` is still in
+ * one of its registers. */
+static const char *libstdcxx_debug_error(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "abort") + 1;
+    const char *function = scene_function(scene, frame);
+    if (function && !string_ends_with(function, "_Error_formatter::_M_error"))
+        return NULL;
+    struct words registers = scene_frame_registers(scene, frame, false);
+    for (size_t i = 0; i < registers.count; i++) {
+        uint64_t formatter = registers.values[i];
+        uint32_t line = scene_uint32(scene, formatter + scene->word);
+        const char *file =
+            is_line_number(line) ? scene_constant_text(scene, scene_word(scene, formatter)) : NULL;
+        const char *text =
+            file && strstr(file, "/c++/")
+                ? scene_constant_text(scene,
+                                      scene_word(scene, formatter + DEBUG_TEXT_AT * scene->word))
+                : NULL;
+        if (!text)
+            continue;
+        SCOPED(text_free) struct text out = {0};
+        text_format(&out, "%s:%" PRIu32 ": Error: ", file, line);
+        add_debug_text(scene, formatter, text, &out);
+        return text_copy(&out, scene->arena);
+    }
+    return NULL;
+}
+
 /* Since release 17 the whole line is one literal, passed for "%s". Releases 15 and 16 pass file,
  * line, expression and explanation. The variadic function's frame is live, so they are intact. */
 static const char *libcxx_verbose_abort(const struct scene *scene)
@@ -121,6 +182,8 @@ const char *cxx_library_message(const struct scene *scene)
     const char *message = fixed_message(scene);
     if (!message)
         message = libstdcxx_assertion(scene);
+    if (!message)
+        message = libstdcxx_debug_error(scene);
     if (!message)
         message = libcxx_verbose_abort(scene);
     return message ? message : libcxx_debug_function(scene);

@@ -1,16 +1,15 @@
-/* A Rust panic. Rust fixes no layout, so each thing is recognised by its shape. */
+/* A Rust panic that ended in an abort. */
 #include <inttypes.h>
 
-#include "base/limits.h"
 #include "facts/last_words/printed.h"
 #include "facts/last_words/readers.h"
-#include "modules/memory.h"
+#include "facts/last_words/rust_unwinding.h"
+#include "facts/last_words/rust_value.h"
 
 enum {
     PANIC_STACK_SIZE = 3072, /* from raise() out to the panic's arguments */
     HOOK_INFO_WORDS = 3,     /* how far apart PanicHookInfo may keep location and payload */
     LONGEST_PATH = 4096,
-    UNWIND_HEADER_WORDS = 16, /* the payload follows an _Unwind_Exception of at most this size */
 };
 
 struct location {
@@ -18,14 +17,9 @@ struct location {
     uint32_t line, column;
 };
 
-static bool in_module(const struct scene *scene, uint64_t address)
-{
-    return address % scene->word == 0 && process_module_at(scene->process, address);
-}
-
 static bool read_location(const struct scene *scene, uint64_t address, struct location *location)
 {
-    if (!in_module(scene, address))
+    if (!rust_is_static(scene, address))
         return false;
     location->file = scene_word(scene, address);
     location->file_length = scene_word(scene, address + scene->word);
@@ -36,49 +30,6 @@ static bool read_location(const struct scene *scene, uint64_t address, struct lo
            scene_is_constant(scene, location->file);
 }
 
-/* A vtable begins with the drop function, the size and the alignment. */
-static bool is_vtable(const struct scene *scene, uint64_t address)
-{
-    if (!in_module(scene, address))
-        return false;
-    uint64_t alignment = scene_word(scene, address + 2 * scene->word);
-    return alignment > 0 && alignment <= 16 && (alignment & (alignment - 1)) == 0 &&
-           scene_word(scene, address + scene->word) % alignment == 0 &&
-           in_module(scene, scene_word(scene, address + 3 * scene->word) & ~UINT64_C(7));
-}
-
-/* The order of a String's pointer and capacity differs between releases; the length is last. */
-static const char *string_text(const struct scene *scene, uint64_t string)
-{
-    uint64_t first = scene_word(scene, string), second = scene_word(scene, string + scene->word);
-    uint64_t length = scene_word(scene, string + 2 * scene->word);
-    uint64_t capacity = smaller_of(first, second);
-    if (length > capacity || capacity > larger_of(4 * length, LONGEST_PATH))
-        return NULL;
-    return scene_counted_text(scene, larger_of(first, second), length);
-}
-
-static const char *literal_text(const struct scene *scene, uint64_t slice)
-{
-    uint64_t text = scene_word(scene, slice);
-    return scene_is_constant(scene, text)
-               ? scene_counted_text(scene, text, scene_word(scene, slice + scene->word))
-               : NULL;
-}
-
-/* The text in a `dyn Any` that is a &str or a String; NULL for anything else. */
-static const char *payload_text(const struct scene *scene, uint64_t data, uint64_t vtable)
-{
-    uint64_t size = scene_word(scene, vtable + scene->word);
-    if (size == 2 * scene->word)
-        return literal_text(scene, data);
-    if (size == 3 * scene->word)
-        return string_text(scene, data);
-    /* Not yet a `dyn Any`: the arguments to format, and before or after them the result. */
-    const char *text = size == 4 * scene->word ? string_text(scene, data) : NULL;
-    return text || size != 4 * scene->word ? text : string_text(scene, data + scene->word);
-}
-
 static bool occurs_after(struct words stack, size_t index)
 {
     for (size_t i = index + HOOK_INFO_WORDS; i < stack.count; i++)
@@ -87,77 +38,35 @@ static bool occurs_after(struct words stack, size_t index)
     return false;
 }
 
-/* Finds the PanicHookInfo that the hook was given: a payload, which lives further up the stack,
- * beside a location, which the callers hold too. */
-static bool find_hook_info(const struct scene *scene, struct words stack, size_t *payload,
+/* A PanicHookInfo is a payload, which lives further up the stack, beside a location, which the
+ * callers hold too. Gives the location's address, or 0 if there is none at `index`. */
+static uint64_t hook_info_at(const struct scene *scene, struct words stack, size_t index)
+{
+    uint64_t here = stack.address + index * scene->word;
+    if (stack.values[index] <= here || stack.values[index] - here > PANIC_STACK_SIZE ||
+        !rust_is_vtable(scene, stack.values[index + 1]))
+        return 0;
+    struct location location;
+    size_t near = index - (size_t)smaller_of(index, HOOK_INFO_WORDS);
+    for (; near <= index + HOOK_INFO_WORDS && near < stack.count; near++)
+        if (read_location(scene, stack.values[near], &location) && occurs_after(stack, near))
+            return stack.values[near];
+    return 0;
+}
+
+/* When the default hook is inlined, its other trait objects lie beside the location too. */
+static bool find_hook_info(const struct scene *scene, struct words stack, const char **message,
                            struct location *location)
 {
-    for (size_t i = 0; i + 1 < stack.count; i++) {
-        uint64_t here = stack.address + i * scene->word;
-        if (stack.values[i] <= here || stack.values[i] - here > PANIC_STACK_SIZE ||
-            !is_vtable(scene, stack.values[i + 1]))
-            continue;
-        size_t near = i - (size_t)smaller_of(i, HOOK_INFO_WORDS);
-        for (; near <= i + HOOK_INFO_WORDS && near < stack.count; near++) {
-            if (read_location(scene, stack.values[near], location) && occurs_after(stack, near)) {
-                *payload = i;
-                return true;
-            }
-        }
+    uint64_t first = 0;
+    *message = NULL;
+    for (size_t i = 0; !*message && i + 1 < stack.count; i++) {
+        uint64_t found = hook_info_at(scene, stack, i);
+        first = first ? first : found;
+        if (found && found == first)
+            *message = rust_payload_text(scene, stack.values[i], stack.values[i + 1]);
     }
-    return false;
-}
-
-static const char *boxed_payload(const struct scene *scene, uint64_t exception)
-{
-    struct words words =
-        scene_words(scene, exception, exception + UNWIND_HEADER_WORDS * scene->word);
-    for (size_t i = 0; i + 1 < words.count; i++)
-        if (!in_module(scene, words.values[i]) && is_vtable(scene, words.values[i + 1]))
-            return payload_text(scene, words.values[i], words.values[i + 1]);
-    return NULL;
-}
-
-/* Counts the panics in flight in one part of the heap. Each begins with its class, whose byte order
- * changed between releases; free() writes over that when a panic is caught. */
-static size_t count_in_flight(const struct scene *scene, uint64_t start, uint64_t size,
-                              const char **text)
-{
-    size_t count = 0;
-    uint8_t chunk[16384];
-    for (uint64_t done = 0; done < size; done += sizeof chunk) {
-        size_t got = core_read(scene->process->core, start + done, chunk,
-                               (size_t)smaller_of(sizeof chunk, size - done));
-        for (size_t at = 0; at + 8 <= got; at += 8) {
-            if (memcmp(chunk + at, "MOZ\0RUST", 8) != 0 && memcmp(chunk + at, "TSUR\0ZOM", 8) != 0)
-                continue;
-            const char *found = boxed_payload(scene, start + done + at);
-            if (found) {
-                *text = found;
-                count++;
-            }
-        }
-    }
-    return count;
-}
-
-/* Nothing points to a panic once its landing pad has given up, so only a search can find it. */
-static const char *earlier_panic(const struct scene *scene)
-{
-    const struct core *core = scene->process->core;
-    const char *text = NULL;
-    size_t count = 0;
-    uint64_t budget = LIMIT_SEARCH_SIZE;
-    for (size_t i = 0; i < core->mapping_count && budget > 0; i++) {
-        const struct mapping *mapping = &core->mappings[i];
-        bool is_stack = scene->sp >= mapping->start && scene->sp < mapping->end;
-        if (mapping->path || is_stack || !(mapping->permits & PERMIT_WRITE))
-            continue;
-        uint64_t size = smaller_of(mapping->dumped, smaller_of(budget, LIMIT_SEARCH_SIZE / 16));
-        count += count_in_flight(scene, mapping->start, size, &text);
-        budget -= size;
-    }
-    return count == 1 ? text : NULL;
+    return read_location(scene, first, location);
 }
 
 /* With panic=abort the runtime goes on to rust_panic(). If it aborts before, it is because this
@@ -173,12 +82,24 @@ static bool follows_another(const struct scene *scene, size_t hook, const char *
     return true;
 }
 
+/* Up to Rust 1.71 a second panic aborts before it unwinds. Since then it unwinds out of the
+ * destructor, and a third one reports that. */
+static const char *earlier_panic(const struct scene *scene, const char *message)
+{
+    bool is_third = string_equal(message, "panic in a destructor during cleanup");
+    return rust_first_in_flight(scene, is_third ? 2 : 1);
+}
+
 void read_rust_panic(const struct scene *scene)
 {
     size_t hook = scene_frame_containing(scene, "panic_with_hook");
     size_t abort = scene_frame_named(scene, "abort");
-    if (hook == NO_FRAME && scene_function(scene, abort + 1))
+    if (hook == NO_FRAME && scene_function(scene, abort + 1)) {
+        /* A guard's destructor may abort, to stop a panic from unwinding any further. */
+        if (string_starts_with(scene_function(scene, abort + 1), "std::sys::"))
+            crash_set_text(scene->crash, FACT_PANIC_EARLIER, rust_any_in_flight(scene));
         return;
+    }
     if (hook != NO_FRAME)
         crash_set_text(scene->crash, FACT_PANIC_RUNTIME, "rust");
 
@@ -186,14 +107,16 @@ void read_rust_panic(const struct scene *scene)
     size_t frame = hook != NO_FRAME ? hook : abort + 1 < scene->frame_count ? abort + 1 : 0;
     uint64_t sp = scene_frame_sp(scene, frame);
     struct words stack = scene_words(scene, sp, sp + PANIC_STACK_SIZE);
-    size_t payload;
+    const char *message;
     struct location location;
-    if (!find_hook_info(scene, stack, &payload, &location))
+    if (!find_hook_info(scene, stack, &message, &location))
         return;
     const char *file = scene_counted_text(scene, location.file, location.file_length);
-    const char *message = payload_text(scene, stack.values[payload], stack.values[payload + 1]);
     if (hook == NO_FRAME && (file ? !string_ends_with(file, ".rs") : !message))
         return;
+    /* The message may have been moved into a panic for which no handler was found. */
+    if (!message && !follows_another(scene, hook, message))
+        message = rust_any_in_flight(scene);
 
     crash_set_text(scene->crash, FACT_PANIC_RUNTIME, "rust");
     crash_set_text(scene->crash, FACT_PANIC_MESSAGE, message);
@@ -202,5 +125,5 @@ void read_rust_panic(const struct scene *scene)
                        arena_format(scene->arena, "%s:%" PRIu32 ":%" PRIu32, file, location.line,
                                     location.column));
     if (follows_another(scene, hook, message))
-        crash_set_text(scene->crash, FACT_PANIC_EARLIER, earlier_panic(scene));
+        crash_set_text(scene->crash, FACT_PANIC_EARLIER, earlier_panic(scene, message));
 }

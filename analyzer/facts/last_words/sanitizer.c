@@ -1,9 +1,10 @@
-/* The report of AddressSanitizer or UndefinedBehaviorSanitizer. ThreadSanitizer keeps no copy. */
+/* The report of AddressSanitizer or UndefinedBehaviorSanitizer. */
 #include <inttypes.h>
 
 #include "base/limits.h"
 #include "facts/last_words/printed.h"
 #include "facts/last_words/readers.h"
+#include "facts/last_words/thread_sanitizer.h"
 #include "modules/memory.h"
 
 enum {
@@ -178,4 +179,6 @@ void read_sanitizer_report(const struct scene *scene)
     if (!report && (!caller || string_starts_with(caller, "__")))
         report = asan_report(scene);
     crash_set_text(scene->crash, FACT_SANITIZER_REPORT, report ? report : "");
+    if (!report)
+        crash_set_text(scene->crash, FACT_SANITIZER_FINDING, thread_sanitizer_finding(scene));
 }

@@ -8,6 +8,21 @@ impl Drop for Guard {
     }
 }
 
+struct AbortOnDrop;
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
+}
+
+#[inline(never)]
+fn run_job(index: usize) {
+    let guard = AbortOnDrop;
+    println!("{}", lookup(index));
+    std::mem::forget(guard);
+}
+
 #[inline(never)]
 fn lookup(index: usize) -> i32 {
     vec![1, 2, 3][index]
@@ -40,6 +55,8 @@ fn main() {
         "literal" => panic!("the queue is closed"),
         "thread" => drop(std::thread::spawn(move || lookup(five)).join()),
         "double" => commit(five),
+        "guard" => run_job(five),
+        "resume" => std::panic::resume_unwind(Box::new(five)),
         "extern" => on_event(five),
         "memory" => println!("{:?}", Vec::<u8>::with_capacity(five << 56).as_ptr()),
         "overflow" => println!("{}", descend(five)),

@@ -37,6 +37,22 @@ static void *reset_first(void *unused)
     return unused;
 }
 
+static void *free_first(void *unused)
+{
+    free(rows);
+    __atomic_store_n(&was_reset, 1, __ATOMIC_RELAXED);
+    return unused;
+}
+
+static pthread_t run_to_its_end(void *(*work)(void *))
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, NULL);
+    while (!__atomic_load_n(&was_reset, __ATOMIC_RELAXED))
+        continue;
+    return thread;
+}
+
 int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "freed") == 0)
@@ -44,11 +60,14 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "overflow") == 0)
         add_to_total(argc);
     if (strcmp(argv[1], "race") == 0) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, reset_first, NULL);
-        while (!__atomic_load_n(&was_reset, __ATOMIC_RELAXED))
-            continue;
+        pthread_t thread = run_to_its_end(reset_first);
         reset_total(NULL);
+        return pthread_join(thread, NULL);
+    }
+    if (strcmp(argv[1], "freed-by-thread") == 0) {
+        rows = calloc(2, sizeof *rows);
+        pthread_t thread = run_to_its_end(free_first);
+        total = rows[1];
         return pthread_join(thread, NULL);
     }
     abort();

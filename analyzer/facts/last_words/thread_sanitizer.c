@@ -1,0 +1,85 @@
+/* Layout: ReportDesc in tsan_report.h. It has a type, a tag, and then vectors. */
+#include "facts/last_words/thread_sanitizer.h"
+
+enum {
+    VECTORS = 6,
+    VECTOR_WORDS = 3,
+    FIRST_VECTOR = 2,
+    MOST_TAGS = 1024,
+    LARGEST_VECTOR = 65536,
+    REPORTING_FRAMES = 10,
+    FRAMES_OF_A_REPORT = 3, /* an abort() that is merely intercepted has fewer in the runtime */
+};
+
+/* In the order of ReportType, which has only ever been added to. */
+static const char *const findings[] = {
+    "data race",
+    "data race on an object's vtable pointer",
+    "heap-use-after-free",
+    "heap-use-after-free",
+    "data race",
+    "thread leak",
+    "destruction of a locked mutex",
+    "double lock of a mutex",
+    "use of an invalid mutex",
+    "unlock of a mutex that the thread does not hold",
+    "read lock of a write-locked mutex",
+    "read unlock of a write-locked mutex",
+    "signal-unsafe call in a signal handler",
+    "errno spoilt by a signal handler",
+    "lock-order-inversion",
+    "mutex held in the wrong context",
+};
+
+/* Each vector is its start, its end, and the end of its storage. */
+static const char *finding_at(const struct scene *scene, uint64_t address)
+{
+    enum { WORDS = FIRST_VECTOR + VECTORS * VECTOR_WORDS };
+    uint32_t type = scene_uint32(scene, address);
+    if (address % scene->word != 0 || type >= COUNT_OF(findings))
+        return NULL;
+    struct words words = scene_words(scene, address, address + WORDS * scene->word);
+    if (words.count != WORDS || words.values[1] >= MOST_TAGS)
+        return NULL;
+    bool has_content = false;
+    for (size_t i = FIRST_VECTOR; i < WORDS; i += VECTOR_WORDS) {
+        uint64_t start = words.values[i], end = words.values[i + 1], last = words.values[i + 2];
+        if (start > end || end > last || last - start > LARGEST_VECTOR ||
+            (last && !core_mapping_at(scene->process->core, start)))
+            return NULL;
+        has_content |= end > start;
+    }
+    return has_content ? findings[type] : NULL;
+}
+
+static const char *finding_among(const struct scene *scene, struct words words)
+{
+    const char *finding = NULL;
+    for (size_t i = 0; !finding && i < words.count; i++)
+        if (core_mapping_at(scene->process->core, words.values[i]))
+            finding = finding_at(scene, words.values[i]);
+    return finding;
+}
+
+static bool is_in_runtime(const struct scene *scene, size_t frame)
+{
+    const struct module *module = scene->frames[frame].module;
+    const char *function = scene->functions[frame];
+    return (module && string_starts_with(module->name, "libtsan.")) ||
+           (function && (string_starts_with(function, "__tsan") ||
+                         string_starts_with(function, "__sanitizer::")));
+}
+
+const char *thread_sanitizer_finding(const struct scene *scene)
+{
+    size_t seen = 0;
+    const char *finding = NULL;
+    for (size_t i = 0; !finding && i < scene->frame_count && i < REPORTING_FRAMES; i++) {
+        if (!is_in_runtime(scene, i) || ++seen < FRAMES_OF_A_REPORT)
+            continue;
+        finding = finding_among(scene, scene_frame_registers(scene, i, false));
+        if (!finding)
+            finding = finding_among(scene, scene_frame_words(scene, i));
+    }
+    return finding;
+}

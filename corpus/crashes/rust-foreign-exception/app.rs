@@ -1,0 +1,7 @@
+extern "C" {
+    fn load_table();
+}
+
+fn main() {
+    unsafe { load_table() }
+}

@@ -1,0 +1,4 @@
+extern "C" void load_table()
+{
+    throw 5;
+}
