@@ -101,6 +101,21 @@ def test_musl_checks_that_print_nothing(mode, rule):
     assert rules_of(crash("musl", mode)[0])[0] == rule
 
 
+@pytest.mark.parametrize("mode", ["double-free", "invalid-free"])
+def test_musl_allocator_is_known_without_its_names(mode):
+    assert rules_of(crash("musl-static", mode)[0])[0] == "libc.heap-corruption"
+
+
+def test_musl_assertion_under_a_handler_that_traps():
+    need("musl-gcc")
+    source = """#include <assert.h>
+    #include <signal.h>
+    static void stop(int number) { __builtin_trap(); }
+    int main(int argc, char **argv) { signal(SIGABRT, stop); assert(argc == 7); }"""
+    folder = crash_program({"app.c": source}, "musl-gcc -O2 -o app app.c", name="words-musl-trap")
+    assert report(folder / "core")["diagnoses"][0]["title"] == "Assertion failed: argc == 7"
+
+
 THROWN = {
     "uncaught": ("std::runtime_error", "no such table: 5"),
     "derived": ("store::TableError", "table 5 is locked"),

@@ -5,9 +5,13 @@
 void facts_gather(const struct subject *subject)
 {
     static void (*const providers[])(const struct subject *) = {
-        provide_process,    provide_signal, provide_instruction,  provide_thumb,
-        provide_address,    provide_stack,  provide_loader,       provide_sender,
-        provide_last_words, provide_waits,  provide_frame_traits,
+        provide_process,      provide_signal,
+        provide_instruction,  provide_thumb,
+        provide_address,      provide_stack,
+        provide_loader,       provide_sender,
+        provide_last_words,   provide_terminate_handler,
+        provide_halts,        provide_waits,
+        provide_frame_traits,
     };
     struct fault fault = {.pointer_register = NO_REGISTER};
     struct subject with_fault = *subject;

@@ -27,6 +27,8 @@ void provide_stack(const struct subject *subject);
 void provide_loader(const struct subject *subject);
 void provide_sender(const struct subject *subject);
 void provide_last_words(const struct subject *subject);
+void provide_terminate_handler(const struct subject *subject);
+void provide_halts(const struct subject *subject);
 void provide_waits(const struct subject *subject);
 void provide_frame_traits(const struct subject *subject);
 

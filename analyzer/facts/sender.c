@@ -18,7 +18,9 @@ static void set_sender(struct crash *crash, const struct core *core, const struc
     }
     /* The kernel sends these two as SI_USER, in the name of the process that earned them. */
     bool earned =
-        info->number == signal_number("SIGXFSZ") || info->number == signal_number("SIGPIPE");
+        (info->number == signal_number("SIGXFSZ") || info->number == signal_number("SIGPIPE")) &&
+        info->code == LINUX_SI_USER &&
+        !(core->arch && delivery_just_sent(core, &core->threads[0].registers) == info->number);
     bool own = info->sender_pid == core->pid;
     bool other = info->has_sender && !own;
     if (!other) {

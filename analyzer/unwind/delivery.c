@@ -244,14 +244,18 @@ static bool has_just_unblocked(const struct witnesses *witnesses)
 }
 
 /* The kernel blocks a signal while its handler runs, unless that asked for SA_NODEFER. */
-static bool may_be_handling(const struct witnesses *witnesses, int number)
+static uint64_t newly_blocked(const struct witnesses *witnesses)
 {
     enum { STANDARD_SIGNALS = 0x7fffffff };
     uint64_t before = 0;
     signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
                       &before);
-    uint64_t now = witnesses->process->core->threads[0].blocked_signals;
-    uint64_t others = now & ~before & STANDARD_SIGNALS & ~(UINT64_C(1) << (number - 1));
+    return witnesses->process->core->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
+}
+
+static bool may_be_handling(const struct witnesses *witnesses, int number)
+{
+    uint64_t others = newly_blocked(witnesses) & ~(UINT64_C(1) << (number - 1));
     bool only_one = (others & (others - 1)) == 0;
     return others == 0 || !only_one;
 }
@@ -311,6 +315,8 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
     enum { INT_SIZE = 4 };
     const struct core *core = witnesses->process->core;
     int sent = delivery_just_sent(core, &witnesses->registers);
+    if (has_just_unblocked(witnesses) && newly_blocked(witnesses) == 1U << (LINUX_SIGABRT - 1))
+        sent = LINUX_SIGABRT;
     if (sent) {
         *info = (struct signal_info){.number = sent,
                                      .has_code = true,

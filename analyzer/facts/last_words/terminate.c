@@ -9,6 +9,7 @@
 enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
     UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
+    CLEANUP_FRAMES = 4,       /* a destructor, and those of the objects around it */
     DESCRIPTOR_WORDS = 3,
     THREAD_DESTRUCTOR_SIZE = 64,
 };
@@ -52,7 +53,7 @@ static bool frame_runs(const struct scene *scene, size_t frame, uint64_t entry)
 
 static size_t find_handler(const struct scene *scene, const struct exception *exception)
 {
-    for (size_t i = 1; i < scene->frame_count; i++)
+    for (size_t i = 0; i < scene->frame_count; i++)
         if (frame_runs(scene, i, exception->terminate_handler))
             return i;
     return NO_FRAME;
@@ -169,6 +170,17 @@ static bool holds_thread(const struct scene *scene, size_t frame)
     return false;
 }
 
+/* A function that is cleaning up keeps the exception, to go on unwinding it afterwards. */
+static bool is_called_by_cleanup(const struct scene *scene, size_t caller,
+                                 const struct exception *exception)
+{
+    for (size_t frame = caller + 1; frame <= caller + CLEANUP_FRAMES && frame < scene->frame_count;
+         frame++)
+        if (frame_holds(scene, frame, exception->unwind_header))
+            return true;
+    return false;
+}
+
 static size_t find_terminate_caller(const struct scene *scene, size_t handler)
 {
     size_t terminate = scene_frame_named(scene, "std::terminate");
@@ -201,6 +213,8 @@ void read_cxx_terminate(const struct scene *scene)
     if (search == EXCEPTION_NONE && called && exception_find_unwinding(scene, &exception)) {
         search = EXCEPTION_CURRENT;
         state = "unwinding";
+        if (is_called_by_cleanup(scene, caller, &exception))
+            crash_set_bool(crash, FACT_TERMINATE_IN_CLEANUP, true);
     }
 
     crash_set_bool(crash, FACT_TERMINATE_CALLED, called);
@@ -218,4 +232,26 @@ void read_cxx_terminate(const struct scene *scene)
     if (printer == NO_FRAME && printed)
         printer = handler;
     thrown_describe(scene, &exception, string_equal(state, "unwinding") ? NO_FRAME : printer);
+}
+
+/* A terminate handler may end the process by a fault or a trap instead of abort(). */
+void provide_terminate_handler(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    struct scene scene;
+    bool own_doing =
+        crash_holds(crash, FACT_SIGNAL_FAULT) || crash_text_is(crash, FACT_SIGNAL_SENDER, "self");
+    if (!own_doing || crash->facts[FACT_TERMINATE_CALLED].state != VALUE_UNKNOWN ||
+        !scene_open(&scene, subject) || scene.plain_c)
+        return;
+    bool lacks_names = scene_frame_containing(&scene, "") == NO_FRAME ||
+                       crash_thread(crash)->stop == STOP_MODULE_MISSING;
+    static const char *const signs[] = {"std::terminate", "__cxa_throw", "__cxa_rethrow"};
+    if (!lacks_names && first_named(&scene, signs, COUNT_OF(signs)) == NO_FRAME)
+        return;
+    struct crash trial = *crash;
+    scene.crash = &trial;
+    read_cxx_terminate(&scene);
+    if (crash_holds(&trial, FACT_TERMINATE_CALLED))
+        memcpy(crash->facts, trial.facts, sizeof crash->facts);
 }

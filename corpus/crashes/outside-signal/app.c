@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -58,6 +59,22 @@ NOINLINE void append_record(void)
     steps = (unsigned long)pwrite(open("journal", O_CREAT | O_WRONLY, 0600), "x", 1, 1 << 28);
 }
 
+NOINLINE void miss_deadline(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGABRT};
+    timer_create(CLOCK_MONOTONIC, &event, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1000000}}, NULL);
+    for (;;)
+        pause();
+}
+
+static void give_up(int number)
+{
+    steps = (unsigned long)number;
+    abort();
+}
+
 static void raise_again(int number)
 {
     signal(number, SIG_DFL);
@@ -77,6 +94,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_DFL);
     if (strcmp(handler, "plain") == 0)
         signal(SIGSEGV, raise_again);
+    if (strcmp(handler, "aborts") == 0)
+        signal(SIGSEGV, give_up);
     if (strcmp(handler, "plain-nested") == 0)
         sigaction(SIGSEGV, &(struct sigaction){.sa_handler = raise_again, .sa_flags = SA_NODEFER},
                   NULL);
@@ -93,6 +112,10 @@ int main(int argc, char **argv)
         append_record();
     else if (strcmp(mode, "raise") == 0)
         raise(SIGSEGV);
+    else if (strcmp(mode, "raise-file") == 0)
+        kill(getpid(), SIGXFSZ);
+    else if (strcmp(mode, "timer") == 0)
+        miss_deadline();
     else if (strcmp(mode, "fault") == 0)
         *(volatile int *)steps = 1;
     else
