@@ -6,7 +6,7 @@
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
 
-enum { INDEX_ENTRY_SIZE = 8, INLINE_TABLE = 2 };
+enum { INDEX_ENTRY_SIZE = 8, INLINE_TABLE = 2, MODULE_TEXT_WORD = 22 };
 
 struct go_table {
     struct cursor whole;
@@ -14,6 +14,16 @@ struct go_table {
     uint64_t instruction_size, function_count, text_start;
     uint64_t names, units, files, values, functions; /* offsets of the parts */
 };
+
+/* Newer tables leave the start of the code to the runtime's moduledata, in a section of its own. */
+static uint64_t module_text_start(struct image *image)
+{
+    const struct section *section = image_section(image, ".go.module");
+    struct cursor module =
+        cursor_over(section ? section->bytes : (struct bytes){0}, image_big_endian(image));
+    cursor_skip(&module, MODULE_TEXT_WORD * image_word_size(image));
+    return cursor_uint(&module, image_word_size(image));
+}
 
 static bool read_header(struct image *image, struct go_table *table)
 {
@@ -35,6 +45,8 @@ static bool read_header(struct image *image, struct go_table *table)
                           &table->files,      &table->values, &table->functions};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = cursor_uint(&header, word_size);
+    if (table->text_start == 0)
+        table->text_start = module_text_start(image);
     return !header.failed && (magic == MAGIC_1_18 || magic == MAGIC_1_20) &&
            table->text_start != 0 && table->function_count < header.size / INDEX_ENTRY_SIZE;
 }
