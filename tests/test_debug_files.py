@@ -32,6 +32,8 @@ STACK = [("credit", "ledger.h", 3, True), ("post", "ledger.c", 3, False),
 
 BUILD = "$CC $FLAGS -o app main.c ledger.c"
 SPLIT = "$CC $FLAGS -gsplit-dwarf {} -c main.c ledger.c; $CC -o app main.o ledger.o; rm *.o"
+PACK = "; {} -o app.dwp main.dwo ledger.dwo; rm *.dwo"
+ZSTD = "; for f in *.dw[op]; do objcopy --compress-debug-sections=zstd $f; done"
 DETACH = "; objcopy --only-keep-debug app app.debug; strip app"
 LINK = DETACH + "; objcopy --add-gnu-debuglink=app.debug app"
 NO_ID = BUILD + " -Wl,--build-id=none"
@@ -53,6 +55,8 @@ WAYS = {
     "debuglink-no-id": NO_ID + LINK,
     "split-4": SPLIT.format("-gdwarf-4"),
     "split-5": SPLIT.format("-gdwarf-5"),
+    "split-zstd": SPLIT.format("") + ZSTD,
+    "package-4": SPLIT.format("-gdwarf-4") + PACK.format("dwp"),
 }
 GCC_WAYS = {
     "dwz": BUILD + DWZ.format(""),
@@ -60,10 +64,15 @@ GCC_WAYS = {
     "dwz-detached": BUILD + DWZ.format("") + LINK + "; objcopy --compress-debug-sections app.debug",
     "split-zlib": SPLIT.format("-gz"),
 }
+CLANG_WAYS = {
+    "package-5": SPLIT.format("-gdwarf-5") + PACK.format("llvm-dwp"),
+    "package-zstd": SPLIT.format("-gdwarf-5") + PACK.format("llvm-dwp") + ZSTD,
+    "split-in-objects": SPLIT.format("-gsplit-dwarf=single").removesuffix("; rm *.o"),
+}
 
 
 def built(script, matrix="gcc-O2"):
-    need("objcopy", *(["dwz"] if "dwz" in script else []))
+    need("objcopy", *(tool for tool in ("dwz", "dwp", "llvm-dwp") if f"; {tool} " in script))
     if "clang" in matrix and "-flto" in script:
         need("ld.lld")
         script += " -fuse-ld=lld"
@@ -82,7 +91,7 @@ def stack_of(core, *options):
 def elsewhere(script, tmp_path):
     """A copy of a build whose recorded paths all lead nowhere."""
     original = built(script.replace("$FLAGS", '$FLAGS -fdebug-prefix-map="$PWD"=/nonexistent')
-                     + "; mkdir keep; for f in *.debug *.dwo; do [ ! -f $f ] || mv $f keep; done")
+                     + "; mkdir keep; for f in *.debug *.dw[op]; do [ ! -f $f ] || mv $f keep; done")
     shutil.copytree(original / "keep", tmp_path / "keep")
     (tmp_path / "crash").mkdir()
     for name in ("app", "core"):
@@ -91,22 +100,46 @@ def elsewhere(script, tmp_path):
 
 
 @pytest.mark.parametrize("way, matrix", [(way, "gcc-O2") for way in {**WAYS, **GCC_WAYS}] +
-                         [(way, "clang-O2") for way in WAYS])
+                         [(way, "clang-O2") for way in {**WAYS, **CLANG_WAYS}])
 def test_every_build_gives_the_same_frames(way, matrix):
-    core = built({**WAYS, **GCC_WAYS}[way], matrix) / "core"
+    core = built({**WAYS, **GCC_WAYS, **CLANG_WAYS}[way], matrix) / "core"
     assert stack_of(core) == STACK
     assert frames_of(core)[1]["args"] == {"account": "0x0", "amount": "25"}
 
 
 @pytest.mark.parametrize("script", [BUILD + LINK, NO_ID + LINK, WAYS["split-4"], WAYS["split-5"],
-                                    GCC_WAYS["dwz-detached"]],
-                         ids=["debuglink", "no-id", "split-4", "split-5", "dwz"])
+                                    WAYS["package-4"], GCC_WAYS["dwz-detached"]],
+                         ids=["debuglink", "no-id", "split-4", "split-5", "package", "dwz"])
 def test_moved_files_are_found_under_search_and_beside_the_core(script, tmp_path):
     core, kept = elsewhere(script, tmp_path)
     assert stack_of(core) != STACK
     assert stack_of(core, "--search", kept) == STACK
     shutil.copytree(kept, core.parent, dirs_exist_ok=True)
     assert stack_of(core) == STACK
+
+
+@pytest.mark.parametrize("script", [WAYS["split-5"], WAYS["package-4"], WAYS["split-5"] + LINK],
+                         ids=["split", "package", "detached"])
+def test_split_files_serve_only_the_cores_that_they_lie_beside(script, tmp_path):
+    bare, kept = elsewhere(script, tmp_path)
+    shutil.copytree(bare.parent, kept, dirs_exist_ok=True)
+    for debug_file in kept.glob("*.debug"):
+        shutil.copy(debug_file, bare.parent)
+    # Copies of one core would be counted once.
+    data = bare.read_bytes()
+    bare.write_bytes(data.replace(b"./app", b"./ppa", 1))
+    cores = [bare, kept / "core"]
+    alone = {str(core): report(core)["bucket"]["id"] for core in cores}
+    assert len(set(alone.values())) == 2
+    for order in (cores, cores[::-1]):
+        buckets = report("bucket", *order, "--jobs", 1)["buckets"]
+        assert {core["path"]: each["id"] for each in buckets for core in each["cores"]} == alone
+
+
+def test_collect_takes_the_package(tmp_path):
+    core, kept = elsewhere(WAYS["package-4"], tmp_path)
+    corewise("collect", core, "--search", kept, "-o", tmp_path / "all")
+    assert stack_of(tmp_path / "all/core") == STACK
 
 
 def test_a_build_id_folder_in_a_sysroot(tmp_path):
@@ -118,12 +151,12 @@ def test_a_build_id_folder_in_a_sysroot(tmp_path):
     assert stack_of(core, "--sysroot", tmp_path / "root") == STACK
 
 
-@pytest.mark.parametrize("script", [BUILD + LINK, NO_ID + LINK, WAYS["split-5"]],
-                         ids=["by-id", "by-checksum", "split"])
+@pytest.mark.parametrize("script", [BUILD + LINK, NO_ID + LINK, WAYS["split-5"], WAYS["package-4"]],
+                         ids=["by-id", "by-checksum", "split", "package"])
 def test_another_builds_file_is_not_used(script, tmp_path):
     core, _ = elsewhere(script, tmp_path)
     other = built(script.replace("$FLAGS", "$FLAGS -Dcredit=debit"))
-    for file in [*other.glob("*.debug"), *other.glob("*.dwo")]:
+    for file in [*other.glob("*.debug"), *other.glob("*.dw[op]")]:
         shutil.copy(file, core.parent)
     assert not any(frame["inlined"] for frame in frames_of(core))
 

@@ -15,14 +15,15 @@ static bool has_debug_file_nearby(const struct module *module, struct image *ima
     struct process *process = module->process;
     struct image_cache *cache = finder_cache(process->finder);
     const char *beside_core = finder_core_folder(process->finder);
-    if (image_section(image, ".debug_info"))
-        return false;
-    const char *by_id = beside_core ? finder_build_id_path(beside_core, image_build_id(image),
-                                                           ".debug", process->arena)
-                                    : NULL;
+    bool has_dwarf = image_section(image, ".debug_info");
+    const char *by_id =
+        beside_core && !has_dwarf
+            ? finder_build_id_path(beside_core, image_build_id(image), ".debug", process->arena)
+            : NULL;
     if (by_id && image_cache_file(cache, by_id))
         return true;
-    const struct section *link = image_section(image, ".gnu_debuglink");
+    const struct section *link =
+        image_section(image, has_dwarf ? ".gnu_debugaltlink" : ".gnu_debuglink");
     struct cursor cursor = cursor_over(link ? link->bytes : (struct bytes){0}, false);
     const char *name = cursor_string(&cursor);
     const char *beside_binary = path_folder(path, process->arena);
@@ -35,14 +36,32 @@ static bool has_debug_file_nearby(const struct module *module, struct image *ima
     return false;
 }
 
+/* Split DWARF has no build ID to tell whose it is, so the folders that hold some stand for it. */
+static const char *split_folders(const struct module *module, struct image *image, const char *path,
+                                 bool has_debug_file)
+{
+    struct process *process = module->process;
+    if (!has_debug_file && !image_section(image, ".debug_addr"))
+        return "";
+    const char *folders[] = {finder_core_folder(process->finder),
+                             path_folder(path, process->arena)};
+    struct string_list holding = {0};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (finder_sees_split_files(process->finder, folders[i]))
+            string_list_add(&holding, folders[i], process->arena);
+    return string_list_join(holding, "\n", process->arena);
+}
+
 /* Whether a debug file was found is kept on the image. So in a batch, the cores that came with one
  * must not share an image with those that did not. */
 static struct image *image_to_use(const struct module *module, struct image *image,
                                   const char *path)
 {
-    if (!has_debug_file_nearby(module, image, path))
+    bool has_debug_file = has_debug_file_nearby(module, image, path);
+    const char *folders = split_folders(module, image, path, has_debug_file);
+    if (!has_debug_file && !*folders)
         return image;
-    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path);
+    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path, folders);
     return twin && bytes_equal(image_build_id(twin), image_build_id(image)) ? twin : image;
 }
 

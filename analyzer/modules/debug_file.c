@@ -7,6 +7,7 @@
 #include "base/cursor.h"
 #include "base/heap.h"
 #include "base/limits.h"
+#include "modules/debug_package.h"
 #include "modules/debug_search.h"
 
 /* A file that is looked for at most once. */
@@ -18,6 +19,7 @@ struct sought {
 struct debug_files {
     struct sought separate, mini, shared;
     bool mini_is_too_large;
+    struct image *package;
 };
 
 /* What tells a debug file from that of another build. */
@@ -32,7 +34,8 @@ struct proof {
 static void release_files(void *work)
 {
     struct debug_files *files = work;
-    struct image *images[] = {files->separate.image, files->mini.image, files->shared.image};
+    struct image *images[] = {files->separate.image, files->mini.image, files->shared.image,
+                              files->package};
     for (size_t i = 0; i < COUNT_OF(images); i++) {
         if (images[i])
             image_close(images[i]);
@@ -215,6 +218,25 @@ struct image *debug_shared_image(struct module *module)
     if (!shared->done)
         *shared = (struct sought){.done = true, .image = find_shared(module, holder)};
     return shared->image;
+}
+
+static bool is_package(void *data, struct image *image)
+{
+    return debug_package_lists(image, *(const uint64_t *)data);
+}
+
+struct image *debug_package_image(struct module *module, uint64_t unit_id)
+{
+    struct debug_files *files = files_of(module_image(module));
+    const char *paths[] = {module_file(module), module->path};
+    struct debug_search search = {.accept = is_package, .data = &unit_id};
+    for (size_t i = 0; i < COUNT_OF(paths) && !files->package; i++) {
+        if (!paths[i])
+            continue;
+        search.name = arena_format(module->process->arena, "%s.dwp", path_basename(paths[i]));
+        files->package = debug_search_open(module, &search);
+    }
+    return files->package;
 }
 
 bool debug_is_relocatable(const struct image *image)

@@ -4,10 +4,13 @@
 #include "modules/debug_split.h"
 
 #include <dwarf.h>
+#include <elf.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 #include "base/heap.h"
+#include "modules/debug_package.h"
 #include "modules/debug_search.h"
 
 /* What the split unit inherits. */
@@ -26,9 +29,8 @@ enum { FIXED_PART_SIZE = 128, OFFSET_SIZE = 4 };
 
 struct skeleton {
     struct debug_unit *unit;
-    Dwarf_Half version;
+    struct split_identity split;
     uint8_t address_size;
-    uint64_t id;
     struct debug_wrapper *wrapper;
 };
 
@@ -44,12 +46,12 @@ static uint8_t *declare_attribute(uint8_t *at, unsigned name, unsigned form)
 static uint8_t *write_unit_header(const struct skeleton *skeleton, uint8_t *at)
 {
     bool big_endian = skeleton->unit->big_endian;
-    at = store_uint(at + OFFSET_SIZE, 2, skeleton->version, big_endian);
-    if (skeleton->version < 5)
+    at = store_uint(at + OFFSET_SIZE, 2, skeleton->split.version, big_endian);
+    if (skeleton->split.version < 5)
         return store_uint(at + OFFSET_SIZE, 1, skeleton->address_size, big_endian);
     *at++ = DW_UT_skeleton;
     *at++ = skeleton->address_size;
-    return store_uint(at + OFFSET_SIZE, 8, skeleton->id, big_endian);
+    return store_uint(at + OFFSET_SIZE, 8, skeleton->split.id, big_endian);
 }
 
 static bool inherited_value(Dwarf_Die *head, const struct inherited *which, uint64_t *value)
@@ -72,7 +74,7 @@ static void write_skeleton(const struct skeleton *skeleton, const char *path, st
 
     uint8_t *at = write_unit_header(skeleton, start);
     *at++ = *shape++ = 1; /* the abbreviation's code */
-    *shape++ = skeleton->version < 5 ? DW_TAG_compile_unit : DW_TAG_skeleton_unit;
+    *shape++ = skeleton->split.version < 5 ? DW_TAG_compile_unit : DW_TAG_skeleton_unit;
     *shape++ = DW_CHILDREN_no;
     for (size_t i = 0; i < COUNT_OF(inherited); i++) {
         uint64_t value;
@@ -84,7 +86,7 @@ static void write_skeleton(const struct skeleton *skeleton, const char *path, st
         shape = declare_attribute(shape, inherited[i].name, inherited[i].form);
         at = store_uint(at, width, value, unit->big_endian);
     }
-    declare_attribute(shape, skeleton->version < 5 ? DW_AT_GNU_dwo_name : DW_AT_dwo_name,
+    declare_attribute(shape, skeleton->split.version < 5 ? DW_AT_GNU_dwo_name : DW_AT_dwo_name,
                       DW_FORM_string);
     at = mempcpy(at, path, strlen(path) + 1);
     *info = (struct bytes){start, (size_t)(at - start)};
@@ -96,21 +98,38 @@ static struct bytes main_section(const struct skeleton *skeleton, enum debug_sec
     return debug_section_whole(debug_unit_section(skeleton->unit, id));
 }
 
+/* Whether libdw can be given the file as it is. It would open whatever a link names. */
+static bool is_plain_split_file(struct image *image)
+{
+    static const char *const marks[] = {".gnu_debugaltlink", ".debug_sup", ".debug_cu_index",
+                                        ".debug_addr"};
+    size_t count;
+    const struct section *sections = image_sections(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct cursor packing = cursor_over(sections[i].bytes, image_big_endian(image));
+        if (sections[i].flags & SHF_COMPRESSED && cursor_uint(&packing, 4) != ELFCOMPRESS_ZLIB)
+            return false;
+        for (size_t mark = 0; mark < COUNT_OF(marks); mark++)
+            if (string_starts_with(sections[i].name, marks[mark]))
+                return false;
+    }
+    return true;
+}
+
 /* libdw takes the file only if it holds a unit with the skeleton's ID. */
 static bool join(void *data, struct image *candidate)
 {
     struct skeleton *skeleton = data;
-    /* No real one has this link, and libdw would open whatever it names. */
-    if (image_section(candidate, ".gnu_debugaltlink") ||
-        image_section(candidate, ".gnu_debugaltlink.dwo"))
-        return false;
-    SCOPED(file_close) const int fd = file_open_regular(image_path(candidate), NULL);
+    bool is_plain = is_plain_split_file(candidate);
+    SCOPED(file_close)
+    const int fd = is_plain ? file_open_regular(image_path(candidate), NULL)
+                            : debug_package_extract(candidate, &skeleton->split);
     if (fd < 0)
         return false;
     /* Through the descriptor, the file cannot be swapped for another after our check. */
     const char *path = arena_format(skeleton->unit->arena, "/proc/self/fd/%d", fd);
     SCOPED(free)
-    char *real = access(path, R_OK) != 0 ? realpath(image_path(candidate), NULL) : NULL;
+    char *real = is_plain && access(path, R_OK) != 0 ? realpath(image_path(candidate), NULL) : NULL;
     struct wrapped_section sections[] = {
         {.name = ".debug_info"},
         {.name = ".debug_abbrev"},
@@ -141,20 +160,39 @@ static const char *recorded_path(Dwarf_Die *head, struct arena *arena)
     return name && name[0] != '/' && folder ? path_join(folder, name, arena) : name;
 }
 
-bool debug_split_open(struct module *module, struct debug_unit *unit, struct debug_wrapper *wrapper)
+static bool join_package(struct module *module, struct skeleton *skeleton)
 {
-    struct skeleton skeleton = {.unit = unit, .wrapper = wrapper};
-    uint8_t type;
-    if (dwarf_cu_info(unit->head.cu, &skeleton.version, &type, NULL, NULL, &skeleton.id,
-                      &skeleton.address_size, NULL) != 0 ||
-        type != DW_UT_skeleton || skeleton.address_size > 8)
+    struct image *package = debug_package_image(module, skeleton->split.id);
+    if (!package || !join(skeleton, package))
         return false;
+    skeleton->unit->split_path = image_path(package);
+    return true;
+}
+
+static bool join_own_file(struct module *module, struct skeleton *skeleton)
+{
+    struct debug_unit *unit = skeleton->unit;
     struct debug_search search = {.name = recorded_path(&unit->head, module->process->arena),
                                   .accept = join,
-                                  .data = &skeleton};
+                                  .data = skeleton};
     SCOPED(image_close)
     struct image *found = search.name ? debug_search_open(module, &search) : NULL;
     if (found)
         unit->split_path = arena_string(unit->arena, image_path(found));
     return found != NULL;
+}
+
+bool debug_split_open(struct module *module, struct debug_unit *unit, struct debug_wrapper *wrapper)
+{
+    struct skeleton skeleton = {.unit = unit, .wrapper = wrapper};
+    Dwarf_Half version;
+    uint8_t type;
+    uint8_t offset_size;
+    if (dwarf_cu_info(unit->head.cu, &version, &type, NULL, NULL, &skeleton.split.id,
+                      &skeleton.address_size, &offset_size) != 0 ||
+        type != DW_UT_skeleton || skeleton.address_size > 8)
+        return false;
+    skeleton.split.version = version;
+    skeleton.split.offset_size = offset_size;
+    return join_package(module, &skeleton) || join_own_file(module, &skeleton);
 }

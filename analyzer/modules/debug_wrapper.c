@@ -1,7 +1,9 @@
 #include "modules/debug_wrapper.h"
 
 #include <elf.h>
+#include <sys/mman.h>
 
+#include "base/file.h"
 #include "base/heap.h"
 
 /* The null section and the table of names come before the wrapped ones. */
@@ -70,9 +72,10 @@ static void put_section_header(struct writer *writer, size_t name_at, uint32_t t
     writer->at += 8 + 2 * writer->word_size; /* sh_link, sh_info, sh_addralign, sh_entsize */
 }
 
-/* An ELF file in which each section is one byte long. Gives its size. */
-static size_t write_headers(struct debug_wrapper *wrapper, const struct image *like,
-                            const struct wrapped_section *sections, size_t count)
+/* The start of an ELF file, on the heap. Unless the sections are to follow it, each is said to be
+ * one byte long. */
+static uint8_t *write_headers(const struct image *like, const struct wrapped_section *sections,
+                              size_t count, bool sections_follow, size_t *size)
 {
     struct writer writer = {NULL, image_word_size(like), image_big_endian(like)};
     size_t names_at =
@@ -80,20 +83,38 @@ static size_t write_headers(struct debug_wrapper *wrapper, const struct image *l
     size_t names_size = 1;
     for (size_t i = 0; i < count; i++)
         names_size += strlen(sections[i].name) + 1;
-    writer.at = wrapper->headers = heap_zeroed(names_at + names_size, 1);
+    *size = names_at + names_size;
+    uint8_t *headers = writer.at = heap_zeroed(*size, 1);
 
     put_file_header(&writer, image_machine(like), FIRST_WRAPPED + count);
     put_section_header(&writer, 0, SHT_NULL, 0, 0);
     put_section_header(&writer, 0, SHT_STRTAB, names_at, names_size);
     size_t name_at = 1;
+    size_t offset = *size;
     for (size_t i = 0; i < count; i++) {
         size_t name_size = strlen(sections[i].name) + 1;
-        memcpy(wrapper->headers + names_at + name_at, sections[i].name, name_size);
+        memcpy(headers + names_at + name_at, sections[i].name, name_size);
         put_section_header(&writer, sections[i].bytes.size > 0 ? name_at : 0, SHT_PROGBITS,
-                           names_at, 1);
+                           sections_follow ? offset : names_at,
+                           sections_follow ? sections[i].bytes.size : 1);
+        offset += sections[i].bytes.size;
         name_at += name_size;
     }
-    return names_at + names_size;
+    return headers;
+}
+
+int debug_wrapper_file(const struct image *like, const struct wrapped_section *sections,
+                       size_t count)
+{
+    size_t size;
+    SCOPED(free) uint8_t *headers = write_headers(like, sections, count, true, &size);
+    const int fd = memfd_create("corewise-dwarf", MFD_CLOEXEC);
+    bool written = fd >= 0 && file_write_all(fd, headers, size);
+    for (size_t i = 0; written && i < count; i++)
+        written = file_write_all(fd, sections[i].bytes.data, sections[i].bytes.size);
+    if (!written)
+        file_close(&fd);
+    return written ? fd : -1;
 }
 
 static bool point_at(Elf_Data *data, struct bytes bytes)
@@ -108,8 +129,9 @@ static bool point_at(Elf_Data *data, struct bytes bytes)
 void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
                         const struct wrapped_section *sections, size_t count)
 {
-    *wrapper = (struct debug_wrapper){0};
-    size_t size = write_headers(wrapper, like, sections, count);
+    size_t size;
+    *wrapper =
+        (struct debug_wrapper){.headers = write_headers(like, sections, count, false, &size)};
     elf_version(EV_CURRENT);
     wrapper->elf = elf_memory((char *)wrapper->headers, size);
     for (size_t i = 0; i < count; i++) {

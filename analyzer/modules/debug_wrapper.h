@@ -26,6 +26,10 @@ void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
 /* It may be {0}. */
 void debug_wrapper_close(struct debug_wrapper *wrapper);
 
+/* The descriptor of a nameless file in memory that holds copies of the sections; or -1. */
+int debug_wrapper_file(const struct image *like, const struct wrapped_section *sections,
+                       size_t count);
+
 /* Gives the address after the number. */
 uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian);
 

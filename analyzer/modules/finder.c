@@ -1,5 +1,7 @@
 #include "modules/finder.h"
 
+#include <dirent.h>
+
 #include "base/map.h"
 #include "modules/folder_index.h"
 #include "modules/image_cache.h"
@@ -14,6 +16,7 @@ struct finder {
     struct map rooted;     /* by recorded path; "" where nothing is there */
     struct map tangled;    /* those paths that lead through too many links */
     struct map downloaded; /* by kind and build ID; likewise */
+    struct map split;      /* by folder: a .dwo or .dwp file there; likewise */
     struct downloader *downloader;
     struct error download_problem;
 };
@@ -87,6 +90,21 @@ const char *finder_limit_reached(struct finder *finder, const char *path)
     if (path && map_get_named(&finder->tangled, path))
         return "LIMIT_SYMBOLIC_LINKS";
     return folder_index_limit_reached(finder->index);
+}
+
+bool finder_sees_split_files(struct finder *finder, const char *folder)
+{
+    const char *found = folder ? map_get_named(&finder->split, folder) : "";
+    if (found)
+        return *found;
+    DIR *stream = opendir(folder);
+    for (const struct dirent *entry; stream && !found && (entry = readdir(stream));)
+        if (string_ends_with(entry->d_name, ".dwo") || string_ends_with(entry->d_name, ".dwp"))
+            found = entry->d_name;
+    found = remember(finder, &finder->split, folder, found);
+    if (stream)
+        closedir(stream);
+    return *found;
 }
 
 const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,

@@ -29,6 +29,9 @@ void finder_begin(struct finder *finder, const char *core_path, struct arena *ar
 /* NULL for a core on standard input. */
 const char *finder_core_folder(const struct finder *finder);
 
+/* Whether a .dwo or .dwp file lies in the folder, which may be NULL. */
+bool finder_sees_split_files(struct finder *finder, const char *folder);
+
 /* FOLDER/.build-id/ab/cdef and the suffix; NULL for an ID that is too short. */
 const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,
                                  struct arena *arena);

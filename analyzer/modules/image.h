@@ -48,6 +48,7 @@ struct bytes image_bytes_at(const struct image *image, uint64_t address);
 /* Later stages keep their work on an image here, which is what makes a second core cheap. */
 enum image_slot {
     SLOT_DEBUG_FILE,
+    SLOT_DEBUG_PACKAGE,
     SLOT_DWARF,
     SLOT_SYMTAB,
     SLOT_FUNCTION_RANGES,

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/map.h"
+#include "base/text.h"
 
 /* Paths are cheap to keep, but a batch of many folders tries ever more of them. */
 enum { PATHS_PER_IMAGE = 64 };
@@ -9,7 +10,6 @@ enum { PATHS_PER_IMAGE = 64 };
 struct entry {
     const char *key;
     struct image *image; /* NULL only in `no_file` */
-    struct entry *twin;
     uint64_t used;
 };
 
@@ -119,19 +119,16 @@ struct image *image_cache_file(struct image_cache *cache, const char *path)
     return use(cache, entry);
 }
 
-struct image *image_cache_twin(struct image_cache *cache, const char *path)
+struct image *image_cache_twin(struct image_cache *cache, const char *path, const char *kind)
 {
     if (!image_cache_file(cache, path))
         return NULL;
-    struct entry *first = map_get_named(&cache->by_path, path);
-    if (!first->twin) {
-        const char *key = arena_format(cache->arena, "twin of %s", first->key);
-        first->twin = map_get_named(&cache->by_key, key);
-        struct image *image = first->twin ? NULL : image_open(path);
-        if (image)
-            first->twin = add(cache, key, image);
-    }
-    return use(cache, first->twin);
+    const struct entry *first = map_get_named(&cache->by_path, path);
+    SCOPED(text_free) struct text key = {0};
+    text_format(&key, "twin of %s for %s", first->key, kind);
+    struct entry *twin = map_get_named(&cache->by_key, key.data);
+    struct image *image = twin ? NULL : image_open(path);
+    return use(cache, image ? add(cache, key.data, image) : twin);
 }
 
 struct image *image_cache_get(struct image_cache *cache, const char *key)

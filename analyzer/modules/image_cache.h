@@ -18,8 +18,8 @@ void image_cache_trim(struct image_cache *cache);
 /* The ELF file at `path`, or NULL. Copies of one build share an image. */
 struct image *image_cache_file(struct image_cache *cache, const char *path);
 
-/* A second image of the same file, whose kept work is apart from the first's; or NULL. */
-struct image *image_cache_twin(struct image_cache *cache, const char *path);
+/* Another image of the same file for each `kind`, whose kept work is its own; or NULL. */
+struct image *image_cache_twin(struct image_cache *cache, const char *path, const char *kind);
 
 /* For images that are not files. `key` must determine the content. The cache takes the image. */
 struct image *image_cache_get(struct image_cache *cache, const char *key);
