@@ -304,6 +304,15 @@ static bool check_kind(const json_t *root, const char *name, struct error *err)
     return true;
 }
 
+/* Jansson goes on to quote the text, which may be private. */
+static bool refuse_syntax(const json_error_t *problem, const char *name, struct error *err)
+{
+    const char *quotation = strstr(problem->text, " near '");
+    int length = (int)(quotation ? (size_t)(quotation - problem->text) : strlen(problem->text));
+    return error_set(err, ERROR_DAMAGED, "%s: not valid JSON: %.*s, at byte %d of the report", name,
+                     length, problem->text, problem->position);
+}
+
 bool report_from_json(struct bytes *json, const char *name, struct arena *arena,
                       struct report *report, struct error *err)
 {
@@ -312,7 +321,7 @@ bool report_from_json(struct bytes *json, const char *name, struct arena *arena,
     json_t *root =
         json_loadb((const char *)json->data, json->size, JSON_DISABLE_EOF_CHECK, &problem);
     if (!root)
-        return error_set(err, ERROR_DAMAGED, "%s: not valid JSON: %s", name, problem.text);
+        return refuse_syntax(&problem, name, err);
     size_t end = (size_t)problem.position;
     while (end < json->size && json->data[end] && strchr(" \t\r\n", json->data[end]))
         end++;

@@ -33,6 +33,7 @@ struct process {
     struct module *executable; /* may be NULL */
     struct process_state *state;
     struct map frame_patterns;           /* kept by symbols/ */
+    struct environment *environment;     /* kept by environment.c */
     struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
 };
 

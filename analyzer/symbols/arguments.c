@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/escape.h"
+#include "modules/environment.h"
 #include "modules/memory.h"
 #include "symbols/entries.h"
 
@@ -120,9 +121,9 @@ static struct parameter_list *read_parameters(const struct frame_view *view, Dwa
 static const char *text_at(struct process *process, uint64_t address)
 {
     char text[SHOWN_TEXT_SIZE + 1] = "";
-    size_t size =
-        memory_read(process, core_data_address(process->core, address), text, SHOWN_TEXT_SIZE);
-    if (size == 0)
+    address = core_data_address(process->core, address);
+    size_t size = memory_read(process, address, text, SHOWN_TEXT_SIZE);
+    if (size == 0 || environment_holds(process, address))
         return NULL;
     const char *rest = memchr(text, '\0', size) ? "" : "...";
     return utf8_repaired(arena_format(process->arena, "%.*s%s", (int)size, text, rest),
