@@ -180,8 +180,20 @@ def test_pasting_changes_nothing(name, paste):
     text = TOOLS[name](shop())
     pasted, plain = read(PASTES[paste](text)), read(text)
     assert names(pasted)[:3] == STACK
-    if name != "eu-stack" or not re.search("mail|terminal|log", paste):
+    if name != "eu-stack" or not re.search("mail|log", paste):
         assert frames_of(pasted)[0] == frames_of(plain)[0]
+
+
+@pytest.mark.parametrize("name", ["eu-stack", "mangled", "coredumpctl"])
+def test_a_terminal_of_any_width_changes_nothing(name):
+    text = TOOLS[name](shop()) if name in TOOLS else (SAMPLES / name).read_text()
+    plain = frames_of(read(text))
+    assert [width for width in range(48, 140) if frames_of(read(hard_wrap(width)(text))) != plain] == []
+
+
+def test_a_prompt_is_no_part_of_the_longest_frame():
+    analysis = read("#0  0x00007ffff7fc1131 in pay () from /srv/shop/addon.node\n(gdb) quit\n")
+    assert crashed_thread(analysis)["frames"][0]["module"] == "addon.node"
 
 
 @pytest.mark.parametrize(("how", "rule"), [

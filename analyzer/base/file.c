@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,13 +53,20 @@ size_t file_read_at(int fd, uint64_t offset, void *out, size_t size)
     return done;
 }
 
+bool file_may_retry(int fd, short events)
+{
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
+
 bool file_write_all(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(fd, (const char *)data + done, size - done);
         if (written >= 0)
             done += (size_t)written;
-        else if (errno != EINTR)
+        else if (!file_may_retry(fd, POLLOUT))
             return false;
     }
     return true;
@@ -82,7 +90,7 @@ int file_open_temporary(struct error *err)
     return fd;
 }
 
-/* Converts as much as is valid. */
+/* Passes over half a character, as where a file was cut. */
 static struct bytes from_utf16(struct bytes raw, struct arena *arena)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
@@ -92,9 +100,17 @@ static struct bytes from_utf16(struct bytes raw, struct arena *arena)
     size_t room = 2 * raw.size;
     char *start = ARENA_ARRAY(arena, char, room);
     char *out = start;
-    iconv(converter, &in, &raw.size, &out, &room);
+    while (iconv(converter, &in, &raw.size, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+        in += 2;
+        raw.size -= 2;
+    }
     iconv_close(converter);
     return (struct bytes){(const uint8_t *)start, (size_t)(out - start)};
+}
+
+static bool has_at(struct bytes raw, size_t offset, const char *text)
+{
+    return bytes_start_with(bytes_slice(raw, offset, raw.size - offset), text, strlen(text));
 }
 
 char *file_decode_text(struct bytes raw, struct arena *arena)
@@ -103,11 +119,13 @@ char *file_decode_text(struct bytes raw, struct arena *arena)
         raw = from_utf16(raw, arena);
     char *text = ARENA_ARRAY(arena, char, raw.size + 1);
     char *out = text;
-    for (size_t i = bytes_start_with(raw, "\xef\xbb\xbf", 3) ? 3 : 0; i < raw.size; i++) {
+    for (size_t i = 0; i < raw.size; i++) {
         uint8_t byte = raw.data[i];
-        if (byte == '\r' && i + 1 < raw.size && raw.data[i + 1] == '\n')
-            continue;
-        *out++ = (char)(byte == '\r' ? '\n' : byte == '\0' ? ' ' : byte);
+        /* Files joined with cat have several marks, and each terminal on the way adds a CR. */
+        if (byte == 0xef && has_at(raw, i, BYTE_ORDER_MARK) && (out == text || out[-1] == '\n'))
+            i += strlen(BYTE_ORDER_MARK) - 1;
+        else if (byte != '\r' || !(has_at(raw, i, "\r\n") || has_at(raw, i, "\r\r\n")))
+            *out++ = (char)(byte == '\r' ? '\n' : byte == '\0' ? ' ' : byte);
     }
     return text;
 }

@@ -18,11 +18,16 @@ int file_open_regular(const char *path, struct stat *status);
 
 /* Returns how many bytes there were; short at the end of the file or on an error. */
 size_t file_read_at(int fd, uint64_t offset, void *out, size_t size);
+/* After a failed read (POLLIN) or write (POLLOUT). It first waits for a pipe that another program
+ * has made non-blocking. */
+bool file_may_retry(int fd, short events);
 /* False with errno set. */
 bool file_write_all(int fd, const void *data, size_t size);
 
 /* A private file in $TMPDIR that has no name, and so cannot outlive the process; or -1. */
 int file_open_temporary(struct error *err);
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Text as people save it (a byte-order mark, UTF-16, CRLF) as UTF-8 with \n. NULs become spaces. */
 char *file_decode_text(struct bytes raw, struct arena *arena);

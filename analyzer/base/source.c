@@ -1,8 +1,8 @@
 #include "base/source.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,7 +19,7 @@ static bool read_fully(const struct source *source, uint64_t offset, uint8_t *ou
             break;
         if (count > 0)
             *got += (size_t)count;
-        else if (errno != EINTR)
+        else if (!file_may_retry(source->fd, POLLIN))
             return error_from_errno(err, ERROR_UNREADABLE, source->path);
     }
     return true;

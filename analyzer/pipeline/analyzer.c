@@ -89,7 +89,7 @@ static void attach_log(const struct analyzer *analyzer, struct crash *crash, str
     if (log.is_cut)
         crash_warn(crash, "limit",
                    "rules were given only the last %" PRIu64 " MiB of the log (LIMIT_LOG_SIZE)",
-                   LIMIT_LOG_SIZE / MIB(1));
+                   LIMIT_LOG_SIZE >> 20);
     if (log.text && !analyzer->options->show_data)
         log.text = rules_relevant_log(analyzer->rules, log.text, crash->arena);
     crash_set_text(crash, FACT_LOG_TEXT, log.text);
@@ -165,7 +165,7 @@ static bool refuse_log(const struct source *source, struct log log, struct error
     refuse(source, err);
     if (log.is_cut)
         error_set(err, err->kind, "%s, and its last %" PRIu64 " MiB show no crash (LIMIT_LOG_SIZE)",
-                  err->message, LIMIT_LOG_SIZE / MIB(1));
+                  err->message, LIMIT_LOG_SIZE >> 20);
     return false;
 }
 
@@ -190,7 +190,7 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
 
     /* Text without frames is a crash only if some rule makes something of it. */
     bool has_frames = trace_read(text, analyzer->log.text, crash);
-    struct log log = log_tail(text);
+    struct log log = log_tail(text, arena);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
     attach_log(analyzer, crash, joined_logs(analyzer->log, log, arena));

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/source.h"
+#include "base/strings.h"
 
 static const char *after_first_line(const char *text)
 {
@@ -10,11 +11,30 @@ static const char *after_first_line(const char *text)
     return end ? end + 1 : text;
 }
 
-struct log log_tail(const char *text)
+/* Without what a terminal or a web page adds, which no rule expects. */
+static const char *plain(const char *text, struct arena *arena)
+{
+    char *copy = ARENA_ARRAY(arena, char, strlen(text) + 1);
+    char *out = copy;
+    for (const char *at = text;;) {
+        while (string_past_colour(at) > at)
+            at = string_past_colour(at);
+        while ((!*at || *at == '\n') && out > copy && (out[-1] == ' ' || out[-1] == '\t'))
+            out--;
+        bool is_space = at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1];
+        *out++ = (char)(is_space ? ' ' : *at);
+        if (!*at)
+            return copy;
+        at += is_space ? 2 : 1;
+    }
+}
+
+struct log log_tail(const char *text, struct arena *arena)
 {
     size_t length = strlen(text);
     bool is_cut = length > LIMIT_LOG_SIZE;
-    return (struct log){is_cut ? after_first_line(text + length - LIMIT_LOG_SIZE) : text, is_cut};
+    return (struct log){
+        plain(is_cut ? after_first_line(text + length - LIMIT_LOG_SIZE) : text, arena), is_cut};
 }
 
 static struct log read_end(int fd, uint64_t size, struct arena *arena)
@@ -27,7 +47,7 @@ static struct log read_end(int fd, uint64_t size, struct arena *arena)
     size_t got = file_read_at(fd, 0, raw, MARK_SIZE);
     got += file_read_at(fd, skipped + got, raw + got, wanted);
     const char *text = file_decode_text((struct bytes){raw, got}, arena);
-    return (struct log){skipped ? after_first_line(text) : text, skipped > 0};
+    return (struct log){plain(skipped ? after_first_line(text) : text, arena), skipped > 0};
 }
 
 struct log log_read(const char *path, struct arena *arena, struct error *err)
@@ -40,7 +60,7 @@ struct log log_read(const char *path, struct arena *arena, struct error *err)
     struct bytes raw;
     if (!source_read_rest(&source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
         return (struct log){0};
-    return log_tail(file_decode_text(raw, arena));
+    return log_tail(file_decode_text(raw, arena), arena);
 }
 
 struct log log_beside(const char *core_path, struct arena *arena)

@@ -5,7 +5,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* The whole lines in the last LIMIT_LOG_SIZE bytes of a log, decoded. */
+/* The whole lines in the last LIMIT_LOG_SIZE bytes of a log, decoded, and without colours or
+ * trailing space. */
 struct log {
     const char *text; /* NULL for no log */
     bool is_cut;
@@ -15,6 +16,6 @@ struct log {
 struct log log_read(const char *path, struct arena *arena, struct error *err);
 /* CORE.log, if there is one. */
 struct log log_beside(const char *core_path, struct arena *arena);
-struct log log_tail(const char *text);
+struct log log_tail(const char *text, struct arena *arena);
 
 #endif

@@ -87,6 +87,17 @@ static bool decode_if_marked(struct splitter *splitter, struct source *source, s
     return true;
 }
 
+/* Without the byte-order mark that it has if cat joined it to the others. */
+static struct bytes scanned_value(const struct splitter *splitter)
+{
+    const char *start = text_string(&splitter->pending) + splitter->start;
+    const char *end = start + (splitter->scanned - splitter->start);
+    const char *mark = start + strspn(start, SPACES);
+    if (mark + strlen(BYTE_ORDER_MARK) <= end && string_starts_with(mark, BYTE_ORDER_MARK))
+        start = mark + strlen(BYTE_ORDER_MARK);
+    return (struct bytes){(const uint8_t *)start, (size_t)(end - start)};
+}
+
 static bool read_all(struct splitter *splitter, struct source *source, struct arena *arena,
                      void (*each)(void *, struct report *), void *data, struct error *err)
 {
@@ -96,8 +107,8 @@ static bool read_all(struct splitter *splitter, struct source *source, struct ar
         bool whole = scan_to_end_of_value(splitter);
         if (!whole && !refill(splitter, source, &more, err))
             return false;
-        const char *start = text_string(&splitter->pending) + splitter->start;
-        struct bytes json = {(const uint8_t *)start, splitter->scanned - splitter->start};
+        struct bytes json = scanned_value(splitter);
+        const char *start = (const char *)json.data;
         if (!whole && (more || strspn(start, SPACES) == json.size))
             continue;
         splitter->start = splitter->scanned;

@@ -9,18 +9,16 @@ enum { MARKERS_TRIED = 4, CONTINUATIONS = 100, NARROWEST_WRAP = 40 };
 /* Reads one line into `out`, which stops growing at LIMIT_NAME_SIZE. Returns its width. */
 static size_t read_line(const char **next, struct text *out)
 {
-    static const char no_break_space[] = "\xc2\xa0";
     const char *at = *next;
     text_truncate(out, 0);
     while (*at && *at != '\n') {
         size_t plain = strcspn(at, "\n\033\xc2");
         text_add_bytes(out, at, smaller_of(plain, LIMIT_NAME_SIZE - out->length));
         at += plain;
-        if (at[0] == '\033' && at[1] == '[') {
-            at += 2 + strspn(at + 2, "0123456789;?");
-            at += isalpha((unsigned char)*at) != 0;
+        if (string_past_colour(at) > at) {
+            at = string_past_colour(at);
         } else if (*at && *at != '\n') {
-            bool is_space = string_starts_with(at, no_break_space);
+            bool is_space = string_starts_with(at, NO_BREAK_SPACE);
             if (out->length < LIMIT_NAME_SIZE)
                 text_add_char(out, (char)(is_space ? ' ' : *at));
             at += is_space ? 2 : 1;
@@ -57,6 +55,8 @@ bool lines_open(struct lines *lines, const char *text)
         widest += width == lines->wrap_width;
         nearly_widest += width < lines->wrap_width && lines->wrap_width - width < 4;
     }
+    for (const char *at = text; lines->wrap_width && *at;)
+        lines->text_width = larger_of(lines->text_width, read_line(&at, &lines->line));
     lines->hard_wrapped = widest > 2 + nearly_widest && lines->wrap_width >= NARROWEST_WRAP;
     return lines->wrap_width > 0;
 }
@@ -106,9 +106,36 @@ const char *lines_past_margin(const struct lines *lines)
     return past_margin(text_string(&lines->line), text_string(&lines->margin));
 }
 
+/* eu-stack prints a frame's source alone on the next line, indented by four. */
+static bool begins_source_line(const char *body)
+{
+    return strspn(body, " ") == 4 && body[4] && !strchr(body + 4, ' ') &&
+           strpbrk(body, "/.") != NULL;
+}
+
+static void join_source_line(struct lines *lines)
+{
+    struct text *next = &lines->joined;
+    for (size_t i = 0; i < CONTINUATIONS && lines->width == lines->text_width; i++) {
+        const char *after = lines->next;
+        size_t width = read_line(&after, next);
+        trim_end(next);
+        const char *word = text_string(next);
+        if (!*word || strchr(word, ' ') ||
+            (width < lines->width && !isdigit((unsigned char)word[next->length - 1])))
+            return;
+        text_add(&lines->line, word);
+        lines->next = after;
+        lines->width = width;
+    }
+}
+
 void lines_join_path(struct lines *lines)
 {
     const char *body = lines_past_margin(lines);
+    if (begins_source_line(body) && lines->width >= NARROWEST_WRAP)
+        join_source_line(lines);
+    body = lines_past_margin(lines);
     if (!string_starts_with(body + strspn(body, " \t"), "0x"))
         return;
     struct text *next = &lines->joined;
@@ -138,21 +165,49 @@ static bool begins_place(const char *text)
     static const char *const beginnings[] = {"at ", "from ", "(", "+ ", "- ", "[", "const"};
     for (size_t i = 0; i < COUNT_OF(beginnings); i++)
         if (string_starts_with(text, beginnings[i]))
-            return !string_starts_with(text, "(gdb)") && !string_starts_with(text, "(lldb)") &&
-                   !string_starts_with(text, "(More") &&
+            return !string_starts_with(text, "(More") &&
                    (*text != '[' || string_starts_with(text, "[clone ") ||
                     string_starts_with(text, "[inlined]"));
     return string_equal(text, "at") || string_equal(text, "from");
 }
 
+/* What a tool prints after a frame, which a frame that happens to fill its line must not take. */
+static bool stands_alone(const char *more, enum dialect dialect)
+{
+    const char *words = more + strspn(more, " \t");
+    const char *marker = frame_line_marker(more, more);
+    /* A line may be cut after the "#1" of "{lambda()#1}". */
+    if (marker && (marker == more || marker[-1] != ')'))
+        return true;
+    return string_starts_with(words, "(gdb)") || string_starts_with(words, "(lldb)") ||
+           (dialect == DIALECT_ELFUTILS &&
+            (begins_source_line(more) || string_starts_with(more, "TID ")));
+}
+
+/* Whether the latest line looks like the end of a name, and the listing goes on after it. */
+static bool ends_name_amid_frames(const struct lines *lines, const char *words)
+{
+    const char *rest = words + strcspn(words, " (<");
+    if (*rest == ' ' && !begins_place(words) && !begins_place(rest + 1))
+        return false;
+    SCOPED(text_free) struct text following = {0};
+    const char *next = lines->next;
+    read_line(&next, &following);
+    const char *line = text_string(&following);
+    return lines->width == lines->wrap_width || begins_source_line(line) ||
+           frame_line_marker(line, line);
+}
+
 /* Where eu-stack's and lldb's frames end cannot be told from the frame, so a cut in the middle of
- * a word is believed only of a text that is full of them. */
+ * a word is believed only of a text that is full of them, or that has no longer line. */
 static bool may_run_on(const struct lines *lines, const struct printed_frame *printed,
                        enum wholeness wholeness, bool was_cut, const char *more)
 {
     if (wholeness <= FRAME_OPEN || (wholeness == FRAME_BARE && begins_place(more)))
         return true;
-    return was_cut && (lines->hard_wrapped || printed->dialect == DIALECT_GDB);
+    return was_cut && (lines->hard_wrapped || printed->dialect == DIALECT_GDB ||
+                       (lines->wrap_width == lines->text_width &&
+                        lines->wrap_width >= NARROWEST_WRAP && ends_name_amid_frames(lines, more)));
 }
 
 /* Joins lines for as long as they may belong to the frame, and keeps the best reading. `joined`
@@ -182,7 +237,7 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
         bool word_did_not_fit = width + 1 + strcspn(words, " ") > lines->wrap_width &&
                                 lines->wrap_width >= NARROWEST_WRAP;
         bool lacked_name = !printed.frame.function && !printed.frame.module;
-        if (!*words || frame_line_marker(more, more) ||
+        if (!*words || stands_alone(more, printed.dialect) ||
             (!is_likely && (!word_did_not_fit || latest == FRAME_PLACED)))
             break;
         text_add(joined, needs_space || !is_likely || words > more ? " " : "");

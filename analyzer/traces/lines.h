@@ -7,6 +7,7 @@
 struct lines {
     const char *next;
     size_t wrap_width; /* of the longest line with a frame */
+    size_t text_width; /* of the longest line of all */
     bool hard_wrapped; /* so many have that width that they were surely cut at it */
     struct text line;  /* the latest */
     const char *line_start;
@@ -30,7 +31,8 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
 /* That line without a margin like the latest frame's. */
 const char *lines_past_margin(const struct lines *lines);
 
-/* If the line is a row of addresses whose path was wrapped onto the next, takes that into it. */
+/* If the line is a row of addresses or eu-stack's source line, and its path was wrapped onto the
+ * next, takes that into it. */
 void lines_join_path(struct lines *lines);
 
 #endif
