@@ -90,7 +90,14 @@ def test_it_starts_gdb_even_on_a_compressed_core(tmp_path):
     env = {"TMPDIR": tmp_path / "tmp", "HOME": tmp_path}
     assert functions(corewise("gdb", packed, input="bt\n", env=env).stdout) == STACK
     assert not list((tmp_path / "tmp").iterdir())
-    assert "plain core" in corewise("gdb", packed, "--print", status=2).stderr
+
+
+def test_a_compressed_cores_script_serves_the_unpacked_one(tmp_path):
+    core, packed, script = crash(tmp_path), tmp_path / "core.gz", tmp_path / "script"
+    packed.write_bytes(gzip.compress(core.read_bytes(), 1))
+    assert "plain core" in corewise("gdb", packed, "--print", "-o", script).stderr
+    output = tool("gdb", "-q", "-nx", "-batch", "-x", script, "-ex", f"core-file {core}", "-ex", "bt")
+    assert "core-file FILE" in output and functions(output) == STACK
 
 
 def test_without_gdb_it_says_so(tmp_path):

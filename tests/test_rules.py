@@ -303,6 +303,15 @@ def test_a_draft_can_be_redirected_into_the_folder_that_is_always_read(tmp_path)
     assert rules_of(judge(env=env))[0].startswith("local.")
 
 
+def test_a_crash_that_has_a_draft_gets_no_second(tmp_path):
+    first = tmp_path / "first.rules"
+    corewise("rules", "draft", "-", "-o", first, input=TRACE)
+    again = corewise("rules", "draft", "-", "--rules", first, input=TRACE)
+    (tmp_path / "second.rules").write_text(again.stdout)
+    corewise("rules", "check", tmp_path)
+    assert "local.write-page" in again.stdout and str(first) in again.stdout
+
+
 def test_a_draft_outranks_the_users_other_rules(rules, tmp_path):
     (tmp_path / "crash.txt").write_text(TRACE.replace("write_page", "read_page"))
     assert_draft_recognises(tmp_path / "crash.txt", tmp_path,

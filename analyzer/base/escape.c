@@ -52,6 +52,16 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
+bool utf8_has_control(const char *string)
+{
+    for (const char *at = string; *at; at++) {
+        uint32_t code = 0;
+        if (utf8_decode(at, &code) && is_control(code))
+            return true;
+    }
+    return false;
+}
+
 struct dialect {
     const char *replacement[128]; /* for ASCII characters that are special */
     const char *backslash;        /* how the one in \xNN is written */

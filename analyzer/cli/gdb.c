@@ -37,10 +37,7 @@ static bool write_script(const void *data, struct process *process, bool is_plai
                     : error_from_errno(err, ERROR_UNREADABLE, job->path);
     }
     if (job->unpacked < 0)
-        return error_set(err, ERROR_USAGE,
-                         "%s: gdb reads only a plain core file; leave out --print, or unpack it "
-                         "with `corewise collect`",
-                         job->path);
+        return gdb_script_write(process, NULL, result, err);
     if (!sparse_copy(core_descriptor(process->core), job->unpacked))
         return error_from_errno(err, ERROR_OUTPUT, "the unpacked core in TMPDIR");
     return gdb_script_write(process, inherited_path(job->unpacked, process->arena), result, err);
@@ -90,6 +87,10 @@ int command_gdb(const struct options *options)
     const char *cpu = text_string(&result);
     SCOPED(text_free) struct text script = {0};
     text_add(&script, cpu + strlen(cpu) + 1);
+    if (print && !strstr(text_string(&script), "\ncore-file "))
+        output_notice("%s: gdb reads only a plain core file, so the script loads just the "
+                      "binaries; leave out --print, or unpack the core with `corewise collect`",
+                      job.path);
     return print ? output_deliver(options, &script)
                  : start_gdb(options, cpu, text_string(&script), unpacked);
 }

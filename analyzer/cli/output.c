@@ -74,9 +74,9 @@ static void say(const char *message, void (*escape)(struct text *, const char *)
 
 int output_failure(const struct error *err)
 {
-    bool about_input = error_is_about_input(err->kind);
-    say(err->message, about_input ? escape_terminal : escape_terminal_lines);
-    return about_input ? STATUS_INPUT : STATUS_USAGE;
+    /* Only a mistake in a rule is shown on several lines. */
+    say(err->message, err->kind == ERROR_RULES ? escape_terminal_lines : escape_terminal);
+    return error_is_about_input(err->kind) ? STATUS_INPUT : STATUS_USAGE;
 }
 
 PRINTF_LIKE(1, 0) static void say_formatted(const char *format, va_list arguments)

@@ -23,13 +23,11 @@ struct script {
 /* What gdb would find by following a path in the core. */
 enum sighting { SEES_NOTHING, SEES_THE_BINARY, SEES_ANOTHER_FILE };
 
-/* gdb reads a line at a time, trims it, and joins the next after a backslash. */
+/* gdb reads a line at a time, trims it, and joins the next after a backslash. And the script
+ * may be printed on a terminal. */
 static bool is_expressible(const char *path)
 {
-    for (const char *at = path; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == '\x7f')
-            return false;
-    return !string_ends_with(path, "\\") && !string_ends_with(path, " ");
+    return !utf8_has_control(path) && !string_ends_with(path, "\\") && !string_ends_with(path, " ");
 }
 
 /* So that the script works from any folder. NULL if gdb cannot be told of it. */
@@ -182,7 +180,7 @@ static void add_module(const struct script *script, struct module *module)
 bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
                       struct error *err)
 {
-    if (!is_expressible(core_path))
+    if (core_path && !is_expressible(core_path))
         return error_set(err, ERROR_USAGE, "%s: a gdb script cannot name this path", core_path);
     struct script script = {.process = process, .arena = process->arena, .out = out};
     const char *sysroot = absolute(&script, finder_options(process->finder)->sysroot);
@@ -210,8 +208,12 @@ bool gdb_script_write(struct process *process, const char *core_path, struct tex
     for (size_t i = 0; i < process->module_count; i++)
         if (!process->modules[i].is_vdso)
             add_module(&script, &process->modules[i]);
-    add_core(&script, core_path);
+    if (core_path)
+        add_core(&script, core_path);
+    else
+        text_add(out, "echo gdb reads only a plain core. Unpack this one, and then run:\\n\necho "
+                      "core-file FILE\\n\n");
     if (selective && script.own_search)
-        text_add(out, "sharedlibrary ^/\n");
+        text_add(out, core_path ? "sharedlibrary ^/\n" : "echo sharedlibrary ^/\\n\n");
     return true;
 }

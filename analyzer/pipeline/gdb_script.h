@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "modules/process.h"
 
-/* `core_path` is absolute, and names a plain core. Fails if gdb's syntax cannot express it. */
+/* `core_path` is absolute, and names a plain core. Fails if gdb's syntax cannot express it. With
+ * NULL the script loads only the binaries, and says how to go on. */
 bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
                       struct error *err);
 

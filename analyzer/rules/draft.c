@@ -17,9 +17,17 @@ struct draft {
     const char *subject; /* what the title and the ID name */
 };
 
+static bool is_word(const char *text)
+{
+    while (is_word_character(*text))
+        text++;
+    return *text == '\0';
+}
+
+/* A constant in a saved report may be any text at all. */
 static void add_literal(struct text *out, struct value value)
 {
-    if (value.type == TYPE_TEXT) {
+    if (value.type == TYPE_TEXT || (value.type == TYPE_CONSTANT && !is_word(value.text))) {
         quote_text(out, value.text);
     } else if (value.type == TYPE_LIST) {
         for (size_t i = 0; i < value.list.count; i++) {
@@ -273,12 +281,35 @@ static void add_precedence(const struct draft *draft, const struct rules *rules,
         text_format(out, "    supersedes %s\n", string_list_join(rivals, ", ", draft->arena));
 }
 
+static bool makes_every_test(const struct rule *rule, const char *tests)
+{
+    for (size_t length; *(tests += strspn(tests, " \n")); tests += length) {
+        length = strcspn(tests, "\n");
+        if (!memmem(rule->when->source.start, rule->when->source.length, tests, length))
+            return false;
+    }
+    return true;
+}
+
+/* A second draft would supersede the first, and so fail its example. */
+static bool point_to_earlier_draft(const struct draft *draft, const struct rules *rules,
+                                   struct text *out)
+{
+    const struct diagnosis *cause = verdict_cause(&draft->report->verdict);
+    const struct rule *rule = cause ? map_get_named(&rules->rules_by_id, cause->rule) : NULL;
+    if (!rule || rule->file->shipped || !makes_every_test(rule, text_string(&draft->tests)))
+        return false;
+    text_format(out, "\n# The rule %s, in ", rule->id);
+    quote_text(out, rule->file->name);
+    text_add(out,
+             ", recognises this crash already.\n# For a new draft, leave it out with --disable.\n");
+    return true;
+}
+
 static void add_rule(const struct draft *draft, const struct rules *rules, const char *id,
                      struct text *out)
 {
     const char *signal = crash_text(draft->crash, FACT_SIGNAL_NAME);
-    if (out->length == 0)
-        text_format(out, "format %d\n", RULE_FORMAT);
     text_format(out, "\nrule %s {\n    title      ", id);
     add_template(out,
                  arena_format(draft->arena, "Known: %s%s%s", signal ? signal : "a crash",
@@ -315,13 +346,17 @@ void draft_rule(struct rules *rules, const struct report *report, struct map *dr
         test_log(&draft, rules);
 
     if (draft.tests.length > 0) {
-        if (!recurs)
-            suggest_caller(&draft);
-        add_example_frames(&draft);
-        const char *id = unused_id(rules, draft.subject ? draft.subject : "", drafted, arena);
-        map_put_named(drafted, id, drafted, arena);
         map_put_named(drafted, arena_string(arena, report->verdict.bucket.id), drafted, arena);
-        add_rule(&draft, rules, id, out);
+        if (out->length == 0)
+            text_format(out, "format %d\n", RULE_FORMAT);
+        if (!point_to_earlier_draft(&draft, rules, out)) {
+            if (!recurs)
+                suggest_caller(&draft);
+            add_example_frames(&draft);
+            const char *id = unused_id(rules, draft.subject ? draft.subject : "", drafted, arena);
+            map_put_named(drafted, id, drafted, arena);
+            add_rule(&draft, rules, id, out);
+        }
     }
     text_free(&draft.tests);
     text_free(&draft.example);

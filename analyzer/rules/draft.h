@@ -7,7 +7,8 @@
 
 /* Appends the rule to a rule file, which it begins if `out` is empty. The output is ASCII.
  * `drafted` holds the buckets and IDs that are there already, and a bucket gets one rule. A crash
- * that shows nothing to test gets none. */
+ * that shows nothing to test gets none, and one that a user's rule tests in the same way gets a
+ * comment. */
 void draft_rule(struct rules *rules, const struct report *report, struct map *drafted,
                 struct arena *arena, struct text *out);
 

@@ -1,6 +1,7 @@
 /* Explains, test by test, why a rule did or did not fire. */
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "rules/culprit.h"
 #include "rules/deferred.h"
 #include "rules/evidence.h"
@@ -42,6 +43,15 @@ static void add_on_one_line(struct text *out, struct span source)
         if (breaks)
             i += strspn(source.start + i + 1, " \t");
     }
+}
+
+/* A name may hold a line break. */
+static const char *label_of(struct explainer at, const struct place *place)
+{
+    struct arena *arena = at.matcher->crash->arena;
+    SCOPED(text_free) struct text label = {0};
+    escape_terminal(&label, frame_label(place->frame, arena));
+    return text_copy(&label, arena);
 }
 
 static void add_reading(struct explainer at, const struct path *path, const struct frame *frame)
@@ -87,8 +97,7 @@ static void explain_place(struct explainer at, const struct test *test, const st
         return;
     }
     begin_line(at, truth_word(match_test(at.matcher, test, place->frame)));
-    text_format(at.out, "frame %" PRIu64 ", %s\n", place->number,
-                frame_label(place->frame, at.matcher->crash->arena));
+    text_format(at.out, "frame %" PRIu64 ", %s\n", place->number, label_of(at, place));
     if (in_detail)
         explain_test(deeper(at), test, place->frame);
 }
@@ -159,8 +168,7 @@ static void explain_stack(struct explainer at, const struct pattern *pattern)
         add_step(at.out, step);
         if (tried && passed) {
             const struct place *place = &alignment.view.places[alignment.found[i]];
-            text_format(at.out, "   (frame %" PRIu64 ", %s)", place->number,
-                        frame_label(place->frame, at.matcher->crash->arena));
+            text_format(at.out, "   (frame %" PRIu64 ", %s)", place->number, label_of(at, place));
         }
         text_add(at.out, step->test && !tried ? "   (not reached)\n" : "\n");
         if (tried && !passed)
