@@ -1,10 +1,8 @@
 #include "base/heap.h"
 
-#include <unistd.h>
-
 _Noreturn void heap_exhausted(void)
 {
-    _exit(HEAP_EXHAUSTED_STATUS);
+    quick_exit(HEAP_EXHAUSTED_STATUS);
 }
 
 static void *checked(void *memory)

@@ -10,6 +10,7 @@
 /* The status that the process then ends with, by which a worker's parent knows the cause. */
 enum { HEAP_EXHAUSTED_STATUS = 71 };
 
+/* Ends it by quick_exit(), so that a handler may first say why. */
 _Noreturn void heap_exhausted(void);
 void *heap_zeroed(size_t count, size_t size);
 void *heap_resize(void *memory, size_t count, size_t size);

@@ -18,7 +18,7 @@ struct staged_file {
     bool named;
 };
 
-static void open_staging(struct staged_file *file, const char *path)
+static void open_staging(struct staged_file *file, const char *path, mode_t mode)
 {
     char resolved[PATH_MAX];
     file->path = arena_string(file->arena, realpath(path, resolved) ? resolved : path);
@@ -26,19 +26,38 @@ static void open_staging(struct staged_file *file, const char *path)
     file->staging = arena_format(file->arena, "%s/.corewise-%d-%p", folder, getpid(), (void *)file);
     /* Giving a nameless file a name needs /proc, and not every file system has such files. */
     if (access("/proc/self/fd", F_OK) == 0)
-        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     if (file->fd < 0) {
-        file->fd = open(file->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        file->fd = open(file->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
         file->named = file->fd >= 0;
     }
 }
 
-struct staged_file *staged_file_open(const char *path)
+static struct staged_file *staged_file_new(void)
 {
     struct arena *arena = arena_open();
     struct staged_file *file = ARENA_NEW(arena, struct staged_file);
     *file = (struct staged_file){.arena = arena, .fd = -1};
+    return file;
+}
 
+struct staged_file *staged_file_create(const char *path, mode_t mode)
+{
+    struct staged_file *file = staged_file_new();
+    struct stat old;
+    if (lstat(path, &old) == 0)
+        errno = EEXIST;
+    else
+        open_staging(file, path, mode);
+    if (file->fd >= 0)
+        return file;
+    staged_file_close(file);
+    return NULL;
+}
+
+struct staged_file *staged_file_open(const char *path)
+{
+    struct staged_file *file = staged_file_new();
     struct stat old;
     bool exists = stat(path, &old) == 0;
     bool is_descriptor =
@@ -46,7 +65,7 @@ struct staged_file *staged_file_open(const char *path)
     if (exists && (!S_ISREG(old.st_mode) || is_descriptor))
         file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     else if (!exists || access(path, W_OK) == 0)
-        open_staging(file, path);
+        open_staging(file, path, 0666);
     if (file->fd < 0) {
         staged_file_close(file);
         return NULL;

@@ -2,12 +2,16 @@
 #ifndef COREWISE_BASE_STAGED_FILE_H
 #define COREWISE_BASE_STAGED_FILE_H
 
+#include <sys/types.h>
+
 #include "base/compiler.h"
 
 struct staged_file;
 
 /* A device or a pipe cannot be replaced, and is written directly. NULL with errno set. */
 struct staged_file *staged_file_open(const char *path);
+/* For a name that is free. It has that mode, less the umask, from the start. */
+struct staged_file *staged_file_create(const char *path, mode_t mode);
 int staged_file_descriptor(const struct staged_file *file);
 /* Puts it in place of whatever had the name. False with errno set. */
 bool staged_file_commit(struct staged_file *file);

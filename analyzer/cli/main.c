@@ -1,7 +1,10 @@
 /* Parses the command line and hands over to one command. */
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -18,6 +21,22 @@ static void survive_failed_writes(void)
     const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
     sigaction(SIGPIPE, &action, NULL);
     sigaction(SIGXFSZ, &action, NULL);
+}
+
+/* Otherwise the first file that we open would get what is meant for a closed stream. Each is opened
+ * the wrong way round, so that using it still fails. */
+static void hold_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+static void report_exhaustion(void)
+{
+    static const char message[] = "corewise: out of memory\n";
+    file_write_all(STDERR_FILENO, message, strlen(message));
+    _exit(STATUS_USAGE);
 }
 
 static int show_help(const struct request *request)
@@ -42,6 +61,8 @@ static const char *mistyped_command(const struct options *options)
 int main(int argc, char **argv)
 {
     survive_failed_writes();
+    hold_closed_streams();
+    at_quick_exit(report_exhaustion);
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct options options = {.arena = arena};
     struct request request;

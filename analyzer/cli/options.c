@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "cli/syntax.h"
+#include "core/core.h"
 
 enum { FIRST_FLAG = 256, OPERAND = 1, MOST_JOBS = 512 };
 
@@ -182,6 +184,25 @@ static bool is_same_file(const struct stat *file, const char *path)
            other.st_ino == file->st_ino;
 }
 
+/* An operand may be @LIST. */
+static bool is_among(const struct stat *file, struct string_list paths)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (is_same_file(file, path) || (*path == '@' && is_same_file(file, path + 1)))
+            return true;
+    }
+    return false;
+}
+
+/* It may be an input by way of a folder or a list, and is never an earlier report. */
+static bool is_core_or_binary(const char *path)
+{
+    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
+    uint8_t head[SOURCE_HEAD_SIZE];
+    return fd >= 0 && core_recognises((struct bytes){head, file_read_at(fd, 0, head, sizeof head)});
+}
+
 static bool check_output(const struct options *options, struct error *err)
 {
     struct stat output;
@@ -191,9 +212,11 @@ static bool check_output(const struct options *options, struct error *err)
     if (stat(options->output, &output) == 0 && S_ISREG(output.st_mode)) {
         clashes |= is_same_file(&output, options->db) ||
                    is_same_file(&output, options->analysis.log) ||
-                   is_same_file(&output, options->analysis.search.exe);
-        for (size_t i = 0; i < options->operands.count; i++)
-            clashes |= is_same_file(&output, options->operands.items[i]);
+                   is_same_file(&output, options->analysis.search.exe) ||
+                   is_among(&output, options->operands) || is_among(&output, options->rules.paths);
+        if (!clashes && is_core_or_binary(options->output))
+            return error_set(err, ERROR_USAGE, "-o %s would overwrite a core or a binary",
+                             options->output);
     }
     if (clashes)
         return error_set(err, ERROR_USAGE, "-o %s would overwrite an input", options->output);

@@ -1,13 +1,13 @@
 #include "pipeline/collect.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/staged_file.h"
 #include "model/json_writer.h"
 #include "modules/debug_info.h"
 #include "modules/manifest.h"
@@ -15,7 +15,8 @@
 
 #define CORE_NAME "core"
 #define LOG_NAME CORE_NAME ".log"
-#define UNFINISHED_CORE_NAME CORE_NAME ".unfinished"
+
+enum { COMPARED_AT_ONCE = 16 * 1024 };
 
 struct collection {
     struct process *process;
@@ -41,6 +42,27 @@ static bool make_folders_above(struct collection *collection, const char *path)
     return true;
 }
 
+/* As after an attempt that was killed. */
+static bool holds_already(const char *path, int from, const struct text *content)
+{
+    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
+    uint8_t found[COMPARED_AT_ONCE];
+    uint8_t wanted[COMPARED_AT_ONCE];
+    for (uint64_t at = 0; fd >= 0; at += sizeof found) {
+        struct bytes piece = {wanted, 0};
+        if (content)
+            piece = (struct bytes){(const uint8_t *)content->data + at,
+                                   smaller_of(content->length - at, sizeof found)};
+        else
+            piece.size = file_read_at(from, at, wanted, sizeof wanted);
+        if (!bytes_equal(piece, (struct bytes){found, file_read_at(fd, at, found, sizeof found)}))
+            return false;
+        if (piece.size < sizeof found)
+            return true;
+    }
+    return false;
+}
+
 /* Writes `content`, or else a copy of `from`. */
 static bool make_file(struct collection *collection, const char *name, mode_t mode, int from,
                       const struct text *content)
@@ -48,15 +70,16 @@ static bool make_file(struct collection *collection, const char *name, mode_t mo
     const char *path = path_join(collection->folder, name, collection->arena);
     if (!make_folders_above(collection, path))
         return false;
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd < 0)
+    if (holds_already(path, from, content))
+        return true;
+    SCOPED(staged_file_close) struct staged_file *file = staged_file_create(path, mode);
+    int fd = file ? staged_file_descriptor(file) : -1;
+    if (!file ||
+        !(content ? file_write_all(fd, content->data, content->length) : sparse_copy(from, fd)) ||
+        !staged_file_commit(file))
         return error_from_errno(collection->err, ERROR_OUTPUT, path);
     string_list_add(&collection->made, path, collection->arena);
-    if (!(content ? file_write_all(fd, content->data, content->length) : sparse_copy(from, fd))) {
-        file_close(&fd);
-        return error_from_errno(collection->err, ERROR_OUTPUT, path);
-    }
-    return close(fd) == 0 || error_from_errno(collection->err, ERROR_OUTPUT, path);
+    return true;
 }
 
 /* A name comes from the core, so it must be seen to stay inside the folder. */
@@ -165,21 +188,19 @@ static bool add_log(struct collection *collection)
     return log < 0 || make_file(collection, LOG_NAME, 0600, log, NULL);
 }
 
-/* The core gets its name last, so a folder that has one is complete. */
+/* The core comes last, so a folder that has one is complete. */
 static bool add_core(struct collection *collection)
 {
-    struct arena *arena = collection->arena;
-    const char *path = path_join(collection->folder, CORE_NAME, arena);
-    return make_file(collection, UNFINISHED_CORE_NAME, 0600,
-                     core_descriptor(collection->process->core), NULL) &&
-           (rename(path_join(collection->folder, UNFINISHED_CORE_NAME, arena), path) == 0 ||
-            error_from_errno(collection->err, ERROR_OUTPUT, path));
+    const struct core *core = collection->process->core;
+    int fd = core_descriptor(core);
+    if (!core_check_reads(core, collection->err))
+        return false;
+    return make_file(collection, CORE_NAME, 0600, fd, NULL);
 }
 
 static bool fill(struct collection *collection)
 {
-    static const char *const reserved[] = {CORE_NAME, LOG_NAME, UNFINISHED_CORE_NAME, MANIFEST_NAME,
-                                           ".build-id"};
+    static const char *const reserved[] = {CORE_NAME, LOG_NAME, MANIFEST_NAME, ".build-id"};
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
         map_put_named(&collection->sources, reserved[i], (void *)"", collection->arena);
     struct json_writer *json = &collection->json;

@@ -23,7 +23,9 @@ static bool work(void *data, struct text *result, struct error *err)
     SCOPED(process_close) struct process *process = process_open(core, finder, crash, err);
     bool is_plain_file = source.seekable && !string_equal(path, "-") &&
                          bytes_start_with(source_head(&source), ELFMAG, SELFMAG);
-    return process && inspection->work(inspection->data, process, is_plain_file, result, err);
+    bool done = process && inspection->work(inspection->data, process, is_plain_file, result, err);
+    /* That is the cause of any failure, too. */
+    return core_check_reads(core, err) && done;
 }
 
 bool inspect_core(const struct inspection *inspection, struct text *out, struct error *err)

@@ -58,10 +58,17 @@ static double now(void)
     return (double)clock_milliseconds() / 1000;
 }
 
+/* Runs before any handler of the parent's, and leaves it to the parent to say so. */
+static void end_exhausted_worker(void)
+{
+    _exit(HEAP_EXHAUSTED_STATUS);
+}
+
 static void limit_worker(pid_t parent)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
+    at_quick_exit(end_exhausted_worker);
     /* A core of ours would land among the user's, or overwrite the very one being read. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* This fails, rightly, where the limit is lower already. */

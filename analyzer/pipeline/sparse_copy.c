@@ -34,5 +34,7 @@ bool sparse_copy(int from, int to)
             return false;
         at = next_data(from, at + (off_t)wanted, size);
     }
-    return ftruncate(to, size) == 0;
+    /* What is cut off a file looks like a hole. */
+    errno = EIO;
+    return fstat(from, &status) == 0 && status.st_size >= size && ftruncate(to, size) == 0;
 }
