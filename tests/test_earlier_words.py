@@ -3,6 +3,7 @@ no frame has a name."""
 
 import pytest
 
+from frozen import frozen_core, frozen_folder
 from harness import crash_program, need, report, rules_of
 
 SURVIVOR = r"""
@@ -133,3 +134,13 @@ def test_terminate_in_a_handler_is_not_an_uncaught_exception(cpu, step):
         assert first["rule"] == "cxx.terminate"
     else:
         assert (first["rule"], first["confidence"]) == ("cxx.uncaught-exception", "high")
+
+
+@pytest.mark.parametrize("mode", ["handler", "deadlock"])
+def test_core_cut_short_does_not_blame_the_messenger_with_confidence(mode, tmp_path):
+    whole = frozen_core("aarch64", mode, "qemu" if mode == "handler" else "kernel").read_bytes()
+    for length in range(len(whole) // 2, len(whole), len(whole) // 24):
+        (tmp_path / "core").write_bytes(whole[:length])
+        analysis = report(tmp_path / "core", "--exe", frozen_folder("aarch64") / "crashes")
+        sure = [each["rule"] for each in analysis["diagnoses"] if each["confidence"] == "high"]
+        assert not {"libc.abort", "signal.sent"} & set(sure)

@@ -10,6 +10,9 @@ void provide_process(const struct subject *subject)
     struct crash *crash = subject->crash;
 
     crash_set_text(crash, FACT_INPUT_KIND, "core");
+    for (size_t i = 0; i < core->gap_count; i++)
+        if (string_equal(core->gaps[i].code, "core-truncated"))
+            crash_set_bool(crash, FACT_INPUT_TRUNCATED, true);
     crash_set_text(crash, FACT_PROCESS_ARCH, core->arch_name);
     crash_set_text(crash, FACT_PROCESS_NAME,
                    process->executable ? process->executable->name : core->name);

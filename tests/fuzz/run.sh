@@ -12,4 +12,12 @@ cd "$root/build-fuzz"
 [ -f Makefile ] || ../configure -q CC=clang \
     CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 make -s -j"$(nproc)" LDFLAGS=-fsanitize=fuzzer "tests/fuzz/$1"
+
+# The target `altered` changes real cores. Put folders of your own beside these to widen it.
+export COREWISE_FUZZ_CORES="$PWD/cores"
+for archive in "$root"/corpus/frozen/*.tar.xz; do
+    folder=cores/$(basename "$archive" .tar.xz)
+    mkdir -p "$folder"
+    tar -xf "$archive" -C "$folder"
+done
 exec "tests/fuzz/$1" -max_total_time="$2" -print_final_stats=1 "found/$1" "$root/tests/fuzz/inputs/$1"
