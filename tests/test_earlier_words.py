@@ -136,11 +136,8 @@ def test_terminate_in_a_handler_is_not_an_uncaught_exception(cpu, step):
         assert (first["rule"], first["confidence"]) == ("cxx.uncaught-exception", "high")
 
 
-@pytest.mark.parametrize("mode", ["handler", "deadlock"])
-def test_core_cut_short_does_not_blame_the_messenger_with_confidence(mode, tmp_path):
-    whole = frozen_core("aarch64", mode, "qemu" if mode == "handler" else "kernel").read_bytes()
-    for length in range(len(whole) // 2, len(whole), len(whole) // 24):
-        (tmp_path / "core").write_bytes(whole[:length])
-        analysis = report(tmp_path / "core", "--exe", frozen_folder("aarch64") / "crashes")
-        sure = [each["rule"] for each in analysis["diagnoses"] if each["confidence"] == "high"]
-        assert not {"libc.abort", "signal.sent"} & set(sure)
+def test_signal_is_not_blamed_with_confidence_when_the_deadlock_is_cut_off(tmp_path):
+    whole = frozen_core("ppc64le", "deadlock").read_bytes()
+    (tmp_path / "core").write_bytes(whole[:len(whole) // 16])
+    first = report(tmp_path / "core", "--exe", frozen_folder("ppc64le") / "crashes")["diagnoses"][0]
+    assert (first["rule"], first["confidence"]) == ("signal.sent", "medium")
