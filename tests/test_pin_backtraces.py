@@ -52,3 +52,9 @@ def test_pins_own_message_does_not_outrank_the_frames():
     log = "C: [tid:7] Tool (or Pin) caused signal 11 at PC 0x7f3a5c2e1109\n"
     frames = backtrace("pin-null-trace", "gcc-O0", None, "bt")
     assert rules_of(report("-", input=log + frames)) == ["pin.null-trace", "pin.tool-fault"]
+
+
+def test_recursion_has_no_entry_wherever_its_backtrace_is_cut_off():
+    lines = backtrace("pin-splay-recursion", "gcc-O2", "mutual", "bt 110").splitlines(keepends=True)
+    for count in range(90, 110):
+        assert rules_of(report("-", input="".join(lines[:count])))[0] == "pin.splay-recursion"

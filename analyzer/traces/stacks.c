@@ -59,6 +59,16 @@ static void fold(const struct printed_thread *printed, struct thread *thread, st
         thread->fault_frame = 0;
 }
 
+/* A text that is cut off may end in a function that was inlined into the recursion all along. */
+static bool recurs_before(const struct printed_thread *thread, size_t index)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < index; i++)
+        count +=
+            string_equal(thread->frames[i]->frame.function, thread->frames[index]->frame.function);
+    return count >= RECURRENCES;
+}
+
 static void set_recursion(const struct printed_thread *thread, size_t fault, struct crash *crash)
 {
     struct arena *arena = crash->arena;
@@ -94,7 +104,8 @@ static void set_recursion(const struct printed_thread *thread, size_t fault, str
         outermost = i;
     }
     crash_set_number(crash, FACT_RECURSION_DEPTH, depth);
-    if (outermost + 1 < thread->frame_count && follows(thread, outermost + 1))
+    if (outermost + 1 < thread->frame_count && follows(thread, outermost + 1) &&
+        !recurs_before(thread, outermost + 1))
         crash_set_text(crash, FACT_RECURSION_ENTRY, thread->frames[outermost + 1]->frame.function);
     if (depth >= SURELY_RECURSIVE && thread->frames[fault]->variables_unreadable)
         crash_set_bool(crash, FACT_STACK_EXHAUSTED, true);
