@@ -54,7 +54,8 @@ def test_pins_own_message_does_not_outrank_the_frames():
     assert rules_of(report("-", input=log + frames)) == ["pin.null-trace", "pin.tool-fault"]
 
 
-def test_recursion_has_no_entry_wherever_its_backtrace_is_cut_off():
-    lines = backtrace("pin-splay-recursion", "gcc-O2", "mutual", "bt 110").splitlines(keepends=True)
-    for count in range(90, 110):
-        assert rules_of(report("-", input="".join(lines[:count])))[0] == "pin.splay-recursion"
+def test_inlined_part_of_a_recursion_that_is_cut_off_is_not_its_entry():
+    walk, inlined = "VisitAllNodesOfSplayTree (fp=0x10) at a.cpp:7", "Serialize (fp=0x10) at a.cpp:9"
+    frames = [f"0x0000555555555100 in {inlined}", walk] * 12 + [f"0x0000555555555100 in {inlined}"]
+    text = SIGNAL_LINE + "".join(f"#{number}  {frame}\n" for number, frame in enumerate(frames))
+    assert rules_of(report("-", input=text))[:1] == ["pin.splay-recursion"]
