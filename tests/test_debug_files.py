@@ -63,6 +63,7 @@ GCC_WAYS = {
     "dwz-5": BUILD + DWZ.format("--dwarf-5"),
     "dwz-detached": BUILD + DWZ.format("") + LINK + "; objcopy --compress-debug-sections app.debug",
     "split-zlib": SPLIT.format("-gz"),
+    "split-types": SPLIT.format("-fdebug-types-section"),
 }
 CLANG_WAYS = {
     "package-5": SPLIT.format("-gdwarf-5") + PACK.format("llvm-dwp"),

@@ -2,19 +2,25 @@
 
 #include <elf.h>
 
-/* From each processor supplement to the System V ABI. ppc64 calls through stubs in .text. */
+struct plt_shape {
+    unsigned header_size, stub_size;
+};
+
+/* From each processor supplement to the System V ABI. ppc64 calls through stubs in .text. The
+ * second shape is mold's on x86 and lld's on ARM; on AArch64 it has room for BTI and PAC. */
 static const struct linkage {
     uint16_t elf_machine;
-    unsigned plt_header_size, plt_stub_size;
-    uint32_t absolute_32, absolute_64; /* relocation types; 0 for none */
+    struct plt_shape shapes[2];
+    unsigned tls_trampoline_size;                      /* which GNU ld may put after the stubs */
+    uint32_t absolute_32, absolute_64, tls_descriptor; /* relocation types; 0 for none */
 } linkages[] = {
-    {EM_X86_64, 16, 16, R_X86_64_32, R_X86_64_64},
-    {EM_386, 16, 16, R_386_32, 0},
-    {EM_AARCH64, 32, 16, R_AARCH64_ABS32, R_AARCH64_ABS64},
-    {EM_ARM, 20, 12, R_ARM_ABS32, 0},
-    {EM_RISCV, 32, 16, R_RISCV_32, R_RISCV_64},
-    {EM_PPC64, 0, 0, R_PPC64_ADDR32, R_PPC64_ADDR64},
-    {EM_S390, 32, 32, R_390_32, R_390_64},
+    {EM_X86_64, {{16, 16}, {32, 16}}, 16, R_X86_64_32, R_X86_64_64, R_X86_64_TLSDESC},
+    {EM_386, {{16, 16}}, 0, R_386_32, 0, R_386_TLS_DESC},
+    {EM_AARCH64, {{32, 16}, {32, 24}}, 32, R_AARCH64_ABS32, R_AARCH64_ABS64, R_AARCH64_TLSDESC},
+    {EM_ARM, {{20, 12}, {32, 16}}, 0, R_ARM_ABS32, 0, R_ARM_TLS_DESC},
+    {EM_RISCV, {{32, 16}}, 0, R_RISCV_32, R_RISCV_64, 0},
+    {EM_PPC64, {{0, 0}}, 0, R_PPC64_ADDR32, R_PPC64_ADDR64, 0},
+    {EM_S390, {{32, 32}}, 0, R_390_32, R_390_64, 0},
 };
 
 static const struct linkage *linkage_of(uint16_t elf_machine)
@@ -26,17 +32,42 @@ static const struct linkage *linkage_of(uint16_t elf_machine)
     return NULL;
 }
 
-struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code)
+/* Stubs are known to follow the order of their slots only if just one shape gives that size. */
+static struct plt_layout main_layout(const struct linkage *linkage, uint64_t size,
+                                     const struct plt_slots *slots)
+{
+    const struct plt_shape *chosen = &linkage->shapes[0];
+    size_t fitting = 0;
+    for (size_t i = 0; i < COUNT_OF(linkage->shapes); i++) {
+        const struct plt_shape *shape = &linkage->shapes[i];
+        uint64_t rest = size - (shape->header_size + slots->count * shape->stub_size);
+        if (rest == 0 || (slots->has_tls_descriptors && rest == linkage->tls_trampoline_size)) {
+            chosen = fitting ? chosen : shape;
+            fitting++;
+        }
+    }
+    return (struct plt_layout){chosen->header_size, chosen->stub_size, fitting == 1};
+}
+
+struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code,
+                                const struct plt_slots *slots)
 {
     const struct linkage *linkage = linkage_of(arch->elf_machine);
     if (linkage && strcmp(section, ".plt") == 0)
-        return (struct plt_layout){linkage->plt_header_size, linkage->plt_stub_size, true};
+        return main_layout(linkage, code.size, slots);
     /* The other two are x86's. A stub that begins with endbr is twice as long. */
     if (strcmp(section, ".plt.sec") == 0)
-        return (struct plt_layout){.stub_size = 16, .in_slot_order = true};
+        return (struct plt_layout){.stub_size = 16,
+                                   .in_slot_order = code.size == 16 * slots->count};
     if (strcmp(section, ".plt.got") == 0)
         return (struct plt_layout){.stub_size = bytes_start_with(code, "\xf3\x0f\x1e", 3) ? 16 : 8};
     return (struct plt_layout){0};
+}
+
+bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type)
+{
+    const struct linkage *linkage = linkage_of(elf_machine);
+    return linkage && type != 0 && type == linkage->tls_descriptor;
 }
 
 size_t relocation_width(uint16_t elf_machine, uint64_t type)

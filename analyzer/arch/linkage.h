@@ -10,8 +10,17 @@ struct plt_layout {
     bool in_slot_order; /* stub N jumps through the Nth lazily bound slot */
 };
 
+/* What the lazily bound relocations say. TLS descriptors are among them, but have no stubs. */
+struct plt_slots {
+    uint64_t count, lowest;
+    bool has_tls_descriptors;
+};
+
 /* For a section called .plt, .plt.sec or .plt.got. */
-struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code);
+struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code,
+                                const struct plt_slots *slots);
+
+bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type);
 
 /* The bytes that a relocation of this type fills with a symbol's address; 0 for any other type. */
 size_t relocation_width(uint16_t elf_machine, uint64_t type);

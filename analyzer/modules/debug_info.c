@@ -101,7 +101,7 @@ static void wrap_sections(struct dwarf_file *file, struct image *image)
         while ((i == DEBUG_STR || i == DEBUG_LINE_STR) && bytes.size > 0 &&
                bytes.data[bytes.size - 1])
             bytes.size--;
-        wrapped[i] = (struct wrapped_section){section_names[i], bytes};
+        wrapped[i] = (struct wrapped_section){.name = section_names[i], .bytes = bytes};
     }
     debug_wrapper_open(&file->wrapper, image, wrapped, COUNT_OF(wrapped));
 }

@@ -1,7 +1,10 @@
 /* Packages: DWARF 5, section 7.3.5, and the GNU version 2 that came before it. */
 #include "modules/debug_package.h"
 
+#include <elf.h>
+
 #include "base/cursor.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "modules/debug_section.h"
 #include "modules/debug_wrapper.h"
@@ -130,6 +133,18 @@ static void gather_strings(const struct split_identity *unit, bool big_endian,
     sections[STR].bytes = (struct bytes){(const uint8_t *)strings->data, strings->length};
 }
 
+/* gcc gives each type unit a section of its own, and libdw reads only the first of one name. */
+static void join_units(struct image *holder, struct wrapped_section *info, struct text *units)
+{
+    size_t count;
+    const struct section *sections = image_sections(holder, &count);
+    for (size_t i = 0; i < count && units->length <= image_bytes(holder).size; i++)
+        if (string_equal(sections[i].name, info->name) && !(sections[i].flags & SHF_COMPRESSED))
+            text_add_bytes(units, sections[i].bytes.data, sections[i].bytes.size);
+    if (units->length > info->bytes.size)
+        info->bytes = (struct bytes){(const uint8_t *)units->data, units->length};
+}
+
 static uint64_t row_of(struct image *holder, uint64_t unit_id, struct index *index)
 {
     struct bytes bytes = debug_section_whole(&package_of(holder)->sections[INDEX]);
@@ -154,11 +169,15 @@ int debug_package_extract(struct image *holder, const struct split_identity *uni
     for (enum part part = 0; part < INDEX; part++) {
         struct bytes whole = debug_section_whole(&package->sections[part]);
         sections[part] = (struct wrapped_section){
-            parts[part].name, row && part != STR ? share_of(&index, row, part, whole) : whole};
+            .name = parts[part].name,
+            .bytes = row && part != STR ? share_of(&index, row, part, whole) : whole};
     }
     SCOPED(text_free) struct text offsets = {0};
     SCOPED(text_free) struct text strings = {0};
-    if (row)
+    SCOPED(text_free) struct text units = {0};
+    if (!row)
+        join_units(holder, &sections[INFO], &units);
+    else
         gather_strings(unit, image_big_endian(holder), sections, &offsets, &strings);
     /* Files in memory escape a worker's limit, and a damaged index can give every unit the whole.
      */

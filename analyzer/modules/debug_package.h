@@ -1,5 +1,5 @@
 /* Takes one split unit out of a file that libdw 0.188 cannot read it from: a .dwp package, a .dwo
- * file with zstd sections, or an object that kept its .dwo sections. */
+ * file with zstd sections or type units, or an object that kept its .dwo sections. */
 #ifndef COREWISE_MODULES_DEBUG_PACKAGE_H
 #define COREWISE_MODULES_DEBUG_PACKAGE_H
 

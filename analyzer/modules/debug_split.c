@@ -104,8 +104,10 @@ static bool is_plain_split_file(struct image *image)
     static const char *const marks[] = {".gnu_debugaltlink", ".debug_sup", ".debug_cu_index",
                                         ".debug_addr"};
     size_t count;
+    size_t info_count = 0;
     const struct section *sections = image_sections(image, &count);
     for (size_t i = 0; i < count; i++) {
+        info_count += string_equal(sections[i].name, ".debug_info.dwo");
         struct cursor packing = cursor_over(sections[i].bytes, image_big_endian(image));
         if (sections[i].flags & SHF_COMPRESSED && cursor_uint(&packing, 4) != ELFCOMPRESS_ZLIB)
             return false;
@@ -113,7 +115,7 @@ static bool is_plain_split_file(struct image *image)
             if (string_starts_with(sections[i].name, marks[mark]))
                 return false;
     }
-    return true;
+    return info_count <= 1;
 }
 
 /* libdw takes the file only if it holds a unit with the skeleton's ID. */
@@ -133,9 +135,9 @@ static bool join(void *data, struct image *candidate)
     struct wrapped_section sections[] = {
         {.name = ".debug_info"},
         {.name = ".debug_abbrev"},
-        {".debug_addr", main_section(skeleton, DEBUG_ADDR)},
-        {".debug_ranges", main_section(skeleton, DEBUG_RANGES)},
-        {".debug_rnglists", main_section(skeleton, DEBUG_RNGLISTS)},
+        {.name = ".debug_addr", .bytes = main_section(skeleton, DEBUG_ADDR)},
+        {.name = ".debug_ranges", .bytes = main_section(skeleton, DEBUG_RANGES)},
+        {.name = ".debug_rnglists", .bytes = main_section(skeleton, DEBUG_RNGLISTS)},
     };
     write_skeleton(skeleton, real ? real : path, &sections[0].bytes, &sections[1].bytes);
     debug_wrapper_open(skeleton->wrapper, candidate, sections, COUNT_OF(sections));

@@ -61,12 +61,13 @@ static void put_file_header(struct writer *writer, uint16_t machine, size_t sect
     put(writer, 2, NAMES_SECTION);
 }
 
-static void put_section_header(struct writer *writer, size_t name_at, uint32_t type, size_t offset,
-                               size_t size)
+static void put_section_header(struct writer *writer, size_t name_at, uint32_t type,
+                               uint64_t address, size_t offset, size_t size)
 {
     put(writer, 4, name_at);
     put(writer, 4, type);
-    writer->at += 2 * writer->word_size; /* sh_flags, sh_addr */
+    writer->at += writer->word_size; /* sh_flags */
+    put(writer, writer->word_size, address);
     put(writer, writer->word_size, offset);
     put(writer, writer->word_size, size);
     writer->at += 8 + 2 * writer->word_size; /* sh_link, sh_info, sh_addralign, sh_entsize */
@@ -87,15 +88,15 @@ static uint8_t *write_headers(const struct image *like, const struct wrapped_sec
     uint8_t *headers = writer.at = heap_zeroed(*size, 1);
 
     put_file_header(&writer, image_machine(like), FIRST_WRAPPED + count);
-    put_section_header(&writer, 0, SHT_NULL, 0, 0);
-    put_section_header(&writer, 0, SHT_STRTAB, names_at, names_size);
+    put_section_header(&writer, 0, SHT_NULL, 0, 0, 0);
+    put_section_header(&writer, 0, SHT_STRTAB, 0, names_at, names_size);
     size_t name_at = 1;
     size_t offset = *size;
     for (size_t i = 0; i < count; i++) {
         size_t name_size = strlen(sections[i].name) + 1;
         memcpy(headers + names_at + name_at, sections[i].name, name_size);
         put_section_header(&writer, sections[i].bytes.size > 0 ? name_at : 0, SHT_PROGBITS,
-                           sections_follow ? offset : names_at,
+                           sections[i].address, sections_follow ? offset : names_at,
                            sections_follow ? sections[i].bytes.size : 1);
         offset += sections[i].bytes.size;
         name_at += name_size;

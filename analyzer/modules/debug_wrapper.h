@@ -12,6 +12,7 @@
 struct wrapped_section {
     const char *name;
     struct bytes bytes; /* borrowed; an empty one is left out */
+    uint64_t address;   /* of one that is loaded */
 };
 
 struct debug_wrapper {

@@ -46,6 +46,24 @@ static uint64_t symbol_for_slot(struct relocations relocations, uint64_t wanted)
     return STN_UNDEF;
 }
 
+static struct plt_slots survey_slots(const struct arch *arch, struct relocations lazy)
+{
+    struct plt_slots slots = {.lowest = UINT64_MAX};
+    for (size_t i = 0; i < lazy.count; i++) {
+        cursor_seek(&lazy.entries, i * lazy.entry_size);
+        uint64_t slot = cursor_uint(&lazy.entries, lazy.word_size);
+        uint64_t info = cursor_uint(&lazy.entries, lazy.word_size);
+        if (relocation_is_tls_descriptor(
+                arch->elf_machine, lazy.word_size == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info))) {
+            slots.has_tls_descriptors = true;
+        } else {
+            slots.count++;
+            slots.lowest = smaller_of(slots.lowest, slot);
+        }
+    }
+    return slots;
+}
+
 /* The slot of the global offset table that the stub jumps through, where its code says. */
 static bool find_slot(struct module *module, const struct symbol *stub, uint64_t *slot)
 {
@@ -69,7 +87,10 @@ static uint64_t locate_stub(struct module *module, const struct section *section
                             struct symbol *stub)
 {
     struct image *image = module_image(module);
-    struct plt_layout layout = plt_layout_of(module->process->arch, section->name, section->bytes);
+    const struct arch *arch = module->process->arch;
+    struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
+    struct plt_slots slots = survey_slots(arch, lazy);
+    struct plt_layout layout = plt_layout_of(arch, section->name, section->bytes, &slots);
     if (layout.stub_size == 0 || address - section->address < layout.header_size)
         return STN_UNDEF;
     uint64_t index = (address - section->address - layout.header_size) / layout.stub_size;
@@ -78,7 +99,6 @@ static uint64_t locate_stub(struct module *module, const struct section *section
         .size = layout.stub_size,
         .is_function = true,
     };
-    struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
     uint64_t slot;
     if (find_slot(module, stub, &slot)) {
         stub->plt_slot = slot + module->bias;
@@ -86,27 +106,28 @@ static uint64_t locate_stub(struct module *module, const struct section *section
         return number ? number
                       : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
     }
-    /* Otherwise stubs follow the order of their slots, which holds only if the counts agree. */
-    if (!layout.in_slot_order || section->size != layout.header_size + lazy.count * stub->size)
+    if (!layout.in_slot_order || index >= slots.count)
         return STN_UNDEF;
-    read_relocation(&lazy, 0, &slot);
-    uint64_t lowest = slot;
-    for (size_t i = 1; i < lazy.count; i++) {
-        read_relocation(&lazy, i, &slot);
-        lowest = smaller_of(lowest, slot);
-    }
-    slot = lowest + index * lazy.word_size;
+    slot = slots.lowest + index * lazy.word_size;
     stub->plt_slot = slot + module->bias;
     return symbol_for_slot(lazy, slot);
+}
+
+const struct section *plt_section_at(struct image *image, uint64_t address)
+{
+    const struct section *section = image_section_at(image, address);
+    bool holds_stubs =
+        section && section->flags & SHF_EXECINSTR &&
+        (string_starts_with(section->name, ".plt") || string_equal(section->name, ".iplt"));
+    return holds_stubs ? section : NULL;
 }
 
 bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
                  struct symbol *symbol)
 {
     struct image *image = module_image(module);
-    const struct section *section = image_section_at(image, address);
-    if (!section || !(section->flags & SHF_EXECINSTR) || !module->process->arch ||
-        !string_starts_with(section->name, ".plt"))
+    const struct section *section = plt_section_at(image, address);
+    if (!section || !module->process->arch)
         return false;
     struct symbol stub;
     uint64_t number = locate_stub(module, section, address, &stub);

@@ -9,4 +9,7 @@
 bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
                  struct symbol *symbol);
 
+/* The section of stubs that holds one of the file's own addresses, or NULL. */
+const struct section *plt_section_at(struct image *image, uint64_t address);
+
 #endif

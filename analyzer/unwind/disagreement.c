@@ -25,6 +25,8 @@ static const char *difficulty(struct process *process, const struct physical_fra
     uint64_t address = physical_frame_address(last), fde;
     if (memory_is_code(process, address) == TRUTH_FALSE)
         return "whose PC is not in code";
+    if (last->has_cfi == TRUTH_UNKNOWN && last->module && module_file(last->module))
+        return "a stub that has no unwind tables";
     if (last->has_cfi == TRUTH_UNKNOWN)
         return "whose binary is missing";
     if (last->has_cfi == TRUTH_FALSE)

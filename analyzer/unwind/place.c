@@ -1,7 +1,9 @@
 #include "unwind/place.h"
 
 #include "modules/debug_info.h"
+#include "modules/debug_wrapper.h"
 #include "modules/memory.h"
+#include "modules/symtab_plt.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
@@ -9,15 +11,31 @@
 
 struct image_sites {
     Dwarf_CFI *eh_frame;
+    struct debug_wrapper reordered;
     bool is_go;
     struct map by_pc[2]; /* as in struct unwind_places */
 };
 
 static void release_sites(void *work)
 {
-    const struct image_sites *sites = work;
+    struct image_sites *sites = work;
     if (sites->eh_frame)
         dwarf_cfi_end(sites->eh_frame);
+    debug_wrapper_close(&sites->reordered);
+}
+
+/* libdw 0.188 misses an index that follows its table, as gold's and mold's do, and then reads every
+ * entry up to the one that it wants. */
+static Elf *tables_of(struct image *image, struct debug_wrapper *reordered)
+{
+    const struct section *index = image_section(image, ".eh_frame_hdr");
+    const struct section *table = image_section(image, ".eh_frame");
+    if (!index || !table || index < table)
+        return image_elf(image);
+    const struct wrapped_section sections[] = {{index->name, index->bytes, index->address},
+                                               {table->name, table->bytes, table->address}};
+    debug_wrapper_open(reordered, image, sections, COUNT_OF(sections));
+    return reordered->elf;
 }
 
 static struct image_sites *sites_of(struct image *image)
@@ -26,7 +44,7 @@ static struct image_sites *sites_of(struct image *image)
     if (sites)
         return sites;
     sites = ARENA_NEW(image_arena(image), struct image_sites);
-    Elf *elf = image_elf(image);
+    Elf *elf = tables_of(image, &sites->reordered);
     sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
     sites->is_go = image_section(image, ".go.buildinfo") || image_section(image, ".gopclntab");
     image_keep(image, SLOT_UNWIND_ROWS, sites, release_sites);
@@ -94,6 +112,12 @@ bool place_lacks_binary(const struct place *place)
     return status == MODULE_MISSING || status == MODULE_MISMATCH;
 }
 
+/* Few linkers describe their own stubs, and nothing is amiss when they do not. */
+static bool is_in_plt(const struct place *place, struct image *image)
+{
+    return image && plt_section_at(image, place->address - place->bias);
+}
+
 static struct place *new_place(struct process *process, uint64_t pc, bool interrupted)
 {
     struct place *place = ARENA_NEW(process->arena, struct place);
@@ -114,7 +138,8 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
         described && !interrupted ? TRUTH_TRUE : memory_is_code(process, place->address);
     if (described)
         place->has_cfi = TRUTH_TRUE;
-    else if (place->is_code != TRUTH_FALSE && !place_lacks_binary(place))
+    else if (place->is_code != TRUTH_FALSE && !place_lacks_binary(place) &&
+             !is_in_plt(place, image))
         place->has_cfi = image || place->is_code == TRUTH_TRUE ? TRUTH_FALSE : TRUTH_UNKNOWN;
     return place;
 }
