@@ -182,11 +182,13 @@ static const char *qualified_name(Dwarf_Die *function, const char *name, int dep
 
 static bool is_c(Dwarf_Die *function)
 {
+    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e }; /* which only a recent dwarf.h has */
     Dwarf_Die declaration = entry_origin(function);
     Dwarf_Die root;
     int language = dwarf_diecu(&declaration, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == DW_LANG_Go;
+           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
+           language == DW_LANG_Go;
 }
 
 static const char *function_name(Dwarf_Die *function, int depth, struct arena *arena)

@@ -301,15 +301,16 @@ bool libunwind_walk(struct process *process, const struct core_thread *thread, s
     if (!session->usable)
         return false;
     const struct registers *registers = map_get(&session->registers, (uint64_t)thread->tid);
-    unw_accessors_t accessors = {.find_proc_info = find_procedure,
-                                 .put_unwind_info = put_procedure,
-                                 .get_dyn_info_list_addr = find_dynamic_list,
-                                 .access_mem = access_memory,
-                                 .access_reg = access_register};
+    /* The structure grew from 1.6 to 1.8 under one soname, and the library copies its own size. */
+    unw_accessors_t accessors[2] = {{.find_proc_info = find_procedure,
+                                     .put_unwind_info = put_procedure,
+                                     .get_dyn_info_list_addr = find_dynamic_list,
+                                     .access_mem = access_memory,
+                                     .access_reg = access_register}};
     struct run run = {.process = process,
                       .api = &session->api,
                       .registers = registers ? registers : &thread->registers,
-                      .space = session->api.create_addr_space(&accessors, 0)};
+                      .space = session->api.create_addr_space(accessors, 0)};
     if (!run.space)
         return unavailable(process, "it could not make an address space");
     session->api.set_caching_policy(run.space, UNW_CACHE_GLOBAL);
