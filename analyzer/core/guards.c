@@ -5,7 +5,7 @@
 
 enum { SIGNAL_SEGV = 11, CODE_NOT_MAPPED = 1 };
 /* glibc's struct pthread, of some 2.3 KiB, lies on one side or the other of the thread pointer. */
-enum { DESCRIPTOR_REACH = 2560, STACK_FIELDS = 4 };
+enum { DESCRIPTOR_REACH = 2560, STACK_FIELDS = 4, BLANK_STEP = 512 };
 
 struct stack_block {
     uint64_t start, guard_end, end;
@@ -114,14 +114,39 @@ static void restore_thread_guards(struct core *core)
     mappings_overlay(core, parts);
 }
 
-static bool is_blank(const struct core *core, uint64_t page)
+static bool is_blank(const struct core *core, uint64_t start, uint64_t size)
 {
-    static const uint8_t zeros[512];
+    static const uint8_t zeros[BLANK_STEP];
     uint8_t raw[sizeof zeros];
-    for (uint64_t at = 0; at < core->page_size; at += sizeof raw)
-        if (memcmp(raw, zeros, core_read(core, page + at, raw, sizeof raw)) != 0)
+    for (uint64_t at = 0; at < size; at += sizeof raw)
+        if (memcmp(raw, zeros, core_read(core, start + at, raw, sizeof raw)) != 0)
             return false;
     return true;
+}
+
+/* An older gdb gives up on a mapping at the first guard region, and leaves zeros for the rest. A
+ * live thread always has pointers beside its thread pointer. */
+static void forget_unread_stacks(struct core *core)
+{
+    size_t lost = 0;
+    for (size_t i = 0; i < core->thread_count; i++) {
+        const struct core_thread *thread = &core->threads[i];
+        uint64_t pointer = thread->thread_pointer - core->arch->thread_pointer_bias;
+        uint64_t sp = thread->registers.value[core->arch->sp_register];
+        const struct mapping *home = core_mapping_at(core, pointer);
+        if (!is_private_data(home) || home != core_mapping_at(core, sp) || home->dumped == 0 ||
+            !is_blank(core, pointer - BLANK_STEP / 2, BLANK_STEP) ||
+            !is_blank(core, sp, BLANK_STEP))
+            continue;
+        uint64_t unread = larger_of(home->start, sp & ~(core->page_size - 1));
+        core->mappings[home - core->mappings].dumped =
+            smaller_of(home->dumped, unread - home->start);
+        lost++;
+    }
+    if (lost)
+        core_add_gap(core, "core-damaged",
+                     "the debugger that wrote the core left threads' stacks blank, as it could not "
+                     "read past their guard regions; use a newer gdb, or a core from the kernel");
 }
 
 /* The kernel says "not mapped" of a guard region. It says the same of memory that another thread
@@ -132,7 +157,8 @@ static void restore_struck_guard(struct core *core)
     uint64_t page = core_data_address(core, signal->address) & ~(core->page_size - 1);
     const struct mapping *mapping = core_mapping_at(core, page);
     if (signal->number != SIGNAL_SEGV || !signal->has_address || signal->code != CODE_NOT_MAPPED ||
-        !is_private_data(mapping) || mapping->end - page < core->page_size || !is_blank(core, page))
+        !is_private_data(mapping) || mapping->end - page < core->page_size ||
+        !is_blank(core, page, core->page_size))
         return;
     struct mapping_list parts = {0};
     add_part(core, &parts, page, page + core->page_size, 0);
@@ -143,6 +169,8 @@ void guards_restore(struct core *core)
 {
     if (!core->arch)
         return;
+    if (core->writer == WRITER_DEBUGGER)
+        forget_unread_stacks(core);
     restore_thread_guards(core);
     restore_struck_guard(core);
 }

@@ -21,6 +21,16 @@ static bool is_runtime(const struct symbol_options *options, const struct module
     return options->is_runtime && options->is_runtime(options->data, module->name);
 }
 
+/* Where nothing reliable lists the files, code outside every known module may be a module's all the
+ * same. Generated code was written to, so the kernel dumps it; qemu-user dumps a file's too. */
+static bool is_surely_anonymous(const struct core *core, const struct mapping *mapping)
+{
+    if (!mapping || mapping->permits & PERMIT_WRITE ||
+        (core->has_file_note && core->gap_count == 0))
+        return true;
+    return core->writer != WRITER_QEMU && mapping->dumped == mapping->end - mapping->start;
+}
+
 static struct frame located_frame(struct process *process, struct module *module, uint64_t address)
 {
     struct region region = memory_region(process, address);
@@ -39,7 +49,8 @@ static struct frame located_frame(struct process *process, struct module *module
     if (!region.kind || (is_file && memory_is_code(process, address) != TRUTH_FALSE))
         frame.generated = TRUTH_UNKNOWN;
     else if (memory_is_code(process, address) == TRUTH_TRUE)
-        frame.generated = TRUTH_TRUE;
+        frame.generated =
+            is_surely_anonymous(process->core, region.mapping) ? TRUTH_TRUE : TRUTH_UNKNOWN;
     return frame;
 }
 

@@ -1,9 +1,15 @@
 #include "unwind/walk.h"
 
+#include "arch/trap.h"
+#include "modules/function_range.h"
+#include "modules/memory.h"
+#include "unwind/delivery.h"
 #include "unwind/fallback.h"
 #include "unwind/first_signal.h"
 #include "unwind/fold.h"
 #include "unwind/sprint.h"
+
+enum { X86_BREAKPOINT = 0xcc };
 
 struct walk {
     struct process *process;
@@ -76,6 +82,22 @@ static void cross_signal_frame(struct walk *walk, const struct step *step)
         walk->stack->fault_frame = (size_t)walk->fault_depth;
 }
 
+/* x86 stops after a breakpoint, which is outside its function when nothing follows it there. The
+ * PC is then as good as a return address. */
+static void step_back_from_breakpoint(struct walk *walk, struct step *step)
+{
+    struct process *process = walk->process;
+    uint64_t pc = step->caller->registers.pc, byte, start, end;
+    if (walk->stack->signal.info.number != LINUX_SIGTRAP || !trap_marks_faults(process->arch) ||
+        !memory_uint(process, pc - 1, 1, &byte) || byte != X86_BREAKPOINT)
+        return;
+    struct place *before = place_at(process, pc, false);
+    if (before->module && function_range_at(before->module, pc - 1, &start, &end) && end == pc) {
+        step->caller->interrupted = false;
+        step->caller_place = before;
+    }
+}
+
 static void skip_ahead(struct walk *walk, struct step *step)
 {
     struct fold *fold = &walk->fold;
@@ -108,6 +130,7 @@ static enum stop climb(struct walk *walk)
     *step.caller = (struct physical_frame){
         .registers = walk->stack->thread->registers, .trust = TRUST_CONTEXT, .interrupted = true};
     step.caller_place = place_at(walk->process, step.caller->registers.pc, true);
+    step_back_from_breakpoint(walk, &step);
     if (engine)
         engine->start(engine->data);
 
@@ -127,8 +150,10 @@ static enum stop climb(struct walk *walk)
         if (walk->irregular_steps > LIMIT_IRREGULAR_STEPS)
             return stop_at_limit(walk, "LIMIT_IRREGULAR_STEPS");
         step.caller->guessed = step.frame->guessed || step.caller->trust == TRUST_SCAN;
-        if (step.frame->signal_frame)
+        if (step.frame->signal_frame) {
             cross_signal_frame(walk, &step);
+            step_back_from_breakpoint(walk, &step);
+        }
         if (walk->fold.depth >= walk->sprint_from && !step.caller->interrupted)
             skip_ahead(walk, &step);
     }
