@@ -126,3 +126,36 @@ def test_an_index_that_follows_its_table():
     frames = crashed_thread(report(folder / "core"))["frames"]
     assert [(frame["function"], frame["trust"]) for frame in frames[:2]] \
         == [("deep", "context"), ("main", "cfi")]
+
+
+UNDER_HANDLER = """
+#include <signal.h>
+#include <stdlib.h>
+static char room[1 << 16];
+volatile int zero;
+static void give_up(int number) { abort(); }
+int descend(int depth) { return descend(depth + 1) + 1; }
+int main(int argc, char **argv) {
+    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, 0);
+    for (int number = SIGILL; number <= SIGALRM; number++)
+        if (number != SIGABRT)
+            sigaction(number, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_ONSTACK}, 0);
+    switch (*argv[1]) {
+    case 'o': return descend(0);
+    case 'c': return ((int (*)(void))(long)zero)();
+    case 'd': return argc / zero;
+    case 't': __builtin_trap();
+    case 'a': raise(SIGALRM);
+    }
+}
+"""
+
+
+@needs_kernel
+@pytest.mark.parametrize("mode, first", [("overflow", "SIGSEGV"), ("call", "SIGSEGV"),
+                                         ("divide", "SIGFPE"), ("trap", "SIGILL"),
+                                         ("alarm", "SIGABRT")])
+def test_with_no_binaries_a_signal_frame_shows_by_its_vector_state(mode, first, tmp_path):
+    core = crash_source(UNDER_HANDLER, run=f"./app {mode}", stack_kib=256) / "core"
+    analysis = report("-", "--sysroot", tmp_path, input=core.read_bytes(), cwd=tmp_path)
+    assert analysis["facts"]["signal.name"] == first

@@ -36,6 +36,7 @@ struct signal_frame_layout {
     int trap_number_at;
     int error_code_at;
     int fault_address_at;
+    int xsave_pointer_at; /* 0 unless the frame points to an x86 XSAVE area just above itself */
 };
 
 /* The columns of syscalls.def. */

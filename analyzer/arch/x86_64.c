@@ -27,6 +27,7 @@ static const int8_t context_words[] = {
         .trampoline = CODE_BYTES(code), .registers_at = 40,                                        \
         .registers = LAYOUT(context_words, 16, 17), .siginfo_at = 304, .signal_number_at = -1,     \
         .mask_at = 296, .trap_number_at = 200, .error_code_at = 192, .fault_address_at = 216,      \
+        .xsave_pointer_at = 224,                                                                   \
     }
 
 static const struct signal_frame_layout signal_frames[] = {

@@ -97,6 +97,24 @@ static enum truth is_of_kind(const struct witnesses *witnesses, uint64_t address
                                                        : TRUTH_UNKNOWN;
 }
 
+/* The kernel blocks a signal while its handler runs, unless that asked for SA_NODEFER. */
+static uint64_t newly_blocked(const struct witnesses *witnesses)
+{
+    enum { STANDARD_SIGNALS = 0x7fffffff };
+    uint64_t before = 0;
+    signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
+                      &before);
+    return witnesses->process->core->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
+}
+
+/* Without the binary, the one signal that the kernel blocked for the handler tells. */
+static enum truth was_dividing(const struct witnesses *witnesses)
+{
+    enum truth divides = is_of_kind(witnesses, witnesses->registers.pc, INSTRUCTION_DIVIDE);
+    bool handles_it = newly_blocked(witnesses) == 1U << (LINUX_SIGFPE - 1);
+    return divides == TRUTH_UNKNOWN && handles_it ? TRUTH_TRUE : divides;
+}
+
 /* Whether the recorded trap is the interrupted instruction's, and not an older one. */
 static enum truth trap_is_fresh(const struct witnesses *witnesses)
 {
@@ -114,7 +132,7 @@ static enum truth trap_is_fresh(const struct witnesses *witnesses)
         return touches == TRUTH_UNKNOWN ? marked : touches;
     }
     case TRAP_KIND_DIVISION: /* number 0, which a thread that never trapped has too */
-        return marked == TRUTH_TRUE ? is_of_kind(witnesses, pc, INSTRUCTION_DIVIDE) : marked;
+        return marked == TRUTH_TRUE ? was_dividing(witnesses) : marked;
     case TRAP_KIND_BREAKPOINT:
         return is_of_kind(witnesses, marks ? pc - 1 : pc, INSTRUCTION_BREAKPOINT);
     default:
@@ -243,16 +261,6 @@ static bool has_just_unblocked(const struct witnesses *witnesses)
            argument(arch, registers, 3) == SIGSET_SIZE;
 }
 
-/* The kernel blocks a signal while its handler runs, unless that asked for SA_NODEFER. */
-static uint64_t newly_blocked(const struct witnesses *witnesses)
-{
-    enum { STANDARD_SIGNALS = 0x7fffffff };
-    uint64_t before = 0;
-    signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
-                      &before);
-    return witnesses->process->core->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
-}
-
 static bool may_be_handling(const struct witnesses *witnesses, int number)
 {
     uint64_t others = newly_blocked(witnesses) & ~(UINT64_C(1) << (number - 1));
@@ -370,12 +378,25 @@ bool delivery_identify(struct process *process, struct signal_frame frame,
     return (has_siginfo && !left_over) || identify_without_siginfo(&witnesses, fresh, info);
 }
 
+/* The kernel aligns the area, and puts a magic number in the part that the CPU leaves free. */
+static bool points_to_own_xsave_area(struct process *process, struct signal_frame frame)
+{
+    enum { FARTHEST = 1024, ALIGNMENT = 64, MAGIC_AT = 464, MAGIC = 0x46505853 };
+    uint64_t area, magic;
+    return frame.layout->xsave_pointer_at &&
+           signal_frame_word(process, frame, frame.layout->xsave_pointer_at, &area) &&
+           area - frame.address < FARTHEST && area % ALIGNMENT == 0 &&
+           memory_uint(process, area + MAGIC_AT, 4, &magic) && magic == MAGIC;
+}
+
 bool delivery_is_evident(struct process *process, struct signal_frame frame)
 {
     struct witnesses witnesses = {.process = process, .frame = frame};
     if (!signal_frame_registers(process, frame, &witnesses.registers) ||
         !trap_is_marked(process->arch, &witnesses.registers))
         return false;
+    if (points_to_own_xsave_area(process, frame))
+        return true;
     read_trap(&witnesses);
     struct signal_info info;
     if (read_siginfo(&witnesses, &info) && agrees_with_trap(&witnesses, &info))
