@@ -51,6 +51,8 @@ STEP bare() { try { load(); } catch (...) { std::terminate(); } }
 STEP logs() { try { load(); } catch (std::exception &e) { puts(e.what()); std::terminate(); } }
 STEP calls() { try { load(); } catch (...) { give_up(); } }
 STEP local() { try { throw 5; } catch (...) { std::terminate(); } }
+STEP either(bool pass) { try { load(); } catch (...) { if (pass) throw; std::terminate(); } }
+STEP chooses() { volatile bool pass = false; either(pass); }
 STEP again() { try { load(); } catch (...) { throw; } }
 STEP stored()
 {
@@ -60,11 +62,11 @@ STEP stored()
 }
 int main(int, char **argv)
 {
-    void (*steps[])() = {bare, logs, calls, local, load, again, stored};
+    void (*steps[])() = {bare, logs, calls, local, chooses, load, again, stored};
     steps[*argv[1] - '0']();
 }
 """
-TERMINATOR_STEPS = ["bare", "logs", "calls", "local", "load", "again", "stored"]
+TERMINATOR_STEPS = ["bare", "logs", "calls", "local", "chooses", "load", "again", "stored"]
 TRIPLETS = {"x86_64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu",
             "arm": "arm-linux-gnueabihf", "ppc64": "powerpc64-linux-gnu"}
 
@@ -141,3 +143,18 @@ def test_signal_is_not_blamed_with_confidence_when_the_deadlock_is_cut_off(tmp_p
     (tmp_path / "core").write_bytes(whole[:len(whole) // 16])
     first = report(tmp_path / "core", "--exe", frozen_folder("ppc64le") / "crashes")["diagnoses"][0]
     assert (first["rule"], first["confidence"]) == ("signal.sent", "medium")
+
+
+@pytest.mark.parametrize("cpu", ["x86_64", "aarch64"])
+def test_message_is_that_of_the_what_which_overrides(cpu):
+    source = """#include <cstdlib>
+    #include <stdexcept>
+    #include <string>
+    struct Detailed : std::runtime_error {
+        std::string detail = "row 7 of the ledger is locked";
+        Detailed() : runtime_error("database error") {}
+        const char *what() const noexcept override { return detail.c_str(); }
+    };
+    int main() { std::set_terminate([] { std::abort(); }); throw Detailed(); }"""
+    app, core = crash(cpu, "app.cpp", source, "-static -s", "")
+    assert report(core, "--exe", app)["facts"]["exception.what"] == "row 7 of the ledger is locked"

@@ -10,6 +10,7 @@ enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
     UNWINDER_FRAMES = 2,      /* between the personality routine and _Unwind_RaiseException */
     CLEANUP_FRAMES = 4,       /* a destructor, and those of the objects around it */
+    FRAMES_OF_A_THROW = 3,
     DESCRIPTOR_WORDS = 3,
     THREAD_DESTRUCTOR_SIZE = 64,
 };
@@ -234,6 +235,15 @@ void read_cxx_terminate(const struct scene *scene)
     thrown_describe(scene, &exception, string_equal(state, "unwinding") ? NO_FRAME : printer);
 }
 
+/* The runtime may be linked into a stripped binary, or lie beyond where the stack was lost. */
+static bool may_hide_runtime(const struct scene *scene)
+{
+    size_t nameless = 0;
+    for (size_t i = 0; i < scene->frame_count; i++)
+        nameless += !scene->functions[i];
+    return nameless >= FRAMES_OF_A_THROW || crash_thread(scene->crash)->stop == STOP_MODULE_MISSING;
+}
+
 /* A terminate handler may end the process by a fault or a trap instead of abort(). */
 void provide_terminate_handler(const struct subject *subject)
 {
@@ -244,10 +254,8 @@ void provide_terminate_handler(const struct subject *subject)
     if (!own_doing || crash->facts[FACT_TERMINATE_CALLED].state != VALUE_UNKNOWN ||
         !scene_open(&scene, subject) || scene.plain_c)
         return;
-    bool lacks_names = scene_frame_containing(&scene, "") == NO_FRAME ||
-                       crash_thread(crash)->stop == STOP_MODULE_MISSING;
     static const char *const signs[] = {"std::terminate", "__cxa_throw", "__cxa_rethrow"};
-    if (!lacks_names && first_named(&scene, signs, COUNT_OF(signs)) == NO_FRAME)
+    if (!may_hide_runtime(&scene) && first_named(&scene, signs, COUNT_OF(signs)) == NO_FRAME)
         return;
     struct crash trial = *crash;
     scene.crash = &trial;

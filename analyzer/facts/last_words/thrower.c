@@ -1,12 +1,13 @@
 /* Each calls __cxa_get_globals, then the unwinder, and when that returns __cxa_begin_catch and
  * std::terminate. A catch block may end in the same two calls, but no program calls
- * __cxa_get_globals, which is known by being a small function that __cxa_begin_catch calls too. */
+ * __cxa_get_globals, which is known by being a small function that __cxa_begin_catch calls first.
+ */
 #include "facts/last_words/thrower.h"
 
 #include "modules/function_range.h"
 #include "unwind/explore.h"
 
-enum { LARGEST_THROWER = 1024, LARGEST_GET_GLOBALS = 192 };
+enum { LARGEST_THROWER = 1024, LARGEST_GET_GLOBALS = 192, LARGEST_THUNK = 8 };
 
 struct calls {
     uint64_t *targets; /* of the direct ones, in the order of the code */
@@ -47,18 +48,27 @@ static bool calls_so_far(const struct scene *scene, size_t frame, struct calls *
     return true;
 }
 
-static bool has_get_globals(const struct scene *scene, struct calls calls, uint64_t begin_catch)
+/* The first function that this one calls, but for the thunk by which i386 code finds itself. */
+static uint64_t first_callee(const struct scene *scene, uint64_t function, uint64_t *size)
 {
     uint64_t start, end;
-    if (!range_of(scene, begin_catch, &start, &end))
-        return false;
-    struct calls inner = calls_in(scene, begin_catch, end);
-    for (size_t i = 0; i < inner.count; i++)
-        for (size_t c = 0; c < calls.count; c++)
-            if (calls.targets[c] == inner.targets[i] &&
-                range_of(scene, inner.targets[i], &start, &end) &&
-                end - start <= LARGEST_GET_GLOBALS)
-                return true;
+    if (!range_of(scene, function, &start, &end))
+        return 0;
+    struct calls calls = calls_in(scene, function, end);
+    for (size_t i = 0; i < calls.count && range_of(scene, calls.targets[i], &start, &end); i++) {
+        *size = end - start;
+        if (*size > LARGEST_THUNK)
+            return calls.targets[i];
+    }
+    return 0;
+}
+
+static bool has_get_globals(const struct scene *scene, struct calls calls, uint64_t begin_catch)
+{
+    uint64_t size = 0, get_globals = first_callee(scene, begin_catch, &size);
+    for (size_t i = 0; get_globals && size <= LARGEST_GET_GLOBALS && i < calls.count; i++)
+        if (calls.targets[i] == get_globals)
+            return true;
     return false;
 }
 

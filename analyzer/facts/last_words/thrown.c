@@ -5,9 +5,11 @@
 #include "base/cursor.h"
 #include "base/escape.h"
 #include "base/limits.h"
+#include "facts/last_words/getter.h"
 #include "facts/last_words/outline.h"
 #include "facts/last_words/type_info.h"
 #include "modules/memory.h"
+#include "modules/symtab.h"
 
 enum { MOST_NESTED = 8, LARGEST_OBJECT = 256, WHAT_SLOT = 2, ALLOCATION_HEADER = 128 };
 
@@ -143,6 +145,14 @@ static const char *only_string_member(const struct scene *scene, uint64_t object
     return found;
 }
 
+static bool is_programs_own(const struct scene *scene, uint64_t method)
+{
+    struct module *module = process_module_at(scene->process, method);
+    struct symbol symbol;
+    return module && symtab_at(module, method, &symbol) &&
+           !string_starts_with(symbol.name, "_ZNKSt");
+}
+
 static const char *what_of(const struct scene *scene, const struct exception *exception,
                            const struct object_type *type, size_t printer)
 {
@@ -152,20 +162,20 @@ static const char *what_of(const struct scene *scene, const struct exception *ex
     if (!base)
         return value_text(scene, type, exception->object);
 
-    const char *text = NULL;
-    if (printer != NO_FRAME && !(text = what_in_arguments(scene, printer)))
+    uint64_t what = scene_word(scene, scene_word(scene, base) + WHAT_SLOT * scene->word);
+    const char *text = scene_text(scene, getter_result(scene, what, base));
+    if (!text && printer != NO_FRAME && !(text = what_in_arguments(scene, printer)))
         text = what_in_registers(scene, type, exception->object, printer);
     if (text)
         return text;
 
-    uint64_t what = scene_word(scene, scene_word(scene, base) + WHAT_SLOT * scene->word);
     const struct outline *code = outline_at(scene, what);
     if (code->literals.count > 0)
         return code->literals.count == 1 ? code->literals.items[0] : NULL;
     uint64_t holder = type_info_base(type, "std::runtime_error");
     if (!holder)
         holder = type_info_base(type, "std::logic_error");
-    if (holder)
+    if (holder && !is_programs_own(scene, what))
         return shared_string(scene, holder + scene->word);
     /* Unless its code was seen to hold no literal, a member may be something other than what(). */
     return code->decoded ? only_string_member(scene, exception->object) : NULL;
