@@ -28,6 +28,13 @@ static void warn_if_cut(struct crash *crash)
     }
 }
 
+/* Of those that may end on either kind of signal. */
+static const char *runtime_message(const struct scene *scene)
+{
+    const char *message = interpreter_message(scene);
+    return message ? message : glib_log_message(scene);
+}
+
 void provide_last_words(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
@@ -44,10 +51,10 @@ void provide_last_words(const struct subject *subject)
         if (!message)
             message = cxx_library_message(&scene);
         if (!message)
-            message = interpreter_message(&scene);
+            message = runtime_message(&scene);
         crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
     } else {
-        crash_set_text(crash, FACT_ABORT_MESSAGE, interpreter_message(&scene));
+        crash_set_text(crash, FACT_ABORT_MESSAGE, runtime_message(&scene));
     }
     absent_unless_found(crash, FACT_PANIC_RUNTIME);
     warn_if_cut(crash);

@@ -8,6 +8,7 @@
 char *glibc_message(const struct scene *scene);
 const char *c_library_message(const struct scene *scene);
 const char *cxx_library_message(const struct scene *scene);
+const char *glib_log_message(const struct scene *scene);
 const char *interpreter_message(const struct scene *scene);
 
 /* These set their own facts. */
