@@ -60,7 +60,9 @@ static const char *constant_at(const struct section *section, uint64_t offset, s
     while (end < size && end - start < LONGEST_CONSTANT && is_text_byte(data[end]))
         end++;
     bool is_cut = end - start == LONGEST_CONSTANT;
-    if (end - start < 2 || end == size || (data[end] != '\0' && !is_cut))
+    /* Go and Rust pack their strings together, with no NUL between them. */
+    bool is_packed = is_cut && start > 0 && is_text_byte(data[start - 1]);
+    if (is_packed || end - start < 2 || end == size || (data[end] != '\0' && !is_cut))
         return NULL;
     return arena_format(arena, "%.*s%s", (int)(end - start), (const char *)data + start,
                         is_cut && data[end] ? "..." : "");
@@ -115,11 +117,14 @@ void provide_address(const struct subject *subject)
         return;
     struct copy_call copy = {0};
     provide_place(subject, fault->address);
-    provide_pointer(subject);
+    provide_pointer_name(subject);
     provide_copy_call(subject, &copy);
+    provide_pointer(subject);
     if (fault->misaligned || crash_text(subject->crash, FACT_FAULT_MAPPING_KIND) == NULL)
         return;
     provide_nearest(subject);
     provide_edge(subject, &copy);
     provide_freed_block(subject);
+    if (subject->crash->facts[FACT_FREED_STILL].state != VALUE_PRESENT)
+        provide_released(subject);
 }

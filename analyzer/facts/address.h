@@ -3,6 +3,7 @@
 #define COREWISE_FACTS_ADDRESS_H
 
 #include "facts/fault.h"
+#include "facts/register_origin.h"
 
 /* Linux maps nothing below this, so a fault there comes from a null pointer. */
 enum { NULL_PAGES_END = 64 * 1024 };
@@ -15,12 +16,17 @@ struct copy_call {
     size_t buffer_count;
 };
 
-/* Also fills in the fault's pointer, which the others use. */
-void provide_pointer(const struct subject *subject);
+/* These two fill in the fault's pointer, which the others use. */
+void provide_pointer_name(const struct subject *subject);
 void provide_copy_call(const struct subject *subject, struct copy_call *copy);
+void provide_pointer(const struct subject *subject);
 void provide_edge(const struct subject *subject, const struct copy_call *copy);
 void provide_nearest(const struct subject *subject);
 void provide_freed_block(const struct subject *subject);
+void provide_released(const struct subject *subject);
+
+/* Where the faulting code got its pointer from. */
+struct register_origin address_pointer_origin(const struct subject *subject);
 
 enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
 

@@ -93,7 +93,7 @@ static bool register_at_call(const struct subject *subject, int slot, uint64_t *
             register_origin_find(subject->process, call_at, &kept, slot);
         *value = origin.value;
         if (origin.has_value)
-            return !(origin.loaded && may_be_overwritten(subject, origin.slot));
+            return origin.load_count == 0 || !may_be_overwritten(subject, origin.loads[0].slot);
         slot = origin.entry_register;
     }
     return false;
@@ -162,6 +162,26 @@ static void read_arguments(const struct subject *subject, const struct copier *c
         add_buffer(subject, copier->source, copy);
 }
 
+/* These functions align and advance their pointers, and may begin at a buffer's far end. */
+static void blame_bad_buffer(const struct subject *subject, const struct copy_call *copy)
+{
+    enum { WIDEST_STEP = 256 };
+    struct fault *fault = subject->fault;
+    unsigned bits = (unsigned)subject->process->core->word_size * 8;
+    for (size_t i = 0; i < copy->buffer_count; i++) {
+        int64_t offset = sign_extend(fault->address - copy->buffers[i], bits);
+        bool is_inside = offset >= 0 && copy->has_length && (uint64_t)offset < copy->length;
+        if (!core_mapping_at(subject->process->core, copy->buffers[i]) &&
+            (is_inside || (offset > -WIDEST_STEP && offset < WIDEST_STEP))) {
+            fault->has_pointer = true;
+            fault->pointer_register =
+                fault->pointer == copy->buffers[i] ? fault->pointer_register : NO_REGISTER;
+            fault->pointer = copy->buffers[i];
+            return;
+        }
+    }
+}
+
 void provide_copy_call(const struct subject *subject, struct copy_call *copy)
 {
     const struct fault *fault = subject->fault;
@@ -184,6 +204,7 @@ void provide_copy_call(const struct subject *subject, struct copy_call *copy)
         read_arguments(subject, copier, copy);
     if (!copy->has_length)
         read_repeated(subject, copier, copy);
+    blame_bad_buffer(subject, copy);
     unsigned bits = (unsigned)subject->process->core->word_size * 8;
     if (copy->has_length)
         crash_set_number(subject->crash, FACT_COPY_LENGTH,

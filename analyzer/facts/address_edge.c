@@ -71,8 +71,10 @@ void provide_nearest(const struct subject *subject)
 {
     struct process *process = subject->process;
     uint64_t address = subject->fault->address;
-    if (address < NULL_PAGES_END || fault_is_non_canonical(process, address) ||
-        fault_is_allowed(process, address, ACCESS_READ))
+    uint64_t below_zero = -(uint64_t)sign_extend(address, (unsigned)process->core->word_size * 8);
+    if (address < NULL_PAGES_END ||
+        below_zero < (process->core->word_size == 8 ? GIB(4) : KIB(4)) ||
+        fault_is_non_canonical(process, address) || fault_is_allowed(process, address, ACCESS_READ))
         return;
     const struct mapping *below = neighbour(process->core, address, true, ACCESS_READ);
     const struct mapping *above = neighbour(process->core, address, false, ACCESS_READ);
@@ -143,12 +145,46 @@ static const struct mapping *buffer_overrun_by(const struct subject *subject,
     return best;
 }
 
+/* The same for a buffer that the caller did not keep, but the copy still has in a register. */
+static const struct mapping *far_end_overrun(const struct subject *subject,
+                                             const struct copy_call *copy, struct edge *edge)
+{
+    uint64_t words[NEARBY_WORDS];
+    size_t count = copy->has_length && copy->length > REACH && copy->buffer_count == 0
+                       ? address_nearby_words(subject, words)
+                       : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct mapping *mapping = core_mapping_at(subject->process->core, words[i]);
+        if (words[i] + copy->length - subject->fault->address <= KIB(1) &&
+            edge_of(subject, mapping, edge))
+            return mapping;
+    }
+    return NULL;
+}
+
+static enum truth is_in_loop(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    if (!fault->decoded)
+        return TRUTH_UNKNOWN;
+    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
+    return function_scan_at(subject->process, fault->instruction_at, thumb).in_loop;
+}
+
+/* A loop over the rows of a matrix steps over whole pages. */
+static bool strides_past_heap(const struct subject *subject, const struct mapping *mapping)
+{
+    return string_equal(memory_region(subject->process, mapping->start).kind, "heap") &&
+           is_in_loop(subject) == TRUTH_TRUE;
+}
+
 static const struct mapping *nearer_edge(const struct subject *subject, struct edge *edge)
 {
     const struct core *core = subject->process->core;
     const struct fault *fault = subject->fault;
     const struct mapping *below = neighbour(core, fault->address, true, fault->access);
-    if (edge_of(subject, below, edge) && edge->distance < KIB(4))
+    if (edge_of(subject, below, edge) &&
+        (edge->distance < KIB(4) || (edge->distance < REACH && strides_past_heap(subject, below))))
         return below;
     const struct mapping *above = neighbour(core, fault->address, false, fault->access);
     return edge_of(subject, above, edge) && edge->distance < KIB(4) ? above : NULL;
@@ -185,9 +221,17 @@ static bool cannot_have_crossed(const struct subject *subject)
     if (!fault->decoded || fault->instruction.count_register != NO_REGISTER ||
         crash_text(subject->crash, FACT_COPY_FUNCTION))
         return false;
-    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
-    return fault->is_indexed ||
-           function_scan_at(subject->process, fault->instruction_at, thumb).in_loop == TRUTH_FALSE;
+    return fault->is_indexed || is_in_loop(subject) == TRUTH_FALSE;
+}
+
+/* An optimised loop may keep no pointer into the mapping that it has left. */
+static bool stopped_at_first_step(const struct subject *subject, const struct mapping *mapping,
+                                  const struct edge *edge)
+{
+    const struct memory_operand *operand = subject->fault->operand;
+    return operand && edge->distance < operand->size &&
+           (mapping->path || process_module_at(subject->process, mapping->start)) &&
+           is_in_loop(subject) == TRUTH_TRUE;
 }
 
 static const char *sign_of_crossing(const struct subject *subject, const struct copy_call *copy,
@@ -197,9 +241,14 @@ static const char *sign_of_crossing(const struct subject *subject, const struct 
         return "";
     if (copy->has_length && edge->is_end)
         return has_neighbour_inside(subject, mapping, copy->length) ? "pointer" : "";
-    if (is_filled_to_edge(subject, edge))
+    /* Contents say little of a read, but for one that looks for the end of a string. */
+    bool is_filled = is_filled_to_edge(subject, edge);
+    if (is_filled &&
+        (subject->fault->access != ACCESS_READ || crash_text(subject->crash, FACT_COPY_FUNCTION)))
         return "contents";
-    return has_neighbour_inside(subject, mapping, UINT64_MAX) ? "neighbour" : "";
+    if (has_neighbour_inside(subject, mapping, UINT64_MAX))
+        return "neighbour";
+    return is_filled || stopped_at_first_step(subject, mapping, edge) ? "loop" : "";
 }
 
 /* Far from the edge it is a bad index, unless the index is the length of a copy. */
@@ -231,6 +280,8 @@ void provide_edge(const struct subject *subject, const struct copy_call *copy)
     const struct mapping *mapping = buffer_overrun_by(subject, copy, &edge);
     if (!mapping)
         mapping = overrun_by_pointer(subject, &edge);
+    if (!mapping)
+        mapping = far_end_overrun(subject, copy, &edge);
     if (!mapping) {
         mapping = nearer_edge(subject, &edge);
         crossed = mapping ? sign_of_crossing(subject, copy, mapping, &edge) : NULL;

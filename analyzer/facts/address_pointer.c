@@ -1,7 +1,6 @@
 /* Facts about the pointer that the faulting access went through. */
 #include "facts/address.h"
 #include "facts/function_scan.h"
-#include "facts/register_origin.h"
 #include "modules/memory.h"
 #include "symbols/pointer_name.h"
 
@@ -24,7 +23,7 @@ static void choose_between(const struct core *core, struct fault *fault, uint64_
         is_base = base_is_mapped;
     else if (smaller_of(base, index) < NULL_PAGES_END && larger_of(base, index) > UINT32_MAX)
         is_base = base > index;
-    else if (fault->address < NULL_PAGES_END)
+    else if (fault->address < NULL_PAGES_END || base == index)
         is_base = base <= index;
     else
         return;
@@ -67,14 +66,23 @@ static void look_behind_sum(const struct subject *subject)
     for (size_t i = 0; i < COUNT_OF(origin.terms); i++) {
         const struct term *other = &terms[1 - i];
         /* A constant that is large enough to be an address may be the pointer. */
-        bool is_only_variable =
-            terms[i].is_variable && !other->is_variable && other->value <= INT32_MAX;
+        bool is_only_variable = terms[i].is_variable && !other->is_variable &&
+                                (other->value <= INT32_MAX || -other->value <= NULL_PAGES_END);
         if (core_mapping_at(core, terms[i].value) ||
             (is_only_variable && !core_mapping_at(core, other->value))) {
             set_pointer(fault, terms[i].value, NO_REGISTER);
             return;
         }
     }
+}
+
+/* For *p++ the compiler may step first and then read p[-1], which the source never says. */
+static bool has_stepped_ahead(const struct subject *subject, uint64_t pointer)
+{
+    const struct fault *fault = subject->fault;
+    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
+    return fault->operand && pointer - fault->address == fault->operand->size &&
+           function_scan_at(subject->process, fault->instruction_at, thumb).in_loop == TRUTH_TRUE;
 }
 
 static void provide_name(const struct subject *subject)
@@ -85,8 +93,9 @@ static void provide_name(const struct subject *subject)
         return;
     crash_set_text(subject->crash, FACT_FAULT_POINTER_NAME, name.pointer);
     crash_set_text(subject->crash, FACT_FAULT_POINTER_FUNCTION, name.function);
-    crash_set_text(subject->crash, FACT_FAULT_EXPRESSION, name.access);
     uint64_t value = core_data_address(subject->process->core, name.value);
+    if (!name.has_value || !has_stepped_ahead(subject, value))
+        crash_set_text(subject->crash, FACT_FAULT_EXPRESSION, name.access);
     if (fault->operand && name.has_value && (!fault->has_pointer || value != fault->pointer))
         set_pointer(fault, value, NO_REGISTER);
 }
@@ -146,10 +155,25 @@ static void provide_fill(const struct subject *subject, uint64_t pointer)
         crash_set_number(subject->crash, FACT_FAULT_POINTER_FILL, fill);
 }
 
-void provide_pointer(const struct subject *subject)
+struct register_origin address_pointer_origin(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct registers *registers =
+        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
+    uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
+    if (fault->pointer_register != NO_REGISTER)
+        return register_origin_find(subject->process, address, registers, fault->pointer_register);
+    if (fault->operand)
+        return register_origin_find(subject->process, address, registers, fault->operand->base);
+    if (fault->has_branch && !fault->branch.has_target)
+        return register_origin_of_load(subject->process, address, registers,
+                                       &fault->branch.memory[0]);
+    return (struct register_origin){.entry_register = NO_REGISTER};
+}
+
+void provide_pointer_name(const struct subject *subject)
 {
     struct fault *fault = subject->fault;
-    struct crash *crash = subject->crash;
     const struct core *core = subject->process->core;
     if (!fault->frame)
         return;
@@ -163,7 +187,15 @@ void provide_pointer(const struct subject *subject)
         look_behind_sum(subject);
     if (fault->operand || (fault->has_branch && fault->transfer == TRANSFER_CALL))
         provide_name(subject);
+}
 
+void provide_pointer(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    struct crash *crash = subject->crash;
+    const struct core *core = subject->process->core;
+    if (!fault->frame)
+        return;
     if (fault->has_pointer) {
         unsigned bits = (unsigned)core->word_size * 8;
         crash_set_number(crash, FACT_FAULT_POINTER, fault->pointer);

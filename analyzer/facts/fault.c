@@ -227,6 +227,8 @@ static void examine_memory_fault(const struct subject *subject, struct code code
         match_operand(subject->process->core, fault);
     else if (fault->decoded)
         find_refused_operand(subject, fault);
+    else if (!fault->has_address)
+        fault_examine_unread_return(subject, fault);
     if (fault->has_address && fault->access == ACCESS_UNKNOWN)
         infer_access(subject, fault);
     if (reads_call_target(subject->process, code, fault)) {
@@ -240,6 +242,13 @@ bool fault_is_about_memory(const struct crash *crash)
 {
     return crash_text_is(crash, FACT_SIGNAL_NAME, "SIGSEGV") ||
            crash_text_is(crash, FACT_SIGNAL_NAME, "SIGBUS");
+}
+
+bool fault_was_popping(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    return fault->operand && !fault->operand->writes &&
+           fault->instruction.written & REGISTER_BIT(subject->process->arch->sp_register);
 }
 
 void fault_examine(const struct subject *subject, struct fault *fault)

@@ -40,9 +40,15 @@ struct fault {
 void fault_examine(const struct subject *subject, struct fault *fault);
 /* Its part for a PC that could not be executed: fills in the transfer and the branch. */
 void fault_examine_jump(const struct subject *subject, struct fault *fault);
+/* Its part for a protection fault whose instruction is not at hand. */
+void fault_examine_unread_return(const struct subject *subject, struct fault *fault);
 
+/* Whether a word is text, or one byte throughout, as an overrun leaves it. */
+bool fault_is_filler(const struct core *core, uint64_t word);
 /* Whether the first signal is one that a bad access raises. */
 bool fault_is_about_memory(const struct crash *crash);
+/* A return or a pop that faults has met a damaged stack pointer, not the stack's end. */
+bool fault_was_popping(const struct subject *subject);
 /* Both also say yes where the core cannot tell. `mapping` may be NULL. */
 bool fault_is_allowed(struct process *process, uint64_t address, enum access access);
 bool fault_mapping_allows(const struct mapping *mapping, enum access access);

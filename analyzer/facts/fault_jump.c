@@ -48,6 +48,17 @@ static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)
            core_code_address(process->core, word) == pc;
 }
 
+/* A value that was only saved below the stack pointer has been restored to its register. */
+static bool was_restored(const struct arch *arch, const struct fault *fault)
+{
+    uint64_t held;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        if (arch->callee_saved & REGISTER_BIT(slot) &&
+            registers_get(&fault->frame->registers, slot, &held) && held == fault->address)
+            return true;
+    return false;
+}
+
 static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)
 {
     uint64_t top;
@@ -55,7 +66,8 @@ static enum transfer transfer_by_stack(struct process *process, uint64_t sp, str
         return TRANSFER_UNKNOWN;
     bool called = follows_a_call(process, top, fault);
     if (!fault->has_branch && was_popped(process, sp, fault->address) &&
-        (!called || sp % CALL_ALIGNMENT == 0))
+        (!called || sp % CALL_ALIGNMENT == 0 ||
+         (fault->address != 0 && !was_restored(process->arch, fault))))
         return TRANSFER_RETURN;
     return called ? TRANSFER_CALL : TRANSFER_JUMP;
 }
@@ -75,6 +87,38 @@ static enum transfer transfer_by_link(struct process *process, uint64_t sp, stru
     if (!fault->has_branch && can_pop_pc && was_popped(process, sp, fault->address))
         return TRANSFER_RETURN;
     return called ? TRANSFER_CALL : TRANSFER_JUMP;
+}
+
+bool fault_is_filler(const struct core *core, uint64_t word)
+{
+    bool is_text = true;
+    bool is_one_byte = (uint8_t)word != 0;
+    for (size_t i = 0; i < core->word_size; i++) {
+        uint8_t byte = (uint8_t)(word >> 8 * i);
+        is_text &= byte >= ' ' && byte <= '~';
+        is_one_byte &= byte == (uint8_t)word;
+    }
+    return is_text || is_one_byte;
+}
+
+/* With no instruction to read, the stack alone shows a return that was refused: it is aligned as on
+ * entry to a function, and filled up to and over the return address. */
+void fault_examine_unread_return(const struct subject *subject, struct fault *fault)
+{
+    struct process *process = subject->process;
+    size_t size = process->arch->word_size;
+    uint64_t sp, target, below;
+    if (process->arch->link_register != NO_REGISTER ||
+        !crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SI_KERNEL") ||
+        !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
+        (sp + size) % CALL_ALIGNMENT != 0 || !memory_word(process, sp, &target) ||
+        !memory_word(process, sp - size, &below) || !fault_is_non_canonical(process, target) ||
+        !fault_is_filler(process->core, target) || !fault_is_filler(process->core, below))
+        return;
+    fault->has_address = true;
+    fault->address = target;
+    fault->access = ACCESS_EXECUTE;
+    fault->transfer = TRANSFER_RETURN;
 }
 
 void fault_examine_jump(const struct subject *subject, struct fault *fault)

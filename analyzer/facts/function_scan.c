@@ -21,6 +21,8 @@ struct sweep {
     uint64_t written_anywhere;
     bool rejoined; /* a jump from beyond the address goes back to it or before it */
     bool has_indirect_jump;
+    bool jumps_out;
+    enum instruction_kind last_kind;
     struct function_scan scan;
     bool is_too_long;
 };
@@ -49,6 +51,7 @@ static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction
         return;
     }
     uint64_t target = jump->target;
+    sweep->jumps_out |= target < sweep->start || target > sweep->end;
     if (target >= sweep->start && target <= sweep->address) {
         sweep->last_join = larger_of(sweep->last_join, target);
         sweep->rejoined |= at >= sweep->address;
@@ -64,8 +67,12 @@ static void note_instruction(struct sweep *sweep, uint64_t at,
     bool clobbers = kind == INSTRUCTION_CALL || kind == INSTRUCTION_SYSCALL;
     uint64_t written = instruction->written | (clobbers ? ~sweep->arch->callee_saved : 0);
     sweep->written_anywhere |= written;
+    sweep->last_kind = kind == INSTRUCTION_NOP ? sweep->last_kind : kind;
     if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
         note_jump(sweep, at, instruction);
+    else if (kind == INSTRUCTION_CALL && instruction->has_target && instruction->target > at &&
+             instruction->target < sweep->end)
+        note_jump(sweep, at, instruction); /* assembly calls over data, to get its address */
     if (at >= sweep->address)
         return;
 
@@ -118,6 +125,12 @@ static struct function_scan conclude(struct sweep *sweep, bool complete)
     if (scan.on_boundary != TRUTH_TRUE)
         return complete ? scan : (struct function_scan){0};
 
+    enum instruction_kind last = sweep->last_kind;
+    bool stays_inside = !sweep->jumps_out && !sweep->has_indirect_jump;
+    if (complete && (last == INSTRUCTION_OTHER || (last == INSTRUCTION_BRANCH && stays_inside)))
+        scan.end = END_OPEN;
+    else if (complete && last == INSTRUCTION_CALL && stays_inside)
+        scan.end = END_AFTER_CALL;
     bool may_come_back = sweep->rejoined || sweep->has_indirect_jump;
     if (complete || sweep->rejoined)
         scan.in_loop = truth_of(sweep->rejoined);
@@ -133,7 +146,10 @@ static struct function_scan conclude(struct sweep *sweep, bool complete)
 
 static struct function_scan scan_function(struct module *module, uint64_t address, bool thumb)
 {
-    struct sweep sweep = {.arch = module->process->arch, .address = address, .thumb = thumb};
+    struct sweep sweep = {.arch = module->process->arch,
+                          .address = address,
+                          .thumb = thumb,
+                          .last_kind = INSTRUCTION_NOP};
     if (!find_extent(module, address, &sweep.start, &sweep.end) || address < sweep.start)
         return (struct function_scan){0};
     sweep.code = function_scan_file_bytes(module, sweep.start);

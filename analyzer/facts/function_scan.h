@@ -10,6 +10,9 @@ struct function_scan {
     enum truth on_boundary;
     unsigned enclosing_offset; /* of the address in its instruction, when not on a boundary */
     enum truth in_loop;
+    /* Whether nothing stops its last instruction from running on. After a call that is normal, for
+     * the callee may never return; so that counts only if no jump leaves the function either. */
+    enum { END_CLOSED, END_AFTER_CALL, END_OPEN } end;
     uint64_t untouched; /* the slots that still hold what the function was entered with */
     /* The instructions that must have run just before, nearest first, in bytes back from the
      * address. They hold no call, and no jump enters among them. */

@@ -1,4 +1,4 @@
-/* Facts about a fault while the loader was binding a function lazily. On x86 the PLT pushes the
+/* Facts about faults in binding a function. On x86 the PLT asks for lazy binding by pushing the
  * relocation's index and then the module's link map, just below the caller's return address.
  * Other CPUs compute the index from the slot's address, so theirs cannot be out of range. */
 #include <elf.h>
@@ -11,6 +11,10 @@ enum {
     RESOLVER_SIZE = 192,    /* bytes up to its call, at most */
     DYNAMIC_ENTRIES = 4096, /* read at most */
     RESOLVER_WORDS = 2048,  /* its frame, with all the vector registers saved */
+    STUB_SIZE = 16,
+    STUB_SECOND_PART = 6, /* after its jump through the slot */
+    FIRST_STUB = 0x300,   /* a module's headers and tables come before it */
+    DATA_SEARCHED = 16 * 1024,
 };
 
 struct binding {
@@ -119,10 +123,58 @@ static bool find_by_search(const struct subject *subject, struct binding *bindin
     return false;
 }
 
+/* Overwriting a file discards the private pages of its mappings, and with them what the loader had
+ * written. A slot then leads to its own PLT stub again, but without the module's load address. */
+static bool holds_unrelocated(struct process *process, const struct mapping *data, uint64_t target)
+{
+    size_t size = process->core->word_size;
+    uint64_t word, next;
+    /* The slots lie where a module's read-only data ends and its writable data begins. */
+    uint64_t span = smaller_of(data->dumped, DATA_SEARCHED);
+    uint64_t start = data->start + (data->permits & PERMIT_WRITE ? 0 : data->dumped - span);
+    for (uint64_t at = start; at < start + span && memory_word(process, at, &word); at += size)
+        if (word == target &&
+            (target % STUB_SIZE == STUB_SECOND_PART ||
+             (memory_word(process, at + size, &next) && next - target == STUB_SIZE) ||
+             (memory_word(process, at - size, &next) && target - next == STUB_SIZE)))
+            return true;
+    return false;
+}
+
+static bool lost_relocations(struct process *process, const struct module *module, uint64_t target)
+{
+    const struct core *core = process->core;
+    if (module->is_executable || module->is_vdso || target >= module->end - module->start ||
+        memory_is_code(process, module->bias + target) != TRUTH_TRUE)
+        return false;
+    for (size_t i = core_mapping_from(core, module->bias + target) + 1;
+         i < core->mapping_count && core->mappings[i].start < module->end; i++)
+        if (holds_unrelocated(process, &core->mappings[i], target))
+            return true;
+    return false;
+}
+
+/* After a tail call the module is not on the stack. */
+static void provide_unrelocated(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    uint64_t target = subject->fault->address;
+    if (subject->fault->access != ACCESS_EXECUTE || subject->fault->transfer == TRANSFER_RETURN ||
+        target < FIRST_STUB || core_mapping_at(process->core, target))
+        return;
+    for (size_t i = 0; i < process->module_count; i++) {
+        if (lost_relocations(process, &process->modules[i], target)) {
+            crash_set_text(subject->crash, FACT_BINDING_LOST, process->modules[i].name);
+            return;
+        }
+    }
+}
+
 void provide_loader(const struct subject *subject)
 {
     const struct physical_frame *frame = subject->fault->frame;
     const struct process *process = subject->process;
+    provide_unrelocated(subject);
     if (!frame || !frame->module || process->arch->link_register != NO_REGISTER ||
         !fault_is_about_memory(subject->crash))
         return;

@@ -4,8 +4,8 @@
 #include "facts/function_scan.h"
 #include "modules/memory.h"
 
-/* Enough for a->b->c, from a local variable. */
-enum { DEEPEST = 3 };
+/* Enough for a virtual call on a->b, from a local variable. */
+enum { DEEPEST = 5 };
 
 struct trace {
     struct process *process;
@@ -32,26 +32,42 @@ static bool term_before(const struct trace *trace, size_t step, int slot, unsign
                         struct term *term)
 {
     struct register_origin origin = origin_before(trace, step, slot, depth);
-    *term = (struct term){origin.value, origin.loaded || origin.entry_register != NO_REGISTER};
+    bool is_variable =
+        !origin.has_terms && (origin.load_count > 0 || origin.entry_register != NO_REGISTER);
+    *term = (struct term){origin.value, is_variable};
     return origin.has_value || slot == NO_REGISTER;
 }
 
-static struct register_origin follow_load(const struct trace *trace, size_t step, unsigned depth)
+static void add_loads(struct register_origin *origin, const struct register_origin *earlier)
 {
-    const struct memory_operand *memory = &trace->steps[step].memory[0];
-    struct register_origin origin = nothing;
-    struct term base;
+    for (size_t i = 0; i < earlier->load_count && origin->load_count < LONGEST_LOAD_CHAIN; i++)
+        origin->loads[origin->load_count++] = earlier->loads[i];
+}
+
+/* The operand's registers are taken as they were before the nearest `step` steps ran. */
+static struct register_origin follow_load(const struct trace *trace, size_t step,
+                                          const struct memory_operand *memory, unsigned depth)
+{
     struct term index;
-    if (depth == DEEPEST || trace->steps[step].memory_count == 0 || memory->thread_local ||
-        !term_before(trace, step + 1, memory->base, depth + 1, &base) ||
-        !term_before(trace, step + 1, memory->index, depth + 1, &index))
+    if (depth == DEEPEST || memory->thread_local ||
+        !term_before(trace, step, memory->index, depth + 1, &index))
         return nothing;
-    origin.loaded = true;
-    origin.object = base.value;
-    origin.slot = base.value + index.value * memory->scale + (uint64_t)memory->displacement;
+    struct register_origin base = origin_before(trace, step, memory->base, depth + 1);
+    if (!base.has_value && memory->base != NO_REGISTER)
+        return nothing;
+    uint64_t slot = base.value + index.value * memory->scale + (uint64_t)memory->displacement;
+    struct register_origin origin = nothing;
+    origin.loads[origin.load_count++] = (struct load){slot, base.value};
+    add_loads(&origin, &base);
     origin.has_value = memory->size <= sizeof origin.value &&
-                       memory_uint(trace->process, origin.slot, memory->size, &origin.value);
+                       memory_uint(trace->process, slot, memory->size, &origin.value);
     return origin;
+}
+
+/* What the register holds now, if none of the nearest `step` steps has written it. */
+static bool value_kept(const struct trace *trace, size_t step, int slot, uint64_t *value)
+{
+    return find_writer(trace, 0, slot) >= step && registers_get(trace->registers, slot, value);
 }
 
 static struct register_origin follow_sum(const struct trace *trace, size_t step, unsigned depth)
@@ -60,14 +76,24 @@ static struct register_origin follow_sum(const struct trace *trace, size_t step,
     struct register_origin origin = nothing;
     struct term *base = &origin.terms[0];
     struct term *rest = &origin.terms[1];
-    if (depth == DEEPEST || !term_before(trace, step + 1, sum->base, depth + 1, base) ||
-        !term_before(trace, step + 1, sum->index, depth + 1, rest))
+    if (depth == DEEPEST || !term_before(trace, step + 1, sum->index, depth + 1, rest))
         return nothing;
     rest->value = rest->value * sum->scale + (uint64_t)sum->displacement;
     rest->is_variable &= sum->scale == 1 && sum->displacement == 0;
+    if (!term_before(trace, step + 1, sum->base, depth + 1, base)) {
+        /* An offset that was worked out just before is what remains of the sum. */
+        if (base->is_variable || find_writer(trace, step + 1, sum->base) == trace->step_count ||
+            !value_kept(trace, step, sum->to, &base->value))
+            return nothing;
+        base->value -= rest->value;
+    }
     origin.has_value = true;
     origin.has_terms = sum->base != NO_REGISTER;
     origin.value = base->value + rest->value;
+    /* Unoptimised code adds a field's offset or an index in a step of its own. */
+    int pointer = rest->is_variable && !base->is_variable ? sum->index : sum->base;
+    struct register_origin whole = origin_before(trace, step + 1, pointer, depth + 1);
+    add_loads(&origin, &whole);
     return origin;
 }
 
@@ -85,9 +111,9 @@ static struct register_origin follow_writer(const struct trace *trace, size_t st
         return follow_sum(trace, step, depth);
     bool widens = writer->widening.to == slot;
     const struct move *move = widens ? &writer->widening : &writer->move;
-    if (move->to != slot)
+    if (move->to != slot || (move->from == NO_REGISTER && writer->memory_count == 0))
         return nothing;
-    origin = move->from == NO_REGISTER ? follow_load(trace, step, depth)
+    origin = move->from == NO_REGISTER ? follow_load(trace, step + 1, &writer->memory[0], depth)
                                        : origin_before(trace, step + 1, move->from, depth);
     if (widens) {
         origin.value = writer->widens_signed ? (uint64_t)sign_extend(origin.value, 32)
@@ -96,6 +122,19 @@ static struct register_origin follow_writer(const struct trace *trace, size_t st
         origin.has_terms = false;
     }
     return origin;
+}
+
+/* The register has been written since, but a copy of it that was made in time has not. */
+static bool find_copy(const struct trace *trace, size_t step, int slot, uint64_t *value)
+{
+    size_t writer = find_writer(trace, step, slot);
+    for (size_t i = step; i < writer; i++) {
+        const struct move *move = &trace->steps[i].move;
+        if (move->to != NO_REGISTER && move->from == slot && find_writer(trace, 0, move->to) == i &&
+            registers_get(trace->registers, move->to, value))
+            return true;
+    }
+    return false;
 }
 
 /* The register as it was before the nearest `step` steps ran. */
@@ -112,15 +151,17 @@ static struct register_origin origin_before(const struct trace *trace, size_t st
         origin.entry_register = slot;
 
     uint64_t now;
-    if (find_writer(trace, 0, slot) >= step && registers_get(trace->registers, slot, &now)) {
+    if (value_kept(trace, step, slot, &now)) {
         origin.has_value = true;
         origin.value = now;
+    } else if (!origin.has_value) {
+        origin.has_value = find_copy(trace, step, slot, &origin.value);
     }
     return origin;
 }
 
-struct register_origin register_origin_find(struct process *process, uint64_t address,
-                                            const struct registers *registers, int slot)
+static struct trace trace_before(struct process *process, uint64_t address,
+                                 const struct registers *registers)
 {
     bool thumb = arch_is_thumb(process->arch, registers);
     struct function_scan scan = function_scan_at(process, address, thumb);
@@ -131,5 +172,20 @@ struct register_origin register_origin_find(struct process *process, uint64_t ad
             break;
         trace.step_count++;
     }
+    return trace;
+}
+
+struct register_origin register_origin_find(struct process *process, uint64_t address,
+                                            const struct registers *registers, int slot)
+{
+    struct trace trace = trace_before(process, address, registers);
     return origin_before(&trace, 0, slot, 0);
+}
+
+struct register_origin register_origin_of_load(struct process *process, uint64_t address,
+                                               const struct registers *registers,
+                                               const struct memory_operand *memory)
+{
+    struct trace trace = trace_before(process, address, registers);
+    return follow_load(&trace, 0, memory, 0);
 }

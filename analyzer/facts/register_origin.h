@@ -4,12 +4,18 @@
 
 #include "modules/process.h"
 
+/* A word was read from `slot`, which is at some offset from `object`. */
+struct load {
+    uint64_t slot, object;
+};
+
+enum { LONGEST_LOAD_CHAIN = 3 };
+
 struct register_origin {
     bool has_value;
-    uint64_t value; /* for a loaded one, what that memory holds now */
-    bool loaded;    /* from `slot`, which is at some offset from `object` */
-    uint64_t slot;
-    uint64_t object;
+    uint64_t value;                        /* for a loaded one, what that memory holds now */
+    struct load loads[LONGEST_LOAD_CHAIN]; /* of the value, then of that load's object, and so on */
+    size_t load_count;
     bool has_terms; /* it is the sum of two terms, the second of which may be a constant */
     struct term {
         uint64_t value;
@@ -21,5 +27,9 @@ struct register_origin {
 /* `registers` are those known just before the instruction at `address`. */
 struct register_origin register_origin_find(struct process *process, uint64_t address,
                                             const struct registers *registers, int slot);
+/* The same for the word that the instruction at `address` reads from `memory`. */
+struct register_origin register_origin_of_load(struct process *process, uint64_t address,
+                                               const struct registers *registers,
+                                               const struct memory_operand *memory);
 
 #endif

@@ -88,14 +88,6 @@ static const struct mapping *stack_above(const struct subject *subject, uint64_t
     return NULL;
 }
 
-/* A return or a pop that faults has met a damaged stack pointer, not the stack's end. */
-static bool was_popping(const struct subject *subject)
-{
-    const struct fault *fault = subject->fault;
-    return fault->operand && !fault->operand->writes &&
-           fault->instruction.written & REGISTER_BIT(subject->process->arch->sp_register);
-}
-
 static bool is_within_reach(const struct subject *subject, uint64_t sp)
 {
     const struct fault *fault = subject->fault;
@@ -108,16 +100,29 @@ static bool is_within_reach(const struct subject *subject, uint64_t sp)
     return fault->address >= sp || sp - fault->address <= (operand ? BELOW_SP : UNDECODED_REACH);
 }
 
+static const struct mapping *own_stack_over_guard(const struct subject *subject, uint64_t address)
+{
+    const struct core *core = subject->process->core;
+    const struct core_thread *thread = subject->stack->thread;
+    const struct mapping *own = writable_at(core, thread->thread_pointer);
+    const struct mapping *guard = core_mapping_at(core, address);
+    return thread->tid != core->pid && own && guard && guard->end == own->start && !guard->permits
+               ? own
+               : NULL;
+}
+
 static const struct mapping *exhausted_at_address(const struct subject *subject, uint64_t sp)
 {
     uint64_t address = subject->fault->address;
     const struct mapping *current = writable_at(subject->process->core, sp);
-    if (!is_within_reach(subject, sp) || was_popping(subject))
+    if (!is_within_reach(subject, sp) || fault_was_popping(subject))
         return NULL;
     const struct mapping *stack = current ? current : stack_above(subject, sp);
     /* One frame may step over the guard into other memory, and then fault on its way back up. */
-    if (current && address >= current->end)
+    if (current && address >= current->end) {
         stack = stack_of_frame_over(subject, address, GIB(1));
+        stack = stack ? stack : own_stack_over_guard(subject, address);
+    }
     return stack && address < stack->start ? stack : NULL;
 }
 
@@ -208,6 +213,34 @@ static void provide_overflow(const struct subject *subject, struct overflow *ove
     provide_largest_frame(subject, overflow);
 }
 
+/* A size that is negative, or larger than the address space, takes the stack pointer above its
+ * frame or out of all memory. Only a frame pointer still shows where the frame began. */
+static bool provide_impossible_frame(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct core *core = subject->process->core;
+    const struct stack *stack = subject->stack;
+    uint64_t sp;
+    if (!fault->frame || !fault->has_address || fault->access == ACCESS_EXECUTE ||
+        !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp) ||
+        writable_at(core, sp) || fault->address + BELOW_SP - sp > 2 * BELOW_SP ||
+        fault_was_popping(subject) || stack->fault_frame + 1 >= stack->frame_count)
+        return false;
+    uint64_t cfa = fault->frame->cfa;
+    const struct mapping *mapping = fault->frame->has_cfa ? writable_at(core, cfa) : NULL;
+    if (!mapping || sp < cfa || stack->frames[stack->fault_frame + 1].guessed)
+        return false;
+
+    struct crash *crash = subject->crash;
+    crash_set_bool(crash, FACT_STACK_EXHAUSTED, true);
+    crash_set_bool(crash, FACT_STACK_IS_MAIN, mapping == main_stack(core));
+    crash_set_number(crash, FACT_STACK_FRAME_SIZE, cfa - sp);
+    crash_set_number(crash, FACT_STACK_FRAME_SHARE, 100);
+    crash_set_text(crash, FACT_STACK_FRAME_FUNCTION, owner_of(subject, stack->fault_frame));
+    crash_set_absent(crash, FACT_RECURSION_FUNCTIONS);
+    return true;
+}
+
 static enum truth find_overflow(const struct subject *subject, struct overflow *overflow)
 {
     const struct fault *fault = subject->fault;
@@ -235,6 +268,10 @@ void provide_stack(const struct subject *subject)
     if (stack->frame_count == 0 || !subject->process->arch)
         return;
     crash_set_number(subject->crash, FACT_STACK_DEPTH, stack->frame_count + stack->elided_count);
+    provide_stack_damage(subject);
+    provide_fall(subject);
+    if (provide_impossible_frame(subject))
+        return;
 
     struct overflow overflow;
     enum truth exhausted = find_overflow(subject, &overflow);

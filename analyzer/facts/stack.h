@@ -15,6 +15,9 @@ struct overflow {
 /* `overflow` is NULL unless the stack ran out. */
 void provide_recursion(const struct subject *subject, const struct overflow *overflow);
 
+void provide_stack_damage(const struct subject *subject);
+void provide_fall(const struct subject *subject);
+
 uint64_t stack_percentage(const struct overflow *overflow, uint64_t size);
 
 #endif

@@ -178,8 +178,10 @@ static void provide_from_samples(const struct subject *subject, const struct ove
                             process->arena);
     }
     string_list_sort_unique(&functions);
-    if (functions.count > 0)
-        crash_set_list(subject->crash, FACT_RECURSION_FUNCTIONS, functions);
+    if (functions.count == 0)
+        return;
+    crash_set_list(subject->crash, FACT_RECURSION_FUNCTIONS, functions);
+    crash_set_number(subject->crash, FACT_RECURSION_MEMBERS, functions.count);
 }
 
 void provide_recursion(const struct subject *subject, const struct overflow *overflow)

@@ -1,0 +1,99 @@
+/* Facts about signs that a buffer on the stack was overrun, short of a failed canary check. */
+#include "base/limits.h"
+#include "facts/address.h"
+#include "facts/code_reading.h"
+#include "facts/stack.h"
+#include "modules/function_range.h"
+#include "modules/memory.h"
+
+enum { LONGEST_PROLOGUE = 8 }; /* instructions up to the one that sets the frame pointer */
+
+/* An overrun reaches a return address by way of the word below it. */
+static bool data_reaches_return_address(const struct subject *subject, uint64_t sp)
+{
+    const struct core *core = subject->process->core;
+    uint64_t below;
+    return subject->process->arch->link_register == NO_REGISTER &&
+           memory_word(subject->process, sp - 2 * core->word_size, &below) &&
+           (below == subject->fault->address || fault_is_filler(core, below));
+}
+
+/* Whether the function begins by saving the register and copying the stack pointer to it. */
+static bool keeps_frame_pointer(const struct subject *subject, int slot)
+{
+    const struct physical_frame *frame = subject->fault->frame;
+    struct code code = {0};
+    struct instruction step;
+    uint64_t end;
+    if (!frame->module || subject->process->arch->link_register != NO_REGISTER ||
+        !function_range_at(frame->module, frame->registers.pc, &code.address, &end))
+        return false;
+    int sp = subject->process->arch->sp_register;
+    for (unsigned seen = 0, pushes = 0; seen < LONGEST_PROLOGUE && pushes < 2; seen++) {
+        if (code_decode(subject->process, code, &step) != TRUTH_TRUE)
+            return false;
+        if (step.move.to == slot && step.move.from == sp)
+            return true;
+        pushes += (step.written & REGISTER_BIT(sp)) != 0;
+        code.address += step.size;
+    }
+    return false;
+}
+
+/* The frame pointer points nowhere near the stack, and the fault came from using it, or from a pop
+ * after an epilogue had copied it to the stack pointer. */
+static bool lost_frame_pointer(const struct subject *subject, uint64_t sp)
+{
+    const struct fault *fault = subject->fault;
+    const struct arch *arch = subject->process->arch;
+    int slot = arch->frame_record.base_register;
+    uint64_t base;
+    if (!registers_get(&fault->frame->registers, slot, &base) ||
+        fault_is_allowed(subject->process, base, ACCESS_WRITE))
+        return false;
+    return (fault->operand->base == slot ? base - sp > MIB(64) : fault_was_popping(subject)) &&
+           keeps_frame_pointer(subject, slot);
+}
+
+/* The pointer was a local variable, in a frame whose return address holds the like. */
+static bool lost_local(const struct subject *subject, const struct mapping *stack)
+{
+    const struct fault *fault = subject->fault;
+    if (!fault->has_pointer || !fault->frame->has_cfa || fault->frame->has_cfi != TRUTH_TRUE ||
+        subject->stack->stop != STOP_STACK_CORRUPT ||
+        subject->stack->fault_frame + 1 != subject->stack->frame_count)
+        return false;
+    const struct core *core = subject->process->core;
+    uint64_t return_address;
+    if (!memory_word(subject->process, fault->frame->cfa - core->word_size, &return_address) ||
+        (return_address != fault->pointer && !fault_is_filler(core, return_address)))
+        return false;
+    struct register_origin origin = address_pointer_origin(subject);
+    return origin.load_count > 0 && origin.loads[0].slot >= stack->start &&
+           origin.loads[0].slot < fault->frame->cfa && fault->frame->cfa < stack->end;
+}
+
+static const char *overwritten(const struct subject *subject, uint64_t sp)
+{
+    const struct fault *fault = subject->fault;
+    const struct mapping *stack = core_mapping_at(subject->process->core, sp);
+    if (fault->transfer == TRANSFER_RETURN)
+        return data_reaches_return_address(subject, sp) ? "return" : "";
+    if (!fault->operand)
+        return "";
+    if (lost_frame_pointer(subject, sp))
+        return "frame-pointer";
+    return stack && lost_local(subject, stack) ? "local" : "";
+}
+
+void provide_stack_damage(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    uint64_t sp;
+    if (!fault->has_address || !fault->frame ||
+        !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp))
+        return;
+    crash_set_text(subject->crash, FACT_STACK_OVERWRITTEN, overwritten(subject, sp));
+    if (fault->transfer == TRANSFER_RETURN)
+        crash_set_text(subject->crash, FACT_STACK_KIND, memory_region(subject->process, sp).kind);
+}
