@@ -128,6 +128,14 @@ def test_past_threads(tmp_path):
     assert names(analysis) == ["pay"] and "process.threads" not in analysis["facts"]
 
 
+def test_work_does_not_grow_with_the_square_of_the_input():
+    stops = "".join(f"Thread {n} (LWP {n}):\n{TRACE}".replace("SEGV", "INT") for n in range(1, 120_000))
+    assert names(capped("-", input=stops)) == ["pay"]
+    frames = [{"function": f"f{n}"} for n in range(200_000)]
+    saved = json.dumps({"schema": 1, "threads": [{"crashed": True, "frames": frames}]})
+    assert re.search(r"199999 +f199999", corewise("-", "--full", input=saved, preexec_fn=cap).stdout)
+
+
 def test_past_segments(tmp_path):
     count = 4_000_001
     extended = struct.pack("<44xI16x", count)

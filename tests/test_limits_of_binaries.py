@@ -1,5 +1,6 @@
 """Binaries, debug information and lists of modules that are past a limit."""
 
+import json
 import lzma
 import os
 import shutil
@@ -143,7 +144,9 @@ def test_past_arguments():
     listed = {form: ", ".join(form.format(n) for n in range(300)) for form in ("int a{}", "{}", "a{0}={0}")}
     source = f"int pay({listed['int a{}']}) {{ return *(int *)0; }}\nint main(void) {{ return pay({listed['{}']}); }}"
     text = f"#0  0x0000000000401131 in pay ({listed['a{0}={0}']}) at a.c:3\n"
-    for analysis in (partial("LIMIT_ARGUMENTS", crash_source(source, name="many-arguments") / "core"),
+    saved = {"schema": 1, "threads": [{"crashed": True, "frames": [{"args": {f"a{n}": str(n) for n in range(300)}}]}]}
+    for analysis in (partial("LIMIT_ARGUMENTS", "-", input=json.dumps(saved)),
+                     partial("LIMIT_ARGUMENTS", crash_source(source, name="many-arguments") / "core"),
                      partial("LIMIT_ARGUMENTS", "-", input=text)):
         assert crashed_thread(analysis)["frames"][0]["args"] == {f"a{n}": str(n) for n in range(256)}
 

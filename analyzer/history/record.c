@@ -158,7 +158,8 @@ static int64_t *read_runs(const struct recorder *recorder, struct batch *batch)
                                       "ii", recorder->run_id, (int64_t)RUNS_REPORTED);
     while (rows_next(&rows)) {
         ids[batch->runs.count] = rows_number(&rows, 0);
-        string_list_add(&batch->runs, rows_text(&rows, 1, recorder->arena), recorder->arena);
+        const char *name = rows_text(&rows, 1, recorder->arena);
+        string_list_add(&batch->runs, name ? name : "?", recorder->arena);
     }
     return ids;
 }

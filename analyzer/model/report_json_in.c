@@ -4,10 +4,13 @@
 
 #include <jansson.h>
 
+#include "base/limits.h"
+
 SCOPED_POINTER(json_decref, json_t)
 
 struct reader {
     struct arena *arena;
+    bool has_further_arguments;
     const char *bad_key; /* the first one that was wrong; borrowed from the JSON or static */
 };
 
@@ -146,7 +149,9 @@ static void read_frame(struct reader *reader, const json_t *json, struct frame *
 
     json_t *args = member(reader, json, "args", JSON_OBJECT);
     const json_t *data = member(reader, json, "arg_data", JSON_OBJECT);
-    for (void *at = json_object_iter(args); at; at = json_object_iter_next(args, at)) {
+    reader->has_further_arguments |= json_object_size(args) > LIMIT_ARGUMENTS;
+    for (void *at = json_object_iter(args); at && frame->arg_count < LIMIT_ARGUMENTS;
+         at = json_object_iter_next(args, at)) {
         const char *name = json_object_iter_key(at);
         *ARENA_PUSH(reader->arena, frame->args, frame->arg_count) = (struct argument){
             .name = arena_string(reader->arena, name),
@@ -240,6 +245,8 @@ static void read_crash(struct reader *reader, const json_t *root, struct crash *
         crash_warn(crash, read_text_or(reader, warning, "code", "unknown"), "%s",
                    read_text_or(reader, warning, "message", ""));
     }
+    if (reader->has_further_arguments)
+        crash_warn(crash, "limit", "a frame's further arguments are left out (LIMIT_ARGUMENTS)");
 }
 
 static void read_diagnosis(struct reader *reader, const json_t *json, struct diagnosis *diagnosis)

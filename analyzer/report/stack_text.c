@@ -27,6 +27,7 @@ struct row {
 struct rows {
     struct row *items;
     size_t count;
+    size_t counted, seen; /* frames, for number_of() */
 };
 
 const char *stack_short_name(const struct frame *frame, const struct page *page)
@@ -56,13 +57,13 @@ bool stack_in_system_header(const struct frame *frame)
             (string_starts_with(frame->path, "/usr/") && strstr(frame->path, "/include/")));
 }
 
-/* Frames are numbered as the evidence numbers them, which leaves out those that --full added. */
-static uint64_t number_of(const struct thread *thread, size_t index)
+/* Frames are numbered as the evidence numbers them, which leaves out those that --full added.
+ * They are asked for in order. */
+static uint64_t number_of(struct rows *rows, const struct thread *thread, size_t index)
 {
-    uint64_t number = index >= thread->elided_at ? thread->elided_count : 0;
-    for (size_t i = 0; i < index; i++)
-        number += frame_is_seen(&thread->frames[i]);
-    return number;
+    for (; rows->counted < index; rows->counted++)
+        rows->seen += frame_is_seen(&thread->frames[rows->counted]);
+    return rows->seen + (index >= thread->elided_at ? thread->elided_count : 0);
 }
 
 static void add_row(struct rows *rows, struct row row, const struct page *page)
@@ -130,7 +131,7 @@ static size_t fold_abort(const struct thread *thread, const struct frame *culpri
         return first;
     const char *text = arena_format(page->arena, "%zu frames in libraries: %s", end - first,
                                     string_list_join(names, ", ", page->arena));
-    add_row(rows, (struct row){.number = number_of(thread, first), .text = text}, page);
+    add_row(rows, (struct row){.number = number_of(rows, thread, first), .text = text}, page);
     return end;
 }
 
@@ -182,7 +183,7 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
             const char *text = arena_format(
                 arena, "%s%s%s", wording_count(count, "more frame", "more frames", arena),
                 next > i ? " of " : "", names_between(thread, i, next, page));
-            add_row(&rows, (struct row){.number = number_of(thread, i), .text = text}, page);
+            add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text}, page);
             elision_shown |= elides;
             i = next;
             continue;
@@ -190,14 +191,14 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
         next = page->full ? i : end_of_templates(thread, i, end, culprit);
         if (next - i >= SHORTEST_LIBRARY_FOLD) {
             const char *text = arena_format(arena, "%zu frames in the standard library", next - i);
-            add_row(&rows, (struct row){.number = number_of(thread, i), .text = text}, page);
+            add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text}, page);
             for (; i < next; i++)
                 map_put_named(&seen, frame_label(&thread->frames[i], arena), &seen, arena);
             continue;
         }
         struct frame *frame = &thread->frames[i];
         map_put_named(&seen, frame_label(frame, arena), frame, arena);
-        add_row(&rows, (struct row){frame, number_of(thread, i++), NULL}, page);
+        add_row(&rows, (struct row){frame, number_of(&rows, thread, i++), NULL}, page);
     }
     return rows;
 }

@@ -24,8 +24,8 @@ struct printed_thread *session_thread(struct session *session, uint64_t number, 
 
 static void forget_frames(struct session *session)
 {
-    for (size_t i = 0; i < session->thread_count; i++) {
-        struct printed_thread *thread = session->threads[i];
+    for (struct printed_thread *thread; (thread = session->with_frames);) {
+        session->with_frames = thread->next_with_frames;
         *thread = (struct printed_thread){.number = thread->number, .tid = thread->tid};
     }
     session->frames_are_stale = false;
@@ -78,6 +78,10 @@ void session_add_frame(struct session *session, const struct printed_frame *prin
         session->has_further_stacks = true;
     }
     if (!known && !session->dropping) {
+        if (thread->frame_count == 0) {
+            thread->next_with_frames = session->with_frames;
+            session->with_frames = thread;
+        }
         map_put(&thread->by_number, printed->number, session->latest, session->arena);
         *ARENA_PUSH(session->arena, thread->frames, thread->frame_count) = session->latest;
     }

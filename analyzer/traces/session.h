@@ -15,6 +15,7 @@ struct printed_thread {
     struct map by_number;
     enum stop stop;
     uint64_t stop_after; /* the frame that `stop` was said of */
+    struct printed_thread *next_with_frames;
 };
 
 struct region {
@@ -47,8 +48,9 @@ struct session {
     struct printed_thread **threads; /* in the order of the text */
     size_t thread_count;
     struct map threads_by_key;
-    struct printed_thread *listed;   /* whose heading came last, until its frames end */
-    struct printed_thread *selected; /* whose frames come without a heading */
+    struct printed_thread *with_frames; /* a list, so that forgetting them costs no more */
+    struct printed_thread *listed;      /* whose heading came last, until its frames end */
+    struct printed_thread *selected;    /* whose frames come without a heading */
     struct printed_thread *crashed;
     struct printed_thread *growing; /* took the latest frame */
     struct printed_frame *latest;
