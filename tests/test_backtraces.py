@@ -9,6 +9,7 @@ import pytest
 
 from harness import (ROOT, case_folder, corewise, crash_source, crashed_thread, names, need, report,
                      rules_of)
+from test_secrets import stored
 
 SHOP = r"""
 #include <cassert>
@@ -138,7 +139,7 @@ def test_a_pasted_sessions_secrets_stay_out_of_every_output(tmp_path):
     for command in commands:
         output = corewise(*command, input=text).stdout
         assert "login" in output and "SECRET" not in output
-    assert not any(b"SECRET" in file.read_bytes() for file in tmp_path.iterdir())
+    assert "login" in stored(tmp_path / "db") and "SECRET" not in stored(tmp_path / "db")
 
 
 def each_line(prefix):

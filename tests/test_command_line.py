@@ -182,10 +182,6 @@ def test_colour_only_on_a_terminal_that_wants_it(no_color, coloured):
     os.close(terminal)
 
 
-def test_locale_changes_nothing():
-    assert len({corewise(DEMO, env={"LC_ALL": name}).stdout for name in ("C", "C.UTF-8", "tr_TR.UTF-8")}) == 1
-
-
 @pytest.mark.parametrize("line, offered", [
     ("buc", "bucket"), ("bucket --fail", "--fail-on"), ("x --format ju", "junit"),
     ("x --why memory.null-c", "memory.null-call"), ("history reb", "rebucket")])

@@ -14,7 +14,7 @@ import zlib
 import pytest
 
 from capped import GIB, KIB, MIB, cap, capped, not_loaded, partial, refused, sparse, whole
-from harness import ROOT, corewise, crash_source, crashed_thread, names, rules_of
+from harness import ROOT, corewise, crash_source, crashed_thread, names, need, rules_of
 
 PT_LOAD, PT_NOTE, NT_PRSTATUS, NT_FILE = 1, 4, 1, 0x46494C45
 TRACE = "Program received signal SIGSEGV, Segmentation fault.\n#0  0x0000000000401131 in pay () at a.c:3\n"
@@ -70,6 +70,17 @@ def test_past_unpacked_size(tmp_path):
     head = elf_header(2) + segment(PT_NOTE, 176, len(THREAD)) + segment(PT_LOAD, 4096, 300 * GIB, 1 << 40)
     (tmp_path / "bomb").write_bytes(lzma.compress(head + THREAD, preset=0) + lzma.compress(bytes(MIB), preset=0) * 100)
     refused("LIMIT_UNPACKED_SIZE", tmp_path / "bomb")
+
+
+def test_a_bomb_within_the_limit_is_read_in_little_memory(tmp_path):
+    need("zstd")
+
+    def packed(data):
+        return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+    head = elf_header(2) + segment(PT_NOTE, 176 + 2 * GIB, len(THREAD)) + segment(PT_LOAD, 176, 2 * GIB, 1 << 40)
+    (tmp_path / "bomb").write_bytes(packed(head) + packed(bytes(16 * MIB)) * 128 + packed(THREAD))
+    assert crashed_thread(whole(tmp_path / "bomb"))["tid"] == 7
 
 
 def test_past_decoder_memory(tmp_path):

@@ -35,6 +35,8 @@ int main(int argc, char **argv)
         last = last->l_next;
     for (long i = 0; !strcmp(argv[1], "modules") && i < count; i++)
         last = last->l_next = calloc(1, sizeof *last);
+    if (!strcmp(argv[1], "ring"))
+        last->l_next = _r_debug.r_map;
     struct entry *entries = calloc(100001, sizeof *entries);
     for (long i = 0; !strcmp(argv[1], "objects") && i < count; i++)
         entries[i].next = &entries[(i + 1) % count];
@@ -52,6 +54,7 @@ def with_list(arguments):
 
 
 def test_past_modules():
+    whole(with_list("ring 0"))
     analysis = partial("LIMIT_MODULES", with_list("modules 65536"))
     assert module(analysis, "app")["status"] == "verified"
 

@@ -118,48 +118,6 @@ def test_one_damaged_line_does_not_cost_the_others(tmp_path):
     assert len(batch["buckets"]) == 2 and "all.jsonl:2" in batch["errors"][0]["message"]
 
 
-SECRETS = r"""
-#include <stdio.h>
-#include <stdlib.h>
-static char *secret(const char *kind) {
-    char *text = malloc(64);
-    sprintf(text, "%s%c%d", kind, '-', 4711);
-    return text;
-}
-static int login(const char *password, int *tries) { return CRASH; }
-int main(void) {
-    char *volatile kept = secret("heap");
-    puts(secret("log"));
-    fflush(stdout);
-    return login(secret("argument"), 0) + !kept;
-}
-"""
-
-
-def every_output(core, tmp_path, *flags):
-    outputs = [corewise(core, "--full", "--format", f, *flags).stdout for f in CRASH_FORMATS]
-    outputs += [corewise("bucket", core, "--full", "--format", f, "--db", tmp_path / "db", *flags).stdout
-                for f in BATCH_FORMATS]
-    return outputs + [corewise("rules", "draft", core).stdout]
-
-
-@pytest.mark.parametrize("crash", ["*tries + *password", "abort(), 0"])
-def test_secrets_stay_out_of_every_format_and_the_history(crash, tmp_path):
-    folder = crash_source(SECRETS.replace("CRASH", crash),
-                          run="export TOKEN=environment-4711\n./app command-4711")
-    core, log = folder / "core", ["--log", folder / "output"]
-    for marker in ("environment", "command", "argument", "heap"):
-        assert f"{marker}-4711".encode() in core.read_bytes()
-    assert "-4711" not in "".join(every_output(core, tmp_path, *log))
-
-    shown = every_output(core, tmp_path, *log, "--show-data")
-    for output in shown[:len(CRASH_FORMATS)]:
-        assert "command-4711" in output and "argument-4711" in output
-    assert not re.search("(environment|heap)-4711", "".join(shown))
-    assert not any(b"-4711" in file.read_bytes() for file in tmp_path.iterdir())
-    assert "-4711" not in corewise("-", "--full", "--format", "json", input=shown[1]).stdout
-
-
 def saved_crash(function, path=None):
     return {"schema": 1, "input": {"path": path or f"{function}.core", "kind": "core"},
             "facts": {"signal.name": "SIGSEGV", "fault.address": "0x8", "process.name": function},

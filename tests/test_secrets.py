@@ -48,16 +48,17 @@ int main(int argc, char **argv)
     pthread_create(&thread, 0, keep, secret("heap"));
     puts(secret("log"));
     fflush(stdout);
-    char *first = environ[0];
+    char *first = environ[0], *token = getenv("TOKEN");
+    unsetenv("TOKEN");
     setenv("ADDED", secret("environment"), 1);
-    return login(argv[1], secret("argument"), argv[2], getenv("TOKEN"), first, getenv("ADDED"), argv[0], 0);
+    return login(argv[1], secret("argument"), argv[2], token, first, getenv("ADDED"), argv[0], 0);
 }
 """
 CRASH_FORMATS = ["text", "json", "markdown", "html"]
 
 
-def folder_of(how, matrix="gcc-O0"):
-    return crash_source(SOURCE, run=f"export TOKEN=environment-4711\n./app {how} command-4711",
+def folder_of(how, matrix="gcc-O0", flags=""):
+    return crash_source(SOURCE, flags, run=f"export TOKEN=environment-4711\n./app {how} command-4711",
                         matrix=matrix, name="secrets")
 
 
@@ -113,9 +114,9 @@ def test_the_other_commands_show_nothing(tmp_path):
     assert (tmp_path / "out/core").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("matrix", ["gcc-O0", "clang-O0"])
-def test_show_data_never_shows_the_environment_and_stores_nothing(matrix, tmp_path):
-    folder, history = folder_of("null", matrix), tmp_path / "db"
+@pytest.mark.parametrize(("matrix", "linking"), [("gcc-O0", ""), ("clang-O0", "-static")])
+def test_show_data_never_shows_the_environment_and_stores_nothing(matrix, linking, tmp_path):
+    folder, history = folder_of("null", matrix, linking), tmp_path / "db"
     flags = ("--log", folder / "output", "--show-data")
     shown = reports(folder / "core", history, *flags)
     assert all({"command", "argument"} <= markers([output]) for output in shown[:len(CRASH_FORMATS)])
