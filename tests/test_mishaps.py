@@ -1,5 +1,6 @@
 """Faults around us, in every command that writes. test_command_line.py has the simplest."""
 
+import ctypes
 import gzip
 import json
 import os
@@ -12,9 +13,12 @@ import pytest
 
 from capped import MIB, SANITIZED
 from harness import COREWISE, corewise, crash_source, environment, report
-from shop import crash
+from harness.crashes import crash_in
+from shop import crash, tool
 from test_command_line import eventually, has_ended
 from till import core_of
+
+IN_OPEN = 0x20
 
 
 @pytest.fixture(name="commands")
@@ -267,3 +271,26 @@ def test_no_path_blocks_on_a_fifo_or_a_device(make, tmp_path):
                     ["gdb", core, "--print"], ["collect", core, "-o", tmp_path / "out"]):
         result = corewise(*command, "--timeout", 30, status=None)
         assert result.returncode in (0, 2, 3) and "--timeout" not in result.stderr, command
+
+
+def test_a_fifo_that_a_core_or_a_binary_names_is_not_even_opened(tmp_path):
+    """Merely opening a device can act on it."""
+    (tmp_path / "app.c").write_text("int main(void) { return *(volatile int *)0; }\n")
+    tool("sh", "-ec", """gcc -g -gsplit-dwarf -c app.c; gcc -o split app.o; gcc -g -o plain app.c
+        objcopy --only-keep-debug plain plain.debug; objcopy -g --add-gnu-debuglink=plain.debug plain linked
+        cp plain gone""", cwd=tmp_path)
+    for name in ("split", "plain", "linked", "gone"):
+        crash_in(tmp_path, f"./{name}", {})
+        (tmp_path / "core").rename(tmp_path / f"{name}.core")
+    libc = ctypes.CDLL(None)
+    events = libc.inotify_init1(os.O_NONBLOCK)
+    for name in ("app.c", "app.dwo", "plain.debug", "gone", "plain.core.log"):
+        (tmp_path / name).unlink(missing_ok=True)
+        os.mkfifo(tmp_path / name)
+        assert libc.inotify_add_watch(events, bytes(tmp_path / name), IN_OPEN) >= 0
+    for core in tmp_path.glob("*.core"):
+        for command in (["--full", "--search", tmp_path], ["--unwinder", "both"], ["gdb", "--print"]):
+            corewise(*command, core)
+    corewise("bucket", tmp_path)
+    with open(events, "rb", buffering=0) as opened:
+        assert opened.read(4096) is None
