@@ -19,19 +19,20 @@ enum { KERNEL_CODE = 0x80 };
 /* Codes 1, 2, 3 and so on. */
 static const struct {
     const char *signal;
-    const char *codes[10];
+    const char *codes[15];
 } fault_codes[] = {
     {"SIGILL",
      {"ILL_ILLOPC", "ILL_ILLOPN", "ILL_ILLADR", "ILL_ILLTRP", "ILL_PRVOPC", "ILL_PRVREG",
-      "ILL_COPROC", "ILL_BADSTK"}},
+      "ILL_COPROC", "ILL_BADSTK", "ILL_BADIADDR"}},
     {"SIGFPE",
      {"FPE_INTDIV", "FPE_INTOVF", "FPE_FLTDIV", "FPE_FLTOVF", "FPE_FLTUND", "FPE_FLTRES",
-      "FPE_FLTINV", "FPE_FLTSUB"}},
+      "FPE_FLTINV", "FPE_FLTSUB", [13] = "FPE_FLTUNK", "FPE_CONDTRAP"}},
     {"SIGSEGV",
-     {"SEGV_MAPERR", "SEGV_ACCERR", "SEGV_BNDERR", "SEGV_PKUERR", NULL, NULL, NULL, "SEGV_MTEAERR",
-      "SEGV_MTESERR", "SEGV_CPERR"}},
+     {"SEGV_MAPERR", "SEGV_ACCERR", "SEGV_BNDERR", "SEGV_PKUERR", "SEGV_ACCADI", "SEGV_ADIDERR",
+      "SEGV_ADIPERR", "SEGV_MTEAERR", "SEGV_MTESERR", "SEGV_CPERR"}},
     {"SIGBUS", {"BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR", "BUS_MCEERR_AR", "BUS_MCEERR_AO"}},
-    {"SIGTRAP", {"TRAP_BRKPT", "TRAP_TRACE", "TRAP_BRANCH", "TRAP_HWBKPT"}},
+    {"SIGTRAP",
+     {"TRAP_BRKPT", "TRAP_TRACE", "TRAP_BRANCH", "TRAP_HWBKPT", "TRAP_UNK", "TRAP_PERF"}},
     {"SIGSYS", {"SYS_SECCOMP", "SYS_USER_DISPATCH"}},
 };
 
