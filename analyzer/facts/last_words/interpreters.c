@@ -1,6 +1,4 @@
 /* The last message of node, CPython, Ruby and the JVM. */
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "facts/last_words/call_site.h"
 #include "facts/last_words/outline.h"
@@ -25,7 +23,6 @@ static const struct reporter reporters[] = {
     {"_Py_FatalErrorFormat", python_prefix, 0, 1, true},
     {"_Py_FatalRefcountErrorFunc", python_prefix, 0, 1, false},
     {"rb_bug", "[BUG] ", NO_ARGUMENT, 0, true},
-    {"V8_Fatal", "", NO_ARGUMENT, 0, true},
     {"node::OnFatalError", "FATAL ERROR: ", 0, 1, false},
     {"napi_fatal_error", "FATAL ERROR: ", 0, 2, false},
     {"jni_FatalError", "FATAL ERROR in native method: ", NO_ARGUMENT, 1, false},
@@ -123,6 +120,24 @@ static const char *node_memory_message(const struct scene *scene)
     return found;
 }
 
+/* V8_Fatal formats its message between two marks in its frame, for the sake of crash reports. It
+ * may have no name, but the function that it ends with is exported. */
+static const char *v8_failure(const struct scene *scene)
+{
+    enum { MESSAGE_SIZE = 512 };
+    const uint64_t start_mark = 0xdecade10, end_mark = 0xdecade11;
+    size_t frame = scene_frame_named(scene, "V8_Fatal");
+    if (frame == NO_FRAME)
+        frame = scene_frame_named(scene, "v8::base::OS::Abort") + 1;
+    struct words words = scene_frame_words(scene, frame);
+    for (size_t i = 0; i < words.count; i++) {
+        uint64_t text = words.address + (i + 1) * scene->word;
+        if (words.values[i] == start_mark && scene_word(scene, text + MESSAGE_SIZE) == end_mark)
+            return without_line_break(scene_text(scene, text));
+    }
+    return NULL;
+}
+
 /* The argument is an AssertionInfo: file and line, expression, function. */
 static const char *node_assertion(const struct scene *scene)
 {
@@ -152,9 +167,6 @@ static const char *jvm_message(const struct scene *scene)
     const char *kind =
         scene_text(scene, scene_word(scene, address_of(jvm, "_ZN7VMError8_messageE")));
     const char *detail = scene_text(scene, address_of(jvm, "_ZN7VMError11_detail_msgE"));
-    uint64_t size = scene_word(scene, address_of(jvm, "_ZN7VMError5_sizeE"));
-    if (size && detail)
-        return arena_format(scene->arena, "could not allocate %" PRIu64 " bytes: %s", size, detail);
     if (kind && detail)
         return arena_format(scene->arena, "%s: %s", kind, detail);
     return kind ? kind : detail;
@@ -163,7 +175,7 @@ static const char *jvm_message(const struct scene *scene)
 const char *interpreter_message(const struct scene *scene)
 {
     static const char *(*const readers[])(const struct scene *) = {
-        node_memory_message,       node_assertion, reported_message,
+        node_memory_message,       v8_failure,  node_assertion, reported_message,
         unexported_python_message, jvm_message,
     };
     const char *message = NULL;

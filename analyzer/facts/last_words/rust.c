@@ -82,7 +82,7 @@ static bool follows_another(const struct scene *scene, size_t hook, const char *
     return true;
 }
 
-/* Up to Rust 1.71 a second panic aborts before it unwinds. Since then it unwinds out of the
+/* In old releases a second panic aborts before it unwinds. In later ones it unwinds out of the
  * destructor, and a third one reports that. */
 static const char *earlier_panic(const struct scene *scene, const char *message)
 {

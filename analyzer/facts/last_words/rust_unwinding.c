@@ -127,13 +127,18 @@ const char *rust_first_in_flight(const struct scene *scene, size_t count)
     struct flight flight = follow_pointers(scene);
     if (flight.stack)
         search_heap(&flight, count);
-    if (flight.count != count)
+    if (flight.count < count)
         return NULL;
-    /* The second is stopped where the destructor was called, short of the first one's handler. */
-    const struct panic *one = &flight.panics[0], *other = &flight.panics[count - 1];
-    if (one != other && one->handler == other->handler)
-        return NULL;
-    return one->handler > other->handler ? one->message : other->message;
+    /* A later one is stopped where the destructor was called, short of the first one's handler. */
+    const struct panic *first = &flight.panics[0];
+    bool is_tied = false;
+    for (size_t i = 1; i < flight.count; i++) {
+        if (flight.panics[i].handler < first->handler)
+            continue;
+        is_tied = flight.panics[i].handler == first->handler;
+        first = &flight.panics[i];
+    }
+    return is_tied ? NULL : first->message;
 }
 
 /* Only with glibc's allocator is a panic that was caught long ago sure to have lost its class. */

@@ -4,8 +4,8 @@
 
 #include "facts/last_words/scene.h"
 
-/* The message of the first of the `count` panics that must be in flight, which is 1 or 2. NULL
- * unless all are found, and it is plain which came first. */
+/* The message of the first panic, where at least `count` must be in flight, which is 1 or 2. NULL
+ * unless so many are found, and it is plain which came first. */
 const char *rust_first_in_flight(const struct scene *scene, size_t count);
 
 /* The message of a panic in flight, where there may well be none. */
