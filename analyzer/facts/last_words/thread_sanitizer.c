@@ -8,7 +8,6 @@ enum {
     MOST_TAGS = 1024,
     LARGEST_VECTOR = 65536,
     REPORTING_FRAMES = 10,
-    FRAMES_OF_A_REPORT = 3, /* an abort() that is merely intercepted has fewer in the runtime */
 };
 
 /* In the order of ReportType, which has only ever been added to. */
@@ -61,23 +60,22 @@ static const char *finding_among(const struct scene *scene, struct words words)
     return finding;
 }
 
+/* Not the frames that it shares with the other sanitizers. */
 static bool is_in_runtime(const struct scene *scene, size_t frame)
 {
     const struct module *module = scene->frames[frame].module;
     const char *function = scene->functions[frame];
-    return (module && string_starts_with(module->name, "libtsan.")) ||
-           (function && (string_starts_with(function, "__tsan") ||
-                         string_starts_with(function, "__sanitizer::")));
+    return function ? string_starts_with(function, "__tsan::")
+                    : module && string_starts_with(module->name, "libtsan.");
 }
 
 const char *thread_sanitizer_finding(const struct scene *scene)
 {
-    size_t seen = 0;
     const char *finding = NULL;
     for (size_t i = 0; !finding && i < scene->frame_count && i < REPORTING_FRAMES; i++) {
-        if (!is_in_runtime(scene, i) || ++seen < FRAMES_OF_A_REPORT)
+        if (!is_in_runtime(scene, i))
             continue;
-        finding = finding_among(scene, scene_frame_registers(scene, i, false));
+        finding = finding_among(scene, scene_frame_registers(scene, i, true));
         if (!finding)
             finding = finding_among(scene, scene_frame_words(scene, i));
     }
