@@ -159,3 +159,24 @@ def test_with_no_binaries_a_signal_frame_shows_by_its_vector_state(mode, first, 
     core = crash_source(UNDER_HANDLER, run=f"./app {mode}", stack_kib=256) / "core"
     analysis = report("-", "--sysroot", tmp_path, input=core.read_bytes(), cwd=tmp_path)
     assert analysis["facts"]["signal.name"] == first
+
+
+GROWING_FRAMES = """
+#include <stdlib.h>
+#define STEP __attribute__((noinline)) void
+volatile int size = 40;
+STEP keep(volatile void *room) { *(volatile char *)room = 0; }
+STEP inner(void) { keep(__builtin_alloca(size)); abort(); }
+STEP middle(void) { keep(__builtin_alloca(size)); (*(void (*volatile *)(void))&(void *){inner})(); keep(0); }
+STEP outer(void) { keep(__builtin_alloca(size)); (*(void (*volatile *)(void))&(void *){middle})(); keep(0); }
+int main(void) { outer(); }
+"""
+
+
+def test_a_scan_gives_back_the_frame_pointer_that_tables_need(tmp_path):
+    """Without the C library the first frame is a guess, and its frame pointer is unknown."""
+    folder = crash_source(GROWING_FRAMES, matrix="gcc-O2")
+    analysis = report(folder / "core", "--sysroot", tmp_path)
+    frames = [frame for frame in crashed_thread(analysis)["frames"] if frame["module"] == "app"]
+    assert [frame["function"] for frame in frames[:4]] == ["inner", "middle", "outer", "main"]
+    assert [frame["trust"] for frame in frames[2:4]] == ["cfi", "cfi"]

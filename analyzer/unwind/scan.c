@@ -80,11 +80,31 @@ static bool callers_hold_up(const struct scan *scan)
     return true;
 }
 
+/* Tables that count from a frame pointer that is lost still say where the return address lies in
+ * the frame. So a guess at that gives the frame pointer, and with it the caller's registers. */
+static bool apply_tables_from(struct step *step, struct candidate candidate)
+{
+    const struct row *row = step->place->site->row;
+    struct registers callee = step->frame->registers;
+    uint64_t base;
+    if (!row || candidate.slot == IN_LINK_REGISTER || row->cfa.kind != RECIPE_SUM ||
+        row->return_address.kind != RECIPE_STORED || row->return_address.base != BASE_CFA ||
+        registers_get(&callee, row->cfa.base, &base))
+        return false;
+    uint64_t cfa = candidate.slot - (uint64_t)row->return_address.offset;
+    registers_set(&callee, row->cfa.base, cfa - (uint64_t)row->cfa.offset);
+    struct row_outcome outcome;
+    return row_apply(row, step->place->bias, step->reader, &callee, &step->caller->registers,
+                     &outcome) == ROW_APPLIED;
+}
+
 static bool arrive_at(const struct scan *scan, struct candidate candidate, uint64_t sp)
 {
     struct step *step = scan->step;
-    step->caller->registers = (struct registers){.pc = candidate.word};
-    registers_set(&step->caller->registers, scan->process->arch->sp_register, sp);
+    if (!apply_tables_from(step, candidate)) {
+        step->caller->registers = (struct registers){.pc = candidate.word};
+        registers_set(&step->caller->registers, scan->process->arch->sp_register, sp);
+    }
     step->return_address_at = candidate.slot;
     step->frame->has_cfa = false;
     return step_arrive(step, TRUST_SCAN, false) == STEP_TAKEN && inference_climbs(step) &&
