@@ -11,6 +11,8 @@ SOURCE = r"""
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <fcntl.h>
 #define STEP __attribute__((noipa)) void
 void *volatile kept;
 volatile size_t length = 100;
@@ -23,15 +25,16 @@ STEP render(void) { char page[20 << 20]; keep(page); memset(kept, 0, length); ke
 STEP parse(void) { char name[16]; keep(name); memset(kept, 'B', length); keep(0); }
 STEP divide(void) { length /= (size_t)kept; }
 STEP release(void) { keep(malloc(40)); free(kept); free(kept); keep(0); }
+STEP scan(void) { length = *(char *)mmap(0, 4096, PROT_READ, MAP_SHARED, open("empty", O_CREAT, 0600), 0); }
 
 int main(int argc, char **argv)
 {
-    void (*steps[])(void) = {credit, pass_on, render, parse, release, divide};
+    void (*steps[])(void) = {credit, pass_on, render, parse, release, divide, scan};
     steps[atoi(argv[1])]();
     keep(0);
 }
 """
-STEPS = ["credit", "pass_on", "render", "parse", "release", "divide"]
+STEPS = ["credit", "pass_on", "render", "parse", "release", "divide", "scan"]
 TRIPLETS = {"aarch64": "aarch64-linux-gnu", "arm": "arm-linux-gnueabihf",
             "ppc64": "powerpc64-linux-gnu"}
 
@@ -68,3 +71,8 @@ def test_diagnosis_and_frames(cpu, step, rule):
 def test_division_routine_that_raises_the_signal_is_one_cause():
     rules = rules_of(analysis_of("arm", "divide"))
     assert rules[0] == "arith.divide-by-zero" and "signal.raised" not in rules
+
+
+def test_bus_error_in_a_file_that_the_core_does_not_name():
+    first = analysis_of("aarch64", "scan")["diagnoses"][0]
+    assert (first["rule"], first["confidence"]) == ("memory.bus-error", "medium")

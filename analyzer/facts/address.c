@@ -120,6 +120,7 @@ void provide_address(const struct subject *subject)
     provide_pointer_name(subject);
     provide_copy_call(subject, &copy);
     provide_pointer(subject);
+    provide_virtual_call(subject);
     if (fault->misaligned || crash_text(subject->crash, FACT_FAULT_MAPPING_KIND) == NULL)
         return;
     provide_nearest(subject);

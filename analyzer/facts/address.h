@@ -20,6 +20,7 @@ struct copy_call {
 void provide_pointer_name(const struct subject *subject);
 void provide_copy_call(const struct subject *subject, struct copy_call *copy);
 void provide_pointer(const struct subject *subject);
+void provide_virtual_call(const struct subject *subject);
 void provide_edge(const struct subject *subject, const struct copy_call *copy);
 void provide_nearest(const struct subject *subject);
 void provide_freed_block(const struct subject *subject);

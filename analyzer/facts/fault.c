@@ -106,6 +106,13 @@ static bool blame_branch(struct process *process, struct fault *fault)
     return true;
 }
 
+/* An emulator names no mapped files, but its own read of the page fails too. */
+static bool could_not_be_dumped(const struct core *core, uint64_t address)
+{
+    uint8_t byte;
+    return core->writer == WRITER_QEMU && core_read(core, address, &byte, 1) == 0;
+}
+
 static bool blame_if_refused(const struct subject *subject, struct fault *fault,
                              const struct memory_operand *operand)
 {
@@ -124,7 +131,8 @@ static bool blame_if_refused(const struct subject *subject, struct fault *fault,
         fault->misaligned = true;
     } else if (!fault_is_allowed(process, last, access_of(operand))) {
         blame_operand(fault, operand, last - last % process->core->page_size);
-    } else if (is_bus_error && mapping && mapping->path) {
+    } else if (is_bus_error && mapping &&
+               (mapping->path || could_not_be_dumped(process->core, first))) {
         blame_operand(fault, operand, first);
     }
     return fault->has_address;

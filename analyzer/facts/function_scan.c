@@ -15,7 +15,10 @@ struct sweep {
 
     uint64_t recent[LEAD_IN_LENGTH]; /* a ring of the starts of the last instructions */
     size_t recent_count;
-    uint64_t last_join;   /* the highest target of a jump, up to the address */
+    uint64_t last_join; /* the highest target of a jump, up to the address */
+    uint64_t last_join_source;
+    unsigned last_join_count;
+    uint64_t after_stop;  /* the first instruction, padding aside, since a jump or a return */
     uint64_t next_target; /* the lowest target of a forward jump that lies ahead */
     uint64_t written;     /* up to the address */
     uint64_t written_anywhere;
@@ -44,6 +47,15 @@ static bool find_extent(struct module *module, uint64_t address, uint64_t *start
     return checked_add(symbol.address, symbol.size, end);
 }
 
+static void note_join(struct sweep *sweep, uint64_t source, uint64_t target)
+{
+    if (target < sweep->last_join)
+        return;
+    sweep->last_join_count = target == sweep->last_join ? sweep->last_join_count + 1 : 1;
+    sweep->last_join = target;
+    sweep->last_join_source = source;
+}
+
 static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction *jump)
 {
     if (!jump->has_target) {
@@ -53,7 +65,7 @@ static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction
     uint64_t target = jump->target;
     sweep->jumps_out |= target < sweep->start || target > sweep->end;
     if (target >= sweep->start && target <= sweep->address) {
-        sweep->last_join = larger_of(sweep->last_join, target);
+        note_join(sweep, at, target);
         sweep->rejoined |= at >= sweep->address;
     }
     if (target > at && (sweep->next_target <= at || target < sweep->next_target))
@@ -67,6 +79,9 @@ static void note_instruction(struct sweep *sweep, uint64_t at,
     bool clobbers = kind == INSTRUCTION_CALL || kind == INSTRUCTION_SYSCALL;
     uint64_t written = instruction->written | (clobbers ? ~sweep->arch->callee_saved : 0);
     sweep->written_anywhere |= written;
+    if (at <= sweep->address &&
+        (sweep->last_kind == INSTRUCTION_JUMP || sweep->last_kind == INSTRUCTION_RETURN))
+        sweep->after_stop = at;
     sweep->last_kind = kind == INSTRUCTION_NOP ? sweep->last_kind : kind;
     if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
         note_jump(sweep, at, instruction);
@@ -141,6 +156,11 @@ static struct function_scan conclude(struct sweep *sweep, bool complete)
             break;
         scan.lead_in[scan.lead_in_count++] = (uint8_t)(sweep->address - at);
     }
+    uint64_t first =
+        sweep->address - (scan.lead_in_count ? scan.lead_in[scan.lead_in_count - 1] : 0);
+    if (complete && first == sweep->last_join && first == sweep->after_stop &&
+        sweep->last_join_count == 1)
+        scan.entered_from = (int64_t)(sweep->last_join_source - sweep->address);
     return scan;
 }
 

@@ -18,7 +18,8 @@ struct function_scan {
      * address. They hold no call, and no jump enters among them. */
     uint8_t lead_in[LEAD_IN_LENGTH];
     size_t lead_in_count;
-    bool is_too_long; /* to be decoded whole */
+    int64_t entered_from; /* the only jump to where they begin, from the address; or 0 */
+    bool is_too_long;     /* to be decoded whole */
 };
 
 /* Says nothing where the function's extent or its code is not known. Cached with the binary. */

@@ -123,20 +123,27 @@ static bool find_by_search(const struct subject *subject, struct binding *bindin
     return false;
 }
 
+/* On some CPUs every slot leads to the same stub. */
+static bool leads_to_next_stub(struct process *process, uint64_t slot, uint64_t stub)
+{
+    uint64_t other;
+    return memory_word(process, slot, &other) &&
+           (other == stub || other - stub == STUB_SIZE || stub - other == STUB_SIZE);
+}
+
 /* Overwriting a file discards the private pages of its mappings, and with them what the loader had
  * written. A slot then leads to its own PLT stub again, but without the module's load address. */
 static bool holds_unrelocated(struct process *process, const struct mapping *data, uint64_t target)
 {
     size_t size = process->core->word_size;
-    uint64_t word, next;
+    uint64_t word;
     /* The slots lie where a module's read-only data ends and its writable data begins. */
     uint64_t span = smaller_of(data->dumped, DATA_SEARCHED);
     uint64_t start = data->start + (data->permits & PERMIT_WRITE ? 0 : data->dumped - span);
     for (uint64_t at = start; at < start + span && memory_word(process, at, &word); at += size)
-        if (word == target &&
-            (target % STUB_SIZE == STUB_SECOND_PART ||
-             (memory_word(process, at + size, &next) && next - target == STUB_SIZE) ||
-             (memory_word(process, at - size, &next) && target - next == STUB_SIZE)))
+        if (word == target && (target % STUB_SIZE == STUB_SECOND_PART ||
+                               leads_to_next_stub(process, at + size, target) ||
+                               leads_to_next_stub(process, at - size, target)))
             return true;
     return false;
 }

@@ -160,17 +160,30 @@ static struct register_origin origin_before(const struct trace *trace, size_t st
     return origin;
 }
 
+static bool add_steps(struct trace *trace, const struct function_scan *scan, struct code end)
+{
+    for (size_t i = 0; i < scan->lead_in_count; i++) {
+        struct code code = {.address = end.address - scan->lead_in[i], .thumb = end.thumb};
+        if (trace->step_count == LEAD_IN_LENGTH ||
+            code_decode(trace->process, code, &trace->steps[trace->step_count]) != TRUTH_TRUE)
+            return false;
+        trace->step_count++;
+    }
+    return true;
+}
+
 static struct trace trace_before(struct process *process, uint64_t address,
                                  const struct registers *registers)
 {
-    bool thumb = arch_is_thumb(process->arch, registers);
-    struct function_scan scan = function_scan_at(process, address, thumb);
+    struct code end = {.address = address, .thumb = arch_is_thumb(process->arch, registers)};
+    struct function_scan scan = function_scan_at(process, address, end.thumb);
     struct trace trace = {.process = process, .registers = registers, .untouched = scan.untouched};
-    while (trace.step_count < scan.lead_in_count) {
-        struct code code = {.address = address - scan.lead_in[trace.step_count], .thumb = thumb};
-        if (code_decode(process, code, &trace.steps[trace.step_count]) != TRUTH_TRUE)
-            break;
-        trace.step_count++;
+    /* Compilers move an unlikely path out of line, as they do a virtual call that they guessed at.
+     */
+    if (add_steps(&trace, &scan, end) && scan.entered_from != 0) {
+        end.address += (uint64_t)scan.entered_from;
+        scan = function_scan_at(process, end.address, end.thumb);
+        add_steps(&trace, &scan, end);
     }
     return trace;
 }

@@ -78,7 +78,10 @@ static const struct mapping *stack_above(const struct subject *subject, uint64_t
     const struct core_thread *thread = subject->stack->thread;
     const struct mapping *own =
         thread->tid == core->pid ? main_stack(core) : writable_at(core, thread->thread_pointer);
-    if (own && own->start > sp && own->start - sp < GIB(64))
+    uint64_t base = 0;
+    registers_get(&subject->fault->frame->registers,
+                  subject->process->arch->frame_record.base_register, &base);
+    if (own && own->start > sp && (own->start - sp < GIB(64) || writable_at(core, base) == own))
         return own;
 
     size_t first = core_mapping_from(core, sp);
