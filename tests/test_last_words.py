@@ -240,8 +240,10 @@ def test_rust_panic_is_the_printed_one(build, mode):
 
 def test_rust_double_panic_has_both_messages():
     facts = crash("rust-debian-unwinding", "double")[0]["facts"]
-    assert (facts["panic.earlier"], facts["panic.message"]) == ("commit of 5 rows failed",
-                                                                "rollback of 5 rows failed")
+    assert facts["panic.earlier"] == "commit of 5 rows failed"
+    # Newer releases let the second panic unwind, and abort with a third.
+    assert facts["panic.message"] in ("rollback of 5 rows failed",
+                                      "panic in a destructor during cleanup")
 
 
 def test_rust_panic_across_extern_c():

@@ -138,6 +138,15 @@ static const char *v8_failure(const struct scene *scene)
     return NULL;
 }
 
+/* Where the function that prints an uncaught exception has no name, its format tells. */
+static const char *v8_uncaught(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "v8::base::OS::Abort");
+    return frame != NO_FRAME && outline_find_frame(scene, NULL, "%s\n\nFROM\n") == frame + 1
+               ? "Uncaught ..."
+               : NULL;
+}
+
 /* The argument is an AssertionInfo: file and line, expression, function. */
 static const char *node_assertion(const struct scene *scene)
 {
@@ -175,7 +184,7 @@ static const char *jvm_message(const struct scene *scene)
 const char *interpreter_message(const struct scene *scene)
 {
     static const char *(*const readers[])(const struct scene *) = {
-        node_memory_message,       v8_failure,  node_assertion, reported_message,
+        node_memory_message,       v8_failure,  v8_uncaught, node_assertion, reported_message,
         unexported_python_message, jvm_message,
     };
     const char *message = NULL;
