@@ -103,6 +103,12 @@ static bool resume_goroutine(struct step *step)
     struct symbol symbol;
     uint64_t pc = step->caller->registers.pc;
     bool at_entry = symtab_at(step->place->module, pc, &symbol) && symbol.address == pc;
+    /* In newer releases that function has a frame record, and nothing else, at the saved SP. */
+    if (!at_entry && process->arch->link_register == NO_REGISTER &&
+        symtab_at(step->place->module, pc, &symbol) &&
+        string_starts_with(symbol.name, "runtime.systemstack_switch"))
+        registers_set(&step->caller->registers, process->arch->frame_record.base_register,
+                      word_of(process, g, G_SCHED_SP));
     return step_arrive(step, TRUST_CFI, at_entry) == STEP_TAKEN;
 }
 

@@ -59,16 +59,19 @@ static const char *panic_in_frame(const struct scene *scene, size_t frame)
     return NULL;
 }
 
-/* throw() and fatal() print through a closure in their frame: its code, and then the string. */
+/* throw() and fatal() print through a closure in their frame: its code, in newer releases perhaps
+ * the panic in progress, and then the string. */
 static const char *thrown_text(const struct scene *scene)
 {
     size_t frame = scene_frame_named(scene, "runtime.fatalthrow") + 1;
     struct words words = scene_frame_words(scene, frame);
-    for (size_t i = 0; i + 2 < words.count; i++) {
-        char *text = memory_is_code(scene->process, words.values[i]) == TRUTH_TRUE &&
-                             words.values[i + 2] < BACKLOG_SIZE
-                         ? scene_counted_text(scene, words.values[i + 1], words.values[i + 2])
-                         : NULL;
+    size_t code = 0; /* its index, plus one */
+    for (size_t i = 0; i + 1 < words.count; i++) {
+        if (memory_is_code(scene->process, words.values[i]) == TRUTH_TRUE)
+            code = i + 1;
+        const char *text = code && i >= code && i <= code + 1 && words.values[i + 1] < BACKLOG_SIZE
+                               ? scene_counted_text(scene, words.values[i], words.values[i + 1])
+                               : NULL;
         if (text)
             return arena_format(scene->arena, "%s%.*s", fatal_prefix, (int)strcspn(text, "\n"),
                                 text);
