@@ -1,10 +1,13 @@
 """One program, built and split every way that debug information can be."""
 
+import re
 import shutil
+import struct
 
 import pytest
 
 from harness import corewise, crash_program, crashed_thread, need, report
+from shop import tool
 
 FILES = {
     "ledger.h": """struct account { long id, limit, balance; const char *owner; };
@@ -135,6 +138,22 @@ def test_split_files_serve_only_the_cores_that_they_lie_beside(script, tmp_path)
     for order in (cores, cores[::-1]):
         buckets = report("bucket", *order, "--jobs", 1)["buckets"]
         assert {core["path"]: each["id"] for each in buckets for core in each["cores"]} == alone
+
+
+def test_a_damaged_index_costs_only_what_the_package_gave(tmp_path):
+    core, kept = elsewhere(WAYS["package-4"], tmp_path)
+    whole = (kept / "app.dwp").read_bytes()
+    row = re.search(r"\.debug_cu_index +\w+ +\w+ (\w+) (\w+)", tool("readelf", "-SW", kept / "app.dwp"))
+    start, size = int(row[1], 16), int(row[2], 16)
+    tried = 0
+    for at in range(start, start + size, 4):
+        (word,) = struct.unpack_from("<I", whole, at)
+        for value in (word + 1, 0xFFFFFFFF) if word else ():
+            damaged = whole[:at] + struct.pack("<I", value % 2**32) + whole[at + 4:]
+            (core.parent / "app.dwp").write_bytes(damaged)
+            assert stack_of(core)[0][1:3] == ("ledger.h", 3)
+            tried += 1
+    assert tried > 20
 
 
 def test_collect_takes_the_package(tmp_path):

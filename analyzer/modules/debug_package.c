@@ -179,8 +179,7 @@ int debug_package_extract(struct image *holder, const struct split_identity *uni
         join_units(holder, &sections[INFO], &units);
     else
         gather_strings(unit, image_big_endian(holder), sections, &offsets, &strings);
-    /* Files in memory escape a worker's limit, and a damaged index can give every unit the whole.
-     */
+    /* Files in memory escape a worker's limit, and a bad index can give each unit everything. */
     for (enum part part = 0; part < INDEX; part++)
         package->extracted += sections[part].bytes.size;
     if (package->extracted > LIMIT_SECTION_SIZE)
