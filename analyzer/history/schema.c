@@ -107,7 +107,8 @@ static bool set_up(struct history *history, bool create, uint64_t size, struct e
     if (!check_stamp(path, (uint64_t)application, (uint64_t)version, &failure))
         database_fail(history, &failure);
     if (size <= LARGEST_CHECKED &&
-        !database_number(history, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", "")) {
+        !database_number(history, "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1",
+                         "")) {
         error_set(&failure, ERROR_OUTPUT,
                   "%s: the history is corrupt; restore a copy, or start a new one", path);
         database_fail(history, &failure);
