@@ -124,12 +124,25 @@ static uint64_t block_at_hand(const struct subject *subject, struct hole hole, u
     return 0;
 }
 
+/* A result of mmap() inside the block shows that its place had been used again. */
+static bool has_page_at_hand(const struct subject *subject, uint64_t block)
+{
+    uint64_t words[NEARBY_WORDS];
+    size_t count = address_nearby_words(subject, words);
+    for (size_t i = 0; i < count; i++)
+        if (words[i] > block && words[i] <= subject->fault->address &&
+            words[i] % subject->process->core->page_size == 0)
+            return true;
+    return false;
+}
+
 static void provide_mapped_block(const struct subject *subject, struct hole hole)
 {
     uint64_t address = subject->fault->address;
     uint64_t largest = heap_largest_unmapped(subject->process);
     uint64_t block = block_at_hand(subject, hole, largest);
-    bool is_sure = block != 0 && largest != 0 && address < block + largest;
+    bool is_sure = block != 0 && largest != 0 && address < block + largest &&
+                   !has_page_at_hand(subject, block);
     bool fills_hole = largest != 0 && hole.end - hole.start - largest <= HEAP_ALIGNMENT;
     if (block == 0 && !fills_hole)
         return;

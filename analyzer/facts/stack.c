@@ -48,6 +48,13 @@ static const struct mapping *main_stack(const struct core *core)
     return core_auxv(core, AT_RANDOM, &address) ? writable_at(core, address) : NULL;
 }
 
+static const struct mapping *own_stack(const struct subject *subject)
+{
+    const struct core *core = subject->process->core;
+    const struct core_thread *thread = subject->stack->thread;
+    return thread->tid == core->pid ? main_stack(core) : writable_at(core, thread->thread_pointer);
+}
+
 /* The stack that holds the caller of one of the innermost frames, if that frame begins above
  * `address`. */
 static const struct mapping *stack_of_frame_over(const struct subject *subject, uint64_t address,
@@ -75,20 +82,25 @@ static const struct mapping *stack_above(const struct subject *subject, uint64_t
     if (mapping)
         return mapping;
 
-    const struct core_thread *thread = subject->stack->thread;
-    const struct mapping *own =
-        thread->tid == core->pid ? main_stack(core) : writable_at(core, thread->thread_pointer);
-    uint64_t base = 0;
-    registers_get(&subject->fault->frame->registers,
-                  subject->process->arch->frame_record.base_register, &base);
-    if (own && own->start > sp && (own->start - sp < GIB(64) || writable_at(core, base) == own))
+    /* One small step has taken it out of a stack that the program made itself. */
+    mapping = writable_at(core, sp + FIRST_STORES);
+    if (mapping)
+        return mapping;
+
+    const struct mapping *own = own_stack(subject);
+    if (own && own->start > sp && own->start - sp < GIB(64))
         return own;
 
     size_t first = core_mapping_from(core, sp);
     for (size_t i = first; i < smaller_of(core->mapping_count, first + NEAR_FRAMES); i++)
-        if (core->mappings[i].permits & PERMIT_WRITE)
-            return core->mappings[i].start - sp <= MIB(1) ? &core->mappings[i] : NULL;
-    return NULL;
+        if (core->mappings[i].permits & PERMIT_WRITE && core->mappings[i].start - sp <= MIB(1))
+            return &core->mappings[i];
+
+    /* A frame of variable size has a frame pointer, which stays behind. */
+    uint64_t base = 0;
+    registers_get(&subject->fault->frame->registers,
+                  subject->process->arch->frame_record.base_register, &base);
+    return own && own->start > sp && writable_at(core, base) == own ? own : NULL;
 }
 
 static bool is_within_reach(const struct subject *subject, uint64_t sp)
@@ -103,15 +115,20 @@ static bool is_within_reach(const struct subject *subject, uint64_t sp)
     return fault->address >= sp || sp - fault->address <= (operand ? BELOW_SP : UNDECODED_REACH);
 }
 
-static const struct mapping *own_stack_over_guard(const struct subject *subject, uint64_t address)
+/* The thread is on other memory, but the fault is just below its own stack. One frame has stepped
+ * over the guard; or, with no code to tell, a handler has sent the fault again from its own stack.
+ */
+static const struct mapping *own_stack_left(const struct subject *subject, uint64_t sp)
 {
     const struct core *core = subject->process->core;
-    const struct core_thread *thread = subject->stack->thread;
-    const struct mapping *own = writable_at(core, thread->thread_pointer);
-    const struct mapping *guard = core_mapping_at(core, address);
-    return thread->tid != core->pid && own && guard && guard->end == own->start && !guard->permits
-               ? own
-               : NULL;
+    const struct mapping *own = own_stack(subject);
+    uint64_t address = subject->fault->address;
+    const struct mapping *current = writable_at(core, sp);
+    if (!own || !current || current == own || address >= own->start ||
+        own->start - address > UNDECODED_REACH || writable_at(core, address))
+        return NULL;
+    bool in_guard = core_mapping_at(core, address) && address >= current->end;
+    return in_guard || !subject->fault->decoded ? own : NULL;
 }
 
 static const struct mapping *exhausted_at_address(const struct subject *subject, uint64_t sp)
@@ -122,10 +139,8 @@ static const struct mapping *exhausted_at_address(const struct subject *subject,
         return NULL;
     const struct mapping *stack = current ? current : stack_above(subject, sp);
     /* One frame may step over the guard into other memory, and then fault on its way back up. */
-    if (current && address >= current->end) {
+    if (current && address >= current->end)
         stack = stack_of_frame_over(subject, address, GIB(1));
-        stack = stack ? stack : own_stack_over_guard(subject, address);
-    }
     return stack && address < stack->start ? stack : NULL;
 }
 
@@ -258,9 +273,13 @@ static enum truth find_overflow(const struct subject *subject, struct overflow *
 
     overflow->mapping =
         fault->has_address ? exhausted_at_address(subject, sp) : exhausted_by_sp(subject, sp);
+    overflow->low = fault->has_address ? smaller_of(sp, fault->address) : sp;
+    if (!overflow->mapping && fault->has_address) {
+        overflow->mapping = own_stack_left(subject, sp);
+        overflow->low = fault->address - sp < MIB(64) ? sp : fault->address;
+    }
     if (!overflow->mapping)
         return TRUTH_FALSE;
-    overflow->low = fault->has_address ? smaller_of(sp, fault->address) : sp;
     overflow->high = top_of(subject, overflow->mapping);
     return truth_of(overflow->low < overflow->high);
 }

@@ -163,7 +163,7 @@ static struct map sample_stack(struct process *process, uint64_t start)
 
 /* Where the stack cannot be walked, as without the binaries, a recursion still shows as the same
  * return addresses over and over, both at the stack's end and half-way up. */
-static void provide_from_samples(const struct subject *subject, const struct overflow *overflow)
+static bool provide_from_samples(const struct subject *subject, const struct overflow *overflow)
 {
     struct process *process = subject->process;
     uint64_t low = larger_of(overflow->low, overflow->mapping->start);
@@ -179,13 +179,26 @@ static void provide_from_samples(const struct subject *subject, const struct ove
     }
     string_list_sort_unique(&functions);
     if (functions.count == 0)
-        return;
+        return false;
     crash_set_list(subject->crash, FACT_RECURSION_FUNCTIONS, functions);
     crash_set_number(subject->crash, FACT_RECURSION_MEMBERS, functions.count);
+    return true;
+}
+
+/* A step by the frame pointer passes over every function that keeps none, as if all were one. */
+static bool may_hide_frames(const struct subject *subject, const struct overflow *overflow)
+{
+    size_t caller = overflow->largest_frame + 1;
+    return overflow->low + SAMPLE_SIZE >= overflow->mapping->start &&
+           caller < subject->stack->frame_count &&
+           subject->stack->frames[caller].trust == TRUST_FRAME_POINTER &&
+           stack_percentage(overflow, overflow->largest_size) >= 50;
 }
 
 void provide_recursion(const struct subject *subject, const struct overflow *overflow)
 {
+    if (overflow && may_hide_frames(subject, overflow) && provide_from_samples(subject, overflow))
+        return;
     if (provide_from_frames(subject, overflow))
         return;
     if (overflow && subject->stack->stop != STOP_OUTERMOST &&
