@@ -97,6 +97,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/core/apport.c analyzer/core/apport.h \
 	analyzer/core/codec.c analyzer/core/codec.h \
 	analyzer/core/core.c analyzer/core/core.h \
+	analyzer/core/guards.c \
 	analyzer/core/headers.c \
 	analyzer/core/mappings.c \
 	analyzer/core/notes.c \
@@ -112,6 +113,8 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/address_edge.c \
 	analyzer/facts/address_freed.c \
 	analyzer/facts/address_pointer.c \
+	analyzer/facts/address_released.c \
+	analyzer/facts/address_virtual.c \
 	analyzer/facts/code_reading.c analyzer/facts/code_reading.h \
 	analyzer/facts/facts.c analyzer/facts/facts.h \
 	analyzer/facts/fault.c analyzer/facts/fault.h \
@@ -122,21 +125,30 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/frame_traits_prototype.c analyzer/facts/frame_traits_prototype.h \
 	analyzer/facts/frame_traits_tail.c analyzer/facts/frame_traits_tail.h \
 	analyzer/facts/function_scan.c analyzer/facts/function_scan.h \
+	analyzer/facts/glibc_heap.c analyzer/facts/glibc_heap.h \
+	analyzer/facts/halts.c \
 	analyzer/facts/instruction.c \
 	analyzer/facts/last_words.c \
 	analyzer/facts/last_words/c_library.c \
 	analyzer/facts/last_words/call_site.c analyzer/facts/last_words/call_site.h \
 	analyzer/facts/last_words/cxx_library.c \
 	analyzer/facts/last_words/exception.c analyzer/facts/last_words/exception.h \
+	analyzer/facts/last_words/getter.c analyzer/facts/last_words/getter.h \
+	analyzer/facts/last_words/glib_log.c \
+	analyzer/facts/last_words/glibc.c \
 	analyzer/facts/last_words/go.c \
 	analyzer/facts/last_words/interpreters.c \
 	analyzer/facts/last_words/outline.c analyzer/facts/last_words/outline.h \
 	analyzer/facts/last_words/printed.c analyzer/facts/last_words/printed.h \
 	analyzer/facts/last_words/readers.h \
 	analyzer/facts/last_words/rust.c \
+	analyzer/facts/last_words/rust_unwinding.c analyzer/facts/last_words/rust_unwinding.h \
+	analyzer/facts/last_words/rust_value.c analyzer/facts/last_words/rust_value.h \
 	analyzer/facts/last_words/sanitizer.c \
 	analyzer/facts/last_words/scene.c analyzer/facts/last_words/scene.h \
 	analyzer/facts/last_words/terminate.c \
+	analyzer/facts/last_words/thread_sanitizer.c analyzer/facts/last_words/thread_sanitizer.h \
+	analyzer/facts/last_words/thrower.c analyzer/facts/last_words/thrower.h \
 	analyzer/facts/last_words/thrown.c analyzer/facts/last_words/thrown.h \
 	analyzer/facts/last_words/type_info.c analyzer/facts/last_words/type_info.h \
 	analyzer/facts/loader.c \
@@ -145,10 +157,14 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/sender.c \
 	analyzer/facts/signal.c \
 	analyzer/facts/stack.c analyzer/facts/stack.h \
+	analyzer/facts/stack_damage.c \
+	analyzer/facts/stack_fall.c \
 	analyzer/facts/stack_recursion.c \
 	analyzer/facts/thumb.c \
+	analyzer/facts/waiting_handler.c analyzer/facts/waiting_handler.h \
 	analyzer/facts/waits.c \
 	analyzer/facts/waits/deadlock.c analyzer/facts/waits/deadlock.h \
+	analyzer/facts/waits/descriptor.c analyzer/facts/waits/descriptor.h \
 	analyzer/facts/waits/futex.c analyzer/facts/waits/futex.h \
 	analyzer/history/database.c analyzer/history/database.h \
 	analyzer/history/entries.c \
@@ -165,6 +181,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/facts/fault.def \
 	analyzer/model/facts/last_words.def \
 	analyzer/model/facts/process.def \
+	analyzer/model/facts/runtimes.def \
 	analyzer/model/facts/signal.def \
 	analyzer/model/facts/stack.def \
 	analyzer/model/facts/thumb.def \
@@ -182,6 +199,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/modules/core_image.c analyzer/modules/core_image.h \
 	analyzer/modules/debug_file.c analyzer/modules/debug_file.h \
 	analyzer/modules/debug_info.c analyzer/modules/debug_info.h \
+	analyzer/modules/debug_package.c analyzer/modules/debug_package.h \
 	analyzer/modules/debug_prefetch.c analyzer/modules/debug_prefetch.h \
 	analyzer/modules/debug_search.c analyzer/modules/debug_search.h \
 	analyzer/modules/debug_section.c analyzer/modules/debug_section.h \
@@ -191,6 +209,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/modules/describe.c \
 	analyzer/modules/discovery.c analyzer/modules/discovery.h \
 	analyzer/modules/elf_format.c analyzer/modules/elf_format.h \
+	analyzer/modules/environment.c analyzer/modules/environment.h \
 	analyzer/modules/finder.c analyzer/modules/finder.h \
 	analyzer/modules/folder_index.c analyzer/modules/folder_index.h \
 	analyzer/modules/function_range.c analyzer/modules/function_range.h \
@@ -205,6 +224,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/modules/memory.c analyzer/modules/memory.h \
 	analyzer/modules/module_list.c analyzer/modules/module_list.h \
 	analyzer/modules/module_state.h \
+	analyzer/modules/oversize.c analyzer/modules/oversize.h \
 	analyzer/modules/process.c analyzer/modules/process.h \
 	analyzer/modules/range_index.c analyzer/modules/range_index.h \
 	analyzer/modules/region.c \
@@ -315,6 +335,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/unwind/fold.c analyzer/unwind/fold.h \
 	analyzer/unwind/frame_record.c analyzer/unwind/frame_record.h \
 	analyzer/unwind/go.c analyzer/unwind/go.h \
+	analyzer/unwind/go_signal.c analyzer/unwind/go_signal.h \
 	analyzer/unwind/inference.c analyzer/unwind/inference.h \
 	analyzer/unwind/libunwind_engine.c analyzer/unwind/libunwind_engine.h \
 	analyzer/unwind/occurrences.h \
@@ -361,11 +382,13 @@ dist_manual_DATA = \
 	docs/binaries.md \
 	docs/buckets.md \
 	docs/command-line.md \
+	docs/compatibility.md \
 	docs/cpus.md \
 	docs/debug-info.md \
 	docs/developer.md \
 	docs/diagnoses.md \
 	docs/facts.md \
+	docs/faults.md \
 	docs/inputs.md \
 	docs/json.md \
 	docs/last-words.md \
@@ -415,15 +438,18 @@ UNIT_TESTS = \
 	tests/unit/test_escape \
 	tests/unit/test_exidx \
 	tests/unit/test_expression \
+	tests/unit/test_limits \
 	tests/unit/test_matcher \
 	tests/unit/test_pool \
 	tests/unit/test_range_index \
+	tests/unit/test_signal_codes \
 	tests/unit/test_stable_name \
 	tests/unit/test_trace_names \
 	tests/unit/test_unpack
 
 # Linked with tests/support/replay.c, each replays the inputs that it is given.
 FUZZ_TARGETS = \
+	tests/fuzz/altered \
 	tests/fuzz/container \
 	tests/fuzz/core \
 	tests/fuzz/demangle \

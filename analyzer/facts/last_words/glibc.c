@@ -4,7 +4,7 @@
 #include "facts/last_words/outline.h"
 #include "facts/last_words/readers.h"
 #include "modules/symtab.h"
-#include "unwind/signal_frame.h"
+#include "unwind/delivery.h"
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -139,14 +139,15 @@ static bool holds_message(const struct scene *scene, struct words words, const c
     return false;
 }
 
-/* Only a signal frame holds the address that follows raise()'s system call. Gives the stack pointer
- * of an abort that a handler took, other than the present one, or 0. */
+/* Looks for the signal frame of an abort other than the present one, and gives its stack pointer
+ * or 0. Such a frame has a PC in the C library, and the arguments of tgkill. */
 static uint64_t find_other_abort(const struct scene *scene, uint64_t start, uint64_t end)
 {
     const struct arch *arch = scene->process->arch;
+    const struct module *libc = scene->frames[0].module;
     struct words words = scene_words(scene, start, end);
-    for (size_t i = 0; i < words.count; i++) {
-        if (words.values[i] != scene->frames[0].registers.pc)
+    for (size_t i = 0; libc && i < words.count; i++) {
+        if (words.values[i] < libc->start || words.values[i] >= libc->end)
             continue;
         for (size_t l = 0; l < arch->signal_frame_count; l++) {
             struct signal_frame frame =
@@ -155,7 +156,7 @@ static uint64_t find_other_abort(const struct scene *scene, uint64_t start, uint
             uint64_t sp;
             if (signal_frame_registers(scene->process, frame, &saved) &&
                 registers_get(&saved, arch->sp_register, &sp) && sp != scene->sp &&
-                core_mapping_at(scene->process->core, sp))
+                delivery_just_sent(scene->process->core, &saved) == LINUX_SIGABRT)
                 return sp;
         }
     }

@@ -5,6 +5,7 @@
 #include "facts/last_words/thrower.h"
 #include "facts/last_words/thrown.h"
 #include "modules/function_range.h"
+#include "modules/symtab.h"
 
 enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
@@ -123,6 +124,16 @@ static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
            module_status(module) >= MODULE_UNVERIFIED;
 }
 
+/* Newer GCCs move the call to std::terminate into a part of the function that has no name. */
+static bool is_cold_part_of_thrower(const struct scene *scene, size_t frame)
+{
+    struct module *module = scene->frames[frame].module;
+    struct symbol symbol;
+    return module == scene->frames[frame - 1].module && module &&
+           symtab_at(module, scene_frame_entry(scene, frame), &symbol) &&
+           (strstr(symbol.name, "__cxa_throw") || strstr(symbol.name, "rethrow"));
+}
+
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
 static const char *state_at_terminate(const struct scene *scene, size_t caller,
                                       const struct exception *exception)
@@ -143,7 +154,7 @@ static const char *state_at_terminate(const struct scene *scene, size_t caller,
         return "noexcept";
     /* A shared runtime exports the functions that throw, so they would have had names. */
     if (scene->functions[caller - 1])
-        return "caught";
+        return is_cold_part_of_thrower(scene, caller) ? "uncaught" : "caught";
     enum truth threw = thrower_gave_up(scene, caller);
     if (threw == TRUTH_UNKNOWN)
         return NULL;

@@ -99,6 +99,12 @@ enum truth thrower_gave_up(const struct scene *scene, size_t caller)
     if (calls_so_far(scene, caller - 1, &calls) &&
         (ends_by_catching(scene, calls) || ends_by_catching_inline(calls)))
         return TRUTH_TRUE;
+    /* The frame may be in a cold part, and the calls in the part that it was entered by. */
+    uint64_t entry = scene_frame_entry(scene, caller), start, end;
+    if (range_of(scene, entry, &start, &end) && end - start <= LARGEST_THROWER &&
+        physical_frame_address(&scene->frames[caller]) - start >= end - start &&
+        ends_by_catching(scene, calls_in(scene, entry, end)))
+        return TRUTH_TRUE;
     return calls_so_far(scene, caller, &calls) ? truth_of(ends_by_catching(scene, calls))
                                                : TRUTH_UNKNOWN;
 }
