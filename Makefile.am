@@ -457,6 +457,7 @@ FUZZ_TARGETS = \
 	tests/fuzz/instruction \
 	tests/fuzz/jit \
 	tests/fuzz/module \
+	tests/fuzz/package \
 	tests/fuzz/report \
 	tests/fuzz/rules \
 	tests/fuzz/stable_name \
