@@ -145,18 +145,24 @@ static const struct mapping *buffer_overrun_by(const struct subject *subject,
     return best;
 }
 
-/* The same for a buffer that the caller did not keep, but the copy still has in a register. */
+/* The same from the arguments' registers, which a copy that runs backwards leaves alone. That
+ * serves where the caller kept no buffer, or nothing names the function. */
 static const struct mapping *far_end_overrun(const struct subject *subject,
                                              const struct copy_call *copy, struct edge *edge)
 {
-    uint64_t words[NEARBY_WORDS];
-    size_t count = copy->has_length && copy->length > REACH && copy->buffer_count == 0
-                       ? address_nearby_words(subject, words)
-                       : 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct mapping *mapping = core_mapping_at(subject->process->core, words[i]);
-        if (words[i] + copy->length - subject->fault->address <= KIB(1) &&
-            edge_of(subject, mapping, edge))
+    const struct fault *fault = subject->fault;
+    const struct arch *arch = subject->process->arch;
+    uint64_t length = copy->length, buffer;
+    if (!fault->frame || copy->buffer_count > 0 ||
+        (!copy->has_length &&
+         !registers_get(&fault->frame->registers, arch->argument_registers[2], &length)))
+        return NULL;
+    for (size_t i = 0; i < 2 && length > REACH; i++) {
+        if (!registers_get(&fault->frame->registers, arch->argument_registers[i], &buffer) ||
+            buffer + length - 1 - fault->address >= KIB(1))
+            continue;
+        const struct mapping *mapping = core_mapping_at(subject->process->core, buffer);
+        if (edge_of(subject, mapping, edge))
             return mapping;
     }
     return NULL;

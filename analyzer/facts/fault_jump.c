@@ -48,17 +48,6 @@ static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)
            core_code_address(process->core, word) == pc;
 }
 
-/* A value that was only saved below the stack pointer has been restored to its register. */
-static bool was_restored(const struct arch *arch, const struct fault *fault)
-{
-    uint64_t held;
-    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
-        if (arch->callee_saved & REGISTER_BIT(slot) &&
-            registers_get(&fault->frame->registers, slot, &held) && held == fault->address)
-            return true;
-    return false;
-}
-
 static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)
 {
     uint64_t top;
@@ -66,8 +55,7 @@ static enum transfer transfer_by_stack(struct process *process, uint64_t sp, str
         return TRANSFER_UNKNOWN;
     bool called = follows_a_call(process, top, fault);
     if (!fault->has_branch && was_popped(process, sp, fault->address) &&
-        (!called || sp % CALL_ALIGNMENT == 0 ||
-         (fault->address != 0 && !was_restored(process->arch, fault))))
+        (!called || sp % CALL_ALIGNMENT == 0))
         return TRANSFER_RETURN;
     return called ? TRANSFER_CALL : TRANSFER_JUMP;
 }
