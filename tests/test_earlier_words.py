@@ -16,6 +16,7 @@ SURVIVOR = r"""
 static sigjmp_buf recovery;
 static void *volatile block;
 static void recover(int number) { siglongjmp(recovery, 1); }
+static void fault(int number) { *(volatile int *)block = number; }
 static void repeat(int number) { abort(); }
 __attribute__((noipa)) void work(void) { char page[20000]; memset(block = page, 1, sizeof page); }
 __attribute__((noipa)) void fail(char how)
@@ -34,6 +35,8 @@ int main(int argc, char **argv)
     for (const char *volatile step = argv[1]; *step; step++)
         if (*step == 'w')
             work();
+        else if (*step == 'f')
+            signal(SIGABRT, fault);
         else if (*step == 'h')
             sigaction(SIGABRT, &(struct sigaction){.sa_handler = repeat, .sa_flags = SA_RESETHAND}, 0);
         else if (!sigsetjmp(recovery, 1) && (!step[1] || sigaction(SIGABRT, &once, 0) == 0))
@@ -107,8 +110,9 @@ def test_abort_without_binaries(flags, steps, rule, tmp_path):
     assert rule == "libc.abort" or first["confidence"] == "high"
 
 
-@pytest.mark.parametrize("steps, rule", [("ha", "libc.assertion"), ("hd", "libc.double-free")])
-def test_abort_that_a_handler_repeats_keeps_its_message_without_binaries(steps, rule, tmp_path):
+@pytest.mark.parametrize("steps, rule", [("ha", "libc.assertion"), ("hd", "libc.double-free"),
+                                         ("fa", "libc.assertion")])
+def test_abort_under_a_handler_keeps_its_message_without_binaries(steps, rule, tmp_path):
     with open(crash("x86_64", "app.c", SURVIVOR, "", steps)[1], "rb") as stream:
         assert rules_of(report("-", "--sysroot", tmp_path, stdin=stream, cwd=tmp_path))[0] == rule
 

@@ -9,7 +9,7 @@ static bool may_be_in_handler(const struct thread *thread, const struct core_thr
     for (size_t i = 0; i < thread->frame_count; i++)
         if (thread->frames[i].signal_frame)
             return true;
-    return thread->stop == STOP_MODULE_MISSING && delivery_blocks_a_fault(source);
+    return thread->stop == STOP_MODULE_MISSING && delivery_blocks_a_crash(source);
 }
 
 static bool is_own_failure(const struct core *core, const struct signal_info *info)

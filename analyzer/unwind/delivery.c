@@ -392,9 +392,13 @@ static bool points_to_own_xsave_area(struct process *process, struct signal_fram
 bool delivery_is_evident(struct process *process, struct signal_frame frame)
 {
     struct witnesses witnesses = {.process = process, .frame = frame};
-    if (!signal_frame_registers(process, frame, &witnesses.registers) ||
-        !trap_is_marked(process->arch, &witnesses.registers))
+    if (!signal_frame_registers(process, frame, &witnesses.registers))
         return false;
+    /* An abort that was survived leaves such a frame too, but no longer has its signal blocked. */
+    if (!trap_is_marked(process->arch, &witnesses.registers))
+        return newly_blocked(&witnesses) & 1U << (LINUX_SIGABRT - 1) &&
+               (delivery_just_sent(process->core, &witnesses.registers) == LINUX_SIGABRT ||
+                has_just_unblocked(&witnesses));
     if (points_to_own_xsave_area(process, frame))
         return true;
     read_trap(&witnesses);
@@ -409,9 +413,9 @@ bool delivery_is_evident(struct process *process, struct signal_frame frame)
            memory_is_code(process, witnesses.registers.pc) == TRUTH_TRUE;
 }
 
-bool delivery_blocks_a_fault(const struct core_thread *thread)
+bool delivery_blocks_a_crash(const struct core_thread *thread)
 {
-    const uint64_t faults =
-        1U << LINUX_SIGSEGV | 1U << LINUX_SIGBUS | 1U << LINUX_SIGILL | 1U << LINUX_SIGFPE;
-    return thread->blocked_signals << 1 & faults;
+    const uint64_t crashes = 1U << LINUX_SIGSEGV | 1U << LINUX_SIGBUS | 1U << LINUX_SIGILL |
+                             1U << LINUX_SIGFPE | 1U << LINUX_SIGABRT;
+    return thread->blocked_signals << 1 & crashes;
 }

@@ -25,7 +25,7 @@ enum {
 bool delivery_identify(struct process *process, struct signal_frame frame,
                        struct first_signal *signal);
 
-/* Whether the bytes alone show it to be the frame of a fault. */
+/* Whether the bytes alone show it to be the frame of a fault or an abort. */
 bool delivery_is_evident(struct process *process, struct signal_frame frame);
 
 /* The signal that the first thread sent itself, if `registers` are those of a system call that has
@@ -35,7 +35,7 @@ int delivery_just_sent(const struct core *core, const struct registers *register
 /* Whether the process sent itself the signal that ended it; unknown without a siginfo. */
 enum truth delivery_ended_itself(const struct core *core);
 
-/* Whether the thread has a fault's signal blocked, as it would in that signal's handler. */
-bool delivery_blocks_a_fault(const struct core_thread *thread);
+/* Whether the thread has a crash's signal blocked, as it would in that signal's handler. */
+bool delivery_blocks_a_crash(const struct core_thread *thread);
 
 #endif

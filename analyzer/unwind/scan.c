@@ -175,7 +175,7 @@ bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
 {
     const struct arch *arch = process->arch;
     bool may_have_handler = delivery_ended_itself(process->core) == TRUTH_TRUE ||
-                            delivery_blocks_a_fault(&process->core->threads[0]);
+                            delivery_blocks_a_crash(&process->core->threads[0]);
     if (arch->link_register != NO_REGISTER || !may_have_handler)
         return false;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
