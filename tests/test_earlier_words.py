@@ -142,6 +142,17 @@ def test_terminate_in_a_handler_is_not_an_uncaught_exception(cpu, step):
         assert (first["rule"], first["confidence"]) == ("cxx.uncaught-exception", "high")
 
 
+@pytest.mark.parametrize("ending, rule", [("*none = 1", "memory.null-dereference"), ("abort()", "libc.abort")])
+def test_a_function_that_prints_terminating_is_no_terminate_handler(ending, rule):
+    source = """#include <stdio.h>
+    #include <stdlib.h>
+    int *volatile none;
+    __attribute__((noipa)) void flush(void) { ENDING; puts("flushed"); }
+    __attribute__((noipa)) void stop(void) { puts("terminating on request"); flush(); puts("done"); }
+    int main(void) { stop(); return 1; }""".replace("ENDING", ending)
+    assert rules_of(report(crash("x86_64", "app.c", source, "-s", "")[1]))[0] == rule
+
+
 def test_signal_is_not_blamed_with_confidence_when_the_deadlock_is_cut_off(tmp_path):
     whole = frozen_core("ppc64le", "deadlock").read_bytes()
     (tmp_path / "core").write_bytes(whole[:len(whole) // 16])

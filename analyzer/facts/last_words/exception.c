@@ -7,7 +7,6 @@ enum {
     TLS_BLOCK_BYTES = 1024,  /* searched at the start of each module's block */
     DESCRIPTOR_BYTES = 2048, /* searched on each side of the thread pointer */
     MOST_TLS_BLOCKS = 512,
-    PPC_THREAD_POINTER_BIAS = 0x7000,
     UNWINDER_STACK_BYTES = 4096,
 };
 
@@ -148,12 +147,12 @@ static bool search_around(const struct scene *scene, uint64_t pointer, struct ex
 
 static bool search_thread(const struct scene *scene, struct exception *exception)
 {
-    uint64_t pointer = scene->thread_pointer;
+    uint64_t pointer = scene->thread_pointer, bias = scene->process->arch->thread_pointer_bias;
     if (search_around(scene, pointer, exception))
         return true;
     /* x86 and s390; ARM and AArch64; RISC-V; PowerPC. */
     const uint64_t vector_at[] = {pointer + scene->word, pointer, pointer - 2 * scene->word,
-                                  pointer - PPC_THREAD_POINTER_BIAS - scene->word};
+                                  pointer - bias - scene->word};
     for (size_t i = 0; i < COUNT_OF(vector_at); i++) {
         uint64_t vector = scene_word(scene, vector_at[i]);
         if (vector && vector != pointer && search_vector(scene, vector, exception))
@@ -174,8 +173,9 @@ static bool search_words(const struct scene *scene, struct words words, bool cau
 
 enum exception_search exception_find_caught(const struct scene *scene, struct exception *exception)
 {
-    if (core_mapping_at(scene->process->core, scene->thread_pointer - 1) ||
-        core_mapping_at(scene->process->core, scene->thread_pointer - PPC_THREAD_POINTER_BIAS))
+    const struct core *core = scene->process->core;
+    if (core_mapping_at(core, scene->thread_pointer - 1) ||
+        core_mapping_at(core, scene->thread_pointer - core->arch->thread_pointer_bias))
         return search_thread(scene, exception) ? EXCEPTION_CURRENT : EXCEPTION_NONE;
     /* The runtime's frames keep it in registers, which their callees have saved on the stack, or
      * had saved before they returned. */

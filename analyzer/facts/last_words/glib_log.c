@@ -3,20 +3,6 @@
 
 enum { HANDLER_DEPTH = 2048, LOGGING_FRAMES = 8 };
 
-static bool has_word(struct words words, uint64_t word)
-{
-    for (size_t i = 0; i < words.count; i++)
-        if (words.values[i] == word)
-            return true;
-    return false;
-}
-
-static bool is_held_by(const struct scene *scene, size_t frame, uint64_t pointer)
-{
-    return has_word(scene_frame_registers(scene, frame, false), pointer) ||
-           has_word(scene_frame_words(scene, frame), pointer);
-}
-
 /* A GLogField is a key and a value. If the handler that made it has returned, it may be an earlier
  * message's, unless the logging function still holds the text. */
 const char *glib_log_message(const struct scene *scene)
@@ -36,7 +22,7 @@ const char *glib_log_message(const struct scene *scene)
         if (!string_equal(scene_constant_text(scene, words.values[i]), "MESSAGE"))
             continue;
         if (words.address + i * scene->word >= live ||
-            is_held_by(scene, frame, words.values[i + 1]))
+            scene_frame_holds(scene, frame, words.values[i + 1]))
             return without_line_break(scene_text(scene, words.values[i + 1]));
     }
     return NULL;

@@ -1,5 +1,4 @@
-/* Layout: Exception in library/panic_unwind/src/gcc.rs, an _Unwind_Exception and then the payload.
- */
+/* Layout: Exception in panic_unwind's gcc.rs, an _Unwind_Exception and then the payload. */
 #include "facts/last_words/rust_unwinding.h"
 
 #include "base/limits.h"

@@ -151,6 +151,17 @@ struct words scene_frame_registers(const struct scene *scene, size_t frame, bool
     return words;
 }
 
+bool scene_frame_holds(const struct scene *scene, size_t frame, uint64_t value)
+{
+    struct words places[] = {scene_frame_words(scene, frame),
+                             scene_frame_registers(scene, frame, false)};
+    for (size_t p = 0; p < COUNT_OF(places); p++)
+        for (size_t i = 0; i < places[p].count; i++)
+            if (places[p].values[i] == value)
+                return true;
+    return false;
+}
+
 uint64_t scene_dead_stack(const struct scene *scene, uint64_t size)
 {
     const struct mapping *stack = core_mapping_at(scene->process->core, scene->sp);

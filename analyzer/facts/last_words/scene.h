@@ -50,6 +50,8 @@ struct words scene_frame_words(const struct scene *scene, size_t frame);
 /* The values of a frame's callee-saved registers. With `own`, only those that differ from its
  * caller's, and so were set by this function. */
 struct words scene_frame_registers(const struct scene *scene, size_t frame, bool own);
+/* Whether the value is among the frame's words or in its callee-saved registers. */
+bool scene_frame_holds(const struct scene *scene, size_t frame, uint64_t value);
 /* Where the `size` bytes below the stack pointer begin, cut short at the end of the stack. Calls
  * that have returned left their locals there. */
 uint64_t scene_dead_stack(const struct scene *scene, uint64_t size);

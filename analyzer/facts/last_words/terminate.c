@@ -24,13 +24,20 @@ static size_t first_named(const struct scene *scene, const char *const *names, s
     return first;
 }
 
-/* The runtime's own handler, which prints the exception. */
+/* The runtime's own handler, which prints the exception. libc++abi has had two wordings. */
 static size_t find_printer(const struct scene *scene)
 {
-    size_t frame = outline_find_frame(scene, "__gnu_cxx::__verbose_terminate_handler", "  what():");
-    return frame != NO_FRAME
-               ? frame
-               : outline_find_frame(scene, "demangling_terminate_handler", "terminating");
+    static const struct {
+        const char *function, *literal;
+    } printers[] = {
+        {"__gnu_cxx::__verbose_terminate_handler", "  what():  "},
+        {"demangling_terminate_handler", "terminating with %s exception of type"},
+        {"demangling_terminate_handler", "terminating due to %s exception of type"},
+    };
+    size_t frame = NO_FRAME;
+    for (size_t i = 0; frame == NO_FRAME && i < COUNT_OF(printers); i++)
+        frame = outline_find_frame(scene, printers[i].function, printers[i].literal);
+    return frame;
 }
 
 /* Whether the frame runs the function at `entry`, or the part of it that the compiler moved away
@@ -83,26 +90,15 @@ static bool caught_by_handler(const struct scene *scene, const struct exception 
            exception->landing_pad >= start && exception->landing_pad < end;
 }
 
-static bool frame_holds(const struct scene *scene, size_t frame, uint64_t value)
-{
-    struct words places[] = {scene_frame_words(scene, frame),
-                             scene_frame_registers(scene, frame, false)};
-    for (size_t p = 0; p < COUNT_OF(places); p++)
-        for (size_t i = 0; i < places[p].count; i++)
-            if (places[p].values[i] == value)
-                return true;
-    return false;
-}
-
-/* The unwinder calls the personality routine through a pointer. It keeps that, and the exception.
- */
+/* The unwinder keeps the exception, and the pointer through which it calls this routine. */
 static bool is_personality_routine(const struct scene *scene, size_t frame,
                                    const struct exception *exception)
 {
     uint64_t start, end;
     return scene_function_range(scene, frame, &start, &end) &&
-           frame + UNWINDER_FRAMES < scene->frame_count && frame_holds(scene, frame + 1, start) &&
-           frame_holds(scene, frame + 1, exception->unwind_header);
+           frame + UNWINDER_FRAMES < scene->frame_count &&
+           scene_frame_holds(scene, frame + 1, start) &&
+           scene_frame_holds(scene, frame + 1, exception->unwind_header);
 }
 
 static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
@@ -188,7 +184,7 @@ static bool is_called_by_cleanup(const struct scene *scene, size_t caller,
 {
     for (size_t frame = caller + 1; frame <= caller + CLEANUP_FRAMES && frame < scene->frame_count;
          frame++)
-        if (frame_holds(scene, frame, exception->unwind_header))
+        if (scene_frame_holds(scene, frame, exception->unwind_header))
             return true;
     return false;
 }
