@@ -1,5 +1,6 @@
 """Faults around us, in every command that writes. test_command_line.py has the simplest."""
 
+import contextlib
 import ctypes
 import gzip
 import json
@@ -8,6 +9,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +116,16 @@ def workers_of(process):
         return [int(pid) for pid in children.read().split()]
 
 
+def modes_held(pid, folder):
+    """Of the files in the folder that the process has open."""
+    modes = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # it has just been closed
+            if os.readlink(link).startswith(str(folder)):
+                modes.append(link.stat().st_mode)
+    return modes
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_batch_leaves_no_worker_and_no_file_and_stores_nothing(number, tmp_path):
     history, out, temporary = tmp_path / "db", tmp_path / "out", tmp_path / "tmp"
@@ -127,9 +139,7 @@ def test_a_killed_batch_leaves_no_worker_and_no_file_and_stores_nothing(number, 
         process.stdin.write(packed[:len(packed) // 2])
         process.stdin.flush()
         (worker,) = eventually(lambda: workers_of(process))
-        held = [f"/proc/{worker}/fd/{fd}" for fd in os.listdir(f"/proc/{worker}/fd")]
-        modes = [os.stat(path).st_mode for path in held if os.readlink(path).startswith(str(temporary))]
-        assert modes and not any(mode & 0o077 for mode in modes)
+        assert not any(mode & 0o077 for mode in eventually(lambda: modes_held(worker, temporary)))
         process.send_signal(number)
         assert process.wait() == -number
         eventually(lambda: has_ended(worker))

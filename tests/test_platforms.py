@@ -1,4 +1,4 @@
-"""Forms that kernels, debuggers and linkers other than this machine's defaults give a core."""
+"""The less usual forms that kernels, debuggers and linkers give a core."""
 
 import re
 import shutil
