@@ -151,6 +151,60 @@ def test_handler_that_enters_the_c_library_again_is_a_standstill():
     assert "the C library's lock" in analysis["facts"]["deadlock.waits"]
 
 
+ONCE = r"""
+pthread_once_t logging = PTHREAD_ONCE_INIT, config = PTHREAD_ONCE_INIT;
+pthread_mutex_t table;
+static sem_t entered;
+static void start_logging(void);
+static void read_config(void) { sem_post(&entered); WAIT; }
+static void start_logging(void) { pthread_once(&config, read_config); }
+static void *start(void *unused) { pthread_once(&logging, start_logging); return unused; }
+static void stuck(void)
+{
+    pthread_t thread;
+    sem_init(&entered, 0, 0);
+    pthread_mutex_lock(&table);
+    pthread_create(&thread, NULL, start, NULL);
+    sem_wait(&entered);
+    start(NULL);
+}"""
+
+
+@pytest.mark.parametrize("flags", ["", "-static"])
+@pytest.mark.parametrize("wait, kind, locks", [("pthread_mutex_lock(&table)", "cycle", ["logging", "table"]),
+                                               ("start_logging()", "self", ["config"]),
+                                               ("pause()", None, None)])
+def test_pthread_once_is_held_by_the_thread_that_runs_it(wait, kind, locks, flags):
+    analysis = stuck(ONCE.replace("WAIT", wait), flags=flags)
+    assert (analysis["facts"]["deadlock.kind"], analysis["facts"].get("deadlock.locks")) == (kind, locks)
+    main, other = analysis["threads"]
+    assert (main["waits_for"], main["waits_for_tid"]) == ("logging", other["tid"])
+
+
+def test_futex_that_holds_a_one_is_no_pthread_once():
+    analysis = stuck(r"""
+    #include <sys/syscall.h>
+    static void stuck(void)
+    {
+        static int state = 1;
+        syscall(SYS_futex, &state, 128, state, NULL);
+    }""")
+    assert rules_of(analysis) == ["signal.sent"]
+
+
+def test_local_static_that_waits_for_its_own_user_is_a_standstill():
+    analysis = stuck(r"""
+    #include <thread>
+    int registry()
+    {
+        static int size = (std::thread(registry).join(), 1);
+        return size;
+    }
+    static void stuck() { registry(); }""", cxx=True)
+    assert analysis["facts"]["deadlock.kind"] == "standstill"
+    assert "registry" in analysis["facts"]["deadlock.waits"]
+
+
 def test_shared_futex_that_holds_a_threads_id_is_no_join():
     """Since glibc 2.41 a condition's futex holds a count, which in a container soon equals an ID."""
     analysis = stuck(r"""

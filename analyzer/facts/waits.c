@@ -1,6 +1,7 @@
 /* The system call that each thread is in, and who waits for whom. */
 #include "facts/facts.h"
 #include "facts/waits/deadlock.h"
+#include "facts/waits/once.h"
 
 /* Each follows is_present(). Threads tend to wait in the same call as the one before. */
 static const char **call_names(const struct core *core, struct arena *arena)
@@ -57,6 +58,7 @@ void provide_waits(const struct subject *subject)
             waits[i] = futex_wait_of(&roster, core->threads[i].tid, &core->threads[i].registers);
     if (waits[0].kind == WAIT_OTHER && !crash_holds(crash, FACT_SIGNAL_FAULT))
         waits[0] = wait_under_handler(&roster, subject->stack);
+    once_confirm(&roster, waits, crash->arena);
 
     for (size_t i = 0; i < crash->thread_count; i++) {
         const struct core_thread *thread = map_get(&roster.by_tid, (uint64_t)crash->threads[i].tid);

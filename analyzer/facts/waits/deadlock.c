@@ -129,10 +129,9 @@ static const char *find_standstill(struct graph *graph)
 static void tell_wait(struct graph *graph, size_t thread, struct text *out)
 {
     static const char *const nouns[] = {
-        [WAIT_MUTEX] = "mutex",
-        [WAIT_RWLOCK] = "rwlock",
-        [WAIT_STREAM] = "stream lock",
-        [WAIT_LIBC_LOCK] = "the C library's lock",
+        [WAIT_MUTEX] = "mutex",        [WAIT_RWLOCK] = "rwlock",
+        [WAIT_STREAM] = "stream lock", [WAIT_LIBC_LOCK] = "the C library's lock",
+        [WAIT_ONCE] = "once flag",     [WAIT_GUARD] = "the lock of a local static,",
     };
     const struct wait *wait = &graph->waits[thread];
     text_format(out, "thread %" PRId64, graph->core->threads[thread].tid);

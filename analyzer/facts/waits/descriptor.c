@@ -7,9 +7,16 @@
 enum {
     GLIBC_REACH = 1024, /* from the start to the ID, and from the ID to the state for joining */
     GLIBC_OFFSET_AFTER_ID = 3, /* words, at most */
+    GLIBC_CLEANUPS_AT = 2,     /* words after that offset */
+    GLIBC_LARGEST = 3072,
     MUSL_ID_BEFORE_STATE = 8,
     MUSL_FEWEST_WORDS = 4, /* before the ID */
     MUSL_MOST_WORDS = 7,
+};
+
+struct glibc_mark {
+    uint64_t address;
+    uint32_t tid; /* 0 if there is no mark */
 };
 
 static uint32_t live_tid_at(const struct roster *roster, uint64_t address)
@@ -22,7 +29,7 @@ static uint32_t live_tid_at(const struct roster *roster, uint64_t address)
 
 /* Just after the ID comes the head of the robust list, which tells the kernel how far a mutex's
  * futex lies before its link. That constant marks the place. */
-static uint32_t glibc_tid_within(const struct roster *roster, uint64_t start, size_t size)
+static struct glibc_mark glibc_mark_within(const struct roster *roster, uint64_t start, size_t size)
 {
     const struct core *core = roster->process->core;
     size_t word = core->word_size;
@@ -39,14 +46,14 @@ static uint32_t glibc_tid_within(const struct roster *roster, uint64_t start, si
         if (!tid)
             tid = live_tid_at(roster, at - GLIBC_OFFSET_AFTER_ID * word);
         if (tid)
-            return tid;
+            return (struct glibc_mark){at, tid};
     }
-    return 0;
+    return (struct glibc_mark){0};
 }
 
 uint32_t descriptor_glibc_at(const struct roster *roster, uint64_t descriptor)
 {
-    return glibc_tid_within(roster, descriptor, GLIBC_REACH);
+    return glibc_mark_within(roster, descriptor, GLIBC_REACH).tid;
 }
 
 /* Up to 2.42 the word is the ID itself. Since then it is a small state, further on, which in a
@@ -54,8 +61,23 @@ uint32_t descriptor_glibc_at(const struct roster *roster, uint64_t descriptor)
 uint32_t descriptor_glibc_joined(const struct roster *roster, uint64_t word)
 {
     size_t head = (GLIBC_OFFSET_AFTER_ID + 1) * roster->process->core->word_size;
-    uint32_t tid = glibc_tid_within(roster, word, head);
-    return tid ? tid : glibc_tid_within(roster, word - GLIBC_REACH, GLIBC_REACH);
+    uint32_t tid = glibc_mark_within(roster, word, head).tid;
+    return tid ? tid : glibc_mark_within(roster, word - GLIBC_REACH, GLIBC_REACH).tid;
+}
+
+/* The descriptor begins at the thread pointer, or ends there. */
+uint64_t descriptor_glibc_cleanups(const struct roster *roster, const struct core_thread *thread)
+{
+    struct process *process = roster->process;
+    uint64_t pointer = thread->thread_pointer - process->arch->thread_pointer_bias, first;
+    for (uint64_t back = 0; back < GLIBC_LARGEST + GLIBC_REACH; back += GLIBC_REACH) {
+        struct glibc_mark mark = glibc_mark_within(roster, pointer - back, GLIBC_REACH);
+        if (mark.tid == thread->tid &&
+            memory_word(process, mark.address + GLIBC_CLEANUPS_AT * process->core->word_size,
+                        &first))
+            return first;
+    }
+    return 0;
 }
 
 /* The descriptor begins with a pointer to itself. */

@@ -5,7 +5,10 @@
 
 #include "facts/waits/futex.h"
 
-/* Each gives the ID of a live thread, or 0. */
+/* The innermost of a thread's cleanup handlers in glibc, or 0. */
+uint64_t descriptor_glibc_cleanups(const struct roster *roster, const struct core_thread *thread);
+
+/* Each of the rest gives the ID of a live thread, or 0. */
 
 /* `descriptor` is a pthread_t. */
 uint32_t descriptor_glibc_at(const struct roster *roster, uint64_t descriptor);

@@ -25,6 +25,9 @@ enum {
     GLIBC_READERS_HELD_BACK = 6,   /* in the read phase, with a writer and then a reader waiting */
     GLIBC_WRITE_LOCKED = 3,        /* in the write phase, and a writer has the lock */
     GLIBC_READER_SHIFT = 3,
+    GLIBC_ONCE_STATE = 3, /* the bits above count forks */
+    GLIBC_ONCE_RUNNING = 1,
+    GUARD_PENDING_WITH_WAITERS = 0x10100, /* a byte each, in libsupc++'s guard.cc */
     MUSL_BUSY = 16,
     MUSL_TYPE_BITS = 0x8f,
     MUSL_STREAM_WAITERS = 0x40000000,
@@ -182,6 +185,29 @@ static bool join(const struct roster *roster, const struct call *call, struct wa
     return true;
 }
 
+/* libstdc++ sleeps on the guard variable itself, by the shared kind of futex though no other
+ * process sees it. */
+static bool static_guard(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    if (call->operation != FUTEX_WAIT || !call->shared || call->timed ||
+        call->expected != GUARD_PENDING_WITH_WAITERS ||
+        uint32_at(roster, call->address) != call->expected ||
+        !process_module_at(roster->process, call->address))
+        return false;
+    *wait = (struct wait){.kind = WAIT_GUARD, .lock = call->address};
+    return true;
+}
+
+static bool glibc_once(const struct roster *roster, const struct call *call, struct wait *wait)
+{
+    if (call->operation != FUTEX_WAIT || call->shared || call->timed ||
+        (call->expected & GLIBC_ONCE_STATE) != GLIBC_ONCE_RUNNING ||
+        uint32_at(roster, call->address) != call->expected)
+        return false;
+    *wait = (struct wait){.kind = WAIT_ONCE, .lock = call->address};
+    return true;
+}
+
 /* `pointer` leads to the mutex or to its kind. The thread's callers may point to one that it holds,
  * so another thread's is preferred. */
 static void consider_pi_mutex(const struct roster *roster, uint64_t pointer, int64_t tid,
@@ -244,7 +270,8 @@ struct wait futex_wait_of(const struct roster *roster, int64_t tid,
     if (!read_call(roster, registers, &call))
         return wait;
     static bool (*const kinds[])(const struct roster *, const struct call *, struct wait *) = {
-        glibc_mutex, glibc_stream, glibc_own_lock, glibc_rwlock, musl_mutex, musl_stream, join,
+        glibc_mutex, glibc_stream, glibc_own_lock, glibc_rwlock, musl_mutex,
+        musl_stream, join,         static_guard,   glibc_once,
     };
     /* Most idle workers wait on a condition with a zero: spare them the reads. */
     if (call.expected == 0 && call.operation != FUTEX_LOCK_PI) {

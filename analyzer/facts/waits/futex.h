@@ -17,6 +17,8 @@ enum wait_kind {
     WAIT_RWLOCK,
     WAIT_STREAM, /* the lock in a FILE */
     WAIT_LIBC_LOCK,
+    WAIT_ONCE,  /* pthread_once, if once_confirm() agrees */
+    WAIT_GUARD, /* of a local static in C++ */
     WAIT_JOIN,
 };
 
