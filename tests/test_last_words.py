@@ -286,3 +286,13 @@ def test_pointers_that_lead_astray_do_no_harm(case, tmp_path):
             damaged[at] = words[generator.choice(pointers)]
         (tmp_path / "core").write_bytes(damaged)
         assert report(tmp_path / "core")["threads"]
+
+
+def test_data_after_a_stripped_function_is_not_taken_for_musls_checks():
+    source = r"""__attribute__((naked)) void store(void)
+    {
+        __asm__("movl $1, 0; ret; .byte 0x6c, 0x6d, 0xf4, 0xf4");
+    }
+    int main(void) { store(); }"""
+    folder = crash_source(source, "-s", name="words-halts")
+    assert rules_of(report(folder / "core"))[0] == "memory.null-dereference"

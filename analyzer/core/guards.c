@@ -134,8 +134,10 @@ static void forget_unread_stacks(struct core *core)
         uint64_t pointer = thread->thread_pointer - core->arch->thread_pointer_bias;
         uint64_t sp = thread->registers.value[core->arch->sp_register];
         const struct mapping *home = core_mapping_at(core, pointer);
-        if (!is_private_data(home) || home != core_mapping_at(core, sp) || home->dumped == 0 ||
-            !is_blank(core, pointer - BLANK_STEP / 2, BLANK_STEP) ||
+        /* After an overflow the stack pointer is in the guard, which may be in the mapping below.
+         */
+        if (!is_private_data(home) || sp >= home->end || sp + core->page_size < home->start ||
+            home->dumped == 0 || !is_blank(core, pointer - BLANK_STEP / 2, BLANK_STEP) ||
             !is_blank(core, sp, BLANK_STEP))
             continue;
         uint64_t unread = larger_of(home->start, sp & ~(core->page_size - 1));

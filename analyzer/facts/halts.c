@@ -1,4 +1,4 @@
-/* Counts the halting instructions just after a fault in code that has no name. */
+/* Counts the checks that halt, just after a fault in code that has no name. */
 #include "facts/code_reading.h"
 #include "facts/facts.h"
 
@@ -12,14 +12,18 @@ void provide_halts(const struct subject *subject)
         !is_present(frame->module))
         return;
     struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
-    code.want_text = false;
     code.registers = NULL;
+    if (subject->process->arch->link_register != NO_REGISTER)
+        return;
     uint64_t start = code.address, count = 0;
+    bool is_guarded = true; /* data beyond the code may decode as anything, but not as such pairs */
     struct instruction instruction;
     for (; code.address - start < BYTES_AHEAD &&
            code_decode(subject->process, code, &instruction) == TRUTH_TRUE;
-         code.address += instruction.size)
-        count += instruction.kind == INSTRUCTION_PRIVILEGED;
+         code.address += instruction.size) {
+        count += is_guarded && string_equal(instruction.text, "hlt");
+        is_guarded = instruction.kind == INSTRUCTION_BRANCH;
+    }
     if (count > 0)
         crash_set_number(subject->crash, FACT_INSTRUCTION_HALTS, count);
 }
