@@ -166,6 +166,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/facts/waits/deadlock.c analyzer/facts/waits/deadlock.h \
 	analyzer/facts/waits/descriptor.c analyzer/facts/waits/descriptor.h \
 	analyzer/facts/waits/futex.c analyzer/facts/waits/futex.h \
+	analyzer/facts/waits/once.c analyzer/facts/waits/once.h \
 	analyzer/history/database.c analyzer/history/database.h \
 	analyzer/history/entries.c \
 	analyzer/history/history.h \
@@ -359,12 +360,14 @@ dist_rules_DATA = \
 	signatures/cpu.rules \
 	signatures/cxx.rules \
 	signatures/frames.rules \
+	signatures/interpreters.rules \
 	signatures/libc.rules \
 	signatures/memory.rules \
 	signatures/no-fault.rules \
 	signatures/notes.rules \
 	signatures/pin.rules \
 	signatures/runtimes.rules \
+	signatures/sanitizers.rules \
 	signatures/stack.rules
 
 shipped_rules.c: $(dist_rules_DATA) analyzer/rules/embed.sh
