@@ -3,8 +3,11 @@ no frame has a name."""
 
 import pytest
 
+from emulator import qemu_run
 from frozen import frozen_core, frozen_folder
-from harness import crash_program, need, report, rules_of
+from harness import crash_program, kernel_writes_cores, need, report, rules_of
+
+needs_blocked_signals = pytest.mark.skipif(not kernel_writes_cores(), reason="gdb does not record them")
 
 SURVIVOR = r"""
 #include <assert.h>
@@ -83,9 +86,7 @@ def crash(cpu, file, source, flags, argument):
     if cpu == "x86_64":
         return app, crash_program({}, "", f"{app} {argument}", name="earlier-run") / "core"
     need(f"qemu-{cpu}")
-    # The folder named core keeps the kernel from dumping qemu itself.
-    run = (f"mkdir core; (ulimit -S -c unlimited; qemu-{cpu} -s 262144 {app} {argument}); "
-           "rmdir core; rm -f core.*; mv qemu_*.core core")
+    run = qemu_run(cpu, f"-s 262144 {app} {argument}")
     return app, crash_program({}, "", run, name="earlier-run", makes_core=True) / "core"
 
 
@@ -111,7 +112,7 @@ def test_abort_without_binaries(flags, steps, rule, tmp_path):
 
 
 @pytest.mark.parametrize("steps, rule", [("ha", "libc.assertion"), ("hd", "libc.double-free"),
-                                         ("fa", "libc.assertion")])
+                                         pytest.param("fa", "libc.assertion", marks=needs_blocked_signals)])
 def test_abort_under_a_handler_keeps_its_message_without_binaries(steps, rule, tmp_path):
     with open(crash("x86_64", "app.c", SURVIVOR, "", steps)[1], "rb") as stream:
         assert rules_of(report("-", "--sysroot", tmp_path, stdin=stream, cwd=tmp_path))[0] == rule

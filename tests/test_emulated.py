@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from emulator import qemu_run
 from harness import crash_program, names, report, rules_of
 
 SOURCE = r"""
@@ -45,9 +46,7 @@ def analysis_of(cpu, step):
         pytest.skip(f"{compiler} or qemu-{cpu} is not installed")
     app = crash_program({"app.c": SOURCE}, f"{compiler} -g -O2 -o app app.c", None,
                         name=f"emulated-{cpu}") / "app"
-    # The folder named core keeps the kernel from dumping qemu itself.
-    run = (f"mkdir core; (ulimit -S -c unlimited; qemu-{cpu} -s 262144 -L {root} {app} "
-           f"{STEPS.index(step)}); rmdir core; rm -f core.*; mv qemu_*.core core")
+    run = qemu_run(cpu, f"-s 262144 -L {root} {app} {STEPS.index(step)}")
     folder = crash_program({}, "", run, name=f"emulated-{cpu}-{step}", makes_core=True)
     return report(folder / "core", "--exe", app, "--sysroot", root)
 

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from emulator import qemu_run
 from frozen import TARGETS, frozen_core
 from harness import (case_folder, crash_program, crash_source, crashed_thread, kernel_writes_cores,
                      names, need, report, rules_of)
@@ -44,8 +45,8 @@ def test_segments_and_files_in_order_of_size(tmp_path):
 def test_stacks_that_a_debugger_could_not_read_are_not_taken_for_zeros(tmp_path):
     need("gdb")
     app = case_folder("guard-regions") / "app"
-    crash_in(tmp_path, f"gdb -q -nx -batch -ex run -ex 'gcore core' --args {app} plain", {},
-             makes_core=True)
+    crash_in(tmp_path, f"gdb -q -nx -batch -ex run -ex 'gcore core' --args {app} plain",
+             {"MALLOC_ARENA_MAX": "1"}, makes_core=True)  # gdb would write out 64 MiB for each
     analysis = report(tmp_path / "core")
     assert rules_of(analysis)[0].startswith("stack.")
     if "worker" not in names(analysis):  # a newer gdb reads around the guards
@@ -93,9 +94,7 @@ int main(int argc, char **argv) {
 def emulated(cpu, triplet, flags, arguments=""):
     if not (shutil.which(f"{triplet}-gcc") and shutil.which(f"qemu-{cpu}")):
         pytest.skip(f"{triplet}-gcc or qemu-{cpu} is not installed")
-    # The folder named core keeps the kernel from dumping qemu itself.
-    run = (f"mkdir core; (ulimit -S -c unlimited; qemu-{cpu} -L /usr/{triplet} ./app {arguments}); "
-           "rmdir core; rm -f core.*; mv qemu_*.core core")
+    run = qemu_run(cpu, f"-L /usr/{triplet} ./app {arguments}")
     folder = crash_program({"app.c": CALLER}, f"{triplet}-gcc -O1 -o app app.c {flags}", run,
                            name="stubs", makes_core=True)
     return [folder / "core", "--exe", folder / "app", "--sysroot", f"/usr/{triplet}"]
