@@ -286,6 +286,10 @@ def test_a_draft_recognises_its_core_and_no_other_crash(case, tmp_path):
     assert_draft_recognises(case_folder(case) / "core", tmp_path)
 
 
+def test_a_draft_keeps_the_facts_that_chose_its_culprit(tmp_path):
+    assert_draft_recognises(case_folder("terminate-handler", "clang-O0") / "core", tmp_path)
+
+
 @pytest.mark.parametrize("text", [
     "#0  0x0000555555555140 in main::{lambda(char)#1}::operator\"\"_\u00e9\\x (n=1) at a b.c:7\n",
     "#0  0x00007ffff7e00000 n/a (lib{x}\"#.so + 0x1139)\n",

@@ -178,6 +178,27 @@ static void test_log(struct draft *draft, struct rules *rules)
     }
 }
 
+static void set_facts_read_by(struct draft *draft, const struct test *test)
+{
+    if (test->kind == TEST_NOT || test->kind == TEST_ALL || test->kind == TEST_ANY) {
+        for (const struct test *member = test->members; member; member = member->next)
+            set_facts_read_by(draft, member);
+    } else if (test->kind != TEST_SET && test->kind != TEST_STACK && test->path.kind == PATH_FACT) {
+        set_in_example(draft, test->path.id, draft->crash->facts[test->path.id]);
+    }
+}
+
+/* The example has the crash's culprit only if the frame sets see the same facts there. */
+static void set_facts_of_sets(struct draft *draft, const struct rules *rules)
+{
+    static const char *const names[] = {"signature.cut", "signature.skip", "signature.wrapper"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct frame_set *set = map_get_named(&rules->sets_by_name, names[i]);
+        for (size_t a = 0; set && a < set->alternative_count; a++)
+            set_facts_read_by(draft, set->alternatives[a]);
+    }
+}
+
 /* What frame sets read, where it is not the usual. */
 static bool is_worth_showing(const struct frame *frame, enum attribute_id id, struct value value)
 {
@@ -350,8 +371,10 @@ void draft_rule(struct rules *rules, const struct report *report, struct map *dr
         if (out->length == 0)
             text_format(out, "format %d\n", RULE_FORMAT);
         if (!point_to_earlier_draft(&draft, rules, out)) {
-            if (!recurs)
+            if (!recurs) {
                 suggest_caller(&draft);
+                set_facts_of_sets(&draft, rules);
+            }
             add_example_frames(&draft);
             const char *id = unused_id(rules, draft.subject ? draft.subject : "", drafted, arena);
             map_put_named(drafted, id, drafted, arena);

@@ -21,6 +21,7 @@
 static const uint8_t elf_header[sizeof(Elf64_Ehdr)] = {
     ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, [EI_NIDENT] = ET_DYN};
 
+#if !ADDRESS_SANITIZER
 /* Its pages are never touched, so only the limit can refuse it. */
 static bool allocate_past_limit(void *data, struct text *result, struct error *err)
 {
@@ -34,14 +35,13 @@ static bool allocate_past_limit(void *data, struct text *result, struct error *e
 static void past_worker_memory(void **state)
 {
     (void)state;
-    if (ADDRESS_SANITIZER)
-        skip(); /* its own addresses are past the limit, so workers have none */
     SCOPED(text_free) struct text result = {0};
     struct error err;
     assert_false(pool_run_one("input", LIMIT_SECONDS, allocate_past_limit, NULL, &result, &err));
     assert_int_equal(err.kind, ERROR_LIMIT);
     assert_non_null(strstr(err.message, "LIMIT_WORKER_MEMORY"));
 }
+#endif
 
 /* A file with no name, of an ELF header and a hole. */
 static struct image *image_of_size(uint64_t size)
@@ -145,8 +145,12 @@ static void past_watched_folders(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(past_worker_memory),   cmocka_unit_test(past_cached_images),
-        cmocka_unit_test(past_cached_size),     cmocka_unit_test(past_searched_files),
+#if !ADDRESS_SANITIZER /* its own addresses are past the limit, so workers have none */
+        cmocka_unit_test(past_worker_memory),
+#endif
+        cmocka_unit_test(past_cached_images),
+        cmocka_unit_test(past_cached_size),
+        cmocka_unit_test(past_searched_files),
         cmocka_unit_test(past_watched_folders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
