@@ -126,6 +126,7 @@ void provide_address(const struct subject *subject)
     provide_nearest(subject);
     provide_edge(subject, &copy);
     provide_freed_block(subject);
+    provide_foreign_block(subject);
     if (subject->crash->facts[FACT_FREED_STILL].state != VALUE_PRESENT)
         provide_released(subject);
 }

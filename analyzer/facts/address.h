@@ -24,6 +24,7 @@ void provide_virtual_call(const struct subject *subject);
 void provide_edge(const struct subject *subject, const struct copy_call *copy);
 void provide_nearest(const struct subject *subject);
 void provide_freed_block(const struct subject *subject);
+void provide_foreign_block(const struct subject *subject);
 void provide_released(const struct subject *subject);
 
 /* Where the faulting code got its pointer from. */

@@ -120,6 +120,104 @@ static bool is_cache_key(const struct subject *subject, uint64_t pointer)
            led_to_fault(subject, key);
 }
 
+/* The instructions show that the pointer was read from freed memory, at an offset from a block in
+ * use that is too large for it. */
+static bool find_overreach(const struct subject *subject, uint64_t freed, uint64_t *neighbour)
+{
+    struct register_origin origin = address_pointer_origin(subject);
+    struct heap_block block;
+    uint64_t size;
+    *neighbour = origin.array;
+    if (heap_in_use_at(subject->process, origin.array, &size) && freed == origin.array + size)
+        return true;
+    for (size_t i = 0; i < origin.load_count; i++) {
+        const struct load *load = &origin.loads[i];
+        *neighbour = load->array;
+        if (load->slot > load->array && heap_in_use_at(subject->process, load->array, &size) &&
+            load->slot - load->array >= size &&
+            (heap_freed_at(subject->process, load->array + size, &block) ||
+             heap_freed_around(subject->process, load->slot, &block)))
+            return true;
+    }
+    return false;
+}
+
+static bool holds_pointer_into(struct process *process, uint64_t address, uint64_t size,
+                               const struct heap_block *block)
+{
+    uint64_t word;
+    for (uint64_t at = 0; at < smaller_of(size, WIDEST_OFFSET); at += process->core->word_size)
+        if (memory_word(process, address + at, &word) && word - block->address < block->size)
+            return true;
+    return false;
+}
+
+/* None of the words points to the freed block, but one does to the block before it. `freed` is 0
+ * when any block with the same marks will do. */
+static bool neighbour_among(const struct subject *subject, const uint64_t *words, size_t count,
+                            uint64_t freed, uint64_t *neighbour)
+{
+    struct heap_block block;
+    uint64_t size;
+    for (size_t i = 0; i < count; i++)
+        if (freed != 0 && words[i] == freed)
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        *neighbour = words[i];
+        if (heap_in_use_at(subject->process, words[i], &size) &&
+            (freed == 0 || words[i] + size == freed) &&
+            marks_led_to_fault(subject, words[i] + size, &block))
+            return !holds_pointer_into(subject->process, words[i], size, &block);
+    }
+    return false;
+}
+
+/* Only the pointer's value leads to the freed block. The stack keeps addresses that are out of use,
+ * so the registers are also asked alone. */
+static bool find_neighbour(const struct subject *subject, uint64_t freed, uint64_t *neighbour)
+{
+    uint64_t words[NEARBY_WORDS];
+    size_t count = 0;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        count += registers_get(&subject->fault->frame->registers, slot, &words[count]);
+    return neighbour_among(subject, words, count, freed, neighbour) ||
+           neighbour_among(subject, words, address_nearby_words(subject, words), freed, neighbour);
+}
+
+static void provide_neighbour(const struct subject *subject, uint64_t freed, bool by_origin)
+{
+    uint64_t neighbour;
+    bool overreached = subject->fault->has_pointer && find_overreach(subject, freed, &neighbour);
+    if (!overreached && (by_origin || !find_neighbour(subject, freed, &neighbour)))
+        return;
+    crash_set_number(subject->crash, FACT_FREED_NEIGHBOUR, neighbour);
+    crash_set_bool(subject->crash, FACT_FREED_OVERREACHED, overreached);
+}
+
+void provide_foreign_block(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    const struct fault *fault = subject->fault;
+    if (!fault->frame || fault->access == ACCESS_WRITE || fault->access == ACCESS_EXECUTE ||
+        fault->address % MIB(1) != 0)
+        return;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
+        uint64_t value, arena;
+        if (!registers_get(&fault->frame->registers, slot, &value) ||
+            slot == process->arch->sp_register)
+            continue;
+        /* free() holds the block's address, or its header's. */
+        for (uint64_t skip = 0; skip <= 2; skip += 2) {
+            uint64_t block = value + skip * process->core->word_size;
+            if (heap_arena_of(process, block, &arena) && arena == fault->address) {
+                crash_set_text(subject->crash, FACT_FREED_FOREIGN,
+                               memory_region(process, block).kind);
+                return;
+            }
+        }
+    }
+}
+
 void provide_freed_block(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
@@ -132,13 +230,16 @@ void provide_freed_block(const struct subject *subject)
     bool could_be_mark =
         pointer >= SMALLEST_LINK && !core_mapping_at(subject->process->core, pointer);
     struct heap_block block;
-    if (!(fault->has_pointer && find_by_origin(subject, &block)) &&
-        !(could_be_mark && find_by_value(subject, pointer, &block)) &&
+    bool by_origin = fault->has_pointer && find_by_origin(subject, &block);
+    if (!by_origin && !(could_be_mark && find_by_value(subject, pointer, &block)) &&
         !find_by_target(subject, &block)) {
-        if (is_cache_key(subject, pointer))
+        if (is_cache_key(subject, pointer)) {
             crash_set_bool(crash, FACT_FREED_STILL, true);
+            provide_neighbour(subject, 0, false);
+        }
         return;
     }
+    provide_neighbour(subject, block.address, by_origin);
     crash_set_number(crash, FACT_FREED_BLOCK, block.address);
     crash_set_bool(crash, FACT_FREED_STILL,
                    block.surely_free || heap_is_in_fast_bin(subject->process, &block));

@@ -161,6 +161,13 @@ struct register_origin address_pointer_origin(const struct subject *subject)
     const struct registers *registers =
         fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
     uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
+    const struct stack *stack = subject->stack;
+    size_t caller = stack->fault_frame + 1;
+    if (fault->operand && fault->pointer_register != NO_REGISTER && caller < stack->frame_count &&
+        stack->frames[caller].trust == TRUST_CFI && !stack->frames[caller].signal_frame)
+        return register_origin_with_caller(subject->process, address, registers,
+                                           fault->pointer_register,
+                                           &stack->frames[caller].registers);
     if (fault->pointer_register != NO_REGISTER)
         return register_origin_find(subject->process, address, registers, fault->pointer_register);
     if (fault->operand)

@@ -21,6 +21,13 @@ static bool find_hole(struct process *process, uint64_t address, struct hole *ho
 {
     const struct core *core = process->core;
     size_t above = core_mapping_from(core, address);
+    /* qemu places each one above the last, so there the hole may have no upper end. */
+    if (core->writer == WRITER_QEMU && core->word_size == 8 && above == core->mapping_count &&
+        above > 0) {
+        uint64_t start = core->mappings[above - 1].end;
+        *hole = (struct hole){start, start + GIB(1)};
+        return address < hole->end;
+    }
     if (address < NULL_PAGES_END || above == core->mapping_count ||
         core->mappings[above].start <= address)
         return false;

@@ -1,5 +1,6 @@
 #include "facts/code_reading.h"
 
+#include "facts/register_origin.h"
 #include "modules/memory.h"
 
 enum { LONGEST_BREAKPOINT = 2 };
@@ -73,4 +74,39 @@ bool code_branch_target(struct process *process, const struct instruction *branc
     const struct memory_operand *slot = &branch->memory[0];
     return branch->memory_count > 0 && slot->reads && slot->has_address &&
            memory_word(process, slot->address, target);
+}
+
+static uint64_t beyond_stub(struct process *process, uint64_t entry)
+{
+    struct instruction step;
+    struct code code = {.address = entry};
+    uint64_t target;
+    if (code_decode(process, code, &step) == TRUTH_TRUE && step.kind != INSTRUCTION_JUMP &&
+        !step.written && !step.memory_count)
+        code.address += step.size; /* a landing pad */
+    bool is_stub = code_decode(process, code, &step) == TRUTH_TRUE &&
+                   step.kind == INSTRUCTION_JUMP && step.memory_count == 1 &&
+                   step.memory[0].has_address &&
+                   memory_word(process, step.memory[0].address, &target);
+    return is_stub ? target : entry;
+}
+
+uint64_t code_callee(struct process *process, const struct registers *caller, bool *is_direct)
+{
+    struct instruction call;
+    size_t attempt = 0;
+    *is_direct = false;
+    if (!code_find_call(process, caller->pc, false, NULL, &attempt, &call))
+        return 0;
+    if (call.has_target) {
+        uint64_t callee = beyond_stub(process, call.target);
+        *is_direct = callee == call.target;
+        return callee;
+    }
+    uint64_t at = caller->pc - call.size;
+    struct register_origin origin =
+        call.target_register != NO_REGISTER
+            ? register_origin_find(process, at, caller, call.target_register)
+            : register_origin_of_load(process, at, caller, &call.memory[0]);
+    return origin.has_value ? origin.value : 0;
 }

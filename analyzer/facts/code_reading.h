@@ -22,6 +22,10 @@ bool code_find_breakpoint(struct process *process, struct code *code,
 bool code_find_call(struct process *process, uint64_t return_address, bool thumb,
                     const struct registers *registers, size_t *attempt, struct instruction *call);
 
+/* The function that the call before a frame's return address went to, through any PLT stub; or 0.
+ * That of an indirect call is read again from where it was kept, and may have changed since. */
+uint64_t code_callee(struct process *process, const struct registers *caller, bool *is_direct);
+
 /* Where a call, jump or return goes, given the registers that it was decoded with. */
 bool code_branch_target(struct process *process, const struct instruction *branch,
                         const struct registers *registers, uint64_t *target);

@@ -24,6 +24,7 @@ struct fault {
 
     /* For ACCESS_EXECUTE: what sent control there, and the registers as it found them. */
     enum transfer transfer;
+    bool unbalanced; /* a return was made with something left on the stack */
     bool has_branch;
     uint64_t branch_at;
     struct instruction branch;

@@ -1,6 +1,7 @@
 /* Works out how control came to an address that cannot be executed. */
 #include "facts/code_reading.h"
 #include "facts/fault.h"
+#include "facts/function_scan.h"
 #include "modules/memory.h"
 
 /* Both x86 ABIs align the stack so before a call, and so it is after a return. */
@@ -48,16 +49,31 @@ static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)
            core_code_address(process->core, word) == pc;
 }
 
+/* A function that has no jump out can only have left by a return. */
+static bool callee_cannot_jump(struct process *process, uint64_t return_address,
+                               const struct fault *fault)
+{
+    struct registers caller = fault->frame->registers;
+    bool is_direct;
+    caller.pc = return_address;
+    caller.value[process->arch->sp_register] += process->arch->word_size;
+    uint64_t callee = code_callee(process, &caller, &is_direct);
+    struct function_scan scan = function_scan_at(process, callee, false);
+    return scan.stays_inside && scan.has_return;
+}
+
 static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)
 {
     uint64_t top;
     if (!memory_word(process, sp, &top))
         return TRANSFER_UNKNOWN;
     bool called = follows_a_call(process, top, fault);
-    if (!fault->has_branch && was_popped(process, sp, fault->address) &&
-        (!called || sp % CALL_ALIGNMENT == 0))
+    if (fault->has_branch || !was_popped(process, sp, fault->address))
+        return called ? TRANSFER_CALL : TRANSFER_JUMP;
+    if (!called || sp % CALL_ALIGNMENT == 0)
         return TRANSFER_RETURN;
-    return called ? TRANSFER_CALL : TRANSFER_JUMP;
+    fault->unbalanced = callee_cannot_jump(process, top, fault);
+    return fault->unbalanced ? TRANSFER_RETURN : TRANSFER_CALL;
 }
 
 static enum transfer transfer_by_link(struct process *process, uint64_t sp, struct fault *fault)

@@ -20,11 +20,15 @@ struct sweep {
     unsigned last_join_count;
     uint64_t after_stop;  /* the first instruction, padding aside, since a jump or a return */
     uint64_t next_target; /* the lowest target of a forward jump that lies ahead */
-    uint64_t written;     /* up to the address */
+    uint64_t enclosing_end;
+    uint64_t written; /* up to the address */
     uint64_t written_anywhere;
     bool rejoined; /* a jump from beyond the address goes back to it or before it */
     bool has_indirect_jump;
     bool jumps_out;
+    bool is_unproven;   /* nothing is known to lead here, since an indirect jump */
+    bool names_itself;  /* it takes the address of some place inside itself... */
+    bool names_address; /* ...or of the very one that is asked about */
     enum instruction_kind last_kind;
     struct function_scan scan;
     bool is_too_long;
@@ -72,6 +76,35 @@ static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction
         sweep->next_target = target;
 }
 
+/* Compilers keep their tables elsewhere. Assembly may keep one behind the jump that uses it. */
+static void note_data(struct sweep *sweep, uint64_t at, const struct instruction *instruction)
+{
+    uint64_t named = instruction->has_constant ? instruction->constant : 0;
+    sweep->names_itself |= named > sweep->start && named < sweep->end;
+    sweep->names_address |= named == sweep->address;
+    if (at < sweep->address && at == sweep->next_target)
+        sweep->is_unproven = false;
+    if (at + instruction->size <= sweep->address && instruction->kind == INSTRUCTION_JUMP &&
+        !instruction->has_target)
+        sweep->is_unproven = true;
+}
+
+/* A jump that is off by a few bytes runs part of one instruction. Code that follows data either has
+ * its address taken, or carries on beyond what the data seemed to be. */
+static bool may_follow_data(const struct sweep *sweep)
+{
+    struct instruction at_address;
+    struct code code = {
+        .address = sweep->address,
+        .bytes =
+            bytes_slice(sweep->code, sweep->address - sweep->start, sweep->end - sweep->address),
+        .thumb = sweep->thumb,
+    };
+    return sweep->is_unproven && sweep->names_itself &&
+           instruction_decode(sweep->arch, &code, &at_address) &&
+           (sweep->names_address || sweep->address + at_address.size > sweep->enclosing_end);
+}
+
 static void note_instruction(struct sweep *sweep, uint64_t at,
                              const struct instruction *instruction)
 {
@@ -79,9 +112,11 @@ static void note_instruction(struct sweep *sweep, uint64_t at,
     bool clobbers = kind == INSTRUCTION_CALL || kind == INSTRUCTION_SYSCALL;
     uint64_t written = instruction->written | (clobbers ? ~sweep->arch->callee_saved : 0);
     sweep->written_anywhere |= written;
+    note_data(sweep, at, instruction);
     if (at <= sweep->address &&
         (sweep->last_kind == INSTRUCTION_JUMP || sweep->last_kind == INSTRUCTION_RETURN))
         sweep->after_stop = at;
+    sweep->scan.has_return |= kind == INSTRUCTION_RETURN;
     sweep->last_kind = kind == INSTRUCTION_NOP ? sweep->last_kind : kind;
     if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
         note_jump(sweep, at, instruction);
@@ -127,6 +162,7 @@ static bool sweep_function(struct sweep *sweep)
         if (at <= sweep->address && sweep->address < at + size) {
             sweep->scan.on_boundary = truth_of(at == sweep->address);
             sweep->scan.enclosing_offset = (unsigned)(sweep->address - at);
+            sweep->enclosing_end = at + size;
         }
         note_instruction(sweep, at, &instruction);
         at += size;
@@ -137,14 +173,16 @@ static bool sweep_function(struct sweep *sweep)
 static struct function_scan conclude(struct sweep *sweep, bool complete)
 {
     struct function_scan scan = sweep->scan;
+    scan.may_follow_data = scan.on_boundary == TRUTH_FALSE && may_follow_data(sweep);
     if (scan.on_boundary != TRUTH_TRUE)
         return complete ? scan : (struct function_scan){0};
 
     enum instruction_kind last = sweep->last_kind;
-    bool stays_inside = !sweep->jumps_out && !sweep->has_indirect_jump;
-    if (complete && (last == INSTRUCTION_OTHER || (last == INSTRUCTION_BRANCH && stays_inside)))
+    scan.stays_inside = complete && !sweep->jumps_out && !sweep->has_indirect_jump;
+    if ((complete && last == INSTRUCTION_OTHER) ||
+        (last == INSTRUCTION_BRANCH && scan.stays_inside))
         scan.end = END_OPEN;
-    else if (complete && last == INSTRUCTION_CALL && stays_inside)
+    else if (last == INSTRUCTION_CALL && scan.stays_inside)
         scan.end = END_AFTER_CALL;
     bool may_come_back = sweep->rejoined || sweep->has_indirect_jump;
     if (complete || sweep->rejoined)
@@ -158,6 +196,7 @@ static struct function_scan conclude(struct sweep *sweep, bool complete)
     }
     uint64_t first =
         sweep->address - (scan.lead_in_count ? scan.lead_in[scan.lead_in_count - 1] : 0);
+    scan.leads_from_entry = complete && first == sweep->start && sweep->last_join_count == 0;
     if (complete && first == sweep->last_join && first == sweep->after_stop &&
         sweep->last_join_count == 1)
         scan.entered_from = (int64_t)(sweep->last_join_source - sweep->address);

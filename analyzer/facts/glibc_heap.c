@@ -5,7 +5,9 @@
 
 enum {
     LARGEST_LINKED = 0x410,
-    IS_MAPPED = 2, /* a flag in a header's size */
+    PREVIOUS_IN_USE = 1, /* flags in a header's size */
+    IS_MAPPED = 2,
+    IN_OTHER_ARENA = 4,
     SIZE_FLAGS = 7,
     INTERIOR_REACH = 8 * 1024, /* from a field back to the start of its block */
     LIBRARY_DATA = 64 * 1024,  /* searched for the allocator's own variables */
@@ -84,6 +86,31 @@ bool heap_freed_at(struct process *process, uint64_t address, struct heap_block 
         return false;
     block->size = 0;
     return true;
+}
+
+bool heap_in_use_at(struct process *process, uint64_t address, uint64_t *size)
+{
+    struct heap_block block;
+    uint64_t next_header;
+    return read_size(process, address, size) && !heap_freed_at(process, address, &block) &&
+           memory_word(process, address + *size - process->core->word_size, &next_header) &&
+           next_header & PREVIOUS_IN_USE;
+}
+
+/* A thread's heap is aligned to its largest size, and begins with the address of its arena. */
+static uint64_t own_heap_of(const struct core *core, uint64_t address)
+{
+    return address - address % (core->word_size == 8 ? MIB(64) : MIB(1));
+}
+
+bool heap_arena_of(struct process *process, uint64_t address, uint64_t *arena)
+{
+    uint64_t header;
+    *arena = own_heap_of(process->core, address);
+    /* A core leaves constants out, and their binary may be missing. */
+    if (!memory_word(process, address - process->core->word_size, &header))
+        return string_equal(memory_region(process, address).kind, "read-only");
+    return (header & (IS_MAPPED | IN_OTHER_ARENA)) == IN_OTHER_ARENA;
 }
 
 /* A header that once was the top's stays behind inside later blocks, so the top does not count. */
@@ -178,8 +205,7 @@ static bool arena_lists(struct process *process, uint64_t from, uint64_t to,
 bool heap_is_in_fast_bin(struct process *process, const struct heap_block *block)
 {
     const struct mapping *data = library_data(process);
-    uint64_t heap_size = process->core->word_size == 8 ? MIB(64) : MIB(1);
-    uint64_t own = block->address - block->address % heap_size;
+    uint64_t own = own_heap_of(process->core, block->address);
     return arena_lists(process, own, own + ARENA_HEAD, block) ||
            (data && arena_lists(process, searched_from(data), data->end, block));
 }

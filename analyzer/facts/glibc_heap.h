@@ -19,6 +19,8 @@ struct heap_block {
 
 /* False unless a block with the marks of free() begins at `address`. */
 bool heap_freed_at(struct process *process, uint64_t address, struct heap_block *block);
+/* Whether a block that is in use begins at `address`, and its size with its header. */
+bool heap_in_use_at(struct process *process, uint64_t address, uint64_t *size);
 /* The block that holds `address` and is surely free, if it begins not far below. */
 bool heap_freed_around(struct process *process, uint64_t address, struct heap_block *block);
 /* Whether a linked block with no key is on one of its arena's lists, and so still free. */
@@ -27,6 +29,9 @@ bool heap_is_in_fast_bin(struct process *process, const struct heap_block *block
 bool heap_cache_key(struct process *process, uint64_t storage, uint64_t *key);
 /* The size of the largest mapping that free() has removed, up to 32 MiB; or 0. */
 uint64_t heap_largest_unmapped(struct process *process);
+
+/* Where free() looks for the arena of a block whose header says that it is not the main one's. */
+bool heap_arena_of(struct process *process, uint64_t address, uint64_t *arena);
 
 /* A random word has bits set and clear in every quarter, unlike a count or an address. */
 bool heap_could_be_key(const struct core *core, uint64_t word);

@@ -1,4 +1,6 @@
 /* Facts about the instruction that raised the signal, and the access that it made. */
+#include <elf.h>
+
 #include "arch/trap.h"
 #include "facts/code_reading.h"
 #include "facts/fault.h"
@@ -45,6 +47,8 @@ static void provide_access(const struct subject *subject)
                    fault_is_non_canonical(subject->process, fault->address));
     crash_set_text(crash, FACT_FAULT_ACCESS, access_names[fault->access]);
     crash_set_text(crash, FACT_FAULT_TRANSFER, transfer_names[fault->transfer]);
+    if (fault->unbalanced)
+        crash_set_bool(crash, FACT_STACK_UNBALANCED, true);
 }
 
 static uint64_t as_divided(const struct division *division, uint64_t value)
@@ -122,11 +126,24 @@ static void provide_boundary(const struct subject *subject)
         return;
     if (scan.on_boundary != TRUTH_UNKNOWN)
         crash_set_bool(subject->crash, FACT_INSTRUCTION_ON_BOUNDARY, !inside);
-    if (inside)
+    if (inside) {
         crash_set_number(subject->crash, FACT_INSTRUCTION_ENCLOSING_OFFSET, scan.enclosing_offset);
+        crash_set_bool(subject->crash, FACT_INSTRUCTION_AFTER_DATA, scan.may_follow_data);
+    }
     struct code start = {.address = fault->instruction_at - scan.enclosing_offset, .thumb = thumb};
     if (inside || fault->instruction.kind == INSTRUCTION_BREAKPOINT)
         provide_original(subject, start, inside);
+}
+
+/* Some linkers put constants in the same segment as code, where the CPU will run them. */
+static void provide_data_section(const struct subject *subject)
+{
+    struct module *module = subject->fault->frame->module;
+    struct image *image = module && !module->is_jit ? module_image(module) : NULL;
+    const struct section *section =
+        image ? image_section_at(image, subject->fault->instruction_at - module->bias) : NULL;
+    if (section && !(section->flags & SHF_EXECINSTR) && string_equal(section->name, ".rodata"))
+        crash_set_text(subject->crash, FACT_INSTRUCTION_DATA_SECTION, section->name);
 }
 
 void provide_instruction(const struct subject *subject)
@@ -152,6 +169,8 @@ void provide_instruction(const struct subject *subject)
         provide_unread_division(subject);
     if (fault->undecodable)
         crash_set_text(crash, FACT_INSTRUCTION_KIND, "invalid");
-    if (fault->decoded || fault->undecodable)
+    if (fault->decoded || fault->undecodable) {
         provide_boundary(subject);
+        provide_data_section(subject);
+    }
 }

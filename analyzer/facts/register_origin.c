@@ -13,6 +13,9 @@ struct trace {
     uint64_t untouched;
     struct instruction steps[LEAD_IN_LENGTH]; /* nearest first */
     size_t step_count;
+    uint64_t entry;                 /* where the steps begin, if that is the function's start */
+    const struct registers *caller; /* NULL unless that function was called at `call_at` */
+    uint64_t call_at;
 };
 
 static const struct register_origin nothing = {.entry_register = NO_REGISTER};
@@ -49,15 +52,19 @@ static struct register_origin follow_load(const struct trace *trace, size_t step
                                           const struct memory_operand *memory, unsigned depth)
 {
     struct term index;
-    if (depth == DEEPEST || memory->thread_local ||
-        !term_before(trace, step, memory->index, depth + 1, &index))
+    if (depth == DEEPEST || memory->thread_local)
         return nothing;
     struct register_origin base = origin_before(trace, step, memory->base, depth + 1);
     if (!base.has_value && memory->base != NO_REGISTER)
         return nothing;
+    if (!term_before(trace, step, memory->index, depth + 1, &index))
+        return (struct register_origin){.array = base.value, .entry_register = NO_REGISTER};
     uint64_t slot = base.value + index.value * memory->scale + (uint64_t)memory->displacement;
+    uint64_t array = base.value;
+    if (base.has_terms && base.terms[0].value + base.terms[1].value == base.value)
+        array = larger_of(base.terms[0].value, base.terms[1].value);
     struct register_origin origin = nothing;
-    origin.loads[origin.load_count++] = (struct load){slot, base.value};
+    origin.loads[origin.load_count++] = (struct load){slot, base.value, array};
     add_loads(&origin, &base);
     origin.has_value = memory->size <= sizeof origin.value &&
                        memory_uint(trace->process, slot, memory->size, &origin.value);
@@ -157,6 +164,12 @@ static struct register_origin origin_before(const struct trace *trace, size_t st
     } else if (!origin.has_value) {
         origin.has_value = find_copy(trace, step, slot, &origin.value);
     }
+    if (!origin.has_value && writer == trace->step_count && trace->caller) {
+        struct register_origin passed =
+            register_origin_find(trace->process, trace->call_at, trace->caller, slot);
+        origin.has_value = passed.has_value;
+        origin.value = passed.value;
+    }
     return origin;
 }
 
@@ -178,6 +191,8 @@ static struct trace trace_before(struct process *process, uint64_t address,
     struct code end = {.address = address, .thumb = arch_is_thumb(process->arch, registers)};
     struct function_scan scan = function_scan_at(process, address, end.thumb);
     struct trace trace = {.process = process, .registers = registers, .untouched = scan.untouched};
+    if (scan.leads_from_entry && scan.lead_in_count > 0)
+        trace.entry = address - scan.lead_in[scan.lead_in_count - 1];
     /* Compilers move an unlikely path out of line, as they do a virtual call that they guessed at.
      */
     if (add_steps(&trace, &scan, end) && scan.entered_from != 0) {
@@ -192,6 +207,22 @@ struct register_origin register_origin_find(struct process *process, uint64_t ad
                                             const struct registers *registers, int slot)
 {
     struct trace trace = trace_before(process, address, registers);
+    return origin_before(&trace, 0, slot, 0);
+}
+
+struct register_origin register_origin_with_caller(struct process *process, uint64_t address,
+                                                   const struct registers *registers, int slot,
+                                                   const struct registers *caller)
+{
+    struct trace trace = trace_before(process, address, registers);
+    struct instruction call;
+    size_t attempt = 0;
+    if (trace.entry != 0 && !arch_is_thumb(process->arch, registers) &&
+        code_find_call(process, caller->pc, false, NULL, &attempt, &call) && call.has_target &&
+        call.target == trace.entry) {
+        trace.caller = caller;
+        trace.call_at = caller->pc - call.size;
+    }
     return origin_before(&trace, 0, slot, 0);
 }
 

@@ -241,7 +241,8 @@ static bool provide_impossible_frame(const struct subject *subject)
     uint64_t sp;
     if (!fault->frame || !fault->has_address || fault->access == ACCESS_EXECUTE ||
         !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp) ||
-        writable_at(core, sp) || fault->address + BELOW_SP - sp > 2 * BELOW_SP ||
+        writable_at(core, sp) ||
+        fault->address + BELOW_SP - core_data_address(core, sp) > 2 * BELOW_SP ||
         fault_was_popping(subject) || stack->fault_frame + 1 >= stack->frame_count)
         return false;
     uint64_t cfa = fault->frame->cfa;

@@ -8,6 +8,7 @@
 #include "modules/memory.h"
 #include "modules/symtab.h"
 #include "symbols/demangle.h"
+#include "unwind/first_signal.h"
 
 enum {
     FEWEST_REPEATS = 3,
@@ -15,6 +16,7 @@ enum {
         32, /* a call belongs to the recursion if the commonest is at most this much commoner */
     SAMPLE_SIZE = 32 * 1024,
     FEWEST_IN_SAMPLE = 8,
+    MOST_TRIED = 16, /* addresses in a sample that could be a signal trampoline */
 };
 
 /* The same for every frame of one function, named or not. */
@@ -161,6 +163,39 @@ static struct map sample_stack(struct process *process, uint64_t start)
     return counts;
 }
 
+/* A handler that is entered for a fault returns to a trampoline, with the kernel's frame above. */
+static bool heads_frame_of_fault(struct process *process, uint64_t start, uint64_t return_address)
+{
+    size_t size = process->core->word_size;
+    uint64_t word;
+    start -= start % size;
+    for (uint64_t at = start; at - start < SAMPLE_SIZE && memory_word(process, at, &word);
+         at += size) {
+        if (word != return_address)
+            continue;
+        struct signal_frame frame = {signal_frame_layout_fitting(process, at + size), at + size};
+        struct first_signal signal;
+        return frame.layout && first_signal_in_frame(process, frame, &signal);
+    }
+    return false;
+}
+
+/* With the binaries, the unwinder goes back through such frames to the first fault. */
+static void provide_faulting_handler(const struct subject *subject, const struct overflow *overflow)
+{
+    uint64_t low = larger_of(overflow->low, overflow->mapping->start);
+    uint64_t middle = low + (overflow->high - low) / 2;
+    struct map counts = sample_stack(subject->process, middle);
+    for (size_t i = 0, tried = 0; i < counts.capacity && tried < MOST_TRIED; i++) {
+        const uint64_t *count = counts.slots[i].value;
+        if (!count || *count < 2)
+            continue;
+        tried++;
+        if (heads_frame_of_fault(subject->process, middle, counts.slots[i].key))
+            crash_set_text(subject->crash, FACT_RECURSION_DOUBT, "faulting-handler");
+    }
+}
+
 /* Where the stack cannot be walked, as without the binaries, a recursion still shows as the same
  * return addresses over and over, both at the stack's end and half-way up. */
 static bool provide_from_samples(const struct subject *subject, const struct overflow *overflow)
@@ -197,8 +232,14 @@ static bool may_hide_frames(const struct subject *subject, const struct overflow
 
 void provide_recursion(const struct subject *subject, const struct overflow *overflow)
 {
-    if (overflow && may_hide_frames(subject, overflow) && provide_from_samples(subject, overflow))
+    if (overflow && !subject->fault->decoded)
+        provide_faulting_handler(subject, overflow);
+    if (overflow && may_hide_frames(subject, overflow) && provide_from_samples(subject, overflow)) {
+        /* Calls made between the turns of a loop with alloca() in it leave the same trail. */
+        if (!crash_text(subject->crash, FACT_RECURSION_DOUBT))
+            crash_set_text(subject->crash, FACT_RECURSION_DOUBT, "one-frame");
         return;
+    }
     if (provide_from_frames(subject, overflow))
         return;
     if (overflow && subject->stack->stop != STOP_OUTERMOST &&

@@ -41,6 +41,16 @@ static void indirect()
     sink = setter(3);
 }
 
+OPAQUE int (*find_setter())(long)
+{
+    return set_level;
+}
+
+static void target_lost()
+{
+    sink = find_setter()(3);
+}
+
 static void own_fault()
 {
     sink = first_value(nullptr);
@@ -49,7 +59,8 @@ static void own_fault()
 int main(int argc, char **argv)
 {
     static const scenario scenarios[] = {
-        {"plain", plain},         {"after-call", after_call}, {"indirect", indirect},
+        {"plain", plain},         {"after-call", after_call},
+        {"indirect", indirect},   {"target-lost", target_lost},
         {"own-fault", own_fault}, {nullptr, nullptr},
     };
     return run_scenario(scenarios, argc, argv);
