@@ -1,5 +1,6 @@
 """The less usual forms that kernels, debuggers and linkers give a core."""
 
+import json
 import re
 import shutil
 import struct
@@ -8,8 +9,8 @@ import pytest
 
 from emulator import qemu_run
 from frozen import TARGETS, frozen_core
-from harness import (case_folder, crash_program, crash_source, crashed_thread, kernel_writes_cores,
-                     names, need, report, rules_of)
+from harness import (case_folder, corewise, crash_program, crash_source, crashed_thread,
+                     kernel_writes_cores, names, need, report, rules_of)
 from harness.crashes import crash_in
 from shop import crash, has_true_stack, segments, tool, warnings
 
@@ -158,6 +159,15 @@ def test_with_no_binaries_a_signal_frame_shows_by_its_vector_state(mode, first, 
     core = crash_source(UNDER_HANDLER, run=f"./app {mode}", stack_kib=256) / "core"
     analysis = report("-", "--sysroot", tmp_path, input=core.read_bytes(), cwd=tmp_path)
     assert analysis["facts"]["signal.name"] == first
+
+
+@needs_kernel
+def test_a_signal_frame_that_one_core_shows_changes_no_later_report(tmp_path):
+    for mode in ("call", "trap"):
+        shutil.copy(crash_source(UNDER_HANDLER, run=f"./app {mode}", stack_kib=256) / "core", tmp_path / mode)
+    batch = corewise("bucket", tmp_path, "--sysroot", tmp_path, "--jobs", 1, "--format", "jsonl").stdout
+    assert [json.loads(line) for line in batch.splitlines()] \
+        == [report(tmp_path / mode, "--sysroot", tmp_path) for mode in ("call", "trap")]
 
 
 GROWING_FRAMES = """

@@ -182,6 +182,9 @@ bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
         const struct signal_frame frame = {&arch->signal_frames[i], sp};
         if (delivery_is_evident(process, frame)) {
             struct place *place = place_at(process, pc, false);
+            /* Only this core shows it, and the site may be kept with an image for the next. */
+            place->site = arena_copy(process->arena, place->site, sizeof *place->site);
+            place->site->arena = process->arena;
             place->site->trampoline = frame.layout;
             place->address = place->pc;
             return true;
