@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import crash_program, crash_source, need, report
+from harness import crash_program, crash_source, need, report, rules_of
 
 SOURCE = r"""
 #include <alloca.h>
@@ -114,3 +114,34 @@ def test_aarch64(step, rule):
            f"{STEPS.index(step)}); rmdir core; rm -f core.*; mv qemu_*.core core")
     folder = crash_program({}, "", run, name=f"alike-aarch64-{step}", makes_core=True)
     assert report(folder / "core", "--exe", app, "--sysroot", root)["diagnoses"][0]["rule"] == rule
+
+
+def test_tail_call_to_the_very_next_function_is_no_missing_return():
+    source = """#include <stdlib.h>
+    __attribute__((noinline)) int get(int *p);
+    __attribute__((noinline)) int checked(int *p, int ok) { if (!ok) abort(); return get(p); }
+    int get(int *p) { return *p; }
+    int *volatile none;
+    int main(int argc, char **argv) { return checked(none, argc) + 1; }"""
+    folder = crash_source(source, "-Os", matrix="clang-O2", name="adjacent-tail-call")
+    assert rules_of(report(folder / "core")) == ["memory.null-dereference"]
+
+
+def test_text_on_the_heap_is_not_taken_for_an_unloaded_library():
+    source = """#include <stdlib.h>
+    #include <string.h>
+    #include <sys/mman.h>
+    struct extent { char *start, *end; };
+    struct login { long id; char *password; };
+    int main(void)
+    {
+        struct extent *extent = malloc(sizeof *extent);
+        extent->start = mmap(0, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        extent->end = extent->start + (1 << 20);
+        struct login *login = malloc(sizeof *login);
+        login->password = strdup("/a-very-secret-password.so");
+        munmap(extent->start, 1 << 20);
+        return extent->start[100];
+    }"""
+    analysis = report(crash_source(source, name="own-extent") / "core")
+    assert rules_of(analysis) == ["memory.wild-pointer"] and "secret" not in str(analysis["facts"])

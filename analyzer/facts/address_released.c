@@ -49,17 +49,21 @@ static const char *name_at(struct process *process, uint64_t address)
         length++;
     if (!name || (name[length] == '\0' && strstr(name, ".so")))
         return name;
+    if (!memchr(name, '/', length) && !string_starts_with(name, "lib"))
+        return NULL;
     length -= length % process->core->word_size;
     return arena_format(process->arena, "%.*s...", (int)length, name);
 }
 
-/* The record ends with a list of names, whose first node has its text right behind it. */
+/* The record ends with a list of names, whose first node has its text right behind it, and is
+ * flagged as not to be freed. */
 static const char *name_after(struct process *process, uint64_t extent_at)
 {
     size_t word = process->core->word_size;
-    uint64_t text;
+    uint64_t text, is_kept;
     for (uint64_t at = extent_at; at - extent_at < LOADER_RECORD_SIZE; at += word)
-        if (memory_word(process, at, &text) && text == at + 3 * word)
+        if (memory_word(process, at, &text) && text == at + 3 * word &&
+            memory_uint(process, at + 2 * word, sizeof(uint32_t), &is_kept) && is_kept == 1)
             return name_at(process, text);
     return NULL;
 }

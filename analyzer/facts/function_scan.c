@@ -26,6 +26,8 @@ struct sweep {
     bool rejoined; /* a jump from beyond the address goes back to it or before it */
     bool has_indirect_jump;
     bool jumps_out;
+    bool jumps_to_end;
+    bool has_neighbour; /* another function begins right at its end */
     bool is_unproven;   /* nothing is known to lead here, since an indirect jump */
     bool names_itself;  /* it takes the address of some place inside itself... */
     bool names_address; /* ...or of the very one that is asked about */
@@ -68,6 +70,7 @@ static void note_jump(struct sweep *sweep, uint64_t at, const struct instruction
     }
     uint64_t target = jump->target;
     sweep->jumps_out |= target < sweep->start || target > sweep->end;
+    sweep->jumps_to_end |= target == sweep->end;
     if (target >= sweep->start && target <= sweep->address) {
         note_join(sweep, at, target);
         sweep->rejoined |= at >= sweep->address;
@@ -178,9 +181,9 @@ static struct function_scan conclude(struct sweep *sweep, bool complete)
         return complete ? scan : (struct function_scan){0};
 
     enum instruction_kind last = sweep->last_kind;
-    scan.stays_inside = complete && !sweep->jumps_out && !sweep->has_indirect_jump;
-    if ((complete && last == INSTRUCTION_OTHER) ||
-        (last == INSTRUCTION_BRANCH && scan.stays_inside))
+    bool stays_near = complete && !sweep->jumps_out && !sweep->has_indirect_jump;
+    scan.stays_inside = stays_near && !(sweep->jumps_to_end && sweep->has_neighbour);
+    if ((complete && last == INSTRUCTION_OTHER) || (last == INSTRUCTION_BRANCH && stays_near))
         scan.end = END_OPEN;
     else if (last == INSTRUCTION_CALL && scan.stays_inside)
         scan.end = END_AFTER_CALL;
@@ -213,6 +216,8 @@ static struct function_scan scan_function(struct module *module, uint64_t addres
         return (struct function_scan){0};
     sweep.code = function_scan_file_bytes(module, sweep.start);
     bool complete = sweep_function(&sweep);
+    uint64_t start, end;
+    sweep.has_neighbour = sweep.jumps_to_end && find_extent(module, sweep.end, &start, &end);
     struct function_scan scan = conclude(&sweep, complete);
     scan.is_too_long = sweep.is_too_long;
     return scan;

@@ -162,9 +162,9 @@ static enum truth fell_from_entry(const struct subject *subject, size_t index, s
     if (runs_on_to(module, entry.address, running)) {
         bool is_compiled = cxx != TRUTH_FALSE || (entry.is_direct && scan.end == END_AFTER_CALL) ||
                            has_compiled_source(subject, index);
-        return !is_compiled                           ? TRUTH_FALSE
-               : entry.is_direct || cxx == TRUTH_TRUE ? TRUTH_TRUE
-                                                      : TRUTH_UNKNOWN;
+        if (!is_compiled)
+            return TRUTH_FALSE;
+        return entry.is_direct || cxx == TRUTH_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
     }
     /* What it ran into has jumped on, by a tail call or to a part that was moved out of line. */
     if (cxx == TRUTH_FALSE || !scan.stays_inside || !entry.is_unwound)
