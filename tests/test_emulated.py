@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from emulator import qemu_run
-from harness import crash_program, names, report, rules_of
+from harness import crash_program, names, need, report, rules_of
 
 SOURCE = r"""
 #include <signal.h>
@@ -75,3 +75,17 @@ def test_division_routine_that_raises_the_signal_is_one_cause():
 def test_bus_error_in_a_file_that_the_core_does_not_name():
     first = analysis_of("aarch64", "scan")["diagnoses"][0]
     assert (first["rule"], first["confidence"]) == ("memory.bus-error", "medium")
+
+
+def test_generated_code_is_known_though_qemu_takes_its_write_permission():
+    source = """#include <sys/mman.h>
+    int main(void)
+    {
+        ((void (*)(void))mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))();
+        return 1;
+    }"""
+    need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    app = crash_program({"app.c": source}, "aarch64-linux-gnu-gcc -static -o app app.c", None,
+                        name="emulated-jit") / "app"
+    folder = crash_program({}, "", qemu_run("aarch64", app), name="emulated-jit-run", makes_core=True)
+    assert "jit.frame" in rules_of(report(folder / "core", "--exe", app))

@@ -22,13 +22,17 @@ static bool is_runtime(const struct symbol_options *options, const struct module
 }
 
 /* Where nothing reliable lists the files, code outside every known module may be a module's all the
- * same. Generated code was written to, so the kernel dumps it; qemu-user dumps a file's too. */
-static bool is_surely_anonymous(const struct core *core, const struct mapping *mapping)
+ * same. Generated code was written to, so the kernel dumps it; qemu-user dumps a file's too, and
+ * there the executable's link map is the list. */
+static bool is_surely_anonymous(const struct process *process, const struct mapping *mapping)
 {
+    const struct core *core = process->core;
     if (!mapping || mapping->permits & PERMIT_WRITE ||
         (core->has_file_note && core->gap_count == 0))
         return true;
-    return core->writer != WRITER_QEMU && mapping->dumped == mapping->end - mapping->start;
+    if (core->writer == WRITER_QEMU)
+        return process->executable && core->gap_count == 0;
+    return mapping->dumped == mapping->end - mapping->start;
 }
 
 static struct frame located_frame(struct process *process, struct module *module, uint64_t address)
@@ -49,8 +53,7 @@ static struct frame located_frame(struct process *process, struct module *module
     if (!region.kind || (is_file && memory_is_code(process, address) != TRUTH_FALSE))
         frame.generated = TRUTH_UNKNOWN;
     else if (memory_is_code(process, address) == TRUTH_TRUE)
-        frame.generated =
-            is_surely_anonymous(process->core, region.mapping) ? TRUTH_TRUE : TRUTH_UNKNOWN;
+        frame.generated = is_surely_anonymous(process, region.mapping) ? TRUTH_TRUE : TRUTH_UNKNOWN;
     return frame;
 }
 
