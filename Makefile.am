@@ -360,8 +360,11 @@ dist_rules_DATA = \
 	signatures/cpu.rules \
 	signatures/cxx.rules \
 	signatures/frames.rules \
+	signatures/freed.rules \
 	signatures/interpreters.rules \
+	signatures/jumps.rules \
 	signatures/libc.rules \
+	signatures/mappings.rules \
 	signatures/memory.rules \
 	signatures/no-fault.rules \
 	signatures/notes.rules \
