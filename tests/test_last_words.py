@@ -4,13 +4,13 @@ import array
 import functools
 import random
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from frozen import TARGETS, frozen_core, frozen_folder
-from harness import ROOT, case_folder, corewise, crash_program, crash_source, need, report, rules_of
+from harness import (ROOT, case_folder, corewise, crash_program, crash_source, need, need_rust_from,
+                     report, rules_of)
 
 CRASHES = ROOT / "corpus/crashes"
 LIBCXX = '-nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ -L"$COREWISE_LIBCXX/lib"'
@@ -247,10 +247,7 @@ def test_rust_double_panic_has_both_messages():
 
 
 def test_rust_panic_across_extern_c():
-    version = subprocess.run(["rustc", "-V"], capture_output=True, text=True,
-                             check=True).stdout if shutil.which("rustc") else "1.0."
-    if int(version.split(".")[1]) < 81:
-        pytest.skip("Rust aborts at an extern function only from 1.81 on")
+    need_rust_from(81, "Rust aborts at an extern function only from 1.81 on")
     app = case_folder("rust-panic", "gcc-O2") / "unwinding"
     folder = crash_program({}, "", f"{app} extern", name="words-rust-run", stack_kib=256)
     assert report(folder / "core")["diagnoses"][0]["title"] == "Rust panic: event 5 is unknown"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import crash_program, crash_source, need, report
+from harness import crash_program, crash_source, need, need_rust_from, report
 
 
 def test_libstdcxx_debug_mode_error_is_the_printed_one():
@@ -54,5 +54,6 @@ def test_rust_panics_that_were_caught_or_are_another_threads_are_left_alone(argu
 
 
 def test_rust_panic_with_the_hook_inlined():
+    need_rust_from(81, "the message is not found in such a build from Rust 1.63")
     facts = rust_facts("-C opt-level=z -C lto -C panic=abort -C strip=symbols")
     assert facts["panic.message"] == "commit of 1 rows failed"

@@ -29,3 +29,11 @@ def need(*requirements):
     for name in requirements:
         if not is_installed(name):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+def need_rust_from(release, reason):
+    """Skips where rustc is older than 1.RELEASE, as Debian 12's own may be."""
+    need("rustc")
+    version = subprocess.run(["rustc", "-V"], capture_output=True, text=True, check=True).stdout
+    if int(version.split(".")[1]) < release:
+        pytest.skip(reason)
