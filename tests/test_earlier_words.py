@@ -5,7 +5,7 @@ import pytest
 
 from emulator import qemu_run
 from frozen import frozen_core, frozen_folder
-from harness import crash_program, kernel_writes_cores, need, report, rules_of
+from harness import case_folder, crash_program, kernel_writes_cores, need, report, rules_of
 
 needs_blocked_signals = pytest.mark.skipif(not kernel_writes_cores(), reason="gdb does not record them")
 
@@ -174,3 +174,10 @@ def test_message_is_that_of_the_what_which_overrides(cpu):
     int main() { std::set_terminate([] { std::abort(); }); throw Detailed(); }"""
     app, core = crash(cpu, "app.cpp", source, "-static -s", "")
     assert report(core, "--exe", app)["facts"]["exception.what"] == "row 7 of the ledger is locked"
+
+
+def test_null_call_that_no_binary_confirms_is_doubted(tmp_path):
+    """This one is a return to a zero that assembly left on the stack."""
+    with open(case_folder("odd-assembly", "gcc-O0") / "core", "rb") as stream:
+        first = report("-", "--sysroot", tmp_path, stdin=stream, cwd=tmp_path)["diagnoses"][0]
+    assert first["confidence"] == "medium"
