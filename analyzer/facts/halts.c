@@ -9,12 +9,10 @@ void provide_halts(const struct subject *subject)
     const struct frame *frame = crash_fault_frame(subject->crash);
     const struct stack *stack = subject->stack;
     if (!crash_holds(subject->crash, FACT_SIGNAL_FAULT) || !frame || is_present(frame->function) ||
-        !is_present(frame->module))
+        !is_present(frame->module) || subject->process->arch->link_register != NO_REGISTER)
         return;
     struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
     code.registers = NULL;
-    if (subject->process->arch->link_register != NO_REGISTER)
-        return;
     uint64_t start = code.address, count = 0;
     bool is_guarded = true; /* data beyond the code may decode as anything, but not as such pairs */
     struct instruction instruction;

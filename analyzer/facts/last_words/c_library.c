@@ -44,11 +44,11 @@ static char *musl_text(const struct scene *scene, uint64_t expression_at, uint64
 
 static bool program_called_abort(const struct scene *scene)
 {
-    size_t abort = scene_frame_named(scene, "abort");
-    if (abort + 1 >= scene->frame_count || scene->frames[abort + 1].guessed)
+    size_t frame = scene_abort_caller(scene);
+    if (frame == NO_FRAME)
         return false;
-    const char *caller = scene->functions[abort + 1];
-    return scene->frames[abort + 1].module != scene->frames[abort].module ||
+    const char *caller = scene->functions[frame];
+    return scene->frames[frame].module != scene->frames[frame - 1].module ||
            (caller && caller[0] != '_');
 }
 

@@ -58,12 +58,12 @@ static struct stored_message find_by_shape(const struct scene *scene, const stru
 /* glibc calls abort() itself, straight after it has stored the message. */
 static enum truth fresh_by_name(const struct scene *scene)
 {
-    size_t abort = scene_frame_named(scene, "abort");
-    if (abort + 1 >= scene->frame_count || scene->frames[abort + 1].guessed)
+    size_t frame = scene_abort_caller(scene);
+    if (frame == NO_FRAME)
         return TRUTH_UNKNOWN;
-    const struct module *module = scene->frames[abort].module;
-    const char *caller = scene->functions[abort + 1];
-    if (scene->frames[abort + 1].module != module)
+    const struct module *module = scene->frames[frame - 1].module;
+    const char *caller = scene->functions[frame];
+    if (scene->frames[frame].module != module)
         return TRUTH_FALSE;
     if (!caller)
         return module && !module->is_executable ? TRUTH_TRUE : TRUTH_UNKNOWN;

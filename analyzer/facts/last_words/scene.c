@@ -80,6 +80,19 @@ bool scene_function_range(const struct scene *scene, size_t frame, uint64_t *sta
     return function_range_at(physical->module, physical_frame_address(physical), start, end);
 }
 
+bool scene_range_at(const struct scene *scene, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    address = core_code_address(scene->process->core, address);
+    struct module *module = process_module_at(scene->process, address);
+    return module && function_range_at(module, address, start, end);
+}
+
+size_t scene_abort_caller(const struct scene *scene)
+{
+    size_t caller = scene_frame_named(scene, "abort") + 1;
+    return caller < scene->frame_count && !scene->frames[caller].guessed ? caller : NO_FRAME;
+}
+
 uint64_t scene_frame_entry(const struct scene *scene, size_t frame)
 {
     if (frame + 1 >= scene->frame_count || scene->frames[frame + 1].interrupted)

@@ -33,6 +33,10 @@ bool scene_open(struct scene *scene, const struct subject *subject);
 /* The innermost frame with this name, or with a name that contains `part`; or NO_FRAME. */
 size_t scene_frame_named(const struct scene *scene, const char *name);
 size_t scene_frame_containing(const struct scene *scene, const char *part);
+/* The frame that called abort(); NO_FRAME if there is none, or it was guessed. */
+size_t scene_abort_caller(const struct scene *scene);
+/* The extent of the function around a code address, which need not be a frame's. */
+bool scene_range_at(const struct scene *scene, uint64_t address, uint64_t *start, uint64_t *end);
 /* These take any index, and give NULL, false or 0 past the last frame. */
 const char *scene_function(const struct scene *scene, size_t frame);
 bool scene_function_range(const struct scene *scene, size_t frame, uint64_t *start, uint64_t *end);

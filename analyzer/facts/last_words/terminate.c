@@ -4,7 +4,6 @@
 #include "facts/last_words/readers.h"
 #include "facts/last_words/thrower.h"
 #include "facts/last_words/thrown.h"
-#include "modules/function_range.h"
 #include "modules/symtab.h"
 
 enum {
@@ -82,11 +81,9 @@ static bool caught_by_shared_runtime(const struct scene *scene, const struct exc
 static bool caught_by_handler(const struct scene *scene, const struct exception *exception,
                               size_t frame)
 {
-    uint64_t entry = core_code_address(scene->process->core, exception->terminate_handler);
-    struct module *module = process_module_at(scene->process, entry);
     uint64_t start, end;
     return (scene_function_range(scene, frame, &start, &end) ||
-            (module && function_range_at(module, entry, &start, &end))) &&
+            scene_range_at(scene, exception->terminate_handler, &start, &end)) &&
            exception->landing_pad >= start && exception->landing_pad < end;
 }
 

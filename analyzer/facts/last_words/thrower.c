@@ -4,7 +4,6 @@
  */
 #include "facts/last_words/thrower.h"
 
-#include "modules/function_range.h"
 #include "unwind/explore.h"
 
 enum { LARGEST_THROWER = 1024, LARGEST_GET_GLOBALS = 192, LARGEST_THUNK = 8 };
@@ -13,13 +12,6 @@ struct calls {
     uint64_t *targets; /* of the direct ones, in the order of the code */
     size_t count;
 };
-
-static bool range_of(const struct scene *scene, uint64_t address, uint64_t *start, uint64_t *end)
-{
-    address = core_code_address(scene->process->core, address);
-    struct module *module = process_module_at(scene->process, address);
-    return module && function_range_at(module, address, start, end);
-}
 
 static struct calls calls_in(const struct scene *scene, uint64_t start, uint64_t end)
 {
@@ -52,10 +44,11 @@ static bool calls_so_far(const struct scene *scene, size_t frame, struct calls *
 static uint64_t first_callee(const struct scene *scene, uint64_t function, uint64_t *size)
 {
     uint64_t start, end;
-    if (!range_of(scene, function, &start, &end))
+    if (!scene_range_at(scene, function, &start, &end))
         return 0;
     struct calls calls = calls_in(scene, function, end);
-    for (size_t i = 0; i < calls.count && range_of(scene, calls.targets[i], &start, &end); i++) {
+    for (size_t i = 0; i < calls.count && scene_range_at(scene, calls.targets[i], &start, &end);
+         i++) {
         *size = end - start;
         if (*size > LARGEST_THUNK)
             return calls.targets[i];
@@ -101,7 +94,7 @@ enum truth thrower_gave_up(const struct scene *scene, size_t caller)
         return TRUTH_TRUE;
     /* The frame may be in a cold part, and the calls in the part that it was entered by. */
     uint64_t entry = scene_frame_entry(scene, caller), start, end;
-    if (range_of(scene, entry, &start, &end) && end - start <= LARGEST_THROWER &&
+    if (scene_range_at(scene, entry, &start, &end) && end - start <= LARGEST_THROWER &&
         physical_frame_address(&scene->frames[caller]) - start >= end - start &&
         ends_by_catching(scene, calls_in(scene, entry, end)))
         return TRUTH_TRUE;
