@@ -48,7 +48,7 @@ static struct capstone *capstone(void)
     return library.loaded ? &library : NULL;
 }
 
-static csh handle_for(struct capstone *library, enum dialect dialect)
+static csh handle_for(struct capstone *library, enum instruction_set dialect)
 {
     csh *handle = &library->handles[dialect];
     if (!*handle &&
@@ -59,8 +59,8 @@ static csh handle_for(struct capstone *library, enum dialect dialect)
     return *handle;
 }
 
-bool disassemble(enum dialect dialect, const struct code *code, struct disassembly *disassembly,
-                 struct instruction *instruction)
+bool disassemble(enum instruction_set dialect, const struct code *code,
+                 struct disassembly *disassembly, struct instruction *instruction)
 {
     struct capstone *library = capstone();
     csh handle = library ? handle_for(library, dialect) : 0;
@@ -84,7 +84,7 @@ bool disassemble(enum dialect dialect, const struct code *code, struct disassemb
     return true;
 }
 
-void disassemble_text(enum dialect dialect, const struct code *code, uint64_t encoding,
+void disassemble_text(enum instruction_set dialect, const struct code *code, uint64_t encoding,
                       struct instruction *instruction)
 {
     struct disassembly disassembly;

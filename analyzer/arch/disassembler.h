@@ -6,7 +6,7 @@
 
 #include "arch/instruction.h"
 
-enum dialect {
+enum instruction_set {
     DIALECT_AARCH64,
     DIALECT_ARM,
     DIALECT_THUMB,
@@ -23,11 +23,11 @@ struct disassembly {
 
 /* False if Capstone is not installed or does not know the instruction. With `code->want_text` it
  * fills `instruction->text`. */
-bool disassemble(enum dialect dialect, const struct code *code, struct disassembly *disassembly,
-                 struct instruction *instruction);
+bool disassemble(enum instruction_set dialect, const struct code *code,
+                 struct disassembly *disassembly, struct instruction *instruction);
 
 /* With `code->want_text`, gives a decoded instruction its text, or else its encoding in hex. */
-void disassemble_text(enum dialect dialect, const struct code *code, uint64_t encoding,
+void disassemble_text(enum instruction_set dialect, const struct code *code, uint64_t encoding,
                       struct instruction *instruction);
 
 #endif

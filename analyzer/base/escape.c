@@ -62,13 +62,13 @@ bool utf8_has_control(const char *string)
     return false;
 }
 
-struct dialect {
+struct escapes {
     const char *replacement[128]; /* for ASCII characters that are special */
     const char *backslash;        /* how the one in \xNN is written */
     bool has_unicode_escapes;     /* \uNNNN stands for the character, rather than showing it */
 };
 
-static void escape(struct text *out, const char *string, const struct dialect *dialect)
+static void escape(struct text *out, const char *string, const struct escapes *dialect)
 {
     for (const char *at = string; *at;) {
         const char *plain = at;
@@ -96,19 +96,19 @@ static void escape(struct text *out, const char *string, const struct dialect *d
 
 void escape_terminal(struct text *out, const char *string)
 {
-    static const struct dialect terminal = {{['\n'] = "\\n", ['\t'] = " "}, "\\", false};
+    static const struct escapes terminal = {{['\n'] = "\\n", ['\t'] = " "}, "\\", false};
     escape(out, string, &terminal);
 }
 
 void escape_terminal_lines(struct text *out, const char *string)
 {
-    static const struct dialect lines = {{['\n'] = "\n", ['\t'] = " "}, "\\", false};
+    static const struct escapes lines = {{['\n'] = "\n", ['\t'] = " "}, "\\", false};
     escape(out, string, &lines);
 }
 
 void escape_json(struct text *out, const char *string)
 {
-    static const struct dialect json = {
+    static const struct escapes json = {
         {['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\t'] = "\\t"}, "\\\\", true};
     /* Nearly every string needs no escape, and a large report has millions of them. */
     size_t length = strlen(string);
@@ -132,7 +132,7 @@ void escape_json(struct text *out, const char *string)
 void escape_markup(struct text *out, const char *string)
 {
     /* clang-format off */
-    static const struct dialect markup = {
+    static const struct escapes markup = {
         {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
          ['\n'] = "\n", ['\t'] = " "}, "\\", false};
     /* clang-format on */
@@ -142,7 +142,7 @@ void escape_markup(struct text *out, const char *string)
 void escape_markdown(struct text *out, const char *string)
 {
     /* clang-format off */
-    static const struct dialect markdown = {
+    static const struct escapes markdown = {
         {['\\'] = "\\\\", ['`'] = "\\`", ['*'] = "\\*", ['_'] = "\\_", ['['] = "\\[", [']'] = "\\]",
          ['|'] = "\\|", ['#'] = "\\#", ['~'] = "\\~", ['$'] = "\\$", ['@'] = "\\@", ['&'] = "&amp;",
          ['<'] = "&lt;", ['>'] = "&gt;", ['\n'] = " ", ['\t'] = " "}, "\\\\", false};

@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "base/map.h"
-#include "bucket/stable_name.h"
+#include "names/stable.h"
 #include "rules/culprit.h"
 
 enum {

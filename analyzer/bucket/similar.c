@@ -1,7 +1,7 @@
 #include "bucket/similar.h"
 
 #include "base/map.h"
-#include "bucket/stable_name.h"
+#include "names/stable.h"
 
 enum {
     FUNCTIONS_COMPARED = 5,

@@ -1,8 +1,8 @@
 /* corewise addr: what an address belongs to. */
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "pipeline/address_lookup.h"
-#include "pipeline/inspect.h"
+#include "handover/address_lookup.h"
+#include "handover/inspect.h"
 #include "report/address.h"
 
 static bool look_up(const void *data, struct process *process, bool is_plain_file,

@@ -1,9 +1,9 @@
 /* corewise collect: a core and its exact binaries in one folder. */
-#include "pipeline/collect.h"
+#include "handover/collect.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "pipeline/inspect.h"
+#include "handover/inspect.h"
 
 static bool collect(const void *folder, struct process *process, bool is_plain_file,
                     struct text *result, struct error *err)

@@ -1,10 +1,10 @@
 /* corewise doctor: why this machine writes no cores, and where they go. */
 #include "base/escape.h"
+#include "capture/checkup.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "model/json_writer.h"
 #include "model/report_json.h"
-#include "pipeline/checkup.h"
 
 enum { HEALTH_WIDTH = 9, NAME_WIDTH = 17 };
 

@@ -6,11 +6,11 @@
 
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/sparse_copy.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "pipeline/gdb_script.h"
-#include "pipeline/inspect.h"
-#include "pipeline/sparse_copy.h"
+#include "handover/gdb_script.h"
+#include "handover/inspect.h"
 
 struct job {
     const char *path;
@@ -29,7 +29,7 @@ static bool write_script(const void *data, struct process *process, bool is_plai
                          struct text *result, struct error *err)
 {
     const struct job *job = data;
-    const char *cpu = process->core->arch_name;
+    const char *cpu = process->dump->arch_name;
     text_add_bytes(result, cpu, strlen(cpu) + 1);
     if (is_plain_file) {
         SCOPED(free) char *path = realpath(job->path, NULL);
@@ -38,7 +38,7 @@ static bool write_script(const void *data, struct process *process, bool is_plai
     }
     if (job->unpacked < 0)
         return gdb_script_write(process, NULL, result, err);
-    if (!sparse_copy(core_descriptor(process->core), job->unpacked))
+    if (!sparse_copy(dump_descriptor(process->dump), job->unpacked))
         return error_from_errno(err, ERROR_OUTPUT, "the unpacked core in TMPDIR");
     return gdb_script_write(process, inherited_path(job->unpacked, process->arena), result, err);
 }

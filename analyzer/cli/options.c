@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "cli/syntax.h"
-#include "core/core.h"
+#include "dump/dump.h"
 
 enum { FIRST_FLAG = 256, OPERAND = 1, MOST_JOBS = 512 };
 
@@ -200,7 +200,7 @@ static bool is_core_or_binary(const char *path)
 {
     SCOPED(file_close) const int fd = file_open_regular(path, NULL);
     uint8_t head[SOURCE_HEAD_SIZE];
-    return fd >= 0 && core_recognises((struct bytes){head, file_read_at(fd, 0, head, sizeof head)});
+    return fd >= 0 && dump_recognises((struct bytes){head, file_read_at(fd, 0, head, sizeof head)});
 }
 
 static bool check_output(const struct options *options, struct error *err)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "pipeline/clock.h"
+#include "base/clock.h"
 
 enum { BAR_WIDTH = 30, REDRAW_MILLISECONDS = 100 };
 

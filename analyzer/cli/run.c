@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <sys/wait.h>
 
+#include "capture/checkup.h"
+#include "capture/supervisor.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "model/signal.h"
-#include "pipeline/checkup.h"
-#include "pipeline/supervisor.h"
 
 /* As a shell has them. */
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };

@@ -1,6 +1,6 @@
 #include "facts/facts.h"
 
-#include "facts/fault.h"
+#include "facts/fault/fault.h"
 
 void facts_gather(const struct subject *subject)
 {

@@ -2,7 +2,7 @@
 #ifndef COREWISE_FACTS_FACTS_H
 #define COREWISE_FACTS_FACTS_H
 
-#include "symbols/symbolize.h"
+#include "frames/symbolize.h"
 #include "unwind/unwind.h"
 
 struct fault;

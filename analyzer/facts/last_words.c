@@ -1,5 +1,5 @@
 /* What the process said as it gave up. Each runtime has a reader in last_words/. */
-#include "facts/last_words/readers.h"
+#include "runtimes/readers.h"
 
 /* Besides abort(), a runtime may give up on a trap instruction. */
 static bool may_have_given_up(const struct crash *crash)

@@ -6,18 +6,18 @@
 void provide_process(const struct subject *subject)
 {
     const struct process *process = subject->process;
-    const struct core *core = process->core;
+    const struct dump *dump = process->dump;
     struct crash *crash = subject->crash;
 
     crash_set_text(crash, FACT_INPUT_KIND, "core");
-    for (size_t i = 0; i < core->gap_count; i++)
-        if (string_equal(core->gaps[i].code, "core-truncated"))
+    for (size_t i = 0; i < dump->gap_count; i++)
+        if (string_equal(dump->gaps[i].code, "core-truncated"))
             crash_set_bool(crash, FACT_INPUT_TRUNCATED, true);
-    crash_set_text(crash, FACT_PROCESS_ARCH, core->arch_name);
+    crash_set_text(crash, FACT_PROCESS_ARCH, dump->arch_name);
     crash_set_text(crash, FACT_PROCESS_NAME,
-                   process->executable ? process->executable->name : core->name);
-    crash_set_number(crash, FACT_PROCESS_THREADS, core->thread_count);
-    crash_set_number(crash, FACT_PROCESS_MAPPINGS, core->mapping_count);
+                   process->executable ? process->executable->name : dump->name);
+    crash_set_number(crash, FACT_PROCESS_THREADS, dump->thread_count);
+    crash_set_number(crash, FACT_PROCESS_MAPPINGS, dump->mapping_count);
 
     struct string_list modules = {0};
     for (size_t i = 0; i < process->module_count; i++)

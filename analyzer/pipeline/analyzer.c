@@ -13,7 +13,7 @@
 #include "pipeline/core_crash.h"
 #include "pipeline/log.h"
 #include "pipeline/saved.h"
-#include "traces/trace.h"
+#include "text/trace.h"
 
 struct analyzer {
     const struct analysis_options *options;
@@ -125,12 +125,12 @@ static struct crash *begin_crash(const struct analyzer *analyzer, const struct s
 
 static bool read_core(struct analyzer *analyzer, struct source *source, struct error *err)
 {
-    SCOPED(core_close) struct core *core = core_open(source, analyzer->arena, err);
-    if (!core)
+    SCOPED(dump_close) struct dump *dump = dump_open(source, analyzer->arena, err);
+    if (!dump)
         return false;
     struct report report = {.crash = begin_crash(analyzer, source)};
-    if (!core_crash_fill(&analyzer->stages, core, report.crash, err) ||
-        !core_check_reads(core, err))
+    if (!core_crash_fill(&analyzer->stages, dump, report.crash, err) ||
+        !dump_check_reads(dump, err))
         return false;
     struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
     attach_log(analyzer, report.crash, log);
@@ -228,7 +228,7 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
     if (!source_open(&source, path, err))
         return false;
     struct bytes head = source_head(&source);
-    if (core_recognises(head))
+    if (dump_recognises(head))
         return read_core(analyzer, &source, err);
     if (is_binary(head))
         return refuse(&source, err);

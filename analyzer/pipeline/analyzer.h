@@ -2,7 +2,7 @@
 #ifndef COREWISE_PIPELINE_ANALYZER_H
 #define COREWISE_PIPELINE_ANALYZER_H
 
-#include "modules/finder.h"
+#include "locate/finder.h"
 #include "rules/rules.h"
 #include "unwind/unwind.h"
 

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/map.h"
-#include "core/core.h"
+#include "dump/dump.h"
 
 SCOPED_POINTER(closedir, DIR)
 
@@ -179,7 +179,7 @@ static bool is_core(const char *path)
     uint8_t start[SOURCE_HEAD_SIZE];
     struct bytes head = {start, fd < 0 ? 0 : file_read_at(fd, 0, start, sizeof start)};
     if (head.size <= EI_NIDENT || !bytes_start_with(head, ELFMAG, SELFMAG))
-        return core_recognises(head);
+        return dump_recognises(head);
     struct cursor header = cursor_over(head, start[EI_DATA] == ELFDATA2MSB);
     cursor_seek(&header, EI_NIDENT);
     return cursor_uint(&header, sizeof(Elf32_Half)) == ET_CORE;

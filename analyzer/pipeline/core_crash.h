@@ -2,7 +2,7 @@
 #ifndef COREWISE_PIPELINE_CORE_CRASH_H
 #define COREWISE_PIPELINE_CORE_CRASH_H
 
-#include "symbols/symbolize.h"
+#include "frames/symbolize.h"
 
 struct core_stages {
     struct finder *finder;
@@ -11,7 +11,7 @@ struct core_stages {
     struct arena *scratch; /* for one thread's physical frames at a time */
 };
 
-bool core_crash_fill(const struct core_stages *stages, const struct core *core, struct crash *crash,
+bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, struct crash *crash,
                      struct error *err);
 
 #endif

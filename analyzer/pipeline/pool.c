@@ -12,11 +12,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
-#include "pipeline/clock.h"
 
 #define NO_JOB SIZE_MAX
 

@@ -9,7 +9,7 @@ enum { EXCERPT_LENGTH = 200, EXCERPT_LEAD = 60 };
 
 /* Everything that the rule found in one frame. */
 struct sighting {
-    struct place place;
+    struct match_place place;
     bool tested[ATTRIBUTE_COUNT];
     struct string_list arguments;
 };
@@ -254,7 +254,7 @@ static void describe_code(const struct sighting *sighting, struct text *out)
 
 static void describe_frame(const struct sighting *sighting, struct text *out)
 {
-    const struct place *place = &sighting->place;
+    const struct match_place *place = &sighting->place;
     const bool *tested = sighting->tested;
     bool about_memory = tested[ATTRIBUTE_MAPPING_KIND] || tested[ATTRIBUTE_MAPPING_PERMS];
     bool about_pc = about_memory || tested[ATTRIBUTE_PC];
@@ -283,7 +283,7 @@ static void describe_frame(const struct sighting *sighting, struct text *out)
     describe_details(sighting, out);
 }
 
-static struct sighting sighting_of(const struct draft *draft, struct place place)
+static struct sighting sighting_of(const struct draft *draft, struct match_place place)
 {
     struct sighting sighting = {.place = place};
     for (size_t i = 0; i < draft->witness->finding_count; i++) {

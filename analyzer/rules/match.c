@@ -16,12 +16,12 @@ struct matcher matcher_for(struct rules *rules, const struct crash *crash,
     return matcher;
 }
 
-struct place match_labelled(const struct matcher *matcher, const char *label)
+struct match_place match_labelled(const struct matcher *matcher, const char *label)
 {
     for (size_t i = 0; i < matcher->binding_count; i++)
         if (string_equal(matcher->bindings[i].label, label))
             return matcher->bindings[i].place;
-    return string_equal(label, "culprit") ? matcher->culprit : (struct place){0};
+    return string_equal(label, "culprit") ? matcher->culprit : (struct match_place){0};
 }
 
 struct value match_read(const struct matcher *matcher, const struct path *path,

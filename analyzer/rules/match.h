@@ -5,7 +5,7 @@
 #include "rules/syntax.h"
 
 /* One frame as rules see it, or a hole: frames that were folded away or never found. */
-struct place {
+struct match_place {
     const struct frame *frame; /* NULL for a hole */
     const struct thread *thread;
     uint64_t number; /* counts from the thread's innermost frame, those in holes included */
@@ -13,19 +13,19 @@ struct place {
 
 /* A stack from its fault frame outwards. */
 struct view {
-    struct place *places;
+    struct match_place *places;
     size_t count;
 };
 
 struct binding {
     const char *label;
-    struct place place;
+    struct match_place place;
 };
 
 struct matcher {
     struct rules *rules;
     const struct crash *crash;
-    struct place culprit;
+    struct match_place culprit;
     const struct binding *bindings; /* for the guards of a rule that matched */
     size_t binding_count;
     struct view *views;          /* one for each thread, made on demand */
@@ -43,7 +43,7 @@ enum truth match_operand(struct matcher *matcher, const struct operand *operand,
                          enum comparison comparison, const struct value *value,
                          const struct frame *frame);
 /* No frame if nothing has that label. */
-struct place match_labelled(const struct matcher *matcher, const char *label);
+struct match_place match_labelled(const struct matcher *matcher, const char *label);
 struct value match_read(const struct matcher *matcher, const struct path *path,
                         const struct frame *frame);
 bool match_rule(struct matcher *matcher, const struct rule *rule);

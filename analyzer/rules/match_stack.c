@@ -20,9 +20,9 @@ static uint64_t folded_before(const struct thread *thread, size_t index)
     return index == thread->elided_at ? smaller_of(thread->elided_count, INT64_MAX) : 0;
 }
 
-struct place place_of(const struct thread *thread, size_t index)
+struct match_place place_of(const struct thread *thread, size_t index)
 {
-    struct place place = {&thread->frames[index], thread, folded_before(thread, index)};
+    struct match_place place = {&thread->frames[index], thread, folded_before(thread, index)};
     for (size_t i = 0; i < index; i++)
         place.number += folded_before(thread, i) + frame_is_seen(&thread->frames[i]);
     return place;
@@ -30,21 +30,21 @@ struct place place_of(const struct thread *thread, size_t index)
 
 static struct view make_view(const struct thread *thread, struct arena *arena)
 {
-    struct view view = {ARENA_ARRAY(arena, struct place, thread->frame_count + 2), 0};
+    struct view view = {ARENA_ARRAY(arena, struct match_place, thread->frame_count + 2), 0};
     uint64_t number = 0;
     for (size_t i = 0; i <= thread->frame_count; i++) {
         uint64_t folded = folded_before(thread, i);
         if (folded && (i > thread->fault_frame || i == 0))
-            view.places[view.count++] = (struct place){NULL, thread, number};
+            view.places[view.count++] = (struct match_place){NULL, thread, number};
         number += folded;
         if (i == thread->frame_count || !frame_is_seen(&thread->frames[i]))
             continue;
         if (i >= thread->fault_frame)
-            view.places[view.count++] = (struct place){&thread->frames[i], thread, number};
+            view.places[view.count++] = (struct match_place){&thread->frames[i], thread, number};
         number++;
     }
     if (view.count == 0 || (thread->stop != STOP_OUTERMOST && thread->stop != STOP_UNKNOWN))
-        view.places[view.count++] = (struct place){NULL, thread, number};
+        view.places[view.count++] = (struct match_place){NULL, thread, number};
     return view;
 }
 
@@ -112,7 +112,7 @@ static enum truth fill_table(struct matcher *matcher, struct table *table,
     uint8_t *row = table->cells;
     row[0] = REACH_YES;
     for (size_t i = 0; i < pattern->step_count; i++, row += table->width) {
-        const struct step *step = &pattern->steps[i];
+        const struct sequence_step *step = &pattern->steps[i];
         uint8_t *next = row + table->width;
         if (!step->test)
             pass_gap(table, row, next, view, step->gap);
@@ -186,7 +186,7 @@ static void trace_back(struct alignment *alignment, const struct table *table,
     alignment->tried_to = (size_t)((const uint8_t *)memrchr(row, REACH_YES, table->width) - row);
 
     while (passed-- > 0) {
-        const struct step *step = &pattern->steps[passed];
+        const struct sequence_step *step = &pattern->steps[passed];
         row -= table->width;
         if (step->test) {
             alignment->found[passed] = --at;

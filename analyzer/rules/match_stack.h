@@ -18,6 +18,6 @@ enum truth match_stack(struct matcher *matcher, struct pattern *pattern);
 /* On the thread that fits best; the view is empty if there is none. */
 struct alignment align_stack(struct matcher *matcher, const struct pattern *pattern);
 
-struct place place_of(const struct thread *thread, size_t index);
+struct match_place place_of(const struct thread *thread, size_t index);
 
 #endif

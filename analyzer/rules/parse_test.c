@@ -99,10 +99,10 @@ static const char *parse_label(struct parser *parser, const struct pattern *patt
     return label;
 }
 
-static struct step parse_step(struct parser *parser, const struct pattern *pattern)
+static struct sequence_step parse_step(struct parser *parser, const struct pattern *pattern)
 {
     struct lexer *lexer = &parser->lexer;
-    struct step step = {0};
+    struct sequence_step step = {0};
     if (!lexer_accept(lexer, "...")) {
         step.label = at_label(lexer) ? parse_label(parser, pattern) : NULL;
         step.test = parse_test_line(parser);
@@ -134,8 +134,9 @@ static void parse_stack(struct parser *parser, struct test *test)
             lexer_fail(&parser->lexer, opening, "skip frames with `...`",
                        "this stack is past the limit of %d steps (LIMIT_STACK_STEPS)",
                        LIMIT_STACK_STEPS);
-        struct step step = parse_step(parser, pattern);
-        struct step *last = pattern->step_count ? &pattern->steps[pattern->step_count - 1] : NULL;
+        struct sequence_step step = parse_step(parser, pattern);
+        struct sequence_step *last =
+            pattern->step_count ? &pattern->steps[pattern->step_count - 1] : NULL;
         /* Two gaps are one, which can span folded frames that neither could. */
         if (step.test || !last || last->test)
             *ARENA_PUSH(parser->arena, pattern->steps, pattern->step_count) = step;

@@ -6,7 +6,6 @@
 #include "base/heap.h"
 #include "base/limits.h"
 #include "base/map.h"
-#include "rules/regex_filter.h"
 
 /* A batch asks the same questions of the same names in every core, and PCRE2 takes 100 ns or more
  * for each. So every short string has a row of answers, one for each regex. */
@@ -14,8 +13,7 @@ enum {
     REMEMBERED_LENGTH = 512,
     MEMO_SIZE = 4 << 20,
     RECENT_COUNT = 64,
-    SPARE_ANSWERS = 256,    /* in a row, for regexes that are yet to be read */
-    FILTERED_SUBJECTS = 32, /* after so many, compiling pays */
+    SPARE_ANSWERS = 256, /* in a row, for regexes that are yet to be read */
 };
 
 struct regex {
@@ -24,7 +22,6 @@ struct regex {
     size_t index;
     pcre2_code *code;
     pcre2_code *metered; /* for long subjects: it calls count_step() before each item */
-    size_t filtered;
     struct regex *next;
 };
 
@@ -147,12 +144,6 @@ void regex_group_names(const struct regex *regex, struct string_list *names, str
         string_list_add(names, table + i * entry_size + 2, arena);
 }
 
-static bool is_ruled_out(struct regex *regex, const char *subject)
-{
-    return !regex->code && regex->filtered++ < FILTERED_SUBJECTS &&
-           !regex_could_match(regex->source, subject);
-}
-
 struct meter {
     uint64_t steps;
     size_t position;
@@ -182,8 +173,6 @@ static int search(struct regex *regex, const char *subject, pcre2_match_data *ma
 
 static enum truth run(struct regex *regex, const char *subject, pcre2_match_data *match)
 {
-    if (is_ruled_out(regex, subject))
-        return TRUTH_FALSE;
     if (!regex_compile(regex, NULL, NULL))
         return TRUTH_UNKNOWN;
     int result = search(regex, subject, match);
@@ -242,7 +231,7 @@ static const PCRE2_SIZE *group_range(const struct regex *regex, const char *grou
 enum truth regex_find(struct regex *regex, const char *subject, const char *group,
                       struct span *found)
 {
-    if (is_ruled_out(regex, subject) || !regex_compile(regex, NULL, NULL) ||
+    if (!regex_compile(regex, NULL, NULL) ||
         (group && pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)group) ==
                       PCRE2_ERROR_NOSUBSTRING))
         return TRUTH_FALSE;

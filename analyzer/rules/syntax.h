@@ -61,14 +61,14 @@ enum cost { COST_PLAIN, COST_REGEX, COST_STACK, COST_BULK, COST_COUNT };
 #define GAP_UNBOUNDED UINT64_MAX
 
 /* One frame to find, or a gap. */
-struct step {
+struct sequence_step {
     struct test *test; /* NULL for a gap */
     uint64_t gap;      /* the most frames that it may skip */
     const char *label;
 };
 
 struct pattern {
-    struct step *steps;
+    struct sequence_step *steps;
     size_t step_count;
     bool other;
     uint64_t epoch; /* when `truth` was found; see struct rules */

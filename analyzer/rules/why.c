@@ -46,7 +46,7 @@ static void add_on_one_line(struct text *out, struct span source)
 }
 
 /* A name may hold a line break. */
-static const char *label_of(struct explainer at, const struct place *place)
+static const char *label_of(struct explainer at, const struct match_place *place)
 {
     struct arena *arena = at.matcher->crash->arena;
     SCOPED(text_free) struct text label = {0};
@@ -87,8 +87,8 @@ static void explain_value(struct explainer at, const struct test *test, const st
     text_add(at.out, at.matcher->gave_up ? "; the regex ran into its limit)" : ")");
 }
 
-static void explain_place(struct explainer at, const struct test *test, const struct place *place,
-                          bool in_detail)
+static void explain_place(struct explainer at, const struct test *test,
+                          const struct match_place *place, bool in_detail)
 {
     if (!place->frame) {
         begin_line(at, truth_word(TRUTH_UNKNOWN));
@@ -118,7 +118,7 @@ static void explain_failed_step(struct explainer at, const struct test *test,
     size_t shown = 0;
     size_t near_misses = 0;
     for (size_t i = alignment->tried_from; i < end; i++) {
-        const struct place *place = &alignment->view.places[i];
+        const struct match_place *place = &alignment->view.places[i];
         bool near =
             near_misses < FRAMES_IN_DETAIL && passes_in_part(at.matcher, test, place->frame);
         near_misses += near;
@@ -136,7 +136,7 @@ static void explain_failed_step(struct explainer at, const struct test *test,
     }
 }
 
-static void add_step(struct text *out, const struct step *step)
+static void add_step(struct text *out, const struct sequence_step *step)
 {
     if (step->label)
         text_format(out, "%s: ", step->label);
@@ -161,13 +161,13 @@ static void explain_stack(struct explainer at, const struct pattern *pattern)
     text_add_char(at.out, '\n');
     at = deeper(at);
     for (size_t i = 0; i < pattern->step_count; i++) {
-        const struct step *step = &pattern->steps[i];
+        const struct sequence_step *step = &pattern->steps[i];
         bool tried = step->test && i <= alignment.steps_passed;
         bool passed = i < alignment.steps_passed;
         begin_line(at, tried ? truth_word(passed ? TRUTH_TRUE : alignment.truth) : "");
         add_step(at.out, step);
         if (tried && passed) {
-            const struct place *place = &alignment.view.places[alignment.found[i]];
+            const struct match_place *place = &alignment.view.places[alignment.found[i]];
             text_format(at.out, "   (frame %" PRIu64 ", %s)", place->number, label_of(at, place));
         }
         text_add(at.out, step->test && !tried ? "   (not reached)\n" : "\n");

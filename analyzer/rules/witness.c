@@ -6,7 +6,7 @@
 struct gathering {
     struct matcher *matcher;
     struct witness *witness;
-    struct place place;
+    struct match_place place;
     bool quiet;
     bool spare; /* in an alternative after the one that decided, which only lends its names */
 };
@@ -40,7 +40,7 @@ static void add_finding(const struct gathering *at, const struct test *test, boo
     if (test->kind != TEST_SET) {
         finding.value = match_read(at->matcher, &test->path, at->place.frame);
         if (test->path.kind == PATH_FACT)
-            finding.place = (struct place){0};
+            finding.place = (struct match_place){0};
         else if (test->path.label)
             finding.place = match_labelled(at->matcher, test->path.label);
         rest_on(at, finding.place.frame);
@@ -63,7 +63,7 @@ static void gather_stack(struct gathering at, const struct pattern *pattern)
     struct witness *witness = at.witness;
     struct alignment alignment = align_stack(at.matcher, pattern);
     for (size_t i = 0; i < alignment.steps_passed; i++) {
-        const struct step *step = &pattern->steps[i];
+        const struct sequence_step *step = &pattern->steps[i];
         if (!step->test)
             continue;
         at.place = alignment.view.places[alignment.found[i]];

@@ -7,10 +7,10 @@
 /* A test on one value, or a frame set, that held. */
 struct finding {
     const struct test *test;
-    struct place place;  /* no frame for a fact */
-    struct value value;  /* for `has`, the member that passed */
-    struct regex *regex; /* the one that matched it, if any */
-    bool negated;        /* the test is false, under a `not` */
+    struct match_place place; /* no frame for a fact */
+    struct value value;       /* for `has`, the member that passed */
+    struct regex *regex;      /* the one that matched it, if any */
+    bool negated;             /* the test is false, under a `not` */
     bool quiet;
 };
 

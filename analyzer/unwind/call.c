@@ -1,6 +1,6 @@
 #include "unwind/call.h"
 
-#include "modules/memory.h"
+#include "process/memory.h"
 #include "unwind/explore.h"
 
 enum { LONGEST_STUB = 6 };
@@ -10,10 +10,10 @@ struct stub {
     uint64_t target;
 };
 
-static bool watch_stub(void *data, enum event event, const struct path *path)
+static bool watch_stub(void *data, enum event event, const struct code_path *path)
 {
     struct stub *stub = data;
-    struct term target = path->state.registers[TARGET_SLOT];
+    struct symbolic_value target = path->state.registers[TARGET_SLOT];
     int sp = stub->process->arch->sp_register;
     uint64_t value;
     if (event == EVENT_JUMPED && target.kind == TERM_STORED && target.base == NO_REGISTER &&
@@ -44,7 +44,7 @@ static struct call call_of(struct process *process, const struct effects *effect
                     action->base == NO_REGISTER &&
                     memory_word(process, (uint64_t)action->offset, &target);
     const struct mapping *mapping =
-        is_fixed ? core_mapping_at(process->core, (uint64_t)action->offset) : NULL;
+        is_fixed ? dump_mapping_at(process->dump, (uint64_t)action->offset) : NULL;
     bool is_constant = mapping && mapping->permits_known && !(mapping->permits & PERMIT_WRITE);
     return (struct call){is_constant ? CALL_DIRECT : CALL_INDIRECT, target};
 }
@@ -52,7 +52,7 @@ static struct call call_of(struct process *process, const struct effects *effect
 struct call call_before(struct process *process, uint64_t return_address)
 {
     uint8_t last_byte;
-    uint64_t end = core_code_address(process->core, return_address);
+    uint64_t end = dump_code_address(process->dump, return_address);
     if (memory_read(process, end - 1, &last_byte, 1) != 1)
         return (struct call){.kind = CALL_UNREADABLE};
     for (const uint8_t *size = effects_call_sizes(process->arch); *size; size++) {

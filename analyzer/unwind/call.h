@@ -2,7 +2,7 @@
 #ifndef COREWISE_UNWIND_CALL_H
 #define COREWISE_UNWIND_CALL_H
 
-#include "modules/process.h"
+#include "process/process.h"
 
 enum call_kind {
     CALL_NONE,

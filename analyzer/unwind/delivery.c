@@ -3,7 +3,7 @@
 #include "arch/trap.h"
 #include "base/cursor.h"
 #include "model/signal.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 
 enum { SIGINFO_SIZE = 128, SIGINFO_USED = 64 };
 enum { CODE_MAPERR = 1, CODE_ACCERR = 2, CODE_ADRERR = 2, CODE_INTDIV = 1 };
@@ -20,17 +20,17 @@ struct witnesses {
 static bool read_siginfo(const struct witnesses *witnesses, struct signal_info *info)
 {
     static const uint8_t zeros[SIGINFO_SIZE - SIGINFO_USED];
-    const struct core *core = witnesses->process->core;
+    const struct dump *dump = witnesses->process->dump;
     int offset = witnesses->frame.layout->siginfo_at;
     uint8_t raw[SIGINFO_SIZE];
     *info = (struct signal_info){0};
     if (offset == -1 ||
         memory_read(witnesses->process, witnesses->frame.address + (uint64_t)offset, raw,
                     sizeof raw) != sizeof raw ||
-        !core_decode_siginfo(core, (struct bytes){raw, sizeof raw}, info))
+        !dump_decode_siginfo(dump, (struct bytes){raw, sizeof raw}, info))
         return false;
     /* The kernel clears the unused end; qemu-user does not. */
-    bool cleared = core->writer == WRITER_QEMU || !memcmp(raw + SIGINFO_USED, zeros, sizeof zeros);
+    bool cleared = dump->writer == WRITER_QEMU || !memcmp(raw + SIGINFO_USED, zeros, sizeof zeros);
     return cleared && info->number >= 1 && info->number <= LINUX_LAST_SIGNAL &&
            signal_code_name(info->number, info->code);
 }
@@ -60,7 +60,7 @@ static bool decode_at(const struct witnesses *witnesses, uint64_t address,
         .bytes = {bytes, memory_read(witnesses->process, address, bytes, sizeof bytes)},
         .thumb = witnesses->registers.status & arch->thumb_status_bit,
         .registers = &witnesses->registers,
-        .thread_pointer = witnesses->process->core->threads[0].thread_pointer};
+        .thread_pointer = witnesses->process->dump->threads[0].thread_pointer};
     return instruction_decode(arch, &code, instruction);
 }
 
@@ -68,7 +68,7 @@ static enum truth touches_fault_address(const struct witnesses *witnesses)
 {
     /* An access that straddles two pages, or saves many registers, faults past its start. */
     enum { REACH = 4096 };
-    const struct core *core = witnesses->process->core;
+    const struct dump *dump = witnesses->process->dump;
     struct instruction instruction;
     if (!witnesses->has_address)
         return TRUTH_UNKNOWN;
@@ -81,8 +81,8 @@ static enum truth touches_fault_address(const struct witnesses *witnesses)
         const struct memory_operand *operand = &instruction.memory[i];
         if (!operand->has_address)
             verdict = TRUTH_UNKNOWN;
-        else if (core_data_address(core, witnesses->address) -
-                     core_data_address(core, operand->address) <
+        else if (dump_data_address(dump, witnesses->address) -
+                     dump_data_address(dump, operand->address) <
                  REACH)
             return TRUTH_TRUE;
     }
@@ -104,7 +104,7 @@ static uint64_t newly_blocked(const struct witnesses *witnesses)
     uint64_t before = 0;
     signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
                       &before);
-    return witnesses->process->core->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
+    return witnesses->process->dump->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
 }
 
 /* Without the binary, the one signal that the kernel blocked for the handler tells. */
@@ -152,9 +152,9 @@ static struct signal_info fault_at(int number, int code, uint64_t address)
 /* The kernel's own choice, made again from the mappings. */
 static struct signal_info signal_of_page_fault(const struct witnesses *witnesses)
 {
-    const struct core *core = witnesses->process->core;
+    const struct dump *dump = witnesses->process->dump;
     uint64_t address = witnesses->address;
-    const struct mapping *mapping = core_mapping_at(core, core_data_address(core, address));
+    const struct mapping *mapping = dump_mapping_at(dump, dump_data_address(dump, address));
     if (!mapping)
         return fault_at(LINUX_SIGSEGV, CODE_MAPERR, address);
     const char *access = witnesses->trap.access;
@@ -162,8 +162,8 @@ static struct signal_info signal_of_page_fault(const struct witnesses *witnesses
                       : string_equal(access, "execute") ? PERMIT_EXECUTE
                                                         : PERMIT_READ;
     bool permitted = mapping->permits_known && mapping->permits & needed;
-    if (core->signal.number == LINUX_SIGBUS ||
-        (permitted && mapping->path && core->signal.number != LINUX_SIGSEGV))
+    if (dump->signal.number == LINUX_SIGBUS ||
+        (permitted && mapping->path && dump->signal.number != LINUX_SIGSEGV))
         return fault_at(LINUX_SIGBUS, CODE_ADRERR, address);
     return fault_at(LINUX_SIGSEGV, CODE_ACCERR, address);
 }
@@ -201,11 +201,11 @@ static bool is_memory_fault(const struct signal_info *info)
 
 static bool agrees_with_trap(const struct witnesses *witnesses, const struct signal_info *info)
 {
-    const struct core *core = witnesses->process->core;
+    const struct dump *dump = witnesses->process->dump;
     if (witnesses->trap.kind != TRAP_KIND_PAGE_FAULT)
         return info->code > 0 && info->number == signal_of_trap(witnesses).number;
     return is_memory_fault(info) &&
-           core_data_address(core, info->address) == core_data_address(core, witnesses->address);
+           dump_data_address(dump, info->address) == dump_data_address(dump, witnesses->address);
 }
 
 static uint64_t argument(const struct arch *arch, const struct registers *registers, size_t index)
@@ -229,13 +229,13 @@ static int as_signal(uint64_t value)
     return value <= LINUX_LAST_SIGNAL ? (int)value : 0;
 }
 
-int delivery_just_sent(const struct core *core, const struct registers *registers)
+int delivery_just_sent(const struct dump *dump, const struct registers *registers)
 {
-    const struct arch *arch = core->arch;
+    const struct arch *arch = dump->arch;
     uint64_t first = argument(arch, registers, 0);
     uint64_t second = argument(arch, registers, 1);
-    uint64_t pid = (uint64_t)core->pid;
-    uint64_t tid = (uint64_t)core->threads[0].tid;
+    uint64_t pid = (uint64_t)dump->pid;
+    uint64_t tid = (uint64_t)dump->threads[0].tid;
     if (tid == 0 || !call_succeeded(arch, registers))
         return 0;
     if (second == tid && (first == pid || first == 0)) /* tgkill */
@@ -243,12 +243,12 @@ int delivery_just_sent(const struct core *core, const struct registers *register
     return first == tid || (first == pid && pid != 0) ? as_signal(second) : 0;
 }
 
-enum truth delivery_ended_itself(const struct core *core)
+enum truth delivery_ended_itself(const struct dump *dump)
 {
-    const struct signal_info *last = &core->signal;
+    const struct signal_info *last = &dump->signal;
     if (!last->has_code)
         return TRUTH_UNKNOWN;
-    return truth_of(last->code <= 0 && last->has_sender && last->sender_pid == core->pid);
+    return truth_of(last->code <= 0 && last->has_sender && last->sender_pid == dump->pid);
 }
 
 /* musl's raise() sends the signal while it is blocked, so it arrives as rt_sigprocmask returns. */
@@ -272,16 +272,16 @@ static bool may_be_handling(const struct witnesses *witnesses, int number)
 static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh,
                              struct signal_info *info)
 {
-    const struct core *core = witnesses->process->core;
-    int last = core->signal.number;
-    enum truth by_itself = delivery_ended_itself(core);
+    const struct dump *dump = witnesses->process->dump;
+    int last = dump->signal.number;
+    enum truth by_itself = delivery_ended_itself(dump);
     if (by_itself == TRUTH_UNKNOWN)
-        by_itself = truth_of(delivery_just_sent(core, &core->threads[0].registers) == last);
+        by_itself = truth_of(delivery_just_sent(dump, &dump->threads[0].registers) == last);
     if (by_itself != TRUTH_TRUE || last < 1 || last > LINUX_LAST_SIGNAL ||
         !may_be_handling(witnesses, last))
         return false;
     if (has_just_unblocked(witnesses)) {
-        *info = core->signal;
+        *info = dump->signal;
         return true;
     }
     bool of_memory = last == LINUX_SIGSEGV || last == LINUX_SIGBUS;
@@ -295,7 +295,7 @@ static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh
 static bool is_refused(struct process *process, const struct memory_operand *operand)
 {
     struct region region =
-        memory_region(process, core_data_address(process->core, operand->address));
+        memory_region(process, dump_data_address(process->dump, operand->address));
     if (!is_present(region.perms))
         return string_equal(region.kind, "unmapped");
     return !strchr(region.perms, 'w') && (operand->writes || !strchr(region.perms, 'r'));
@@ -321,8 +321,8 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
                                      struct signal_info *info)
 {
     enum { INT_SIZE = 4 };
-    const struct core *core = witnesses->process->core;
-    int sent = delivery_just_sent(core, &witnesses->registers);
+    const struct dump *dump = witnesses->process->dump;
+    int sent = delivery_just_sent(dump, &witnesses->registers);
     if (has_just_unblocked(witnesses) && newly_blocked(witnesses) == 1U << (LINUX_SIGABRT - 1))
         sent = LINUX_SIGABRT;
     if (sent) {
@@ -330,8 +330,8 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
                                      .has_code = true,
                                      .code = LINUX_SI_TKILL,
                                      .has_sender = true,
-                                     .sender_pid = core->pid,
-                                     .sender_uid = core->signal.sender_uid};
+                                     .sender_pid = dump->pid,
+                                     .sender_uid = dump->signal.sender_uid};
         return true;
     }
     int offset = witnesses->frame.layout->signal_number_at;
@@ -346,7 +346,7 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
     if (presume_repeated(witnesses, fresh, info))
         return true;
     *info = (struct signal_info){.number = LINUX_SIGSEGV};
-    return fresh == TRUTH_UNKNOWN && core->writer == WRITER_QEMU && cannot_have_run(witnesses);
+    return fresh == TRUTH_UNKNOWN && dump->writer == WRITER_QEMU && cannot_have_run(witnesses);
 }
 
 bool delivery_identify(struct process *process, struct signal_frame frame,
@@ -397,7 +397,7 @@ bool delivery_is_evident(struct process *process, struct signal_frame frame)
     /* An abort that was survived leaves such a frame too, but no longer has its signal blocked. */
     if (!trap_is_marked(process->arch, &witnesses.registers))
         return newly_blocked(&witnesses) & 1U << (LINUX_SIGABRT - 1) &&
-               (delivery_just_sent(process->core, &witnesses.registers) == LINUX_SIGABRT ||
+               (delivery_just_sent(process->dump, &witnesses.registers) == LINUX_SIGABRT ||
                 has_just_unblocked(&witnesses));
     if (points_to_own_xsave_area(process, frame))
         return true;
@@ -407,13 +407,13 @@ bool delivery_is_evident(struct process *process, struct signal_frame frame)
         return true;
     enum { FLAGS_IN_USE = 0x3fffff };
     const struct mapping *stack =
-        core_mapping_at(process->core, witnesses.registers.value[process->arch->sp_register]);
+        dump_mapping_at(process->dump, witnesses.registers.value[process->arch->sp_register]);
     return witnesses.trap.kind == TRAP_KIND_PAGE_FAULT &&
            witnesses.registers.status <= FLAGS_IN_USE && stack && stack->permits & PERMIT_WRITE &&
            memory_is_code(process, witnesses.registers.pc) == TRUTH_TRUE;
 }
 
-bool delivery_blocks_a_crash(const struct core_thread *thread)
+bool delivery_blocks_a_crash(const struct dump_thread *thread)
 {
     const uint64_t crashes = 1U << LINUX_SIGSEGV | 1U << LINUX_SIGBUS | 1U << LINUX_SIGILL |
                              1U << LINUX_SIGFPE | 1U << LINUX_SIGABRT;

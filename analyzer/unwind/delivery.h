@@ -30,12 +30,12 @@ bool delivery_is_evident(struct process *process, struct signal_frame frame);
 
 /* The signal that the first thread sent itself, if `registers` are those of a system call that has
  * just done so; or else 0. */
-int delivery_just_sent(const struct core *core, const struct registers *registers);
+int delivery_just_sent(const struct dump *dump, const struct registers *registers);
 
 /* Whether the process sent itself the signal that ended it; unknown without a siginfo. */
-enum truth delivery_ended_itself(const struct core *core);
+enum truth delivery_ended_itself(const struct dump *dump);
 
 /* Whether the thread has a crash's signal blocked, as it would in that signal's handler. */
-bool delivery_blocks_a_crash(const struct core_thread *thread);
+bool delivery_blocks_a_crash(const struct dump_thread *thread);
 
 #endif

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "modules/function_range.h"
-#include "modules/memory.h"
-#include "modules/symtab.h"
+#include "binary/function_range.h"
+#include "process/memory.h"
+#include "process/symtab.h"
 
 static void add_frame(struct text *text, const struct physical_frame *frame)
 {

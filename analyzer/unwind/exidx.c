@@ -9,13 +9,13 @@ enum { MOST_INSTRUCTIONS = 3 + 4 * 255 };
 /* The instructions move a virtual stack pointer, and pop registers from it. */
 struct unwinding {
     struct cursor cursor;
-    struct recipe sp;
-    struct recipe popped[PC + 1];
+    struct register_rule sp;
+    struct register_rule popped[PC + 1];
 };
 
 static void move_sp(struct unwinding *unwinding, int64_t by)
 {
-    if (unwinding->sp.kind != RECIPE_SUM)
+    if (unwinding->sp.kind != REGISTER_SUM)
         unwinding->cursor.failed = true;
     unwinding->sp.offset += by;
 }
@@ -26,7 +26,7 @@ static void pop(struct unwinding *unwinding, unsigned mask)
         if (!(mask >> slot & 1))
             continue;
         unwinding->popped[slot] = unwinding->sp;
-        unwinding->popped[slot].kind = RECIPE_STORED;
+        unwinding->popped[slot].kind = REGISTER_STORED;
         unwinding->popped[slot].slot = slot;
         move_sp(unwinding, 4);
     }
@@ -48,9 +48,9 @@ static unsigned next_byte(struct unwinding *unwinding)
 static void set_sp(struct unwinding *unwinding, int slot)
 {
     unwinding->cursor.failed |= slot == SP || slot == PC;
-    unwinding->sp = unwinding->popped[slot].kind == RECIPE_STORED
+    unwinding->sp = unwinding->popped[slot].kind == REGISTER_STORED
                         ? unwinding->popped[slot]
-                        : (struct recipe){.kind = RECIPE_SUM, .base = slot};
+                        : (struct register_rule){.kind = REGISTER_SUM, .base = slot};
 }
 
 /* Floating-point registers only take up room. Those saved by FSTMFDX have one word more. */
@@ -90,7 +90,7 @@ static void run(struct unwinding *unwinding, unsigned op)
 const struct row *exidx_row_of(struct bytes instructions, struct arena *arena)
 {
     struct unwinding unwinding = {.cursor = cursor_over(instructions, false),
-                                  .sp = {.kind = RECIPE_SUM, .base = SP}};
+                                  .sp = {.kind = REGISTER_SUM, .base = SP}};
     while (cursor_left(&unwinding.cursor) > 0) {
         unsigned op = next_byte(&unwinding);
         if (op == FINISH)
@@ -100,11 +100,11 @@ const struct row *exidx_row_of(struct bytes instructions, struct arena *arena)
     if (unwinding.cursor.failed)
         return NULL;
 
-    struct recipe saved[SP];
+    struct register_rule saved[SP];
     struct row row = {
-        .cfa = unwinding.sp, .return_address = {.kind = RECIPE_SUM, .base = LR}, .saved = saved};
+        .cfa = unwinding.sp, .return_address = {.kind = REGISTER_SUM, .base = LR}, .saved = saved};
     for (int slot = 0; slot <= PC; slot++) {
-        if (unwinding.popped[slot].kind != RECIPE_STORED || slot == SP)
+        if (unwinding.popped[slot].kind != REGISTER_STORED || slot == SP)
             continue;
         if (slot >= LR)
             row.return_address = unwinding.popped[slot];

@@ -2,7 +2,7 @@
 
 #include "base/heap.h"
 #include "base/map.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 
 enum { MOST_WAITING = 512, CODE_WINDOW_SIZE = 256 };
 
@@ -17,7 +17,7 @@ struct explorer {
     const struct arch *arch;
     struct arena *arena;
     struct map claimed; /* the addresses that some path has reached, or is waiting at */
-    struct path *waiting;
+    struct code_path *waiting;
     size_t waiting_count, waiting_room;
     struct code_window window;
 };
@@ -53,7 +53,7 @@ static bool claim(struct explorer *explorer, uint64_t address)
     return true;
 }
 
-static void put_off(struct explorer *explorer, const struct path *path)
+static void put_off(struct explorer *explorer, const struct code_path *path)
 {
     if (explorer->waiting_count == MOST_WAITING || map_get(&explorer->claimed, path->address))
         return;
@@ -68,7 +68,7 @@ static void put_off(struct explorer *explorer, const struct path *path)
 
 /* A call that never returns is followed by some other block, whose frame may differ. Taking the
  * lowest address first lets the branches that really lead to that block claim it. */
-static void take_lowest(struct explorer *explorer, struct path *path)
+static void take_lowest(struct explorer *explorer, struct code_path *path)
 {
     size_t lowest = 0;
     for (size_t i = 1; i < explorer->waiting_count; i++)
@@ -79,13 +79,13 @@ static void take_lowest(struct explorer *explorer, struct path *path)
         explorer->waiting[lowest] = explorer->waiting[explorer->waiting_count];
 }
 
-static bool tell(const struct explorer *explorer, enum event event, const struct path *path)
+static bool tell(const struct explorer *explorer, enum event event, const struct code_path *path)
 {
     return explorer->exploration->watch(explorer->exploration->data, event, path);
 }
 
 /* Takes a jump or a return. True if that ended the exploration. */
-static bool leave(struct explorer *explorer, struct path *path, const struct effects *effects)
+static bool leave(struct explorer *explorer, struct code_path *path, const struct effects *effects)
 {
     symbolic_run(&path->state, explorer->arch, effects);
     if (!effects->has_target)
@@ -96,7 +96,7 @@ static bool leave(struct explorer *explorer, struct path *path, const struct eff
     return false;
 }
 
-static bool step_over_call(struct explorer *explorer, struct path *path)
+static bool step_over_call(struct explorer *explorer, struct code_path *path)
 {
     symbolic_call(&path->state, explorer->arch);
     path->has_called = true;
@@ -106,7 +106,7 @@ static bool step_over_call(struct explorer *explorer, struct path *path)
 }
 
 /* Runs a path to the end of its block. True if that ended the exploration. */
-static bool run_block(struct explorer *explorer, struct path *path)
+static bool run_block(struct explorer *explorer, struct code_path *path)
 {
     const struct exploration *exploration = explorer->exploration;
     do {
@@ -126,7 +126,7 @@ static bool run_block(struct explorer *explorer, struct path *path)
         if (effects.flow == FLOW_CALL)
             return step_over_call(explorer, path);
         if (leaves && conditional) {
-            struct path taken = *path;
+            struct code_path taken = *path;
             if (leave(explorer, &taken, &effects))
                 return true;
         } else if (leaves) {
@@ -145,7 +145,7 @@ bool explore(const struct exploration *exploration, uint64_t start)
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct explorer explorer = {
         .exploration = exploration, .arch = exploration->process->arch, .arena = arena};
-    struct path path = {.address = start};
+    struct code_path path = {.address = start};
     symbolic_start(&path.state);
     claim(&explorer, start);
 

@@ -3,15 +3,15 @@
 #ifndef COREWISE_UNWIND_EXPLORE_H
 #define COREWISE_UNWIND_EXPLORE_H
 
-#include "modules/process.h"
+#include "process/process.h"
 #include "unwind/symbolic.h"
 
-struct path {
+struct code_path {
     uint64_t address; /* of the next instruction */
     unsigned length;
     unsigned governed; /* how many of the next instructions are conditional */
     bool has_called;
-    struct term sp_at_call; /* at the latest one */
+    struct symbolic_value sp_at_call; /* at the latest one */
     struct symbolic_state state;
 };
 
@@ -27,7 +27,7 @@ struct exploration {
     struct process *process;
     uint64_t *budget; /* of instructions; counted down */
     /* Returns true to end the exploration. */
-    bool (*watch)(void *data, enum event event, const struct path *path);
+    bool (*watch)(void *data, enum event event, const struct code_path *path);
     void *data;
 };
 

@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/limits.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 
 enum { MACHINE_DEPTH = 64, BRANCH_SIZE = 3 };
 

@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "modules/process.h"
+#include "process/process.h"
 
 struct expression_context {
     struct process *process;

@@ -10,15 +10,15 @@
 static bool came_by_return(const struct step *step)
 {
     const struct arch *arch = step->reader->process->arch;
-    const struct core *core = step->reader->process->core;
+    const struct dump *dump = step->reader->process->dump;
     uint64_t pc = step->frame->registers.pc, word;
     if (registers_get(&step->frame->registers, arch->link_register, &word) &&
-        core_code_address(core, word) == pc)
+        dump_code_address(dump, word) == pc)
         return true;
     bool pops_pc = arch->link_register == NO_REGISTER || arch->thumb_status_bit;
     return pops_pc &&
            reader_word(step->reader, frame_sp(arch, step->frame) - arch->word_size, &word) &&
-           core_code_address(core, word) == pc;
+           dump_code_address(dump, word) == pc;
 }
 
 enum stop fallback_from_bad_pc(struct step *step)
@@ -80,7 +80,7 @@ static bool is_in_absent_vdso(const struct place *place)
 /* Its functions only make a system call, with no frame. */
 static bool leave_absent_vdso(struct step *step)
 {
-    return step->reader->process->core->writer == WRITER_QEMU && is_in_absent_vdso(step->place) &&
+    return step->reader->process->dump->writer == WRITER_QEMU && is_in_absent_vdso(step->place) &&
            step_from_entry(step, TRUST_CALL_SITE) == STEP_TAKEN && inference_is_credible(step);
 }
 

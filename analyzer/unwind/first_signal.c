@@ -3,7 +3,7 @@
 #include "arch/trap.h"
 #include "base/heap.h"
 #include "base/limits.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 #include "unwind/delivery.h"
 
 /* A signal frame with every extension of today's CPUs is some 12 KiB. */
@@ -22,7 +22,7 @@ bool first_signal_in_frame(struct process *process, struct signal_frame frame,
     if (!delivery_identify(process, frame, &signal))
         return false;
     int number = signal.info.number;
-    if (!is_crash_signal(number) && number != process->core->signal.number)
+    if (!is_crash_signal(number) && number != process->dump->signal.number)
         return false;
     *first = signal;
     return true;
@@ -66,7 +66,7 @@ static bool search_range(struct search *search, uint64_t start, uint64_t size)
     size_t word_size = search->process->arch->word_size;
     for (uint64_t done = 0; done < size && search->budget > 0; done += CHUNK_SIZE) {
         size_t wanted = (size_t)smaller_of(size - done, CHUNK_SIZE);
-        size_t got = core_read(search->process->core, start + done, search->chunk, wanted);
+        size_t got = dump_read(search->process->dump, start + done, search->chunk, wanted);
         search->budget -= smaller_of(search->budget, wanted);
         for (size_t at = 0; at + word_size <= got && search->budget > 0; at += word_size) {
             const uint8_t *word = search->chunk + at;
@@ -87,7 +87,7 @@ static bool search_below_stack(struct search *search)
     uint64_t sp = 0;
     registers_get(search->registers, arch->sp_register, &sp);
     sp -= sp % arch->word_size;
-    const struct mapping *stack = core_mapping_at(search->process->core, sp);
+    const struct mapping *stack = dump_mapping_at(search->process->dump, sp);
     uint64_t size = stack ? smaller_of(sp - stack->start, BELOW_STACK) : 0;
     return search_range(search, sp - size, size);
 }
@@ -96,10 +96,10 @@ static bool search_below_stack(struct search *search)
 static bool search_writable_memory(struct search *search)
 {
     static const uint64_t sizes[] = {0, KIB(256), MIB(4), UINT64_MAX};
-    const struct core *core = search->process->core;
+    const struct dump *dump = search->process->dump;
     for (size_t pass = 1; pass < COUNT_OF(sizes); pass++) {
-        for (size_t i = 0; i < core->mapping_count && search->budget > 0; i++) {
-            const struct mapping *mapping = &core->mappings[i];
+        for (size_t i = 0; i < dump->mapping_count && search->budget > 0; i++) {
+            const struct mapping *mapping = &dump->mappings[i];
             if (mapping->permits & PERMIT_WRITE && mapping->dumped > sizes[pass - 1] &&
                 mapping->dumped <= sizes[pass] &&
                 search_range(search, mapping->start, mapping->dumped))
@@ -114,7 +114,7 @@ static bool find_dead_frame(struct process *process, bool everywhere, struct fir
     const struct arch *arch = process->arch;
     SCOPED(free) uint8_t *chunk = heap_resize(NULL, CHUNK_SIZE, 1);
     struct search search = {.process = process,
-                            .registers = &process->core->threads[0].registers,
+                            .registers = &process->dump->threads[0].registers,
                             .chunk = chunk,
                             .budget = LIMIT_SEARCH_SIZE,
                             .first = first};
@@ -131,26 +131,26 @@ static bool find_dead_frame(struct process *process, bool everywhere, struct fir
 
 bool first_signal_after_return(struct process *process, bool thorough, struct first_signal *first)
 {
-    const struct core *core = process->core;
-    const struct core_thread *thread = &core->threads[0];
-    enum truth by_itself = delivery_ended_itself(core);
+    const struct dump *dump = process->dump;
+    const struct dump_thread *thread = &dump->threads[0];
+    enum truth by_itself = delivery_ended_itself(dump);
     bool in_system_call = thread->syscall_known && thread->syscall >= 0;
-    if (!is_crash_signal(core->signal.number) || by_itself == TRUTH_FALSE)
+    if (!is_crash_signal(dump->signal.number) || by_itself == TRUTH_FALSE)
         return false;
 
     /* Only sigreturn leaves a thread that has just sent a signal outside the system call. */
-    if (delivery_just_sent(core, &thread->registers) == core->signal.number) {
+    if (delivery_just_sent(dump, &thread->registers) == dump->signal.number) {
         first->handled = thread->syscall_known && !in_system_call;
         return first->handled;
     }
     /* On ppc64 a thread still seems to be in sigreturn, but under some other number. */
     bool surely_a_fault = thorough && by_itself == TRUTH_TRUE &&
-                          core->signal.number != LINUX_SIGABRT &&
+                          dump->signal.number != LINUX_SIGABRT &&
                           !(in_system_call && trap_marks_faults(process->arch));
     if (find_dead_frame(process, surely_a_fault, first))
         return true;
     if (!surely_a_fault || !trap_is_marked(process->arch, &thread->registers))
         return false;
-    *first = (struct first_signal){.info = {.number = core->signal.number}, .handled = true};
+    *first = (struct first_signal){.info = {.number = dump->signal.number}, .handled = true};
     return true;
 }

@@ -2,9 +2,10 @@
 
 #include "unwind/inference.h"
 
-static struct recipe stored_at(int slot, int base, int64_t offset)
+static struct register_rule stored_at(int slot, int base, int64_t offset)
 {
-    return (struct recipe){.kind = RECIPE_STORED, .slot = slot, .base = base, .offset = offset};
+    return (struct register_rule){
+        .kind = REGISTER_STORED, .slot = slot, .base = base, .offset = offset};
 }
 
 /* On AArch64 the record is at the bottom of a frame of unknown size, so it does not give the
@@ -15,12 +16,12 @@ static void settle_stack_pointer(struct step *step)
     const struct frame_record *record = &arch->frame_record;
     const struct row *row = step->caller_place->site->row;
     uint64_t base;
-    if (!row || row->cfa.kind != RECIPE_SUM || row->cfa.base != arch->sp_register ||
+    if (!row || row->cfa.kind != REGISTER_SUM || row->cfa.base != arch->sp_register ||
         !registers_get(&step->caller->registers, record->base_register, &base))
         return;
     for (size_t i = 0; i < row->count; i++) {
-        const struct recipe *saved = &row->saved[i];
-        if (saved->slot != record->base_register || saved->kind != RECIPE_STORED ||
+        const struct register_rule *saved = &row->saved[i];
+        if (saved->slot != record->base_register || saved->kind != REGISTER_STORED ||
             saved->base != BASE_CFA)
             continue;
         uint64_t cfa = base + (uint64_t)record->saved_base_at - (uint64_t)saved->offset;
@@ -44,12 +45,13 @@ static bool find_row(const struct step *step, struct row *row)
 
     if (record->back_chain) {
         int64_t size = (int64_t)(address - sp + (uint64_t)arch->cfa_above_sp);
-        row->cfa = (struct recipe){.kind = RECIPE_SUM, .base = base, .offset = size};
+        row->cfa = (struct register_rule){.kind = REGISTER_SUM, .base = base, .offset = size};
         row->return_address =
             stored_at(NO_REGISTER, BASE_CFA, record->return_address_at - arch->cfa_above_sp);
         return true;
     }
-    row->cfa = (struct recipe){.kind = RECIPE_SUM,
+    row->cfa =
+        (struct register_rule){.kind = REGISTER_SUM,
                                .base = base,
                                .offset = record->return_address_at + (int64_t)arch->word_size};
     row->return_address = stored_at(NO_REGISTER, base, record->return_address_at);
@@ -74,7 +76,7 @@ bool frame_record_step(struct step *step)
 {
     const struct arch *arch = step->reader->process->arch;
     const struct frame_record *record = &arch->frame_record;
-    struct recipe saved;
+    struct register_rule saved;
     struct row row = {.saved = &saved};
     if (!find_row(step, &row) || step_by_row(step, &row, TRUST_FRAME_POINTER) != STEP_TAKEN ||
         !inference_climbs(step) || !returns_credibly(step))

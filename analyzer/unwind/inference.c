@@ -1,8 +1,8 @@
 #include "unwind/inference.h"
 
 #include "base/limits.h"
-#include "modules/function_range.h"
-#include "modules/symtab.h"
+#include "binary/function_range.h"
+#include "process/symtab.h"
 
 struct call inference_call(const struct step *step)
 {
@@ -16,13 +16,13 @@ struct call inference_call(const struct step *step)
 
 bool inference_climbs(const struct step *step)
 {
-    const struct core *core = step->reader->process->core;
-    uint64_t sp = frame_sp(core->arch, step->frame);
-    uint64_t caller_sp = frame_sp(core->arch, step->caller);
+    const struct dump *dump = step->reader->process->dump;
+    uint64_t sp = frame_sp(dump->arch, step->frame);
+    uint64_t caller_sp = frame_sp(dump->arch, step->caller);
     if (caller_sp < sp || (caller_sp == sp && !step->frame->interrupted))
         return false;
     /* After an overflow the stack pointer is in a guard, or in nothing. */
-    const struct mapping *stack = core_mapping_at(core, sp);
+    const struct mapping *stack = dump_mapping_at(dump, sp);
     return !stack || !(stack->permits & PERMIT_WRITE) || caller_sp <= stack->end;
 }
 

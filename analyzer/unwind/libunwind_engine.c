@@ -27,8 +27,8 @@ static bool unavailable(struct process *process, const char *reason)
 
 #include "base/library.h"
 #include "base/map.h"
-#include "modules/function_range.h"
-#include "modules/memory.h"
+#include "binary/function_range.h"
+#include "process/memory.h"
 
 struct coredump_api {
     LIBRARY_POINTER(_UCD_create);
@@ -166,14 +166,14 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *
 }
 
 /* libunwind-coredump trusts the core, and opens every path that it names. */
-static bool is_safe_to_hand_over(const struct core *core)
+static bool is_safe_to_hand_over(const struct dump *dump)
 {
     enum { MOST_SEGMENTS = 60000 };
-    if (core->gap_count > 0 || core->mapping_count > MOST_SEGMENTS)
+    if (dump->gap_count > 0 || dump->mapping_count > MOST_SEGMENTS)
         return false;
-    for (size_t i = 0; i < core->mapping_count; i++) {
+    for (size_t i = 0; i < dump->mapping_count; i++) {
         struct stat status;
-        const char *path = core->mappings[i].path;
+        const char *path = dump->mappings[i].path;
         if (path && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
             return false;
     }
@@ -181,30 +181,30 @@ static bool is_safe_to_hand_over(const struct core *core)
 }
 
 static void read_thread(struct libunwind_session *session, const struct coredump_api *api,
-                        struct UCD_info *core, struct process *process)
+                        struct UCD_info *dump, struct process *process)
 {
     struct registers *registers = ARENA_NEW(process->arena, struct registers);
     unw_word_t value;
     for (int slot = 0; slot < UNW_REG_IP; slot++)
-        if (api->_UCD_access_reg(NULL, slot, &value, 0, core) == 0)
+        if (api->_UCD_access_reg(NULL, slot, &value, 0, dump) == 0)
             registers_set(registers, slot, value);
-    if (api->_UCD_access_reg(NULL, UNW_REG_IP, &registers->pc, 0, core) == 0)
-        map_put(&session->registers, (uint64_t)api->_UCD_get_pid(core), registers, process->arena);
+    if (api->_UCD_access_reg(NULL, UNW_REG_IP, &registers->pc, 0, dump) == 0)
+        map_put(&session->registers, (uint64_t)api->_UCD_get_pid(dump), registers, process->arena);
 }
 
 static void read_threads(struct libunwind_session *session, const struct coredump_api *api,
                          struct process *process)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", core_descriptor(process->core));
-    struct UCD_info *core = is_safe_to_hand_over(process->core) ? api->_UCD_create(path) : NULL;
-    if (!core)
+    snprintf(path, sizeof path, "/proc/self/fd/%d", dump_descriptor(process->dump));
+    struct UCD_info *dump = is_safe_to_hand_over(process->dump) ? api->_UCD_create(path) : NULL;
+    if (!dump)
         return;
-    for (int i = 0; i < api->_UCD_get_num_threads(core); i++) {
-        api->_UCD_select_thread(core, i);
-        read_thread(session, api, core, process);
+    for (int i = 0; i < api->_UCD_get_num_threads(dump); i++) {
+        api->_UCD_select_thread(dump, i);
+        read_thread(session, api, dump, process);
     }
-    api->_UCD_destroy(core);
+    api->_UCD_destroy(dump);
 }
 
 static bool open_session(struct libunwind_session *session, struct process *process)
@@ -274,7 +274,7 @@ static enum stop take_step(void *data, struct step *step)
     bool has_cfi = frame->has_cfi == TRUTH_TRUE;
     /* libunwind would run a looping expression for ever. */
     const struct row *row = step->place->site->row;
-    if (row && row->cfa.kind == RECIPE_EXPRESSION && step_by_tables(step) == STOP_NO_UNWIND_INFO)
+    if (row && row->cfa.kind == REGISTER_EXPRESSION && step_by_tables(step) == STOP_NO_UNWIND_INFO)
         return STOP_NO_UNWIND_INFO;
     int result = run->started ? run->api->step(&run->cursor) : -UNW_EBADREG;
     if (result <= 0 && !has_cfi)
@@ -289,12 +289,12 @@ static enum stop take_step(void *data, struct step *step)
     frame->has_cfa = has_cfi;
     frame->cfa = frame_sp(arch, step->caller);
     /* libunwind does not say where the return address was, which the check for cycles asks. */
-    bool is_stored = !row || row->return_address.kind != RECIPE_SUM;
+    bool is_stored = !row || row->return_address.kind != REGISTER_SUM;
     step->return_address_at = is_stored ? frame->cfa - arch->word_size : 0;
     return step_arrive(step, has_cfi ? TRUST_CFI : TRUST_FRAME_POINTER, frame->signal_frame);
 }
 
-bool libunwind_walk(struct process *process, const struct core_thread *thread, struct arena *arena,
+bool libunwind_walk(struct process *process, const struct dump_thread *thread, struct arena *arena,
                     struct stack *stack)
 {
     const struct libunwind_session *session = session_of(process);
@@ -321,7 +321,7 @@ bool libunwind_walk(struct process *process, const struct core_thread *thread, s
 
 #else
 
-bool libunwind_walk(struct process *process, const struct core_thread *thread, struct arena *arena,
+bool libunwind_walk(struct process *process, const struct dump_thread *thread, struct arena *arena,
                     struct stack *stack)
 {
     (void)thread, (void)arena, (void)stack;

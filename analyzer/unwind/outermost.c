@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
-#include "modules/function_range.h"
-#include "modules/memory.h"
+#include "binary/function_range.h"
+#include "process/memory.h"
 #include "unwind/explore.h"
 
 /* How far into the code that starts a process or a thread its one call can be. */
@@ -32,10 +32,10 @@ bool outermost_of_process(const struct step *step)
     enum { ENTRY_AT = 24 };
     struct process *process = step->reader->process;
     uint64_t entry, loader;
-    if (core_auxv(process->core, AT_ENTRY, &entry) && is_near_entry(step, entry))
+    if (dump_auxv(process->dump, AT_ENTRY, &entry) && is_near_entry(step, entry))
         return true;
     /* The loader runs constructors from its own entry point. */
-    return core_auxv(process->core, AT_BASE, &loader) && loader != 0 &&
+    return dump_auxv(process->dump, AT_BASE, &loader) && loader != 0 &&
            memory_word(process, loader + ENTRY_AT, &entry) && is_near_entry(step, loader + entry);
 }
 
@@ -44,7 +44,7 @@ struct clone_watch {
     bool child_calls, parent_returns;
 };
 
-static bool watch_clone(void *data, enum event event, const struct path *path)
+static bool watch_clone(void *data, enum event event, const struct code_path *path)
 {
     struct clone_watch *watch = data;
     watch->child_calls |= event == EVENT_CALLED && path->address == watch->pc;
@@ -94,7 +94,7 @@ bool outermost_below(const struct step *step, uint64_t start)
 {
     enum { WORDS = 256 };
     struct process *process = step->reader->process;
-    const struct mapping *stack = core_mapping_at(process->core, start);
+    const struct mapping *stack = dump_mapping_at(process->dump, start);
     for (uint64_t i = 0; stack && i < WORDS; i++) {
         uint64_t word, address = start + i * process->arch->word_size;
         if (address >= stack->end || !reader_word(step->reader, address, &word))

@@ -1,13 +1,13 @@
 #include "unwind/place.h"
 
-#include "modules/debug_info.h"
-#include "modules/debug_wrapper.h"
-#include "modules/memory.h"
-#include "modules/symtab_plt.h"
+#include "binary/dwarf/info.h"
+#include "binary/dwarf/wrapper.h"
+#include "binary/symtab/plt.h"
+#include "process/memory.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
-#include "unwind/sprint.h"
+#include "unwind/skip.h"
 
 struct image_sites {
     Dwarf_CFI *eh_frame;
@@ -64,8 +64,9 @@ static struct site *new_site(struct process *process, uint64_t pc, struct arena 
 static bool is_entry_row(const struct arch *arch, const struct row *row)
 {
     int64_t pushed = arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
-    return row->count == 0 && row->return_address.kind == (pushed ? RECIPE_STORED : RECIPE_SUM) &&
-           row->cfa.kind == RECIPE_SUM && row->cfa.base == arch->sp_register &&
+    return row->count == 0 &&
+           row->return_address.kind == (pushed ? REGISTER_STORED : REGISTER_SUM) &&
+           row->cfa.kind == REGISTER_SUM && row->cfa.base == arch->sp_register &&
            row->cfa.offset == pushed + arch->cfa_above_sp;
 }
 
@@ -99,7 +100,7 @@ static struct site *site_in_image(const struct place *place, struct image *image
     if (sites_of(image)->is_go)
         site->go_role = go_role_at(place->module, place->address);
     site->is_plain = site->row && !site->row_is_doubtful && site->go_role == GO_ORDINARY &&
-                     sprint_can_follow(site->row, process->arch);
+                     skip_can_follow(site->row, process->arch);
     map_put(sites, place->pc - place->bias, site, site->arena);
     return site;
 }

@@ -4,8 +4,8 @@
 #define COREWISE_UNWIND_PLACE_H
 
 #include "base/map.h"
+#include "runtimes/go/stack.h"
 #include "unwind/call.h"
-#include "unwind/go.h"
 #include "unwind/prologue.h"
 
 /* What reading the instructions said about a place that tables do not explain. */
@@ -19,7 +19,7 @@ struct inference {
 struct site {
     const struct row *row; /* from unwind tables; may be NULL */
     bool row_is_doubtful;  /* it may not hold here, so the code has the last word */
-    bool is_plain;         /* a sprint may follow the row, and nothing else is to be done */
+    bool is_plain;         /* skip_frames() may follow the row, and nothing else is to be done */
     enum go_role go_role;
     const struct signal_frame_layout *trampoline;
     struct inference inference;
@@ -37,7 +37,7 @@ struct place {
     bool keeps_frame_record; /* no nearer caller was found than the one that its record names */
     bool has_call;
     struct call call;          /* that comes before it */
-    struct place *last_caller; /* in a sprint */
+    struct place *last_caller; /* while skipping */
     size_t occurrence;         /* where the walk last listed it */
 };
 

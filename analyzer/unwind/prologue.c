@@ -1,11 +1,11 @@
 #include "unwind/prologue.h"
 
-#include "modules/memory.h"
+#include "process/memory.h"
 #include "unwind/explore.h"
 
 enum { THUMB_FRAME_POINTER = 7 };
 
-static const struct recipe lost = {.kind = RECIPE_LOST};
+static const struct register_rule lost = {.kind = REGISTER_LOST};
 
 static int64_t difference(int64_t a, int64_t b)
 {
@@ -18,39 +18,40 @@ static int64_t pushed_size(const struct arch *arch)
     return arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
 }
 
-static struct recipe pushed_return_address(const struct arch *arch)
+static struct register_rule pushed_return_address(const struct arch *arch)
 {
-    return (struct recipe){.kind = RECIPE_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)};
+    return (struct register_rule){
+        .kind = REGISTER_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)};
 }
 
-static bool is_on_stack(const struct arch *arch, struct term term)
+static bool is_on_stack(const struct arch *arch, struct symbolic_value term)
 {
     return term.kind == TERM_SUM && term.base == arch->sp_register;
 }
 
-static void add_saved(struct row *row, int slot, struct recipe recipe)
+static void add_saved(struct row *row, int slot, struct register_rule rule)
 {
-    recipe.slot = slot;
-    if (recipe.kind != RECIPE_SUM || recipe.base != slot || recipe.offset != 0)
-        row->saved[row->count++] = recipe;
+    rule.slot = slot;
+    if (rule.kind != REGISTER_SUM || rule.base != slot || rule.offset != 0)
+        row->saved[row->count++] = rule;
 }
 
 /* Where the value that `slot` had on entry is now. A saved copy is the surer, since the path taken
  * may have missed a change to the register. */
-static struct recipe whereabouts(const struct arch *arch, const struct symbolic_state *state,
-                                 int slot)
+static struct register_rule where(const struct arch *arch, const struct symbolic_state *state,
+                                  int slot)
 {
     const struct cell *cell = symbolic_cell_holding(state, term_initial(slot));
     if (cell)
-        return (struct recipe){
-            .kind = RECIPE_STORED,
+        return (struct register_rule){
+            .kind = REGISTER_STORED,
             .base = BASE_CFA,
             .offset = difference(cell->address.offset, pushed_size(arch) + arch->cfa_above_sp)};
     if (term_equal(state->registers[slot], term_initial(slot)))
-        return (struct recipe){.kind = RECIPE_SUM, .base = slot};
+        return (struct register_rule){.kind = REGISTER_SUM, .base = slot};
     for (int holder = 0; holder < TARGET_SLOT; holder++)
         if (term_equal(state->registers[holder], term_initial(slot)))
-            return (struct recipe){.kind = RECIPE_SUM, .base = holder};
+            return (struct register_rule){.kind = REGISTER_SUM, .base = holder};
     return lost;
 }
 
@@ -60,20 +61,20 @@ static const struct row *row_from_entry(const struct question *question,
     const struct arch *arch = question->process->arch;
     if (anchor == NO_REGISTER || !is_on_stack(arch, state->registers[anchor]))
         return NULL;
-    struct recipe saved[REGISTER_SLOTS];
+    struct register_rule saved[REGISTER_SLOTS];
     struct row row = {.saved = saved};
-    row.cfa = (struct recipe){.kind = RECIPE_SUM,
-                              .base = anchor,
-                              .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
-                                                   state->registers[anchor].offset)};
+    row.cfa = (struct register_rule){.kind = REGISTER_SUM,
+                                     .base = anchor,
+                                     .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
+                                                          state->registers[anchor].offset)};
     row.return_address = arch->link_register == NO_REGISTER
                              ? pushed_return_address(arch)
-                             : whereabouts(arch, state, arch->link_register);
-    if (row.return_address.kind == RECIPE_LOST)
+                             : where(arch, state, arch->link_register);
+    if (row.return_address.kind == REGISTER_LOST)
         return NULL;
     for (int slot = 0; slot < TARGET_SLOT; slot++)
         if (arch->callee_saved & REGISTER_BIT(slot) && slot != arch->sp_register)
-            add_saved(&row, slot, whereabouts(arch, state, slot));
+            add_saved(&row, slot, where(arch, state, slot));
     return row_copy(&row, question->arena);
 }
 
@@ -93,7 +94,7 @@ static int frame_pointer_of(const struct arch *arch, const struct symbolic_state
         return NO_REGISTER;
     int best = NO_REGISTER;
     for (int slot = 0; slot < TARGET_SLOT; slot++) {
-        struct term term = state->registers[slot];
+        struct symbolic_value term = state->registers[slot];
         if (arch->callee_saved & REGISTER_BIT(slot) && is_on_stack(arch, term) &&
             (best == NO_REGISTER || term.offset > state->registers[best].offset))
             best = slot;
@@ -115,7 +116,7 @@ static bool has_frame(const struct arch *arch, const struct symbolic_state *stat
 
 /* Cases of a switch and landing pads have no visible way in. They run in the function's body,
  * whose frame is as it is at the switch, or else at the first call. */
-static void note_body(struct approach *approach, const struct path *path, bool is_switch)
+static void note_body(struct approach *approach, const struct code_path *path, bool is_switch)
 {
     if (approach->has_state && (approach->prologue.switches || !is_switch))
         return;
@@ -125,10 +126,10 @@ static void note_body(struct approach *approach, const struct path *path, bool i
 }
 
 /* A jump through the GOT into a module that is not the PC's. */
-static bool leaves_for_elsewhere(const struct question *question, const struct path *path)
+static bool leaves_for_elsewhere(const struct question *question, const struct code_path *path)
 {
     struct process *process = question->process;
-    struct term target = path->state.registers[TARGET_SLOT];
+    struct symbolic_value target = path->state.registers[TARGET_SLOT];
     uint64_t address;
     if (target.kind != TERM_STORED || target.base != NO_REGISTER ||
         !memory_word(process, (uint64_t)target.offset, &address))
@@ -137,7 +138,7 @@ static bool leaves_for_elsewhere(const struct question *question, const struct p
     return module && module != process_module_at(process, question->pc);
 }
 
-static bool watch_approach(void *data, enum event event, const struct path *path)
+static bool watch_approach(void *data, enum event event, const struct code_path *path)
 {
     struct approach *approach = data;
     const struct question *question = approach->question;
@@ -184,21 +185,22 @@ struct departure {
     const struct row *by_return, *by_tail_call;
 };
 
-static struct recipe recipe_of(struct term term)
+static struct register_rule rule_of(struct symbolic_value term)
 {
     if (term.kind == TERM_UNKNOWN || term.base == NO_REGISTER || term.addend != 0)
         return lost;
-    return (struct recipe){.kind = term.kind == TERM_SUM ? RECIPE_SUM : RECIPE_STORED,
-                           .base = term.base,
-                           .offset = term.offset};
+    return (struct register_rule){.kind = term.kind == TERM_SUM ? REGISTER_SUM : REGISTER_STORED,
+                                  .base = term.base,
+                                  .offset = term.offset};
 }
 
 /* Past a call that never returns lies the next function, which also leads to a return; but that
  * one leaves the stack as it was at the call, where our own function's releases a frame. */
-static bool releases_frame(const struct question *question, const struct path *path, struct term sp)
+static bool releases_frame(const struct question *question, const struct code_path *path,
+                           struct symbolic_value sp)
 {
     const struct arch *arch = question->process->arch;
-    struct term initial = term_initial(arch->sp_register);
+    struct symbolic_value initial = term_initial(arch->sp_register);
     int64_t pushed = pushed_size(arch);
     if (path->has_called && path->sp_at_call.kind == sp.kind && path->sp_at_call.base == sp.base &&
         difference(sp.offset, path->sp_at_call.offset) <= pushed)
@@ -208,57 +210,58 @@ static bool releases_frame(const struct question *question, const struct path *p
     return question->interrupted ? sp.offset >= pushed : sp.offset > pushed;
 }
 
-static const struct row *row_at_exit(const struct question *question, const struct path *path,
-                                     struct term sp, struct term return_address)
+static const struct row *row_at_exit(const struct question *question, const struct code_path *path,
+                                     struct symbolic_value sp, struct symbolic_value return_address)
 {
     const struct arch *arch = question->process->arch;
     /* s390x reloads its stack pointer from the caller's frame, beside the return address. */
     if (sp.kind == TERM_STORED && arch->cfa_above_sp && return_address.kind == TERM_STORED)
-        sp = (struct term){TERM_SUM, return_address.base,
-                           difference(return_address.offset, arch->frame_record.return_address_at),
-                           0};
-    struct recipe saved[REGISTER_SLOTS];
+        sp = (struct symbolic_value){
+            TERM_SUM, return_address.base,
+            difference(return_address.offset, arch->frame_record.return_address_at), 0};
+    struct register_rule saved[REGISTER_SLOTS];
     struct row row = {
-        .cfa = recipe_of(sp), .return_address = recipe_of(return_address), .saved = saved};
+        .cfa = rule_of(sp), .return_address = rule_of(return_address), .saved = saved};
     /* GCC's x86 code that realigns the stack keeps the old stack pointer in its frame. */
     if (sp.kind == TERM_STORED && sp.base == arch->frame_record.base_register && pushed_size(arch))
         row.return_address = pushed_return_address(arch);
     else if (sp.kind == TERM_STORED)
         return NULL;
-    if (row.cfa.kind == RECIPE_LOST || row.return_address.kind == RECIPE_LOST ||
+    if (row.cfa.kind == REGISTER_LOST || row.return_address.kind == REGISTER_LOST ||
         !releases_frame(question, path, sp))
         return NULL;
     row.cfa.offset = difference(row.cfa.offset, -arch->cfa_above_sp);
     for (int slot = 0; slot < TARGET_SLOT; slot++)
         if (arch->callee_saved & REGISTER_BIT(slot) && slot != arch->sp_register)
-            add_saved(&row, slot, recipe_of(path->state.registers[slot]));
+            add_saved(&row, slot, rule_of(path->state.registers[slot]));
     return row_copy(&row, question->arena);
 }
 
 /* An indirect jump is a tail call if the frame has just been released, or if this is a stub that
  * never had one. Otherwise it is a switch, and says nothing. */
-static const struct row *row_at_tail_call(const struct question *question, const struct path *path)
+static const struct row *row_at_tail_call(const struct question *question,
+                                          const struct code_path *path)
 {
     enum { LONGEST_STUB = 6 };
     const struct arch *arch = question->process->arch;
-    struct term sp = path->state.registers[arch->sp_register];
-    struct term target = path->state.registers[TARGET_SLOT];
+    struct symbolic_value sp = path->state.registers[arch->sp_register];
+    struct symbolic_value target = path->state.registers[TARGET_SLOT];
     bool is_stub =
         path->length <= LONGEST_STUB && target.kind == TERM_STORED && target.base == NO_REGISTER;
     if (sp.kind != TERM_SUM || !(is_stub || has_frame(arch, &path->state)))
         return NULL;
     if (arch->link_register != NO_REGISTER)
         return row_at_exit(question, path, sp, path->state.registers[arch->link_register]);
-    struct term return_address = {TERM_STORED, sp.base, sp.offset, 0};
+    struct symbolic_value return_address = {TERM_STORED, sp.base, sp.offset, 0};
     sp.offset = difference(sp.offset, -pushed_size(arch));
     return row_at_exit(question, path, sp, return_address);
 }
 
-static bool watch_departure(void *data, enum event event, const struct path *path)
+static bool watch_departure(void *data, enum event event, const struct code_path *path)
 {
     struct departure *departure = data;
     const struct question *question = departure->question;
-    const struct term *registers = path->state.registers;
+    const struct symbolic_value *registers = path->state.registers;
     if (event == EVENT_JUMPED && !departure->by_tail_call)
         departure->by_tail_call = row_at_tail_call(question, path);
     if (event == EVENT_RETURNED)

@@ -1,7 +1,7 @@
 #include "unwind/reader.h"
 
 #include "base/cursor.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 
 /* A frame's saved registers lie just below its return address, which is read first. */
 enum { FIRST_WINDOW_SIZE = 1024, LOOK_BEHIND = 128 };

@@ -2,7 +2,7 @@
 #ifndef COREWISE_UNWIND_READER_H
 #define COREWISE_UNWIND_READER_H
 
-#include "modules/process.h"
+#include "process/process.h"
 
 enum { READER_WINDOW_SIZE = 64 * 1024 };
 

@@ -9,7 +9,7 @@ struct application {
     struct row_outcome *outcome;
 };
 
-static bool locate(const struct application *application, const struct recipe *recipe,
+static bool locate(const struct application *application, const struct register_rule *rule,
                    struct location *location)
 {
     const struct expression_context context = {.process = application->reader->process,
@@ -17,24 +17,25 @@ static bool locate(const struct application *application, const struct recipe *r
                                                .bias = application->bias,
                                                .has_cfa = application->outcome->has_cfa,
                                                .cfa = application->outcome->cfa};
-    return expression_evaluate(&context, recipe->ops, recipe->op_count, location);
+    return expression_evaluate(&context, rule->ops, rule->op_count, location);
 }
 
 static enum row_result follow_any(const struct application *application,
-                                  const struct recipe *recipe, uint64_t *value, uint64_t *address)
+                                  const struct register_rule *rule, uint64_t *value,
+                                  uint64_t *address)
 {
     struct location location = {.value = application->outcome->cfa};
-    if (recipe->kind == RECIPE_LOST)
+    if (rule->kind == REGISTER_LOST)
         return ROW_NEEDS_REGISTER;
-    if (recipe->kind == RECIPE_EXPRESSION) {
-        if (!locate(application, recipe, &location))
+    if (rule->kind == REGISTER_EXPRESSION) {
+        if (!locate(application, rule, &location))
             return ROW_NEEDS_REGISTER;
     } else {
-        if (recipe->base != BASE_CFA &&
-            !registers_get(application->callee, recipe->base, &location.value))
+        if (rule->base != BASE_CFA &&
+            !registers_get(application->callee, rule->base, &location.value))
             return ROW_NEEDS_REGISTER;
-        location.kind = recipe->kind == RECIPE_STORED ? LOCATION_MEMORY : LOCATION_VALUE;
-        location.value += (uint64_t)recipe->offset;
+        location.kind = rule->kind == REGISTER_STORED ? LOCATION_MEMORY : LOCATION_VALUE;
+        location.value += (uint64_t)rule->offset;
         location.value &= application->reader->word_mask;
     }
     *value = location.value;
@@ -46,30 +47,30 @@ static enum row_result follow_any(const struct application *application,
 
 /* Nearly every recipe is a word stored near the CFA, and a deep stack follows millions. */
 static inline enum row_result follow(const struct application *application,
-                                     const struct recipe *recipe, uint64_t *value,
+                                     const struct register_rule *rule, uint64_t *value,
                                      uint64_t *address)
 {
-    if (recipe->kind != RECIPE_STORED || recipe->base != BASE_CFA)
-        return follow_any(application, recipe, value, address);
-    *address = application->outcome->cfa + (uint64_t)recipe->offset;
+    if (rule->kind != REGISTER_STORED || rule->base != BASE_CFA)
+        return follow_any(application, rule, value, address);
+    *address = application->outcome->cfa + (uint64_t)rule->offset;
     return reader_word(application->reader, *address, value) ? ROW_APPLIED : ROW_NEEDS_MEMORY;
 }
 
-static bool find_cfa(const struct application *application, const struct recipe *recipe,
+static bool find_cfa(const struct application *application, const struct register_rule *rule,
                      uint64_t *cfa)
 {
-    if (recipe->kind == RECIPE_SUM) {
-        if (!registers_get(application->callee, recipe->base, cfa))
+    if (rule->kind == REGISTER_SUM) {
+        if (!registers_get(application->callee, rule->base, cfa))
             return false;
-        *cfa = (*cfa + (uint64_t)recipe->offset) & application->reader->word_mask;
+        *cfa = (*cfa + (uint64_t)rule->offset) & application->reader->word_mask;
         return true;
     }
     uint64_t address;
-    if (recipe->kind != RECIPE_EXPRESSION)
-        return follow_any(application, recipe, cfa, &address) == ROW_APPLIED;
+    if (rule->kind != REGISTER_EXPRESSION)
+        return follow_any(application, rule, cfa, &address) == ROW_APPLIED;
     /* The CFA's expression gives a value, where those of registers give a place. */
     struct location location;
-    if (!locate(application, recipe, &location))
+    if (!locate(application, rule, &location))
         return false;
     *cfa = location.value;
     return true;
@@ -83,7 +84,7 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
     const struct application application = {reader, callee, bias, outcome};
     *outcome = (struct row_outcome){0};
     outcome->has_cfa = find_cfa(&application, &row->cfa, &outcome->cfa);
-    if (row->return_address.kind == RECIPE_LOST)
+    if (row->return_address.kind == REGISTER_LOST)
         return ROW_OUTERMOST;
     if (!outcome->has_cfa)
         return ROW_NEEDS_REGISTER;
@@ -99,12 +100,12 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
         return result;
 
     for (size_t i = 0; i < row->count; i++) {
-        const struct recipe *recipe = &row->saved[i];
+        const struct register_rule *rule = &row->saved[i];
         uint64_t value, address;
-        if (follow(&application, recipe, &value, &address) == ROW_APPLIED)
-            registers_set(caller, recipe->slot, value);
-        else if (recipe->slot != arch->sp_register)
-            caller->known &= ~REGISTER_BIT(recipe->slot);
+        if (follow(&application, rule, &value, &address) == ROW_APPLIED)
+            registers_set(caller, rule->slot, value);
+        else if (rule->slot != arch->sp_register)
+            caller->known &= ~REGISTER_BIT(rule->slot);
     }
     return ROW_APPLIED;
 }

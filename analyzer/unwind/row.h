@@ -7,17 +7,17 @@
 
 #include "unwind/reader.h"
 
-enum recipe_kind {
-    RECIPE_LOST,
-    RECIPE_SUM,    /* base + offset */
-    RECIPE_STORED, /* the word at base + offset */
-    RECIPE_EXPRESSION,
+enum register_rule_kind {
+    REGISTER_LOST,
+    REGISTER_SUM,    /* base + offset */
+    REGISTER_STORED, /* the word at base + offset */
+    REGISTER_EXPRESSION,
 };
 
 enum { BASE_CFA = -2 };
 
-struct recipe {
-    enum recipe_kind kind;
+struct register_rule {
+    enum register_rule_kind kind;
     int slot; /* that it recovers */
     int base; /* a slot of the callee, or BASE_CFA */
     int64_t offset;
@@ -26,11 +26,11 @@ struct recipe {
 };
 
 struct row {
-    struct recipe cfa;
-    struct recipe return_address; /* lost in the outermost frame */
+    struct register_rule cfa;
+    struct register_rule return_address; /* lost in the outermost frame */
     bool signal_frame;
     size_t count;
-    struct recipe *saved; /* a callee-saved register that is not here keeps its value */
+    struct register_rule *saved; /* a callee-saved register that is not here keeps its value */
 };
 
 enum row_result {
@@ -51,7 +51,7 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
                           const struct registers *callee, struct registers *caller,
                           struct row_outcome *outcome);
 
-/* `row` and its recipes, but not their expressions. */
+/* `row` and its rules, but not their expressions. */
 const struct row *row_copy(const struct row *row, struct arena *arena);
 
 #endif

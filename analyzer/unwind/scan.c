@@ -1,7 +1,7 @@
 #include "unwind/scan.h"
 
 #include "base/limits.h"
-#include "modules/memory.h"
+#include "process/memory.h"
 #include "unwind/delivery.h"
 #include "unwind/inference.h"
 
@@ -73,7 +73,7 @@ static bool callers_hold_up(const struct scan *scan)
         }
         if (step.caller->interrupted)
             return step.caller_place->is_code != TRUTH_FALSE || i > 0 ||
-                   core_mapping_at(scan->process->core, frame_sp(scan->process->arch, step.caller));
+                   dump_mapping_at(scan->process->dump, frame_sp(scan->process->arch, step.caller));
         if (!inference_climbs(&step) || !call_fits(scan, &step))
             return false;
     }
@@ -87,8 +87,8 @@ static bool apply_tables_from(struct step *step, struct candidate candidate)
     const struct row *row = step->place->site->row;
     struct registers callee = step->frame->registers;
     uint64_t base;
-    if (!row || candidate.slot == IN_LINK_REGISTER || row->cfa.kind != RECIPE_SUM ||
-        row->return_address.kind != RECIPE_STORED || row->return_address.base != BASE_CFA ||
+    if (!row || candidate.slot == IN_LINK_REGISTER || row->cfa.kind != REGISTER_SUM ||
+        row->return_address.kind != REGISTER_STORED || row->return_address.base != BASE_CFA ||
         registers_get(&callee, row->cfa.base, &base))
         return false;
     uint64_t cfa = candidate.slot - (uint64_t)row->return_address.offset;
@@ -174,8 +174,8 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
 bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
 {
     const struct arch *arch = process->arch;
-    bool may_have_handler = delivery_ended_itself(process->core) == TRUTH_TRUE ||
-                            delivery_blocks_a_crash(&process->core->threads[0]);
+    bool may_have_handler = delivery_ended_itself(process->dump) == TRUTH_TRUE ||
+                            delivery_blocks_a_crash(&process->dump->threads[0]);
     if (arch->link_register != NO_REGISTER || !may_have_handler)
         return false;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
@@ -196,7 +196,7 @@ bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
 static enum strength weigh(const struct scan *scan, struct candidate candidate, struct call *call)
 {
     struct process *process = scan->process;
-    uint64_t pc = core_code_address(process->core, candidate.word);
+    uint64_t pc = dump_code_address(process->dump, candidate.word);
     if (pc == 0 || memory_is_code(process, pc) != TRUTH_TRUE)
         return STRENGTH_NONE;
     if (signal_frame_layout_at(process, pc))
@@ -221,7 +221,7 @@ static enum strength weigh(const struct scan *scan, struct candidate candidate, 
 static bool is_in_other_function(const struct scan *scan, uint64_t word)
 {
     const struct place *place =
-        place_at(scan->process, core_code_address(scan->process->core, word), false);
+        place_at(scan->process, dump_code_address(scan->process->dump, word), false);
     if (place->module != scan->step->place->module || place->has_cfi == TRUTH_TRUE)
         return true;
     if (place_lacks_binary(place))
@@ -254,20 +254,20 @@ static bool consider(const struct scan *scan, struct candidate candidate, enum s
 /* After an overflow the stack pointer lies below the stack. */
 static void find_range(const struct scan *scan, uint64_t *start, uint64_t *end)
 {
-    const struct core *core = scan->process->core;
-    uint64_t sp = frame_sp(core->arch, scan->step->frame);
-    size_t index = core_mapping_from(core, sp);
-    if (index + 1 < core->mapping_count && !(core->mappings[index].permits & PERMIT_WRITE))
+    const struct dump *dump = scan->process->dump;
+    uint64_t sp = frame_sp(dump->arch, scan->step->frame);
+    size_t index = dump_mapping_from(dump, sp);
+    if (index + 1 < dump->mapping_count && !(dump->mappings[index].permits & PERMIT_WRITE))
         index++;
-    *start = sp - sp % core->word_size;
-    if (index == core->mapping_count || core->mappings[index].start > sp + MIB(1)) {
+    *start = sp - sp % dump->word_size;
+    if (index == dump->mapping_count || dump->mappings[index].start > sp + MIB(1)) {
         *end = 0;
         return;
     }
-    *start = larger_of(*start, core->mappings[index].start);
-    *end = smaller_of(*end, core->mappings[index].end);
+    *start = larger_of(*start, dump->mappings[index].start);
+    *end = smaller_of(*end, dump->mappings[index].end);
     if (*end > *start)
-        *end = *start + smaller_of(*end - *start, LIMIT_SCAN_WORDS * core->word_size);
+        *end = *start + smaller_of(*end - *start, LIMIT_SCAN_WORDS * dump->word_size);
 }
 
 bool scan_step(struct step *step, enum scan_demand demand, uint64_t end)

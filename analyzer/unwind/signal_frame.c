@@ -1,6 +1,6 @@
 #include "unwind/signal_frame.h"
 
-#include "modules/memory.h"
+#include "process/memory.h"
 
 enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 16, LARGEST_FRAME = 64 * 1024 };
 
@@ -37,9 +37,9 @@ static int likelihood(struct process *process, struct signal_frame frame)
         !registers_get(&saved, process->arch->sp_register, &sp))
         return 0;
     bool is_above = sp > frame.address && sp - frame.address < LARGEST_FRAME;
-    size_t next = core_mapping_from(process->core, sp);
-    bool is_in_reach = next < process->core->mapping_count &&
-                       process->core->mappings[next].start <= sp + LARGEST_FRAME;
+    size_t next = dump_mapping_from(process->dump, sp);
+    bool is_in_reach = next < process->dump->mapping_count &&
+                       process->dump->mappings[next].start <= sp + LARGEST_FRAME;
     bool is_in_code = memory_is_code(process, saved.pc) == TRUTH_TRUE;
     return is_above ? 2 + is_in_code : is_in_reach && is_in_code;
 }

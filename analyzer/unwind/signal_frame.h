@@ -2,7 +2,7 @@
 #ifndef COREWISE_UNWIND_SIGNAL_FRAME_H
 #define COREWISE_UNWIND_SIGNAL_FRAME_H
 
-#include "modules/process.h"
+#include "process/process.h"
 
 struct signal_frame {
     const struct signal_frame_layout *layout;

@@ -1,20 +1,20 @@
 #include "unwind/step.h"
 
-#include "modules/memory.h"
+#include "process/memory.h"
 #include "unwind/signal_frame.h"
 
 /* A stack that the core leaves out, or a frame that points at nothing? */
 static enum stop why_unreadable(const struct step *step, uint64_t address)
 {
-    const struct core *core = step->reader->process->core;
-    const struct mapping *mapping = core_mapping_at(core, address);
+    const struct dump *dump = step->reader->process->dump;
+    const struct mapping *mapping = dump_mapping_at(dump, address);
     if (mapping)
         return mapping->permits_known && !(mapping->permits & PERMIT_READ) ? STOP_STACK_CORRUPT
                                                                            : STOP_MEMORY_MISSING;
     /* Some small cores do not even list the stack. */
-    uint64_t sp = frame_sp(core->arch, step->frame);
-    bool stack_unlisted = step->frame->trust == TRUST_CONTEXT && !core_mapping_at(core, sp) &&
-                          (core->writer != WRITER_KERNEL || !core->has_file_note);
+    uint64_t sp = frame_sp(dump->arch, step->frame);
+    bool stack_unlisted = step->frame->trust == TRUST_CONTEXT && !dump_mapping_at(dump, sp) &&
+                          (dump->writer != WRITER_KERNEL || !dump->has_file_note);
     return stack_unlisted ? STOP_MEMORY_MISSING : STOP_STACK_CORRUPT;
 }
 
@@ -26,7 +26,7 @@ enum stop step_arrive(struct step *step, enum trust trust, bool interrupted)
     struct registers *registers = &caller->registers;
     if (!interrupted && arch->link_register != NO_REGISTER) {
         registers->status = registers->pc & 1 ? arch->thumb_status_bit : 0;
-        registers->pc = core_code_address(process->core, registers->pc);
+        registers->pc = dump_code_address(process->dump, registers->pc);
     }
     caller->trust = trust;
     caller->interrupted = interrupted;
@@ -63,11 +63,12 @@ enum stop step_from_entry(struct step *step, enum trust trust)
 {
     const struct arch *arch = step->reader->process->arch;
     struct row row = {
-        .cfa = {.kind = RECIPE_SUM, .base = arch->sp_register, .offset = arch->cfa_above_sp},
-        .return_address = {.kind = RECIPE_SUM, .base = arch->link_register}};
+        .cfa = {.kind = REGISTER_SUM, .base = arch->sp_register, .offset = arch->cfa_above_sp},
+        .return_address = {.kind = REGISTER_SUM, .base = arch->link_register}};
     if (arch->link_register == NO_REGISTER) {
         row.cfa.offset = (int64_t)arch->word_size;
-        row.return_address = (struct recipe){.kind = RECIPE_STORED, .base = arch->sp_register};
+        row.return_address =
+            (struct register_rule){.kind = REGISTER_STORED, .base = arch->sp_register};
     }
     return step_by_row(step, &row, trust);
 }

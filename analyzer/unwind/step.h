@@ -10,7 +10,7 @@
 
 struct step {
     struct reader *reader;
-    const struct core_thread *thread;
+    const struct dump_thread *thread;
     struct physical_frame *frame; /* gains its CFA */
     struct place *place;
     uint64_t *budget; /* of instructions and stack words to examine in this stack; counted down */

@@ -1,13 +1,13 @@
 #include "unwind/symbolic.h"
 
-static const struct term unknown = {.kind = TERM_UNKNOWN};
+static const struct symbolic_value unknown = {.kind = TERM_UNKNOWN};
 
-struct term term_initial(int slot)
+struct symbolic_value term_initial(int slot)
 {
-    return (struct term){.kind = TERM_SUM, .base = slot};
+    return (struct symbolic_value){.kind = TERM_SUM, .base = slot};
 }
 
-bool term_equal(struct term a, struct term b)
+bool term_equal(struct symbolic_value a, struct symbolic_value b)
 {
     return a.kind != TERM_UNKNOWN && a.kind == b.kind && a.base == b.base && a.offset == b.offset &&
            a.addend == b.addend;
@@ -20,31 +20,33 @@ void symbolic_start(struct symbolic_state *state)
     state->cell_count = 0;
 }
 
-static struct term term_of(const struct symbolic_state *state, int slot)
+static struct symbolic_value term_of(const struct symbolic_state *state, int slot)
 {
     return slot == NO_REGISTER ? term_initial(NO_REGISTER) : state->registers[slot];
 }
 
-static struct term plus(struct term term, uint64_t amount)
+static struct symbolic_value plus(struct symbolic_value term, uint64_t amount)
 {
     int64_t *part = term.kind == TERM_SUM ? &term.offset : &term.addend;
     *part = (int64_t)((uint64_t)*part + amount);
     return term;
 }
 
-static bool is_constant(struct term term)
+static bool is_constant(struct symbolic_value term)
 {
     return term.kind == TERM_SUM && term.base == NO_REGISTER;
 }
 
-static struct term combine(struct term a, struct term b, bool subtract)
+static struct symbolic_value combine(struct symbolic_value a, struct symbolic_value b,
+                                     bool subtract)
 {
     if (is_constant(b))
         return plus(a, subtract ? -(uint64_t)b.offset : (uint64_t)b.offset);
     return is_constant(a) && !subtract ? plus(b, (uint64_t)a.offset) : unknown;
 }
 
-const struct cell *symbolic_cell_holding(const struct symbolic_state *state, struct term value)
+const struct cell *symbolic_cell_holding(const struct symbolic_state *state,
+                                         struct symbolic_value value)
 {
     for (size_t i = 0; i < state->cell_count; i++)
         if (term_equal(state->cells[i].value, value))
@@ -52,7 +54,7 @@ const struct cell *symbolic_cell_holding(const struct symbolic_state *state, str
     return NULL;
 }
 
-static size_t cell_index(const struct symbolic_state *state, struct term address)
+static size_t cell_index(const struct symbolic_state *state, struct symbolic_value address)
 {
     size_t i = 0;
     while (i < state->cell_count && !term_equal(state->cells[i].address, address))
@@ -60,7 +62,7 @@ static size_t cell_index(const struct symbolic_state *state, struct term address
     return i;
 }
 
-static struct term load(const struct symbolic_state *state, struct term address)
+static struct symbolic_value load(const struct symbolic_state *state, struct symbolic_value address)
 {
     if (address.kind != TERM_SUM)
         return unknown;
@@ -72,7 +74,8 @@ static struct term load(const struct symbolic_state *state, struct term address)
 }
 
 /* Cells are few, so they are spent on what a caller could want back. */
-static bool is_worth_a_cell(const struct arch *arch, struct term address, struct term value)
+static bool is_worth_a_cell(const struct arch *arch, struct symbolic_value address,
+                            struct symbolic_value value)
 {
     if (address.kind != TERM_SUM || address.base != arch->sp_register ||
         value.kind == TERM_UNKNOWN || value.base == NO_REGISTER)
@@ -83,8 +86,8 @@ static bool is_worth_a_cell(const struct arch *arch, struct term address, struct
            (value.base == arch->link_register || arch->callee_saved & REGISTER_BIT(value.base));
 }
 
-static void store(struct symbolic_state *state, const struct arch *arch, struct term address,
-                  struct term value)
+static void store(struct symbolic_state *state, const struct arch *arch,
+                  struct symbolic_value address, struct symbolic_value value)
 {
     size_t i = cell_index(state, address);
     if (i < state->cell_count)
@@ -93,10 +96,11 @@ static void store(struct symbolic_state *state, const struct arch *arch, struct 
         state->cells[state->cell_count++] = (struct cell){address, value};
 }
 
-static struct term result_of(const struct symbolic_state *state, const struct action *action)
+static struct symbolic_value result_of(const struct symbolic_state *state,
+                                       const struct action *action)
 {
-    struct term base = term_of(state, action->base);
-    struct term sum = plus(base, (uint64_t)action->offset);
+    struct symbolic_value base = term_of(state, action->base);
+    struct symbolic_value sum = plus(base, (uint64_t)action->offset);
     switch (action->kind) {
     case ACTION_ADD:
     case ACTION_SUBTRACT:
@@ -116,7 +120,7 @@ static void lose(struct symbolic_state *state, uint64_t slots)
 }
 
 /* Once a register is restored, its saved copy may be overwritten unseen. */
-static void forget_copy(struct symbolic_state *state, struct term value)
+static void forget_copy(struct symbolic_state *state, struct symbolic_value value)
 {
     const struct cell *cell = symbolic_cell_holding(state, value);
     if (cell)
@@ -126,7 +130,7 @@ static void forget_copy(struct symbolic_state *state, struct term value)
 void symbolic_run(struct symbolic_state *state, const struct arch *arch,
                   const struct effects *effects)
 {
-    struct term results[MOST_ACTIONS];
+    struct symbolic_value results[MOST_ACTIONS];
     for (size_t i = 0; i < effects->action_count; i++) {
         const struct action *action = &effects->actions[i];
         results[i] = result_of(state, action);

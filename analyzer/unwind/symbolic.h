@@ -11,7 +11,7 @@ enum term_kind {
     TERM_STORED, /* the word that was at base + offset, plus the addend */
 };
 
-struct term {
+struct symbolic_value {
     enum term_kind kind;
     int base; /* a slot as it was at the start; NO_REGISTER for none */
     int64_t offset;
@@ -20,13 +20,13 @@ struct term {
 
 /* A word that the run has stored. */
 struct cell {
-    struct term address, value;
+    struct symbolic_value address, value;
 };
 
 enum { MOST_CELLS = 24 };
 
 struct symbolic_state {
-    struct term registers[REGISTER_SLOTS];
+    struct symbolic_value registers[REGISTER_SLOTS];
     size_t cell_count;
     struct cell cells[MOST_CELLS];
 };
@@ -38,9 +38,10 @@ void symbolic_run(struct symbolic_state *state, const struct arch *arch,
 void symbolic_call(struct symbolic_state *state, const struct arch *arch);
 
 /* What `slot` held at the start. */
-struct term term_initial(int slot);
-bool term_equal(struct term a, struct term b);
+struct symbolic_value term_initial(int slot);
+bool term_equal(struct symbolic_value a, struct symbolic_value b);
 /* The first cell that holds `value`, or NULL. */
-const struct cell *symbolic_cell_holding(const struct symbolic_state *state, struct term value);
+const struct cell *symbolic_cell_holding(const struct symbolic_state *state,
+                                         struct symbolic_value value);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef COREWISE_UNWIND_UNWIND_H
 #define COREWISE_UNWIND_UNWIND_H
 
-#include "modules/process.h"
+#include "process/process.h"
 
 enum unwinder { UNWINDER_NATIVE, UNWINDER_LIBUNWIND, UNWINDER_BOTH };
 
@@ -39,7 +39,7 @@ struct first_signal {
 };
 
 struct stack {
-    const struct core_thread *thread;
+    const struct dump_thread *thread;
     struct physical_frame *frames; /* innermost first */
     size_t frame_count;
     size_t elided_at;
@@ -56,11 +56,11 @@ struct stack {
 /* Always gives a stack, perhaps empty; gaps become the crash's warnings. Begin with the core's
  * first thread: if that only took a signal which another's crash handler sent, the two change
  * places. */
-void unwind_thread(struct process *process, const struct core_thread *thread,
+void unwind_thread(struct process *process, const struct dump_thread *thread,
                    enum unwinder unwinder, struct arena *arena, struct stack *stack);
 
 /* Makes the core's thread `index` its first, and the first that one. */
-void unwind_swap_with_first(const struct core *core, size_t index);
+void unwind_swap_with_first(const struct dump *dump, size_t index);
 
 /* Whether the core's thread `index` is inside a handler of a crash, and of which signal. */
 bool unwind_find_handler(struct process *process, size_t index, struct signal_info *info,

@@ -1,13 +1,13 @@
 #include "unwind/walk.h"
 
 #include "arch/trap.h"
-#include "modules/function_range.h"
-#include "modules/memory.h"
+#include "binary/function_range.h"
+#include "process/memory.h"
 #include "unwind/delivery.h"
 #include "unwind/fallback.h"
 #include "unwind/first_signal.h"
 #include "unwind/fold.h"
-#include "unwind/sprint.h"
+#include "unwind/skip.h"
 
 enum { X86_BREAKPOINT = 0xcc };
 
@@ -19,7 +19,7 @@ struct walk {
     uint64_t fault_depth;
     unsigned irregular_steps;
     uint64_t budget;
-    uint64_t sprint_from; /* the depth at which to try one next */
+    uint64_t skip_from; /* the depth at which to try one next */
     struct occurrences occurrences;
     struct reader reader;
     struct fold fold;
@@ -102,8 +102,8 @@ static void skip_ahead(struct walk *walk, struct step *step)
 {
     struct fold *fold = &walk->fold;
     struct position position = {step->caller->registers, step->caller_place, fold->depth};
-    uint64_t reached = sprint(&walk->reader, &walk->occurrences, fold->outer, &position);
-    walk->sprint_from = reached + fold->outer;
+    uint64_t reached = skip_frames(&walk->reader, &walk->occurrences, fold->outer, &position);
+    walk->skip_from = reached + fold->outer;
     if (position.depth == fold->depth)
         return;
     bool guessed = step->caller->guessed;
@@ -154,7 +154,7 @@ static enum stop climb(struct walk *walk)
             cross_signal_frame(walk, &step);
             step_back_from_breakpoint(walk, &step);
         }
-        if (walk->fold.depth >= walk->sprint_from && !step.caller->interrupted)
+        if (walk->fold.depth >= walk->skip_from && !step.caller->interrupted)
             skip_ahead(walk, &step);
     }
     return stop_at_limit(walk, "LIMIT_FRAMES");
@@ -164,10 +164,10 @@ static void walk_keeping(struct walk *walk, size_t outer_frames)
 {
     *walk->stack = (struct stack){.thread = walk->stack->thread};
     if (walk->took_signal)
-        walk->stack->signal.info = walk->process->core->signal;
+        walk->stack->signal.info = walk->process->dump->signal;
     walk->occurrences.stack = walk->took_signal ? walk->stack : NULL;
     walk->occurrences.depth = 0;
-    walk->sprint_from = walk->engine ? UINT64_MAX : FOLD_MOST_INNER;
+    walk->skip_from = walk->engine ? UINT64_MAX : FOLD_MOST_INNER;
     walk->fault_depth = 0;
     walk->irregular_steps = 0;
     walk->budget = LIMIT_GUESSED_STEPS;
@@ -175,7 +175,7 @@ static void walk_keeping(struct walk *walk, size_t outer_frames)
     walk->stack->stop = climb(walk);
 }
 
-void walk_thread(struct process *process, const struct core_thread *thread,
+void walk_thread(struct process *process, const struct dump_thread *thread,
                  const struct engine *engine, struct arena *arena, struct stack *stack)
 {
     /* Large, and for the most part never touched: so no initialiser. */
@@ -184,7 +184,7 @@ void walk_thread(struct process *process, const struct core_thread *thread,
     walk.engine = engine;
     walk.occurrences.arena = arena;
     walk.stack = stack;
-    walk.took_signal = thread == &process->core->threads[0];
+    walk.took_signal = thread == &process->dump->threads[0];
     stack->thread = thread;
     reader_start(&walk.reader, process);
     walk_keeping(&walk, LIMIT_OUTER_FRAMES);

@@ -8,15 +8,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED(opened_core_close) struct opened_core opened;
-    const struct core *core = opened_core_open(&opened, (struct bytes){data, size});
-    if (!core && !error_is_about_input(opened.error.kind))
+    const struct dump *dump = opened_core_open(&opened, (struct bytes){data, size});
+    if (!dump && !error_is_about_input(opened.error.kind))
         abort();
-    for (size_t i = core ? core->mapping_count : 0; i-- > 0;) {
-        const struct mapping *mapping = &core->mappings[i];
+    for (size_t i = dump ? dump->mapping_count : 0; i-- > 0;) {
+        const struct mapping *mapping = &dump->mappings[i];
         uint8_t middle[100];
         if (mapping->start >= mapping->end || (i > 0 && mapping[-1].end > mapping->start))
             abort();
-        core_read(core, mapping->start + mapping->dumped / 2, middle, sizeof middle);
+        dump_read(dump, mapping->start + mapping->dumped / 2, middle, sizeof middle);
     }
     return 0;
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

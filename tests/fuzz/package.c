@@ -4,7 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/heap.h"
-#include "modules/debug_package.h"
+#include "binary/dwarf/package.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

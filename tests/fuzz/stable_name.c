@@ -1,7 +1,7 @@
 /* Names of functions and modules, as a crafted binary or report could give them. */
 #include <stdlib.h>
 
-#include "bucket/stable_name.h"
+#include "names/stable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

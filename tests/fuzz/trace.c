@@ -9,7 +9,7 @@
 #include "pipeline/analyzer.h"
 #include "rules/draft.h"
 #include "rules/example.h"
-#include "traces/trace.h"
+#include "text/trace.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -31,7 +31,7 @@ static void evaluate(struct process *process, struct bytes input)
         ops[count].number = ops[count].number2 = (uint64_t)cursor_sleb(&cursor);
     }
     const struct expression_context context = {
-        .process = process, .registers = &process->core->threads[0].registers, .has_cfa = true};
+        .process = process, .registers = &process->dump->threads[0].registers, .has_cfa = true};
     struct location location;
     expression_evaluate(&context, ops, count, &location);
 }
@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct process *process = tiny.process;
 
     struct stack frames;
-    unwind_thread(process, &process->core->threads[0], UNWINDER_NATIVE, process->arena, &frames);
+    unwind_thread(process, &process->dump->threads[0], UNWINDER_NATIVE, process->arena, &frames);
     assert(frames.fault_frame < frames.frame_count && frames.stop != STOP_UNKNOWN);
 
     const struct row *row = exidx_row_of(code, process->arena);

@@ -7,11 +7,11 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "binary/dwarf/info.h"
 #include "facts/facts.h"
-#include "modules/debug_info.h"
-#include "modules/module_state.h"
-#include "pipeline/address_lookup.h"
-#include "symbols/symbolize.h"
+#include "frames/symbolize.h"
+#include "handover/address_lookup.h"
+#include "process/module_state.h"
 
 enum { PAGE = 4096, STACK = 0x20000000, STACK_WORDS = 24, MOST_LOADS = 5, THREADS = 5 };
 
@@ -19,13 +19,13 @@ struct plan {
     struct layout layout;
     uint64_t bias;
     uint64_t code, code_size; /* where the threads run */
-    struct text core;
+    struct text dump;
 };
 
 static void put(struct plan *plan, size_t width, uint64_t value)
 {
     for (size_t i = 0; i < width; i++)
-        text_add_char(&plan->core,
+        text_add_char(&plan->dump,
                       (char)(value >> 8 * (plan->layout.header.big_endian ? width - 1 - i : i)));
 }
 
@@ -56,8 +56,8 @@ static void put_load(struct plan *plan, uint32_t flags, uint64_t address, uint64
 static void put_header(struct plan *plan, struct bytes binary, size_t segment_count)
 {
     size_t word = plan->layout.header.word_size;
-    text_add_bytes(&plan->core, binary.data, EI_OSABI);
-    text_add_repeated(&plan->core, 0, EI_NIDENT - EI_OSABI);
+    text_add_bytes(&plan->dump, binary.data, EI_OSABI);
+    text_add_repeated(&plan->dump, 0, EI_NIDENT - EI_OSABI);
     put(plan, 2, ET_CORE);
     put(plan, 2, plan->layout.header.machine);
     put(plan, 4, EV_CURRENT);
@@ -73,7 +73,7 @@ static void put_header(struct plan *plan, struct bytes binary, size_t segment_co
 
 static void pad_to(struct plan *plan, size_t offset)
 {
-    text_add_repeated(&plan->core, 0, offset - plan->core.length);
+    text_add_repeated(&plan->dump, 0, offset - plan->dump.length);
 }
 
 static uint64_t code_address(const struct plan *plan, size_t part, size_t parts)
@@ -104,7 +104,7 @@ static void write_core(struct plan *plan, struct bytes binary)
     put(plan, 4, sizeof "CORE");
     put(plan, 4, auxv_size);
     put(plan, 4, NT_AUXV);
-    text_add_bytes(&plan->core, "CORE\0\0\0", 8);
+    text_add_bytes(&plan->dump, "CORE\0\0\0", 8);
     put_word(plan, AT_ENTRY);
     put_word(plan, plan->bias + plan->layout.header.entry);
     pad_to(plan, PAGE + PAGE / 2);
@@ -112,7 +112,7 @@ static void write_core(struct plan *plan, struct bytes binary)
         put_word(plan,
                  i % 3 == 2 ? STACK + PAGE / 2 + 8 * i + 16 : code_address(plan, i, STACK_WORDS));
     pad_to(plan, binary_at);
-    text_add_bytes(&plan->core, binary.data, binary.size);
+    text_add_bytes(&plan->dump, binary.data, binary.size);
     pad_to(plan, binary_at + padded);
 }
 
@@ -132,19 +132,19 @@ static struct image *heap_image(struct bytes binary)
     return image_from_memory(memcpy(copy, binary.data, binary.size), binary.size, "fuzz");
 }
 
-static void add_threads(const struct plan *plan, struct core *core, struct arena *arena)
+static void add_threads(const struct plan *plan, struct dump *dump, struct arena *arena)
 {
-    core->signal =
+    dump->signal =
         (struct signal_info){.number = 11, .has_code = true, .code = 1, .has_address = true};
-    core->threads = ARENA_ARRAY(arena, struct core_thread, THREADS);
-    core->thread_count = THREADS;
+    dump->threads = ARENA_ARRAY(arena, struct dump_thread, THREADS);
+    dump->thread_count = THREADS;
     for (size_t i = 0; i < THREADS; i++) {
-        struct core_thread *thread = &core->threads[i];
-        *thread = (struct core_thread){.tid = (int64_t)i + 1, .has_registers = true};
+        struct dump_thread *thread = &dump->threads[i];
+        *thread = (struct dump_thread){.tid = (int64_t)i + 1, .has_registers = true};
         thread->registers.pc = code_address(plan, i + 1, THREADS + 1);
         for (int slot = 0; slot < REGISTER_SLOTS; slot++)
             registers_set(&thread->registers, slot, STACK + PAGE / 2);
-        registers_set(&thread->registers, core->arch->link_register,
+        registers_set(&thread->registers, dump->arch->link_register,
                       code_address(plan, i, THREADS));
     }
 }
@@ -157,7 +157,7 @@ static void analyse(struct process *process)
     crash->threads = ARENA_ARRAY(crash->arena, struct thread, THREADS);
     crash->thread_count = THREADS;
     for (size_t i = 0; i < THREADS; i++) {
-        const struct core_thread *thread = &process->core->threads[i];
+        const struct dump_thread *thread = &process->dump->threads[i];
         crash->threads[i].crashed = i == 0;
         unwind_thread(process, thread, UNWINDER_NATIVE, crash->arena, &stacks[i]);
         symbolize_stack(process, &stacks[i], &symbols, &crash->threads[i]);
@@ -194,21 +194,21 @@ void loaded_binary_analyse(struct bytes binary, enum loaded_mode mode)
     make_plan(&plan, image, mode);
     char core_path[32];
     char exe_path[32];
-    SCOPED(file_close) const int core_fd = memory_file(plan.core.data, plan.core.length, core_path);
+    SCOPED(file_close) const int core_fd = memory_file(plan.dump.data, plan.dump.length, core_path);
     SCOPED(file_close) const int exe_fd = memory_file(binary.data, binary.size, exe_path);
-    text_free(&plan.core);
+    text_free(&plan.dump);
     if (core_fd < 0 || exe_fd < 0)
         abort();
 
     struct error err;
     SCOPED(arena_close) struct arena *arena = arena_open();
     SCOPED(source_close) struct source source;
-    SCOPED(core_close)
-    struct core *core =
-        source_open(&source, core_path, &err) ? core_open(&source, arena, &err) : NULL;
-    if (!core || !core->arch)
+    SCOPED(dump_close)
+    struct dump *dump =
+        source_open(&source, core_path, &err) ? dump_open(&source, arena, &err) : NULL;
+    if (!dump || !dump->arch)
         return;
-    struct core with_threads = *core;
+    struct dump with_threads = *dump;
     with_threads.path = "-";
     add_threads(&plan, &with_threads, arena);
     /* Paths in the input must not lead to this machine's files. */

@@ -3,7 +3,7 @@
 #define COREWISE_TESTS_SYNTHETIC_CORE_H
 
 #include "base/text.h"
-#include "core/core.h"
+#include "dump/dump.h"
 
 struct synthetic_segment {
     uint64_t start, size;
@@ -27,24 +27,24 @@ struct synthetic_core {
     size_t segment_count;
 };
 
-void synthetic_free(struct synthetic_core *core);
+void synthetic_free(struct synthetic_core *dump);
 SCOPED_VALUE(synthetic_free, struct synthetic_core)
 
-void synthetic_note(struct synthetic_core *core, const char *owner, uint32_t type,
+void synthetic_note(struct synthetic_core *dump, const char *owner, uint32_t type,
                     struct bytes contents);
 /* A note of whole words. */
-void synthetic_words(struct synthetic_core *core, const char *owner, uint32_t type,
+void synthetic_words(struct synthetic_core *dump, const char *owner, uint32_t type,
                      const uint64_t *words, size_t count);
 /* `words` is pr_reg, in the kernel's order. */
-void synthetic_thread(struct synthetic_core *core, int tid, int signal, const uint64_t *words,
+void synthetic_thread(struct synthetic_core *dump, int tid, int signal, const uint64_t *words,
                       size_t count);
-void synthetic_siginfo(struct synthetic_core *core, int signal, int code, uint64_t address);
-void synthetic_files(struct synthetic_core *core, uint64_t page_size,
+void synthetic_siginfo(struct synthetic_core *dump, int signal, int code, uint64_t address);
+void synthetic_files(struct synthetic_core *dump, uint64_t page_size,
                      const struct synthetic_file *files, size_t count);
-void synthetic_segment(struct synthetic_core *core, struct synthetic_segment segment);
+void synthetic_segment(struct synthetic_core *dump, struct synthetic_segment segment);
 
 /* Appends the whole file, laid out as the kernel would. */
-void synthetic_write(const struct synthetic_core *core, struct text *out);
+void synthetic_write(const struct synthetic_core *dump, struct text *out);
 
 /* Bytes in memory, opened as an input. It must not move. */
 struct opened_core {
@@ -52,14 +52,14 @@ struct opened_core {
     int file;
     struct source source;
     struct arena *arena;
-    struct core *core; /* NULL if they were refused */
+    struct dump *dump; /* NULL if they were refused */
     struct error error;
 };
 
 /* Only creates the file and its path. */
 void opened_core_create(struct opened_core *opened, struct bytes bytes);
-struct core *opened_core_open(struct opened_core *opened, struct bytes bytes);
-struct core *opened_core_synthesise(struct opened_core *opened, const struct synthetic_core *core);
+struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes);
+struct dump *opened_core_synthesise(struct opened_core *opened, const struct synthetic_core *dump);
 void opened_core_close(struct opened_core *opened);
 SCOPED_VALUE(opened_core_close, struct opened_core)
 

@@ -4,7 +4,7 @@
 
 enum { SEGMENT_SIZE = 0x10000, MOST_WORDS = 64, SEGMENTATION_FAULT = 11, SENT_TO_THREAD = -6 };
 
-static void add_thread(struct synthetic_core *core, const struct arch *arch, bool thumb)
+static void add_thread(struct synthetic_core *dump, const struct arch *arch, bool thumb)
 {
     const struct register_layout *layout = &arch->thread_registers;
     uint64_t words[MOST_WORDS] = {0};
@@ -20,16 +20,16 @@ static void add_thread(struct synthetic_core *core, const struct arch *arch, boo
     words[layout->pc_word] = TINY_CODE;
     if (thumb)
         words[layout->status_word] = arch->thumb_status_bit;
-    synthetic_thread(core, 1, SEGMENTATION_FAULT, words, MOST_WORDS);
-    synthetic_siginfo(core, SEGMENTATION_FAULT, SENT_TO_THREAD, 1);
+    synthetic_thread(dump, 1, SEGMENTATION_FAULT, words, MOST_WORDS);
+    synthetic_siginfo(dump, SEGMENTATION_FAULT, SENT_TO_THREAD, 1);
 }
 
-static void add_segment(struct synthetic_core *core, uint64_t start, unsigned permits,
+static void add_segment(struct synthetic_core *dump, uint64_t start, unsigned permits,
                         struct bytes contents)
 {
     contents.size = (size_t)smaller_of(contents.size, SEGMENT_SIZE);
     synthetic_segment(
-        core, (struct synthetic_segment){start, SEGMENT_SIZE, PERMIT_READ | permits, contents});
+        dump, (struct synthetic_segment){start, SEGMENT_SIZE, PERMIT_READ | permits, contents});
 }
 
 void tiny_process_open(struct tiny_process *tiny, const struct arch *arch, bool thumb,
@@ -44,11 +44,11 @@ void tiny_process_open(struct tiny_process *tiny, const struct arch *arch, bool 
     add_segment(&made, TINY_STACK, PERMIT_WRITE, stack);
 
     *tiny = (struct tiny_process){0};
-    const struct core *core = opened_core_synthesise(&tiny->opened, &made);
-    assert(core && core->arch == arch && core->threads[0].has_registers);
+    const struct dump *dump = opened_core_synthesise(&tiny->opened, &made);
+    assert(dump && dump->arch == arch && dump->threads[0].has_registers);
     tiny->finder = finder_open(&tiny->options);
     tiny->process =
-        process_open(core, tiny->finder, crash_new(tiny->opened.arena), &tiny->opened.error);
+        process_open(dump, tiny->finder, crash_new(tiny->opened.arena), &tiny->opened.error);
     assert(tiny->process);
 }
 

@@ -2,7 +2,7 @@
 #ifndef COREWISE_TESTS_TINY_PROCESS_H
 #define COREWISE_TESTS_TINY_PROCESS_H
 
-#include "modules/process.h"
+#include "process/process.h"
 #include "support/synthetic_core.h"
 
 /* The PC and the stack pointer start at these. The frame pointer is two words into the stack, and

@@ -30,17 +30,17 @@ static void add_memory(struct synthetic_core *made, uint64_t start, uint64_t siz
         made, (struct synthetic_segment){start, size, RW, {(const uint8_t *)text, strlen(text)}});
 }
 
-static void assert_holds(const struct core *core, uint64_t address, const char *expected)
+static void assert_holds(const struct dump *dump, uint64_t address, const char *expected)
 {
     char found[64] = {0};
-    core_read(core, address, found, sizeof found - 1);
+    dump_read(dump, address, found, sizeof found - 1);
     assert_string_equal(found, expected);
 }
 
-static bool has_gap(const struct core *core, const char *code)
+static bool has_gap(const struct dump *dump, const char *code)
 {
-    for (size_t i = 0; i < core->gap_count; i++)
-        if (string_equal(core->gaps[i].code, code))
+    for (size_t i = 0; i < dump->gap_count; i++)
+        if (string_equal(dump->gaps[i].code, code))
             return true;
     return false;
 }
@@ -71,14 +71,14 @@ static void each_cpu_finds_its_pc_and_stack_pointer(void **state)
         synthetic_thread(&made, 77, SEGV, words, cpus[i].count);
         synthetic_siginfo(&made, SEGV, 1, 0x48);
         SCOPED(opened_core_close) struct opened_core opened;
-        struct core *core = opened_core_synthesise(&opened, &made);
+        struct dump *dump = opened_core_synthesise(&opened, &made);
 
-        assert_string_equal(core->arch_name, cpus[i].name);
-        assert_int_equal(core->threads[0].tid, 77);
-        assert_int_equal(core->threads[0].registers.pc, 0x11223344);
-        assert_int_equal(core->threads[0].registers.value[core->arch->sp_register], 0x55667788);
-        assert_true(core->signal.has_address);
-        assert_int_equal(core->signal.address, 0x48);
+        assert_string_equal(dump->arch_name, cpus[i].name);
+        assert_int_equal(dump->threads[0].tid, 77);
+        assert_int_equal(dump->threads[0].registers.pc, 0x11223344);
+        assert_int_equal(dump->threads[0].registers.value[dump->arch->sp_register], 0x55667788);
+        assert_true(dump->signal.has_address);
+        assert_int_equal(dump->signal.address, 0x48);
     }
 }
 
@@ -89,11 +89,11 @@ static void a_sent_signal_has_a_sender_and_no_address(void **state)
     add_thread(&made, 5, SEGV);
     synthetic_siginfo(&made, SEGV, -6, UINT64_C(1000) << 32 | 4121);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_false(core->signal.has_address);
-    assert_int_equal(core->signal.sender_pid, 4121);
-    assert_int_equal(core->signal.sender_uid, 1000);
+    assert_false(dump->signal.has_address);
+    assert_int_equal(dump->signal.sender_pid, 4121);
+    assert_int_equal(dump->signal.sender_uid, 1000);
 }
 
 static void the_thread_that_a_debugger_did_not_stop_comes_first(void **state)
@@ -105,12 +105,12 @@ static void the_thread_that_a_debugger_did_not_stop_comes_first(void **state)
         synthetic_siginfo(&made, tid == 3 ? SEGV : STOP, tid == 3 ? 1 : -6, 0);
     }
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_int_equal(core->signal.number, SEGV);
-    assert_int_equal(core->threads[0].tid, 3);
-    assert_int_equal(core->threads[1].tid, 1);
-    assert_int_equal(core->threads[2].tid, 2);
+    assert_int_equal(dump->signal.number, SEGV);
+    assert_int_equal(dump->threads[0].tid, 3);
+    assert_int_equal(dump->threads[1].tid, 1);
+    assert_int_equal(dump->threads[2].tid, 2);
 }
 
 static void unsorted_and_overlapping_segments_are_put_in_order(void **state)
@@ -122,12 +122,12 @@ static void unsorted_and_overlapping_segments_are_put_in_order(void **state)
     add_memory(&made, 0x1002, 6, "??efgh");
     add_memory(&made, 0x1000, 4, "abcd");
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_holds(core, 0x1000, "abcdefgh");
-    assert_holds(core, 0x3000, "far");
-    assert_non_null(core_mapping_at(core, 0x3fff));
-    assert_null(core_mapping_at(core, 0x2000));
+    assert_holds(dump, 0x1000, "abcdefgh");
+    assert_holds(dump, 0x3000, "far");
+    assert_non_null(dump_mapping_at(dump, 0x3fff));
+    assert_null(dump_mapping_at(dump, 0x2000));
 }
 
 static void files_that_segments_do_not_cover_become_mappings(void **state)
@@ -139,16 +139,16 @@ static void files_that_segments_do_not_cover_become_mappings(void **state)
     synthetic_files(&made, 0x10000, &(struct synthetic_file){0x10000, 0x40000, 2, "/a (deleted)"},
                     1);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_int_equal(core->mapping_count, 3);
-    assert_false(core->mappings[0].permits_known);
-    assert_string_equal(core->mappings[1].path, "/a");
-    assert_true(core->mappings[1].deleted);
-    assert_int_equal(core->mappings[1].file_offset, 0x30000);
-    assert_null(core->mappings[2].path);
-    assert_holds(core, 0x20000, "data");
-    assert_holds(core, 0x40000, "");
+    assert_int_equal(dump->mapping_count, 3);
+    assert_false(dump->mappings[0].permits_known);
+    assert_string_equal(dump->mappings[1].path, "/a");
+    assert_true(dump->mappings[1].deleted);
+    assert_int_equal(dump->mappings[1].file_offset, 0x30000);
+    assert_null(dump->mappings[2].path);
+    assert_holds(dump, 0x20000, "data");
+    assert_holds(dump, 0x40000, "");
 }
 
 static void an_extended_segment_count_survives_losing_its_section(void **state)
@@ -163,10 +163,10 @@ static void an_extended_segment_count_survives_losing_its_section(void **state)
     synthetic_write(&made, &file);
     for (size_t cut = 0; cut <= sizeof(Elf64_Shdr); cut += sizeof(Elf64_Shdr)) {
         SCOPED(opened_core_close) struct opened_core opened;
-        struct core *core =
+        struct dump *dump =
             opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, file.length - cut});
-        assert_int_equal(core->mapping_count, COUNT);
-        assert_holds(core, (uint64_t)COUNT << 16, "last");
+        assert_int_equal(dump->mapping_count, COUNT);
+        assert_holds(dump, (uint64_t)COUNT << 16, "last");
     }
 }
 
@@ -181,11 +181,11 @@ static void unknown_notes_are_skipped_and_garbage_keeps_what_came_before(void **
     add_thread(&made, 2, SEGV);
     text_add(&made.notes, "this is no note at all, whatever it says");
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_int_equal(core->thread_count, 2);
-    assert_int_equal(core->threads[1].registers.pc, 0x1002);
-    assert_true(has_gap(core, "core-damaged"));
+    assert_int_equal(dump->thread_count, 2);
+    assert_int_equal(dump->threads[1].registers.pc, 0x1002);
+    assert_true(has_gap(dump, "core-damaged"));
 }
 
 static void too_many_threads_are_refused_by_the_limit(void **state)
@@ -208,14 +208,14 @@ static void another_cpu_gives_threads_but_no_registers(void **state)
         struct synthetic_core made = {.elf_machine = EM_MIPS, .word_size = 4};
         add_thread(&made, 9, signal);
         SCOPED(opened_core_close) struct opened_core opened;
-        struct core *core = opened_core_synthesise(&opened, &made);
+        struct dump *dump = opened_core_synthesise(&opened, &made);
 
-        assert_null(core->arch);
-        assert_string_equal(core->arch_name, "mips");
-        assert_int_equal(core->threads[0].tid, 9);
-        assert_false(core->threads[0].has_registers);
-        assert_int_equal(core->signal.number, signal == SEGV ? SEGV : 0);
-        assert_true(has_gap(core, "unsupported-cpu"));
+        assert_null(dump->arch);
+        assert_string_equal(dump->arch_name, "mips");
+        assert_int_equal(dump->threads[0].tid, 9);
+        assert_false(dump->threads[0].has_registers);
+        assert_int_equal(dump->signal.number, signal == SEGV ? SEGV : 0);
+        assert_true(has_gap(dump, "unsupported-cpu"));
     }
 }
 
@@ -226,11 +226,11 @@ static void another_system_is_named_and_its_notes_are_not_read_as_ours(void **st
     add_thread(&made, 9, SEGV);
     synthetic_note(&made, "NetBSD-CORE@1", 33, (struct bytes)CONTENTS("regs"));
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
+    struct dump *dump = opened_core_synthesise(&opened, &made);
 
-    assert_null(core->arch);
-    assert_false(core->threads[0].has_registers);
-    assert_non_null(strstr(core->gaps[0].message, "NetBSD"));
+    assert_null(dump->arch);
+    assert_false(dump->threads[0].has_registers);
+    assert_non_null(strstr(dump->gaps[0].message, "NetBSD"));
 }
 
 static void signatures_are_stripped_with_and_without_the_mask(void **state)
@@ -246,13 +246,13 @@ static void signatures_are_stripped_with_and_without_the_mask(void **state)
         synthetic_segment(&made,
                           (struct synthetic_segment){0xffff80000000, 0x1000, PERMIT_EXECUTE, {0}});
         SCOPED(opened_core_close) struct opened_core opened;
-        struct core *core = opened_core_synthesise(&opened, &made);
+        struct dump *dump = opened_core_synthesise(&opened, &made);
 
-        assert_int_equal(core_code_address(core, 0x0035ffff80000010), 0xffff80000010);
-        assert_int_equal(core_data_address(core, 0x5a00ffff80000010), 0xffff80000010);
-        assert_int_equal(core_data_address(core, UINT64_MAX), UINT64_MAX);
+        assert_int_equal(dump_code_address(dump, 0x0035ffff80000010), 0xffff80000010);
+        assert_int_equal(dump_data_address(dump, 0x5a00ffff80000010), 0xffff80000010);
+        assert_int_equal(dump_data_address(dump, UINT64_MAX), UINT64_MAX);
         if (!with_mask)
-            assert_int_equal(core_code_address(core, wild), wild);
+            assert_int_equal(dump_code_address(dump, wild), wild);
     }
 }
 
@@ -270,8 +270,8 @@ static void a_core_cut_at_any_length_is_marked_or_refused(void **state)
 
     for (size_t length = 0; length < file.length; length++) {
         SCOPED(opened_core_close) struct opened_core opened;
-        struct core *core = opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, length});
-        if (!core) {
+        struct dump *dump = opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, length});
+        if (!dump) {
             assert_in_range(length, 0, 300); /* before the first thread's ID */
             assert_int_equal(opened.error.kind,
                              length < SELFMAG ? ERROR_NOT_A_CRASH : ERROR_DAMAGED);
@@ -279,8 +279,8 @@ static void a_core_cut_at_any_length_is_marked_or_refused(void **state)
         }
         char held[16];
         size_t missing = file.length - length;
-        assert_true(core->truncated && has_gap(core, "core-truncated"));
-        assert_int_equal(core_read(core, 0x1000, held, sizeof held),
+        assert_true(dump->truncated && has_gap(dump, "core-truncated"));
+        assert_int_equal(dump_read(dump, 0x1000, held, sizeof held),
                          missing < 10 ? 10 - missing : 0);
     }
 }
@@ -294,13 +294,13 @@ static void a_file_that_shrinks_is_a_failure_and_not_a_gap(void **state)
     synthetic_segment(&made,
                       (struct synthetic_segment){0x10000, sizeof heap, RW, {heap, sizeof heap}});
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_synthesise(&opened, &made);
-    assert_true(core_check_reads(core, &opened.error));
+    struct dump *dump = opened_core_synthesise(&opened, &made);
+    assert_true(dump_check_reads(dump, &opened.error));
 
     uint64_t word;
     assert_int_equal(ftruncate(opened.file, 5000), 0);
-    assert_int_equal(core_read(core, 0x12000, &word, sizeof word), 0);
-    assert_false(core_check_reads(core, &opened.error));
+    assert_int_equal(dump_read(dump, 0x12000, &word, sizeof word), 0);
+    assert_false(dump_check_reads(dump, &opened.error));
     assert_non_null(strstr(opened.error.message, "shrank"));
 }
 

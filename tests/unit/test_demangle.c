@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "names/demangle.h"
 
 static void assert_reads(const char *const cases[][2], size_t count)
 {

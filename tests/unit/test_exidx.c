@@ -5,11 +5,12 @@ enum { SP = 13, LR = 14 };
 
 #define ROW(text) exidx_row_of((struct bytes){(const uint8_t *)(text), sizeof(text) - 1}, arena)
 
-static void assert_recipe(struct recipe recipe, enum recipe_kind kind, int base, int64_t offset)
+static void assert_rule(struct register_rule rule, enum register_rule_kind kind, int base,
+                        int64_t offset)
 {
-    assert_int_equal(recipe.kind, kind);
-    assert_int_equal(recipe.base, base);
-    assert_int_equal(recipe.offset, offset);
+    assert_int_equal(rule.kind, kind);
+    assert_int_equal(rule.base, base);
+    assert_int_equal(rule.offset, offset);
 }
 
 static void a_leaf_returns_through_the_link_register(void **state)
@@ -17,8 +18,8 @@ static void a_leaf_returns_through_the_link_register(void **state)
     (void)state;
     SCOPED(arena_close) struct arena *arena = arena_open();
     const struct row *row = ROW("\xb0\xa8");
-    assert_recipe(row->cfa, RECIPE_SUM, SP, 0);
-    assert_recipe(row->return_address, RECIPE_SUM, LR, 0);
+    assert_rule(row->cfa, REGISTER_SUM, SP, 0);
+    assert_rule(row->return_address, REGISTER_SUM, LR, 0);
 }
 
 static void locals_and_doubles_lie_below_the_pushed_registers(void **state)
@@ -28,11 +29,11 @@ static void locals_and_doubles_lie_below_the_pushed_registers(void **state)
     const struct row *row = ROW("\xb2\x01" /* sp += 0x208 */
                                 "\xc9\x81" /* vpop {d8-d9} */
                                 "\xa9");   /* pop {r4, r5, lr} */
-    assert_recipe(row->cfa, RECIPE_SUM, SP, 0x208 + 16 + 12);
-    assert_recipe(row->return_address, RECIPE_STORED, SP, 0x208 + 16 + 8);
+    assert_rule(row->cfa, REGISTER_SUM, SP, 0x208 + 16 + 12);
+    assert_rule(row->return_address, REGISTER_STORED, SP, 0x208 + 16 + 8);
     assert_int_equal(row->count, 2);
     assert_int_equal(row->saved[1].slot, 5);
-    assert_recipe(row->saved[1], RECIPE_STORED, SP, 0x208 + 16 + 4);
+    assert_rule(row->saved[1], REGISTER_STORED, SP, 0x208 + 16 + 4);
 }
 
 static void a_frame_pointer_replaces_the_stack_pointer(void **state)
@@ -42,8 +43,8 @@ static void a_frame_pointer_replaces_the_stack_pointer(void **state)
     const struct row *row = ROW("\x9b"       /* sp = r11 */
                                 "\x40"       /* sp -= 4 */
                                 "\x84\x80"); /* pop {r11, lr} */
-    assert_recipe(row->cfa, RECIPE_SUM, 11, 4);
-    assert_recipe(row->return_address, RECIPE_STORED, 11, 0);
+    assert_rule(row->cfa, REGISTER_SUM, 11, 4);
+    assert_rule(row->return_address, REGISTER_STORED, 11, 0);
 }
 
 static void refusals_and_spare_codes_give_no_row(void **state)

@@ -22,7 +22,7 @@ static bool evaluate(size_t word_size, const Dwarf_Op *ops, size_t count, struct
     tiny_process_open(&tiny, arch_find(word_size == 8 ? EM_X86_64 : EM_386, word_size, false),
                       false, (struct bytes){0}, (struct bytes){stack, sizeof stack});
     const struct expression_context context = {
-        .process = tiny.process, .registers = &tiny.process->core->threads[0].registers};
+        .process = tiny.process, .registers = &tiny.process->dump->threads[0].registers};
     return expression_evaluate(&context, ops, count, location);
 }
 

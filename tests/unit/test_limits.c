@@ -5,18 +5,18 @@
 
 #include "base/file.h"
 #include "base/heap.h"
-#include "modules/image_cache.h"
-#include "pipeline/harvest.h"
+#include "capture/core_search.h"
+#include "locate/image_cache.h"
 #include "pipeline/pool.h"
 #include "support/unit.h"
 
 /* These copies take the place of the library's. */
 #undef LIMIT_WATCHED_FOLDERS
 #define LIMIT_WATCHED_FOLDERS 8
-#include "pipeline/core_watch.c" /* NOLINT(bugprone-suspicious-include) */
+#include "capture/core_watch.c" /* NOLINT(bugprone-suspicious-include) */
 #undef LIMIT_SEARCHED_FILES
 #define LIMIT_SEARCHED_FILES 3
-#include "modules/folder_index.c" /* NOLINT(bugprone-suspicious-include) */
+#include "locate/folder_index.c" /* NOLINT(bugprone-suspicious-include) */
 
 static const uint8_t elf_header[sizeof(Elf64_Ehdr)] = {
     ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, [EI_NIDENT] = ET_DYN};

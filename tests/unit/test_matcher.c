@@ -1,7 +1,6 @@
 /* The matcher against a naive one, on seeded random rules and stacks. */
 #include "support/unit.h"
 
-#include "rules/regex_filter.h"
 #include "rules/syntax.h"
 
 enum { RULES = 150, STACKS = 300, MOST_STEPS = 5, MOST_FRAMES = 9, FOLDED = 2 };
@@ -162,40 +161,6 @@ static void agrees_with_a_naive_matcher_in_any_order(void **state)
     assert_in_range(firings, RULES * STACKS / 10, RULES * STACKS * 9 / 10);
 }
 
-static void the_regex_filter_never_rules_out_a_match(void **state)
-{
-    (void)state;
-    static const char *const pieces[] = {
-        "a",   "b",    "ab",  "B",   "\\.", ".",    "^",    "$",     "|",   "(",     "(", ")",
-        ")",   ")",    "(?:", "(?=", "(?!", "(?<!", "(?i)", "(?<n>", "?",   "*",     "+", "+?",
-        "{0}", "{1,}", " ",   "\\b", "\\w", "[a|]", "[^)]", "\\x61", "\\Q", "[]a(]", "#", "{"};
-    uint64_t seed = 2;
-    size_t ruled_out = 0;
-    for (size_t round = 0; round < 60000; round++) {
-        SCOPED(arena_close) struct arena *arena = arena_open();
-        SCOPED(text_free) struct text source = {0};
-        text_add_char(&source, '/');
-        for (size_t n = 1 + pick(&seed, 7); n > 0; n--)
-            text_add(&source, pieces[pick(&seed, COUNT_OF(pieces))]);
-        text_add(&source, (const char *[]){"/", "/", "/i", "/x"}[pick(&seed, 4)]);
-
-        struct span span = {source.data, source.length};
-        struct regexes *regexes = regexes_open(arena);
-        struct regex *regex = regexes_add(regexes, span);
-        for (size_t n = regex_compile(regex, NULL, NULL) ? 12 : 0; n > 0; n--) {
-            char *subject = ARENA_ARRAY(arena, char, 6);
-            for (size_t i = pick(&seed, 6); i-- > 0;)
-                subject[i] = "aabbB. "[pick(&seed, 7)];
-            bool could = regex_could_match(span, subject);
-            if (!could && regex_test(regex, subject) == TRUTH_TRUE)
-                fail_msg("%s matches \"%s\"", source.data, subject);
-            ruled_out += !could;
-        }
-        regexes_close(regexes);
-    }
-    assert_true(ruled_out > 10000);
-}
-
 /* The digest covers each rule's text, as far as its reader took it to go. */
 static void shipped_rules_end_where_a_full_parse_says(void **state)
 {
@@ -214,7 +179,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_a_naive_matcher_in_any_order),
-        cmocka_unit_test(the_regex_filter_never_rules_out_a_match),
         cmocka_unit_test(shipped_rules_end_where_a_full_parse_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "modules/range_index.h"
+#include "binary/range_index.h"
 
 /* It changes from scanning to searching part-way, and the answers must not. */
 static void overlaps_resolve_alike_before_and_after_sorting(void **state)

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "bucket/stable_name.h"
+#include "names/stable.h"
 
 struct example {
     const char *name;

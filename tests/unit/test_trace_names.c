@@ -1,8 +1,8 @@
 /* Functions as debuggers print them, against the names that the same symbols get in a core. */
 #include "support/unit.h"
 
-#include "symbols/demangle.h"
-#include "traces/names.h"
+#include "names/demangle.h"
+#include "names/printed.h"
 
 static void printed_names_are_those_of_the_symbols(void **state)
 {

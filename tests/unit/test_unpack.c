@@ -85,20 +85,20 @@ static void check_reads(const struct text *file, packer *pack, size_t frame_coun
         size += pack(bytes_slice(plain, at, smaller_of(frame_size, plain.size - at)), packed + size,
                      ROOM - size);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct core *core = opened_core_open(&opened, (struct bytes){packed, size});
-    assert_non_null(core);
-    assert_int_equal(core->gap_count, 0);
+    struct dump *dump = opened_core_open(&opened, (struct bytes){packed, size});
+    assert_non_null(dump);
+    assert_int_equal(dump->gap_count, 0);
 
     /* Backwards, which is the worst order for a stream. */
     for (int page = HEAP_SIZE / PAGE - 1; page >= 0; page -= 701) {
         uint32_t found = 0;
-        core_read(core, HEAP_AT + (uint64_t)page * PAGE, &found, sizeof found);
+        dump_read(dump, HEAP_AT + (uint64_t)page * PAGE, &found, sizeof found);
         assert_int_equal(found, page + 1);
     }
     SCOPED(free) uint8_t *whole = heap_resize(NULL, plain.size + 1, 1);
-    assert_int_equal(file_read_at(core_descriptor(core), 0, whole, plain.size + 1), plain.size);
+    assert_int_equal(file_read_at(dump_descriptor(dump), 0, whole, plain.size + 1), plain.size);
     assert_true(memcmp(whole, plain.data, plain.size) == 0);
-    assert_true(core_check_reads(core, &opened.error));
+    assert_true(dump_check_reads(dump, &opened.error));
 }
 
 static void zstd_is_read_in_any_order(void **state)

@@ -1,0 +1,34 @@
+/* Questions about DWARF entries: their names, their types and what encloses them. */
+#ifndef COREWISE_BINARY_DWARF_ENTRIES_H
+#define COREWISE_BINARY_DWARF_ENTRIES_H
+
+#include "binary/dwarf/info.h"
+
+/* Visits each child of `parent` as `child`, a Dwarf_Die that the caller declares. */
+#define FOR_EACH_CHILD(parent, child)                                                              \
+    for (bool more_##child = dwarf_child(parent, &(child)) == 0; more_##child;                     \
+         more_##child = entry_next(&(child)))
+
+/* Moves on to the next sibling. */
+bool entry_next(Dwarf_Die *entry);
+
+/* These five see through an abstract origin and a specification. */
+Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute);
+const char *entry_name(Dwarf_Die *entry);
+bool entry_flag(Dwarf_Die *entry, unsigned name);
+bool entry_number(Dwarf_Die *entry, unsigned name, uint64_t *number);
+/* Without typedefs and qualifiers. `type` may be `entry`. False for void. */
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+
+/* The entry that this one's own attribute refers to. `target` may be `entry`. */
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *target);
+/* The entry that this is a concrete copy of, or else itself. */
+Dwarf_Die entry_origin(Dwarf_Die *entry);
+bool entry_is_pointer(Dwarf_Die *type);
+
+/* NULL where there is none, as for most C functions. */
+const char *entry_linkage_name(Dwarf_Die *function);
+/* As demangle_symbol() would give it, in the unit's arena; NULL if it has no name. */
+const char *entry_function_name(struct debug_unit *unit, Dwarf_Die *function);
+
+#endif

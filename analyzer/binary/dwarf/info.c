@@ -1,0 +1,394 @@
+#include "binary/dwarf/info.h"
+
+#include <dwarf.h>
+#include <elf.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "binary/dwarf/prefetch.h"
+#include "binary/dwarf/split.h"
+#include "binary/dwarf/wrapper.h"
+#include "binary/range_index.h"
+
+enum { FUNCTION_ALIGNMENT = 16 };
+
+static const char *const section_names[DEBUG_SECTION_COUNT] = {
+    [DEBUG_INFO] = ".debug_info",
+    [DEBUG_TYPES] = ".debug_types",
+    [DEBUG_ABBREV] = ".debug_abbrev",
+    [DEBUG_STR] = ".debug_str",
+    [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+    [DEBUG_LINE_STR] = ".debug_line_str",
+    [DEBUG_ADDR] = ".debug_addr",
+    [DEBUG_RANGES] = ".debug_ranges",
+    [DEBUG_RNGLISTS] = ".debug_rnglists",
+    [DEBUG_LOC] = ".debug_loc",
+    [DEBUG_LOCLISTS] = ".debug_loclists",
+    [DEBUG_LINE] = ".debug_line",
+    [DEBUG_ARANGES] = ".debug_aranges",
+};
+
+struct dwarf_file {
+    struct debug_section sections[DEBUG_SECTION_COUNT];
+    struct debug_wrapper wrapper;
+};
+
+struct debug_info {
+    struct arena *arena;
+    bool opened;
+    struct image *image; /* NULL when there is no DWARF */
+    uint64_t lowest_code;
+    struct dwarf_file main, shared;
+    bool wrapped;
+
+    /* Both give a unit's offset. clang writes no .debug_aranges, so a program may need both. */
+    struct range_index listed, unlisted;
+    bool has_unlisted;
+    uint64_t furthest_expected;
+    struct map units; /* by offset */
+    struct debug_wrapper *splits;
+    size_t split_count;
+
+    bool frames_opened;
+    struct debug_section frames;
+    struct debug_wrapper frames_wrapper;
+};
+
+static void close_file(struct dwarf_file *file)
+{
+    debug_wrapper_close(&file->wrapper);
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+        debug_section_close(&file->sections[i]);
+}
+
+static void release_info(void *work)
+{
+    struct debug_info *info = work;
+    for (size_t i = 0; i < info->split_count; i++)
+        debug_wrapper_close(&info->splits[i]);
+    close_file(&info->main);
+    close_file(&info->shared);
+    debug_wrapper_close(&info->frames_wrapper);
+    debug_section_close(&info->frames);
+}
+
+static struct debug_info *info_of(struct image *binary)
+{
+    struct debug_info *info = image_kept(binary, SLOT_DWARF);
+    if (!info) {
+        info = ARENA_NEW(image_arena(binary), struct debug_info);
+        info->arena = image_arena(binary);
+        image_keep(binary, SLOT_DWARF, info, release_info);
+    }
+    return info;
+}
+
+static void open_sections(struct dwarf_file *file, struct image *image)
+{
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+        debug_section_open(&file->sections[i], image, section_names[i]);
+}
+
+static void wrap_sections(struct dwarf_file *file, struct image *image)
+{
+    struct wrapped_section wrapped[DEBUG_SECTION_COUNT];
+    for (size_t i = 0; i < COUNT_OF(wrapped); i++) {
+        struct debug_section *section = &file->sections[i];
+
+        struct bytes bytes =
+            debug_is_read_in_part(i) ? section->bytes : debug_section_whole(section);
+        /* libdw hands out strings without checking that they end. */
+        while ((i == DEBUG_STR || i == DEBUG_LINE_STR) && bytes.size > 0 &&
+               bytes.data[bytes.size - 1])
+            bytes.size--;
+        wrapped[i] = (struct wrapped_section){.name = section_names[i], .bytes = bytes};
+    }
+    debug_wrapper_open(&file->wrapper, image, wrapped, COUNT_OF(wrapped));
+}
+
+static Dwarf *dwarf_of(struct debug_info *info, struct module *module)
+{
+    if (info->wrapped)
+        return info->main.wrapper.dwarf;
+    info->wrapped = true;
+    wrap_sections(&info->main, info->image);
+    struct image *shared = info->main.wrapper.dwarf ? debug_shared_image(module) : NULL;
+    if (shared) {
+        open_sections(&info->shared, shared);
+        debug_section_whole(&info->shared.sections[DEBUG_INFO]);
+        /* libdw refuses a file of nothing but strings, which dwz may well make. */
+        if (info->shared.sections[DEBUG_INFO].bytes.size == 0)
+            info->shared.sections[DEBUG_INFO].bytes = (struct bytes){(const uint8_t *)"", 1};
+        wrap_sections(&info->shared, shared);
+        if (info->shared.wrapper.dwarf)
+            dwarf_setalt(info->main.wrapper.dwarf, info->shared.wrapper.dwarf);
+    }
+    return info->main.wrapper.dwarf;
+}
+
+static uint64_t lowest_code_of(struct image *image)
+{
+    size_t count;
+    const struct section *sections = image_sections(image, &count);
+    uint64_t lowest = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if ((sections[i].flags & SHF_EXECINSTR) && sections[i].size > 0)
+            lowest = smaller_of(lowest, sections[i].address);
+    }
+    return lowest;
+}
+
+/* C++ lists each function by itself. Those that only padding parts are joined again. */
+static void add_listed_ranges(struct debug_info *info, struct cursor *set, size_t width,
+                              uint64_t unit)
+{
+    uint64_t start = 0;
+    uint64_t end = 0;
+    while (cursor_left(set) >= 2 * width) {
+        uint64_t next = cursor_uint(set, width);
+        uint64_t size = cursor_uint(set, width);
+        if (next < info->lowest_code)
+            continue;
+        if (start == end || (next != end && next != end + -end % FUNCTION_ALIGNMENT)) {
+            range_index_add(&info->listed, start, end, unit, info->arena);
+            start = next;
+        }
+        end = next + size;
+    }
+    range_index_add(&info->listed, start, end, unit, info->arena);
+}
+
+/* DWARF 5, section 6.1.2. */
+static void read_listed_ranges(struct debug_info *info)
+{
+    struct debug_section *section = &info->main.sections[DEBUG_ARANGES];
+    struct bytes whole = debug_section_whole(section);
+    bool big_endian = image_big_endian(info->image);
+    for (size_t offset = 0; offset < whole.size;) {
+        size_t offset_size;
+        struct cursor set =
+            cursor_over(debug_section_unit(section, offset, big_endian, &offset_size), big_endian);
+        if (set.size == 0)
+            return;
+        size_t length_size = (size_t)(set.data - whole.data) - offset;
+        offset += length_size + set.size;
+        cursor_skip(&set, 2);
+        uint64_t unit = cursor_uint(&set, offset_size);
+        size_t width = (size_t)cursor_uint(&set, 1);
+        if (cursor_uint(&set, 1) != 0 || (width != 4 && width != 8))
+            continue;
+        cursor_skip(&set, -(length_size + set.offset) % (2 * width));
+        add_listed_ranges(info, &set, width, unit);
+    }
+}
+
+static void read_unlisted_ranges(struct debug_info *info, Dwarf *dwarf)
+{
+    info->has_unlisted = true;
+    debug_section_whole(&info->main.sections[DEBUG_INFO]);
+    struct map listed = {0};
+    for (size_t i = 0; i < info->listed.count; i++)
+        map_put(&listed, info->listed.ranges[i].value, info, info->arena);
+    Dwarf_Off next;
+    size_t header_size;
+    for (Dwarf_Off unit = 0; dwarf_nextcu(dwarf, unit, &next, &header_size, NULL, NULL, NULL) == 0;
+         unit = next) {
+        Dwarf_Die head;
+        if (map_get(&listed, unit) || !dwarf_offdie(dwarf, unit + header_size, &head))
+            continue;
+        Dwarf_Addr base;
+        Dwarf_Addr start;
+        Dwarf_Addr end;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&head, at, &base, &start, &end)) > 0;) {
+            if (start >= info->lowest_code)
+                range_index_add(&info->unlisted, start, end, unit, info->arena);
+        }
+    }
+}
+
+static struct debug_info *open_info(struct module *module)
+{
+    struct image *binary = module_image(module);
+    if (!binary)
+        return NULL;
+    struct debug_info *info = info_of(binary);
+    if (!info->opened) {
+        info->opened = true;
+        info->image = debug_image(module);
+        if (info->image) {
+            info->lowest_code = lowest_code_of(info->image);
+            open_sections(&info->main, info->image);
+            read_listed_ranges(info);
+        }
+    }
+    return info->image ? info : NULL;
+}
+
+/* Whether the unit's entries may refer to another unit's, as they do after LTO or dwz. */
+static bool refers_to_other_units(Dwarf_Die *head)
+{
+    size_t length;
+    for (Dwarf_Off at = 0;; at += length) {
+        Dwarf_Abbrev *abbreviation = dwarf_getabbrev(head, at, &length);
+        if (!abbreviation || abbreviation == DWARF_END_ABBREV)
+            return false;
+        unsigned form;
+        for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, NULL, &form, NULL) == 0; i++) {
+            if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect)
+                return true;
+        }
+    }
+}
+
+static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dwarf_Die *head)
+{
+    struct debug_section *section = &info->main.sections[DEBUG_INFO];
+    bool big_endian = image_big_endian(info->image);
+    size_t size;
+
+    Dwarf_Off next;
+    if (debug_section_unit(section, offset, big_endian, &size).size == 0 ||
+        dwarf_nextcu(dwarf, offset, &next, &size, NULL, NULL, NULL) != 0 ||
+        !dwarf_offdie(dwarf, offset + size, head))
+        return false;
+    if (section->ready < section->bytes.size && refers_to_other_units(head))
+        debug_section_whole(section);
+    return true;
+}
+
+static struct debug_unit *unit_at_offset(struct debug_info *info, struct module *module,
+                                         uint64_t offset)
+{
+    struct debug_unit *unit = map_get(&info->units, offset);
+    if (unit)
+        return unit;
+    debug_prefetch(info->main.sections, larger_of(offset, info->furthest_expected));
+    Dwarf *dwarf = dwarf_of(info, module);
+    Dwarf_Die head;
+    if (!dwarf || !read_head(info, dwarf, offset, &head))
+        return NULL;
+    unit = ARENA_NEW(info->arena, struct debug_unit);
+    *unit = (struct debug_unit){.info = info,
+                                .arena = info->arena,
+                                .big_endian = image_big_endian(info->image),
+                                .root = head,
+                                .head = head,
+                                .lowest_code = info->lowest_code};
+    struct debug_wrapper split;
+    if (debug_split_open(module, unit, &split))
+        *ARENA_PUSH(info->arena, info->splits, info->split_count) = split;
+    map_put(&info->units, offset, unit, info->arena);
+    return unit;
+}
+
+struct debug_unit *debug_unit_at(struct module *module, uint64_t address)
+{
+    struct debug_info *info = open_info(module);
+    if (!info)
+        return NULL;
+    uint64_t offset;
+    if (range_index_find(&info->listed, address, &offset))
+        return unit_at_offset(info, module, offset);
+    if (!info->has_unlisted && dwarf_of(info, module))
+        read_unlisted_ranges(info, info->main.wrapper.dwarf);
+    if (range_index_find(&info->unlisted, address, &offset))
+        return unit_at_offset(info, module, offset);
+    return NULL;
+}
+
+void debug_expect(struct module *module, uint64_t address)
+{
+    struct debug_info *info = open_info(module);
+    uint64_t offset;
+    if (info && info->main.sections[DEBUG_INFO].packing == PACKING_ZLIB &&
+        range_index_find(&info->listed, address, &offset))
+        info->furthest_expected = larger_of(info->furthest_expected, offset);
+}
+
+static void add_split_paths(struct debug_info *info, struct module *module,
+                            const struct range_index *units, struct string_list *paths,
+                            struct arena *arena)
+{
+    for (size_t i = 0; i < units->count; i++) {
+        const struct debug_unit *unit = unit_at_offset(info, module, units->ranges[i].value);
+        if (unit && unit->split_path)
+            string_list_add(paths, arena_string(arena, unit->split_path), arena);
+    }
+}
+
+struct string_list debug_files(struct module *module, struct arena *arena)
+{
+    struct string_list paths = {0};
+    struct image *images[] = {debug_separate_image(module), debug_shared_image(module)};
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        if (images[i])
+            string_list_add(&paths, arena_string(arena, image_path(images[i])), arena);
+    }
+    /* Every split unit keeps its addresses in the main file. */
+    struct debug_info *info = open_info(module);
+    if (info && info->main.sections[DEBUG_ADDR].bytes.size > 0 && dwarf_of(info, module)) {
+        if (!info->has_unlisted)
+            read_unlisted_ranges(info, info->main.wrapper.dwarf);
+        add_split_paths(info, module, &info->listed, &paths, arena);
+        add_split_paths(info, module, &info->unlisted, &paths, arena);
+    }
+    string_list_sort_unique(&paths);
+    return paths;
+}
+
+struct debug_section *debug_unit_section(const struct debug_unit *unit, enum debug_section_id id)
+{
+    return &unit->info->main.sections[id];
+}
+
+/* Inflates a packed section of lists as far as the end of the one that `attribute` names. */
+static void prepare_list(const struct debug_unit *unit, Dwarf_Attribute *attribute)
+{
+    Dwarf_Half version = 0;
+    dwarf_cu_info(attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+    struct debug_section *section =
+        debug_unit_section(unit, version < 5 ? DEBUG_LOC : DEBUG_LOCLISTS);
+    if (section->packing == PACKING_NONE)
+        return;
+    Dwarf_Word list;
+    if (version < 5 || attribute->form != DW_FORM_sec_offset ||
+        dwarf_formudata(attribute, &list) != 0) {
+        debug_section_whole(section);
+        return;
+    }
+    debug_section_approach(section, list);
+    for (uint64_t offset = 0; offset <= list;) {
+        size_t offset_size;
+        struct bytes lists = debug_section_unit(section, offset, unit->big_endian, &offset_size);
+        if (lists.size == 0)
+            return;
+        offset = (uint64_t)(lists.data - section->bytes.data) + lists.size;
+    }
+}
+
+bool debug_unit_location(const struct debug_unit *unit, Dwarf_Attribute *attribute,
+                         uint64_t address, Dwarf_Op **ops, size_t *count)
+{
+    if (attribute->form != DW_FORM_exprloc)
+        prepare_list(unit, attribute);
+    return dwarf_getlocation_addr(attribute, address, ops, count, 1) == 1 && *count > 0;
+}
+
+Dwarf_CFI *debug_frame_cfi(struct module *module)
+{
+    struct image *holder = module_image(module);
+    if (!holder)
+        return NULL;
+    struct debug_info *info = info_of(holder);
+    if (!info->frames_opened) {
+        info->frames_opened = true;
+        struct wrapped_section frames = {.name = ".debug_frame"};
+        debug_section_open(&info->frames, holder, frames.name);
+        if (info->frames.bytes.size == 0 && (holder = debug_image(module)) != NULL)
+            debug_section_open(&info->frames, holder, frames.name);
+        frames.bytes = debug_section_whole(&info->frames);
+        if (frames.bytes.size > 0)
+            debug_wrapper_open(&info->frames_wrapper, holder, &frames, 1);
+    }
+    return info->frames_wrapper.dwarf ? dwarf_getcfi(info->frames_wrapper.dwarf) : NULL;
+}

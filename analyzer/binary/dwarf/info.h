@@ -1,0 +1,64 @@
+/* A module's debug information, wherever it is kept. Nothing is inflated until it is needed. All
+ * of it lives as long as the module's image, and its addresses are the file's own. */
+#ifndef COREWISE_BINARY_DWARF_INFO_H
+#define COREWISE_BINARY_DWARF_INFO_H
+
+#include <elfutils/libdw.h>
+
+#include "base/map.h"
+#include "binary/dwarf/section.h"
+#include "process/debug_file.h"
+
+enum debug_section_id {
+    DEBUG_INFO,
+    DEBUG_TYPES,
+    DEBUG_ABBREV,
+    DEBUG_STR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_LINE_STR,
+    DEBUG_ADDR,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_LOC,
+    DEBUG_LOCLISTS,
+    DEBUG_LINE,
+    DEBUG_ARANGES,
+    DEBUG_SECTION_COUNT
+};
+
+struct debug_info;
+
+/* A compilation unit. Every entry that can be reached from `root` is ready for libdw, but a list
+ * of locations is not: see debug_unit_location(). */
+struct debug_unit {
+    struct debug_info *info;
+    struct arena *arena;
+    bool big_endian;
+    Dwarf_Die root;         /* in the .dwo file, for a split unit whose file was found */
+    Dwarf_Die head;         /* in the main file; it names the line table */
+    const char *split_path; /* of the .dwo file; or NULL */
+    uint64_t lowest_code;   /* anything lower is what the linker left of a discarded function */
+
+    /* For symbols/ to keep its work in. */
+    struct line_table *lines;
+    struct function_index *functions;
+    struct map globals;
+};
+
+/* The unit whose code covers `address`, or NULL. */
+struct debug_unit *debug_unit_at(struct module *module, uint64_t address);
+struct debug_section *debug_unit_section(const struct debug_unit *unit, enum debug_section_id id);
+/* The expression that a location attribute gives at `address`; false if there is none. */
+bool debug_unit_location(const struct debug_unit *unit, Dwarf_Attribute *attribute,
+                         uint64_t address, Dwarf_Op **ops, size_t *count);
+
+/* Says that `address` will be asked for, so that a packed section is inflated in one go. */
+void debug_expect(struct module *module, uint64_t address);
+
+/* The paths of its separate debug file, its dwz file and its .dwo files, in `arena`. */
+struct string_list debug_files(struct module *module, struct arena *arena);
+
+/* Its .debug_frame, without the cost of the other sections; NULL if there is none. */
+Dwarf_CFI *debug_frame_cfi(struct module *module);
+
+#endif

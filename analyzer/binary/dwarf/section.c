@@ -1,0 +1,211 @@
+#include "binary/dwarf/section.h"
+
+#include <elf.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <zstd.h>
+
+#include "arch/linkage.h"
+#include "base/cursor.h"
+#include "base/heap.h"
+#include "base/huge_pages.h"
+#include "base/limits.h"
+#include "base/strings.h"
+#include "binary/dwarf/wrapper.h"
+#include "binary/symtab/table.h"
+#include "process/debug_file.h"
+
+enum {
+    COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which only a recent elf.h has */
+    DEFLATE_LONGEST_STEP = 1 << 16,
+    BEST_PACKING = 1 << 15, /* zstd can hold 128 KiB in four bytes */
+    SECTION_NAME_SIZE = 40,
+    LONGEST_LENGTH_FIELD = 12,
+    USUAL_UNIT_SIZE = 1 << 15,
+};
+
+static void expect_unpacked(struct debug_section *section, enum packing packing, uint64_t size,
+                            struct cursor *header)
+{
+    section->packed = cursor_bytes(header, cursor_left(header));
+    /* The size is the file's claim. Pages cost nothing until they are written, and a refusal
+     * loses only this section. */
+    if (!header->failed && size > 0 && size <= LIMIT_SECTION_SIZE &&
+        size / BEST_PACKING <= section->packed.size && size <= SIZE_MAX)
+        section->buffer = huge_pages_map((size_t)size);
+    if (section->buffer) {
+        section->packing = packing;
+        section->bytes = (struct bytes){section->buffer, (size_t)size};
+    }
+}
+
+static void open_compressed(struct debug_section *section, struct image *image, struct bytes stored)
+{
+    size_t word_size = image_word_size(image);
+    struct cursor header = cursor_over(stored, image_big_endian(image));
+    uint64_t type = cursor_uint(&header, 4);
+    cursor_seek(&header, word_size);
+    uint64_t size = cursor_uint(&header, word_size);
+    cursor_skip(&header, word_size);
+    if (type == ELFCOMPRESS_ZLIB || type == COMPRESSION_ZSTD)
+        expect_unpacked(section, type == ELFCOMPRESS_ZLIB ? PACKING_ZLIB : PACKING_ZSTD, size,
+                        &header);
+}
+
+/* The older GNU form: a name that starts with .zdebug, then "ZLIB" and a big-endian size. */
+static void open_gnu_compressed(struct debug_section *section, struct image *image,
+                                const char *name)
+{
+    char gnu_name[SECTION_NAME_SIZE];
+    snprintf(gnu_name, sizeof gnu_name, ".z%s", name + 1);
+    const struct section *stored = image_section(image, gnu_name);
+    if (!stored || !bytes_start_with(stored->bytes, "ZLIB", 4))
+        return;
+    struct cursor header = cursor_over(stored->bytes, true);
+    cursor_skip(&header, 4);
+    uint64_t size = cursor_uint(&header, 8);
+    expect_unpacked(section, PACKING_ZLIB, size, &header);
+}
+
+uint64_t debug_section_claim(const struct image *image, const struct section *stored)
+{
+    bool is_gnu = string_starts_with(stored->name, ".zdebug");
+    if (!is_gnu && !(stored->flags & SHF_COMPRESSED))
+        return 0;
+    struct cursor header = cursor_over(stored->bytes, is_gnu || image_big_endian(image));
+    cursor_skip(&header, is_gnu ? 4 : image_word_size(image));
+    return cursor_uint(&header, is_gnu ? 8 : image_word_size(image));
+}
+
+static const struct section *relocations_for(struct image *image, const char *prefix,
+                                             const char *name)
+{
+    char full_name[SECTION_NAME_SIZE];
+    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
+    return image_section(image, full_name);
+}
+
+/* A JIT object says where its sections were put, but leaves its DWARF as the compiler wrote it. */
+static void relocate(struct debug_section *section, struct image *image, const char *name)
+{
+    const struct section *with_addends = relocations_for(image, ".rela", name);
+    const struct section *stored =
+        with_addends ? with_addends : relocations_for(image, ".rel", name);
+    struct bytes original = debug_section_whole(section);
+    if (!stored || original.size == 0)
+        return;
+    if (!section->buffer) {
+        section->buffer = huge_pages_map(original.size);
+        if (!section->buffer)
+            heap_exhausted();
+        section->bytes.data = memcpy(section->buffer, original.data, original.size);
+    }
+    struct symbol_table symbols = {0};
+    symbol_table_static(image, &symbols);
+    symbols.placed = image_sections(image, &symbols.placed_count);
+    size_t word_size = image_word_size(image);
+    struct cursor entries = cursor_over(stored->bytes, symbols.big_endian);
+    while (cursor_left(&entries) > 0) {
+        uint64_t at = cursor_uint(&entries, word_size);
+        uint64_t info = cursor_uint(&entries, word_size);
+        uint64_t number = symbols.wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+        size_t width = relocation_width(image_machine(image),
+                                        symbols.wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
+        struct cursor field = cursor_over(bytes_slice(original, at, width), symbols.big_endian);
+        uint64_t addend =
+            with_addends ? cursor_uint(&entries, word_size) : cursor_uint(&field, width);
+        if (!entries.failed && field.size > 0 && number < symbols.count)
+            store_uint(section->buffer + at, width,
+                       symbol_table_entry(&symbols, (size_t)number).address + addend,
+                       symbols.big_endian);
+    }
+}
+
+void debug_section_open(struct debug_section *section, struct image *image, const char *name)
+{
+    *section = (struct debug_section){0};
+    const struct section *stored = image_section(image, name);
+    if (!stored)
+        open_gnu_compressed(section, image, name);
+    else if (stored->flags & SHF_COMPRESSED)
+        open_compressed(section, image, stored->bytes);
+    else
+        *section = (struct debug_section){.bytes = stored->bytes, .ready = stored->bytes.size};
+    if (debug_is_relocatable(image))
+        relocate(section, image, name);
+}
+
+void debug_section_close(struct debug_section *section)
+{
+    huge_pages_unmap(section->buffer, section->bytes.size);
+}
+
+/* libdeflate is three times as fast as zlib, but cannot pause. Given too little room, it stops
+ * before the match or stored block that does not fit, so all but the last 64 KiB are valid. To
+ * go further it has to start again, so it goes twice as far each time, and past half way to the
+ * end. */
+static void inflate_up_to(struct debug_section *section, uint64_t end)
+{
+    size_t size = section->bytes.size;
+    uint64_t wanted = larger_of(end, 2 * (uint64_t)section->ready) + DEFLATE_LONGEST_STEP;
+    size_t room = wanted > size / 2 ? size : (size_t)wanted;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        heap_exhausted();
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        inflater, section->packed.data, section->packed.size, section->buffer, room, NULL);
+    libdeflate_free_decompressor(inflater);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE && room < size) {
+        section->ready = room - DEFLATE_LONGEST_STEP;
+        return;
+    }
+    if (result == LIBDEFLATE_SUCCESS && room == size)
+        section->ready = size;
+    section->packing = PACKING_NONE;
+}
+
+static void unpack_zstd(struct debug_section *section)
+{
+    if (ZSTD_decompress(section->buffer, section->bytes.size, section->packed.data,
+                        section->packed.size) == section->bytes.size)
+        section->ready = section->bytes.size;
+    section->packing = PACKING_NONE;
+}
+
+/* The valid bytes, which reach `end` unless the section is shorter or damaged. */
+static struct bytes debug_section_up_to(struct debug_section *section, uint64_t end)
+{
+    end = smaller_of(end, section->bytes.size);
+    if (end > section->ready && section->packing == PACKING_ZLIB)
+        inflate_up_to(section, end);
+    else if (end > section->ready && section->packing == PACKING_ZSTD)
+        unpack_zstd(section);
+    return (struct bytes){section->bytes.data, section->ready};
+}
+
+struct bytes debug_section_whole(struct debug_section *section)
+{
+    return debug_section_up_to(section, UINT64_MAX);
+}
+
+struct bytes debug_section_approach(struct debug_section *section, uint64_t offset)
+{
+    bool is_ready = offset < section->ready && section->ready - offset >= LONGEST_LENGTH_FIELD;
+    return debug_section_up_to(section, is_ready ? 0 : offset + USUAL_UNIT_SIZE);
+}
+
+struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,
+                                size_t *offset_size)
+{
+    if (offset >= section->bytes.size)
+        return (struct bytes){0};
+    struct cursor header = cursor_over(debug_section_approach(section, offset), big_endian);
+    cursor_seek(&header, offset);
+    uint64_t length = cursor_uint(&header, 4);
+    *offset_size = length == UINT32_MAX ? 8 : 4;
+    if (length == UINT32_MAX)
+        length = cursor_uint(&header, 8);
+    if (header.failed || length > section->bytes.size - header.offset)
+        return (struct bytes){0};
+    return bytes_slice(debug_section_up_to(section, header.offset + length), header.offset, length);
+}

@@ -1,0 +1,32 @@
+/* One DWARF section, unpacked only as far as it has been needed. */
+#ifndef COREWISE_BINARY_DWARF_SECTION_H
+#define COREWISE_BINARY_DWARF_SECTION_H
+
+#include "binary/image.h"
+
+enum packing { PACKING_NONE, PACKING_ZLIB, PACKING_ZSTD };
+
+struct debug_section {
+    struct bytes bytes; /* the whole of it; the address never changes */
+    size_t ready;       /* how many of them are valid so far */
+    enum packing packing;
+    struct bytes packed;
+    uint8_t *buffer;
+};
+
+/* `name` is such as ".debug_info". A section that is missing or too large is left empty. */
+void debug_section_open(struct debug_section *section, struct image *image, const char *name);
+/* The size that a packed section claims to unpack to; 0 for any other. */
+uint64_t debug_section_claim(const struct image *image, const struct section *stored);
+void debug_section_close(struct debug_section *section);
+
+/* All the valid bytes, which are fewer than its size if the section is damaged. */
+struct bytes debug_section_whole(struct debug_section *section);
+/* For something at `offset` whose size is not yet known. A margin mostly saves starting again. */
+struct bytes debug_section_approach(struct debug_section *section, uint64_t offset);
+/* The unit at `offset`, without its length field; empty if there is none. `offset_size` is 4 or 8.
+ */
+struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,
+                                size_t *offset_size);
+
+#endif

@@ -1,0 +1,267 @@
+#include "binary/image.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/heap.h"
+
+struct kept {
+    void *work;
+    void (*release)(void *);
+};
+
+struct image {
+    struct arena *arena;
+    const char *path;
+    struct bytes bytes;
+    bool mapped;
+    struct layout layout;
+    struct binary_notes notes;
+    struct section *sections;
+    size_t section_count;
+    bool sections_read;
+    Elf *elf;
+    struct kept kept[SLOT_COUNT];
+};
+
+static struct bytes bytes_from(struct bytes whole, uint64_t offset)
+{
+    return bytes_slice(whole, offset, whole.size - smaller_of(offset, whole.size));
+}
+
+static const char *name_in(struct bytes names, uint32_t offset)
+{
+    /* With a NUL at its end, every string in the table is terminated. */
+    if (offset >= names.size || names.data[names.size - 1] != '\0')
+        return "";
+    return (const char *)names.data + offset;
+}
+
+static void read_sections(struct image *image)
+{
+    const struct elf_header *header = &image->layout.header;
+    image->sections_read = true;
+    if (!header->sections_at)
+        return;
+    struct bytes table = bytes_from(image->bytes, header->sections_at);
+    /* Numbers too large for the ELF header are kept in the first entry. */
+    struct section_header first = elf_read_section(header, table, 0);
+    uint64_t count = header->section_count ? header->section_count : first.size;
+    size_t names_index = header->section_names == SHN_XINDEX ? first.link : header->section_names;
+    if (count > table.size / elf_section_size(header->word_size))
+        return;
+    struct section_header strings = elf_read_section(header, table, names_index);
+    struct bytes names = bytes_slice(image->bytes, strings.offset, strings.size);
+    image->section_count = (size_t)count;
+    image->sections = ARENA_ARRAY(image->arena, struct section, image->section_count);
+    for (size_t i = 0; i < image->section_count; i++) {
+        struct section_header raw = elf_read_section(header, table, i);
+        struct section *section = &image->sections[i];
+        *section = (struct section){.name = name_in(names, raw.name),
+                                    .type = raw.type,
+                                    .flags = raw.flags,
+                                    .address = raw.address,
+                                    .size = raw.size,
+                                    .link = raw.link};
+        if (raw.type != SHT_NOBITS && raw.type != SHT_NULL)
+            section->bytes = bytes_slice(image->bytes, raw.offset, raw.size);
+    }
+}
+
+static void read_notes(struct image *image)
+{
+    const struct layout *layout = &image->layout;
+    bool big_endian = layout->header.big_endian;
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        if (segment->type == PT_NOTE)
+            elf_read_notes(bytes_slice(image->bytes, segment->offset, segment->file_size),
+                           big_endian, segment->alignment, &image->notes);
+    }
+    if (image->notes.build_id.size)
+        return;
+    /* A dwz file has no segments, and a debug file's may describe the binary that it came from. */
+    read_sections(image);
+    for (size_t i = 0; i < image->section_count; i++)
+        if (image->sections[i].type == SHT_NOTE)
+            elf_read_notes(image->sections[i].bytes, big_endian, 4, &image->notes);
+}
+
+static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
+{
+    struct arena *arena = arena_open();
+    struct image *image = ARENA_NEW(arena, struct image);
+    *image = (struct image){
+        .arena = arena, .path = arena_string(arena, path), .bytes = bytes, .mapped = mapped};
+    struct elf_header header;
+    if (!elf_read_header(bytes, &header) || header.type == ET_CORE) {
+        image_close(image);
+        return NULL;
+    }
+    uint64_t table_size = (uint64_t)header.segment_count * elf_segment_size(header.word_size);
+    image->layout =
+        elf_read_layout(&header, bytes_slice(bytes, header.segments_at, table_size), arena);
+    read_notes(image);
+    return image;
+}
+
+struct image *image_open(const char *path)
+{
+    struct stat status;
+    SCOPED(file_close) const int fd = file_open_regular(path, &status);
+    if (fd < 0 || status.st_size < EI_NIDENT || (uint64_t)status.st_size > SIZE_MAX / 2)
+        return NULL;
+    size_t size = (size_t)status.st_size;
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return data == MAP_FAILED ? NULL : adopt((struct bytes){data, size}, true, path);
+}
+
+struct image *image_from_memory(uint8_t *data, size_t size, const char *name)
+{
+    return adopt((struct bytes){data, size}, false, name);
+}
+
+void image_close(struct image *image)
+{
+    for (size_t slot = SLOT_COUNT; slot-- > 0;)
+        if (image->kept[slot].release && image->kept[slot].work)
+            image->kept[slot].release(image->kept[slot].work);
+    if (image->elf)
+        elf_end(image->elf);
+    if (image->mapped)
+        munmap((void *)image->bytes.data, image->bytes.size);
+    else
+        free((void *)image->bytes.data);
+    arena_close(image->arena);
+}
+
+const char *image_path(const struct image *image)
+{
+    return image->path;
+}
+
+struct bytes image_bytes(const struct image *image)
+{
+    return image->bytes;
+}
+
+struct bytes image_build_id(const struct image *image)
+{
+    return image->notes.build_id;
+}
+
+size_t image_word_size(const struct image *image)
+{
+    return image->layout.header.word_size;
+}
+
+bool image_big_endian(const struct image *image)
+{
+    return image->layout.header.big_endian;
+}
+
+uint16_t image_machine(const struct image *image)
+{
+    return image->layout.header.machine;
+}
+
+const struct layout *image_layout(const struct image *image)
+{
+    return &image->layout;
+}
+
+const struct binary_notes *image_notes(const struct image *image)
+{
+    return &image->notes;
+}
+
+bool image_is_debug_only(struct image *image)
+{
+    const struct section *text = image_section(image, ".text");
+    return text && text->type == SHT_NOBITS;
+}
+
+/* libelf changes a section's header in place when it inflates the section. The rest of the file
+ * stays read-only, and so does not count against a worker's limit on memory. */
+static bool let_libelf_write(struct image *image)
+{
+    size_t count = 0;
+    image_sections(image, &count);
+    if (!image->mapped || !count)
+        return true;
+    const struct elf_header *header = &image->layout.header;
+    size_t start = (size_t)header->sections_at & -(size_t)sysconf(_SC_PAGESIZE);
+    size_t end = (size_t)header->sections_at + count * elf_section_size(header->word_size);
+    return mprotect((void *)(image->bytes.data + start), end - start, PROT_READ | PROT_WRITE) == 0;
+}
+
+Elf *image_elf(struct image *image)
+{
+    if (!image->elf && elf_version(EV_CURRENT) != EV_NONE && let_libelf_write(image))
+        image->elf = elf_memory((char *)image->bytes.data, image->bytes.size);
+    return image->elf;
+}
+
+const struct segment *image_segments(const struct image *image, size_t *count)
+{
+    *count = image->layout.count;
+    return image->layout.segments;
+}
+
+const struct section *image_sections(struct image *image, size_t *count)
+{
+    if (!image->sections_read)
+        read_sections(image);
+    *count = image->section_count;
+    return image->sections;
+}
+
+const struct section *image_section(struct image *image, const char *name)
+{
+    size_t count = 0;
+    const struct section *sections = image_sections(image, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(sections[i].name, name) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+const struct section *image_section_at(struct image *image, uint64_t address)
+{
+    size_t count = 0;
+    const struct section *sections = image_sections(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct section *section = &sections[i];
+        /* .tbss takes no room: its addresses are those of the sections after it. */
+        bool takes_room = section->flags & SHF_ALLOC &&
+                          !(section->flags & SHF_TLS && section->type == SHT_NOBITS);
+        if (takes_room && address - section->address < section->size)
+            return section;
+    }
+    return NULL;
+}
+
+struct bytes image_bytes_at(const struct image *image, uint64_t address)
+{
+    const struct segment *segment = layout_load_at(&image->layout, address);
+    if (segment)
+        return bytes_from(bytes_slice(image->bytes, segment->offset, segment->file_size),
+                          address - segment->address);
+    return (struct bytes){0};
+}
+
+struct arena *image_arena(struct image *image)
+{
+    return image->arena;
+}
+
+void *image_kept(const struct image *image, enum image_slot slot)
+{
+    return image->kept[slot].work;
+}
+
+void image_keep(struct image *image, enum image_slot slot, void *work, void (*release)(void *))
+{
+    image->kept[slot] = (struct kept){work, release};
+}

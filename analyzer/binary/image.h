@@ -1,0 +1,70 @@
+/* One ELF binary, shared by every core that has it loaded. Addresses here are the file's own:
+ * add a module's bias for the live ones. Whatever an image returns lives as long as the image. */
+#ifndef COREWISE_BINARY_IMAGE_H
+#define COREWISE_BINARY_IMAGE_H
+
+#include <libelf.h>
+
+#include "binary/elf_format.h"
+
+struct image;
+
+struct section {
+    const char *name;
+    uint32_t type;
+    uint64_t flags;
+    uint64_t address, size;
+    struct bytes bytes; /* as stored, so perhaps compressed; empty for SHT_NOBITS */
+    uint32_t link;
+};
+
+/* NULL unless `path` is a regular ELF file. It is mapped, so if it shrinks a read raises SIGBUS. */
+struct image *image_open(const char *path);
+/* Takes `data`, which came from malloc(), even when it fails. */
+struct image *image_from_memory(uint8_t *data, size_t size, const char *name);
+void image_close(struct image *image);
+SCOPED_POINTER(image_close, struct image)
+
+const char *image_path(const struct image *image);
+struct bytes image_bytes(const struct image *image);
+struct bytes image_build_id(const struct image *image);
+size_t image_word_size(const struct image *image);
+bool image_big_endian(const struct image *image);
+uint16_t image_machine(const struct image *image);
+const struct layout *image_layout(const struct image *image);
+const struct binary_notes *image_notes(const struct image *image);
+/* Whether it is a separate debug file: a binary's headers without its code. */
+bool image_is_debug_only(struct image *image);
+/* Opened on first use; may be NULL. */
+Elf *image_elf(struct image *image);
+
+const struct segment *image_segments(const struct image *image, size_t *count);
+const struct section *image_sections(struct image *image, size_t *count);
+const struct section *image_section(struct image *image, const char *name);
+const struct section *image_section_at(struct image *image, uint64_t address);
+/* The file's bytes from `address` to the end of their segment. */
+struct bytes image_bytes_at(const struct image *image, uint64_t address);
+
+/* Later stages keep their work on an image here, which is what makes a second core cheap. */
+enum image_slot {
+    SLOT_DEBUG_FILE,
+    SLOT_DEBUG_PACKAGE,
+    SLOT_DWARF,
+    SLOT_SYMTAB,
+    SLOT_FUNCTION_RANGES,
+    SLOT_UNWIND_ROWS,
+    SLOT_UNWIND_CODE,
+    SLOT_SOURCE_INDEX,
+    SLOT_PLACES,
+    SLOT_FRAME_TRAITS,
+    SLOT_FACTS,
+    SLOT_LAST_WORDS,
+    SLOT_COUNT
+};
+
+struct arena *image_arena(struct image *image);
+void *image_kept(const struct image *image, enum image_slot slot);
+/* `release` may be NULL. Slots are released last to first when the image closes. */
+void image_keep(struct image *image, enum image_slot slot, void *work, void (*release)(void *));
+
+#endif

@@ -1,0 +1,140 @@
+#include "binary/symtab/plt.h"
+
+#include <elf.h>
+
+#include "arch/linkage.h"
+#include "base/cursor.h"
+
+struct relocations {
+    struct cursor entries;
+    size_t word_size, entry_size, count;
+};
+
+static struct relocations relocations_in(struct image *image, const char *with_addends,
+                                         const char *without)
+{
+    const struct section *section = image_section(image, with_addends);
+    size_t words = section ? 3 : 2;
+    if (!section)
+        section = image_section(image, without);
+    struct relocations relocations = {.word_size = image_word_size(image)};
+    relocations.entry_size = words * relocations.word_size;
+    if (section) {
+        relocations.entries = cursor_over(section->bytes, image_big_endian(image));
+        relocations.count = section->bytes.size / relocations.entry_size;
+    }
+    return relocations;
+}
+
+/* Gives the number of its symbol. */
+static uint64_t read_relocation(struct relocations *relocations, uint64_t index, uint64_t *slot)
+{
+    cursor_seek(&relocations->entries, index * relocations->entry_size);
+    *slot = cursor_uint(&relocations->entries, relocations->word_size);
+    uint64_t info = cursor_uint(&relocations->entries, relocations->word_size);
+    return relocations->word_size == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+}
+
+static uint64_t symbol_for_slot(struct relocations relocations, uint64_t wanted)
+{
+    for (size_t i = 0; i < relocations.count; i++) {
+        uint64_t slot;
+        uint64_t number = read_relocation(&relocations, i, &slot);
+        if (slot == wanted)
+            return number;
+    }
+    return STN_UNDEF;
+}
+
+static struct plt_slots survey_slots(const struct arch *arch, struct relocations lazy)
+{
+    struct plt_slots slots = {.lowest = UINT64_MAX};
+    for (size_t i = 0; i < lazy.count; i++) {
+        cursor_seek(&lazy.entries, i * lazy.entry_size);
+        uint64_t slot = cursor_uint(&lazy.entries, lazy.word_size);
+        uint64_t info = cursor_uint(&lazy.entries, lazy.word_size);
+        if (relocation_is_tls_descriptor(
+                arch->elf_machine, lazy.word_size == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info))) {
+            slots.has_tls_descriptors = true;
+        } else {
+            slots.count++;
+            slots.lowest = smaller_of(slots.lowest, slot);
+        }
+    }
+    return slots;
+}
+
+/* The slot of the global offset table that the stub jumps through, where its code says. */
+static bool find_slot(struct module *module, const struct symbol *stub, uint64_t *slot)
+{
+    struct instruction instruction;
+    for (uint64_t at = stub->address; at - stub->address < stub->size; at += instruction.size) {
+        struct code code = {.address = at, .bytes = image_bytes_at(module_image(module), at)};
+        if (!instruction_decode(module->process->arch, &code, &instruction))
+            return false;
+        if (instruction.kind == INSTRUCTION_JUMP) {
+            if (instruction.memory_count != 1 || !instruction.memory[0].has_address)
+                return false;
+            *slot = instruction.memory[0].address;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Gives the number of the symbol that the stub at `address` calls, and the stub's extent. */
+static uint64_t locate_stub(struct module *module, const struct section *section, uint64_t address,
+                            struct symbol *stub)
+{
+    struct image *image = module_image(module);
+    const struct arch *arch = module->process->arch;
+    struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
+    struct plt_slots slots = survey_slots(arch, lazy);
+    struct plt_layout layout = plt_layout_of(arch, section->name, section->bytes, &slots);
+    if (layout.stub_size == 0 || address - section->address < layout.header_size)
+        return STN_UNDEF;
+    uint64_t index = (address - section->address - layout.header_size) / layout.stub_size;
+    *stub = (struct symbol){
+        .address = section->address + layout.header_size + index * layout.stub_size,
+        .size = layout.stub_size,
+        .is_function = true,
+    };
+    uint64_t slot;
+    if (find_slot(module, stub, &slot)) {
+        stub->plt_slot = slot + module->bias;
+        uint64_t number = symbol_for_slot(lazy, slot);
+        return number ? number
+                      : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
+    }
+    if (!layout.in_slot_order || index >= slots.count)
+        return STN_UNDEF;
+    slot = slots.lowest + index * lazy.word_size;
+    stub->plt_slot = slot + module->bias;
+    return symbol_for_slot(lazy, slot);
+}
+
+const struct section *plt_section_at(struct image *image, uint64_t address)
+{
+    const struct section *section = image_section_at(image, address);
+    bool holds_stubs =
+        section && section->flags & SHF_EXECINSTR &&
+        (string_starts_with(section->name, ".plt") || string_equal(section->name, ".iplt"));
+    return holds_stubs ? section : NULL;
+}
+
+bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
+                 struct symbol *symbol)
+{
+    struct image *image = module_image(module);
+    const struct section *section = plt_section_at(image, address);
+    if (!section || !module->process->arch)
+        return false;
+    struct symbol stub;
+    uint64_t number = locate_stub(module, section, address, &stub);
+    if (number == STN_UNDEF || number >= exported->count)
+        return false;
+    struct table_symbol target = symbol_table_entry(exported, (size_t)number);
+    stub.name = arena_format(image_arena(image), "%s@plt", symbol_table_name(exported, &target));
+    *symbol = stub;
+    return true;
+}

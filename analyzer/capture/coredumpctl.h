@@ -1,0 +1,13 @@
+/* Fetches cores from systemd-coredump, through its own client. */
+#ifndef COREWISE_CAPTURE_COREDUMPCTL_H
+#define COREWISE_CAPTURE_COREDUMPCTL_H
+
+#include <time.h>
+
+#include "base/strings.h"
+
+/* The pids, in decimal, of the crashes since then whose cores this user may read. */
+struct string_list coredumpctl_list(time_t since, struct arena *arena);
+bool coredumpctl_dump(const char *pid, time_t since, int fd, struct arena *arena);
+
+#endif

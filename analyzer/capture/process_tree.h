@@ -1,0 +1,32 @@
+/* Keeps track of which processes descend from this one, by looking at /proc now and then. */
+#ifndef COREWISE_CAPTURE_PROCESS_TREE_H
+#define COREWISE_CAPTURE_PROCESS_TREE_H
+
+#include "base/map.h"
+#include "dump/dump.h"
+
+/* The variable that every descendant inherits, unless its environment is cleared. */
+#define PROCESS_TREE_VARIABLE "COREWISE_RUN"
+
+/* Start from {.arena = ..., .token = ...}. */
+struct process_tree {
+    struct arena *arena;
+    const char *token; /* the variable's value */
+    struct map seen;   /* by pid */
+};
+
+struct census {
+    bool dumping;      /* a descendant is writing its core */
+    bool handler_busy; /* systemd-coredump or apport is at work */
+};
+
+/* Calls `each` with the working folder of every living descendant. */
+struct census process_tree_look(struct process_tree *tree,
+                                void (*each)(void *data, const char *folder), void *data);
+void process_tree_add(struct process_tree *tree, int64_t pid);
+
+/* Whether the core is a descendant's. Others may crash in the same folder at the same time. One
+ * that shows no sign either way counts only if it lies `nearby`. */
+bool process_tree_owns(const struct process_tree *tree, const struct dump *dump, bool nearby);
+
+#endif

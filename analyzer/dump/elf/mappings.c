@@ -1,0 +1,200 @@
+/* Joins the segments and NT_FILE into one sorted, disjoint list of mappings. */
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "dump/elf/reader.h"
+
+static const char deleted_suffix[] = " (deleted)";
+
+static int by_start(const void *left, const void *right)
+{
+    const struct mapping *a = left, *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->dumped != b->dumped)
+        return a->dumped > b->dumped ? -1 : 1;
+    return (a->core_offset > b->core_offset) - (a->core_offset < b->core_offset);
+}
+
+static void cut_front(struct mapping *mapping, uint64_t new_start)
+{
+    uint64_t cut = new_start - mapping->start;
+    mapping->start = new_start;
+    mapping->core_offset += smaller_of(cut, mapping->dumped);
+    mapping->dumped -= smaller_of(cut, mapping->dumped);
+    if (mapping->path)
+        mapping->file_offset += cut;
+}
+
+/* Where two overlap, the one that starts lower keeps the overlap. */
+static void make_sorted_and_disjoint(struct mapping_list *list)
+{
+    size_t ordered = 1;
+    while (ordered < list->count && list->items[ordered - 1].end <= list->items[ordered].start)
+        ordered++;
+    if (ordered >= list->count)
+        return;
+
+    qsort(list->items, list->count, sizeof *list->items, by_start);
+    size_t kept = 0;
+    uint64_t covered = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct mapping mapping = list->items[i];
+        if (mapping.end <= covered)
+            continue;
+        if (mapping.start < covered)
+            cut_front(&mapping, covered);
+        covered = mapping.end;
+        list->items[kept++] = mapping;
+    }
+    list->count = kept;
+}
+
+static bool strip_deleted(char *path, size_t length)
+{
+    size_t suffix = sizeof deleted_suffix - 1;
+    if (length <= suffix || memcmp(path + length - suffix, deleted_suffix, suffix) != 0)
+        return false;
+    path[length - suffix] = '\0';
+    return true;
+}
+
+/* NT_FILE: a count and a page size, then a start, an end and a page for each, then the paths. */
+struct file_note {
+    struct cursor ranges, paths;
+    uint64_t left, page_size;
+};
+
+static struct file_note open_file_note(struct dump *dump)
+{
+    size_t word = dump->word_size;
+    struct file_note note = {.ranges =
+                                 core_cursor(dump, (struct bytes){dump->reader->file_note,
+                                                                  dump->reader->file_note_size})};
+    note.left = cursor_uint(&note.ranges, word);
+    note.page_size = cursor_uint(&note.ranges, word);
+    if (note.left > cursor_left(&note.ranges) / (3 * word))
+        note.left = 0;
+    if (note.left > LIMIT_SEGMENTS) {
+        core_add_gap(dump, "limit",
+                     "the list of mapped files is too long to read (LIMIT_SEGMENTS)");
+        note.left = 0;
+    }
+    note.paths = note.ranges;
+    cursor_skip(&note.paths, note.left * 3 * word);
+    return note;
+}
+
+static bool next_file(struct dump *dump, struct file_note *note, struct mapping *file)
+{
+    while (note->left > 0) {
+        note->left--;
+        size_t path_at = note->paths.offset;
+        *file = (struct mapping){.path = cursor_string(&note->paths)};
+        if (!file->path)
+            break;
+        file->start = cursor_uint(&note->ranges, dump->word_size);
+        file->end = cursor_uint(&note->ranges, dump->word_size);
+        file->file_offset = cursor_uint(&note->ranges, dump->word_size) * note->page_size;
+        file->deleted = strip_deleted((char *)dump->reader->file_note + path_at,
+                                      note->paths.offset - path_at - 1);
+        if (file->start < file->end && *file->path)
+            return true;
+    }
+    return false;
+}
+
+static void name_after(struct mapping *mapping, const struct mapping *file)
+{
+    mapping->path = file->path;
+    mapping->deleted = file->deleted;
+    mapping->file_offset = file->file_offset;
+}
+
+/* Names each segment that a file covers exactly, as all do in the kernel's cores, and returns the
+ * other files. */
+static struct mapping_list name_in_place(struct dump *dump, struct mapping_list segments)
+{
+    struct mapping_list others = {0};
+    struct file_note note = open_file_note(dump);
+    size_t at = 0;
+    for (struct mapping file; next_file(dump, &note, &file);) {
+        dump->has_file_note = true;
+        while (at < segments.count && segments.items[at].start < file.start)
+            at++;
+        if (at < segments.count && segments.items[at].start == file.start &&
+            segments.items[at].end == file.end)
+            name_after(&segments.items[at], &file);
+        else
+            *ARENA_PUSH(dump->reader->arena, others.items, others.count) = file;
+    }
+    return others;
+}
+
+/* Removes and returns the part of the list's first mapping that lies below `end`. */
+static struct mapping take_front(struct mapping_list *list, uint64_t end)
+{
+    struct mapping front = list->items[0];
+    if (end >= front.end) {
+        list->items++;
+        list->count--;
+        return front;
+    }
+    cut_front(&list->items[0], end);
+    front.end = end;
+    front.dumped = smaller_of(front.dumped, end - front.start);
+    return front;
+}
+
+static void cover(struct mapping *segment, const struct mapping *part)
+{
+    if (part->path) {
+        name_after(segment, part);
+        return;
+    }
+    segment->permits = part->permits;
+    if (!part->permits)
+        segment->dumped = 0;
+}
+
+/* A debugger leaves out the segments that it does not dump, so a file may cover none, or part. */
+static struct mapping_list merge(struct mapping_list segments, struct mapping_list files,
+                                 struct arena *arena)
+{
+    struct mapping_list merged = {0};
+    while (segments.count || files.count) {
+        uint64_t segment_start = segments.count ? segments.items->start : UINT64_MAX;
+        uint64_t file_start = files.count ? files.items->start : UINT64_MAX;
+        struct mapping *next = ARENA_PUSH(arena, merged.items, merged.count);
+        if (!files.count || segment_start < file_start) {
+            *next = take_front(&segments, file_start);
+        } else if (!segments.count || file_start < segment_start) {
+            *next = take_front(&files, segment_start);
+        } else {
+            uint64_t end = smaller_of(segments.items->end, files.items->end);
+            struct mapping file = take_front(&files, end);
+            *next = take_front(&segments, end);
+            cover(next, &file);
+        }
+    }
+    return merged;
+}
+
+void mappings_overlay(struct dump *dump, struct mapping_list parts)
+{
+    if (parts.count == 0)
+        return;
+    make_sorted_and_disjoint(&parts);
+    struct mapping_list segments = {dump->mappings, dump->mapping_count};
+    segments = merge(segments, parts, dump->reader->arena);
+    dump->mappings = segments.items;
+    dump->mapping_count = segments.count;
+}
+
+void mappings_finish(struct dump *dump)
+{
+    struct mapping_list segments = {dump->mappings, dump->mapping_count};
+    make_sorted_and_disjoint(&segments);
+    dump->mapping_count = segments.count;
+    mappings_overlay(dump, name_in_place(dump, segments));
+}

@@ -1,0 +1,137 @@
+/* Works out how control came to an address that cannot be executed. */
+#include "code/function_scan.h"
+#include "code/reading.h"
+#include "facts/fault/fault.h"
+#include "process/memory.h"
+
+/* Both x86 ABIs align the stack so before a call, and so it is after a return. */
+enum { CALL_ALIGNMENT = 16 };
+
+/* Finds the call that the return address follows, and keeps it if it leads to the PC. A call that
+ * leads elsewhere was followed by a tail call, or is stale. */
+static bool follows_a_call(struct process *process, uint64_t link, struct fault *fault)
+{
+    const struct arch *arch = process->arch;
+    uint64_t return_address = dump_code_address(process->dump, link);
+    if (memory_is_code(process, return_address - 1) == TRUTH_FALSE)
+        return false;
+
+    struct registers before = fault->frame->registers;
+    bool thumb = arch->thumb_status_bit && link & 1;
+    before.status = thumb ? arch->thumb_status_bit : 0;
+    if (arch->link_register == NO_REGISTER)
+        before.value[arch->sp_register] += arch->word_size;
+
+    bool found = false;
+    struct instruction call;
+    for (size_t attempt = 0;
+         code_find_call(process, return_address, thumb, &before, &attempt, &call);) {
+        uint64_t target;
+        found = true;
+        if (code_branch_target(process, &call, &before, &target) &&
+            dump_code_address(process->dump, target) == fault->address) {
+            fault->has_branch = true;
+            fault->branch_at = return_address - call.size;
+            fault->branch = call;
+            fault->branch_registers = before;
+            break;
+        }
+    }
+    /* Without the code to read, a word that points into code will do. */
+    uint8_t byte;
+    return found || !arch->decode || memory_read(process, return_address - 1, &byte, 1) == 0;
+}
+
+static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)
+{
+    uint64_t word;
+    return memory_word(process, sp - process->arch->word_size, &word) &&
+           dump_code_address(process->dump, word) == pc;
+}
+
+/* A function that has no jump out can only have left by a return. */
+static bool callee_cannot_jump(struct process *process, uint64_t return_address,
+                               const struct fault *fault)
+{
+    struct registers caller = fault->frame->registers;
+    bool is_direct;
+    caller.pc = return_address;
+    caller.value[process->arch->sp_register] += process->arch->word_size;
+    uint64_t callee = code_callee(process, &caller, &is_direct);
+    struct function_scan scan = function_scan_at(process, callee, false);
+    return scan.stays_inside && scan.has_return;
+}
+
+static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)
+{
+    uint64_t top;
+    if (!memory_word(process, sp, &top))
+        return TRANSFER_UNKNOWN;
+    bool called = follows_a_call(process, top, fault);
+    if (fault->has_branch || !was_popped(process, sp, fault->address))
+        return called ? TRANSFER_CALL : TRANSFER_JUMP;
+    if (!called || sp % CALL_ALIGNMENT == 0)
+        return TRANSFER_RETURN;
+    fault->unbalanced = callee_cannot_jump(process, top, fault);
+    return fault->unbalanced ? TRANSFER_RETURN : TRANSFER_CALL;
+}
+
+static enum transfer transfer_by_link(struct process *process, uint64_t sp, struct fault *fault)
+{
+    const struct arch *arch = process->arch;
+    uint64_t link;
+    if (!registers_get(&fault->frame->registers, arch->link_register, &link))
+        return TRANSFER_UNKNOWN;
+    /* Some CPUs drop the low bits of the address that they return to. */
+    uint64_t target = dump_data_address(process->dump, dump_code_address(process->dump, link));
+    if ((target ^ fault->address) < 4)
+        return TRANSFER_RETURN;
+    bool called = follows_a_call(process, link, fault);
+    bool can_pop_pc = arch->thumb_status_bit != 0;
+    if (!fault->has_branch && can_pop_pc && was_popped(process, sp, fault->address))
+        return TRANSFER_RETURN;
+    return called ? TRANSFER_CALL : TRANSFER_JUMP;
+}
+
+bool fault_is_filler(const struct dump *dump, uint64_t word)
+{
+    bool is_text = true;
+    bool is_one_byte = (uint8_t)word != 0;
+    for (size_t i = 0; i < dump->word_size; i++) {
+        uint8_t byte = (uint8_t)(word >> 8 * i);
+        is_text &= byte >= ' ' && byte <= '~';
+        is_one_byte &= byte == (uint8_t)word;
+    }
+    return is_text || is_one_byte;
+}
+
+/* With no instruction to read, the stack alone shows a return that was refused: it is aligned as on
+ * entry to a function, and filled up to and over the return address. */
+void fault_examine_unread_return(const struct subject *subject, struct fault *fault)
+{
+    struct process *process = subject->process;
+    size_t size = process->arch->word_size;
+    uint64_t sp, target, below;
+    if (process->arch->link_register != NO_REGISTER ||
+        !crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SI_KERNEL") ||
+        !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
+        (sp + size) % CALL_ALIGNMENT != 0 || !memory_word(process, sp, &target) ||
+        !memory_word(process, sp - size, &below) || !fault_is_non_canonical(process, target) ||
+        !fault_is_filler(process->dump, target) || !fault_is_filler(process->dump, below))
+        return;
+    fault->has_address = true;
+    fault->address = target;
+    fault->access = ACCESS_EXECUTE;
+    fault->transfer = TRANSFER_RETURN;
+}
+
+void fault_examine_jump(const struct subject *subject, struct fault *fault)
+{
+    struct process *process = subject->process;
+    uint64_t sp;
+    if (!registers_get(&fault->frame->registers, process->arch->sp_register, &sp))
+        return;
+    fault->transfer = process->arch->link_register == NO_REGISTER
+                          ? transfer_by_stack(process, sp, fault)
+                          : transfer_by_link(process, sp, fault);
+}

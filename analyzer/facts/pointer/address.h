@@ -1,0 +1,39 @@
+/* The parts of provide_address(). Each is for a fault that has an address. */
+#ifndef COREWISE_FACTS_POINTER_ADDRESS_H
+#define COREWISE_FACTS_POINTER_ADDRESS_H
+
+#include "code/origin.h"
+#include "facts/fault/fault.h"
+
+/* Linux maps nothing below this, so a fault there comes from a null pointer. */
+enum { NULL_PAGES_END = 64 * 1024 };
+
+/* A call of memcpy or its kin that faulted. */
+struct copy_call {
+    bool has_length;
+    uint64_t length;
+    uint64_t buffers[2]; /* those of its buffers that are known */
+    size_t buffer_count;
+};
+
+/* These two fill in the fault's pointer, which the others use. */
+void provide_pointer_name(const struct subject *subject);
+void provide_copy_call(const struct subject *subject, struct copy_call *copy);
+void provide_pointer(const struct subject *subject);
+void provide_virtual_call(const struct subject *subject);
+void provide_edge(const struct subject *subject, const struct copy_call *copy);
+void provide_nearest(const struct subject *subject);
+void provide_freed_block(const struct subject *subject);
+void provide_foreign_block(const struct subject *subject);
+void provide_released(const struct subject *subject);
+
+/* Where the faulting code got its pointer from. */
+struct register_origin address_pointer_origin(const struct subject *subject);
+
+enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
+
+/* Values that the faulting code had at hand: its registers, then the words of its frame and its
+ * caller's. Returns their count. */
+size_t address_nearby_words(const struct subject *subject, uint64_t words[NEARBY_WORDS]);
+
+#endif

@@ -1,0 +1,212 @@
+/* Facts about a call of memcpy or its kin that faulted. These functions use up their arguments and
+ * have no names without debug files, so both are read from the code that called them. */
+#include "code/origin.h"
+#include "code/reading.h"
+#include "facts/pointer/address.h"
+#include "process/memory.h"
+#include "process/symtab.h"
+
+enum { NONE = -1, DEEPEST_CALLER = 3 };
+
+/* The first argument of each is a buffer. */
+struct copier {
+    const char *name;
+    bool reads_first;
+    int source, length; /* which argument each is */
+};
+
+static const struct copier copiers[] = {
+    {"memcpy", false, 1, 2},       {"memmove", false, 1, 2},      {"mempcpy", false, 1, 2},
+    {"memset", false, NONE, 2},    {"memcmp", true, 1, 2},        {"bcmp", true, 1, 2},
+    {"memchr", true, NONE, 2},     {"bzero", false, NONE, 1},     {"strncpy", false, 1, 2},
+    {"stpncpy", false, 1, 2},      {"strcpy", false, 1, NONE},    {"stpcpy", false, 1, NONE},
+    {"strcat", true, 1, NONE},     {"strcmp", true, 1, NONE},     {"strncmp", true, 1, NONE},
+    {"strlen", true, NONE, NONE},  {"strnlen", true, NONE, NONE}, {"strchr", true, NONE, NONE},
+    {"strrchr", true, NONE, NONE}, {"strcasecmp", true, 1, NONE},
+};
+
+/* Knows memcpy in memcpy@plt, __memcpy_chk and __memcpy_avx_unaligned. */
+static const struct copier *copier_named(const char *symbol)
+{
+    symbol += strspn(symbol, "_");
+    size_t length = strcspn(symbol, "_@");
+    for (size_t i = 0; i < COUNT_OF(copiers); i++)
+        if (strncmp(symbol, copiers[i].name, length) == 0 && copiers[i].name[length] == '\0')
+            return &copiers[i];
+    return NULL;
+}
+
+static bool symbol_at(struct process *process, uint64_t address, struct symbol *symbol)
+{
+    struct module *module = process_module_at(process, address);
+    return module && symtab_at(module, address, symbol);
+}
+
+static bool find_call(const struct subject *subject, size_t caller, struct instruction *call)
+{
+    const struct stack *stack = subject->stack;
+    if (caller >= stack->frame_count || stack->frames[caller].guessed ||
+        stack->frames[caller].interrupted || stack->frames[caller].signal_frame)
+        return false;
+    const struct registers *registers = &stack->frames[caller].registers;
+    size_t attempt = 0;
+    return code_find_call(subject->process,
+                          dump_code_address(subject->process->dump, registers->pc),
+                          arch_is_thumb(subject->process->arch, registers), NULL, &attempt, call);
+}
+
+/* Whether the call goes straight to the frame that it led to. After a tail call, the arguments
+ * were another function's. */
+static bool calls_directly(const struct subject *subject, size_t caller,
+                           const struct instruction *call)
+{
+    struct symbol callee;
+    struct symbol running;
+    uint64_t pc = physical_frame_address(&subject->stack->frames[caller - 1]);
+    return call->has_target && symbol_at(subject->process, call->target, &callee) &&
+           symbol_at(subject->process, pc, &running) && callee.address == running.address;
+}
+
+/* A write that ran across a mapping may have changed whatever was loaded from it. */
+static bool may_be_overwritten(const struct subject *subject, uint64_t slot)
+{
+    const struct fault *fault = subject->fault;
+    const struct mapping *mapping = dump_mapping_at(subject->process->dump, slot);
+    return mapping && mapping->permits & PERMIT_WRITE &&
+           fault->address + NULL_PAGES_END >= mapping->start &&
+           fault->address <= mapping->end + NULL_PAGES_END;
+}
+
+static bool register_at_call(const struct subject *subject, int slot, uint64_t *value)
+{
+    const struct arch *arch = subject->process->arch;
+    size_t first = subject->stack->fault_frame + 1;
+    for (size_t caller = first; caller < first + DEEPEST_CALLER && slot != NO_REGISTER; caller++) {
+        struct instruction call;
+        if (!find_call(subject, caller, &call) ||
+            (caller > first && !calls_directly(subject, caller, &call)))
+            return false;
+        struct registers kept = subject->stack->frames[caller].registers;
+        kept.known &= arch->callee_saved | REGISTER_BIT(arch->sp_register);
+        uint64_t call_at = dump_code_address(subject->process->dump, kept.pc) - call.size;
+        struct register_origin origin =
+            register_origin_find(subject->process, call_at, &kept, slot);
+        *value = origin.value;
+        if (origin.has_value)
+            return origin.load_count == 0 || !may_be_overwritten(subject, origin.loads[0].slot);
+        slot = origin.entry_register;
+    }
+    return false;
+}
+
+static bool argument_at_call(const struct subject *subject, int index, uint64_t *value)
+{
+    const struct arch *arch = subject->process->arch;
+    if (index == NONE)
+        return false;
+    if (arch->argument_registers[index] != NO_REGISTER)
+        return register_at_call(subject, arch->argument_registers[index], value);
+    const struct physical_frame *caller = &subject->stack->frames[subject->stack->fault_frame + 1];
+    uint64_t sp;
+    return registers_get(&caller->registers, arch->sp_register, &sp) &&
+           memory_word(subject->process, sp + (size_t)index * arch->word_size, value);
+}
+
+/* A repeated string instruction shows how much is left. The length's register is still whole if it
+ * exceeds that by just the distance from some other register, the start, to where the copy is. */
+static void read_repeated(const struct subject *subject, const struct copier *copier,
+                          struct copy_call *copy)
+{
+    const struct fault *fault = subject->fault;
+    const struct registers *registers = &fault->frame->registers;
+    const struct memory_operand *target = &fault->instruction.memory[0];
+    uint64_t left;
+    uint64_t length;
+    if (!fault->operand || target->size != 1 || copier->length == NONE ||
+        !registers_get(registers, fault->instruction.count_register, &left) ||
+        !registers_get(registers, subject->process->arch->argument_registers[copier->length],
+                       &length))
+        return;
+    for (int slot = 0; slot < REGISTER_SLOTS && left < length; slot++) {
+        uint64_t start;
+        if (registers_get(registers, slot, &start) && target->address - start == length - left) {
+            *copy = (struct copy_call){.has_length = true, .length = length, .buffer_count = 1};
+            copy->buffers[0] = fault->operand->address - (length - left);
+            return;
+        }
+    }
+    /* glibc's memset keeps the start in the length's register, to return it. */
+    uint64_t start = length;
+    const struct mapping *filled = dump_mapping_at(subject->process->dump, target->address - 1);
+    if (copier->source != NONE || !filled || start < filled->start || start >= target->address)
+        return;
+    *copy = (struct copy_call){
+        .has_length = true, .length = left + (target->address - start), .buffer_count = 1};
+    copy->buffers[0] = start;
+}
+
+static void add_buffer(const struct subject *subject, int index, struct copy_call *copy)
+{
+    if (argument_at_call(subject, index, &copy->buffers[copy->buffer_count]))
+        copy->buffer_count++;
+}
+
+static void read_arguments(const struct subject *subject, const struct copier *copier,
+                           struct copy_call *copy)
+{
+    enum access access = subject->fault->access;
+    copy->has_length = argument_at_call(subject, copier->length, &copy->length);
+    if (access != ACCESS_READ || copier->reads_first)
+        add_buffer(subject, 0, copy);
+    if (access != ACCESS_WRITE)
+        add_buffer(subject, copier->source, copy);
+}
+
+/* These functions align and advance their pointers, and may begin at a buffer's far end. */
+static void blame_bad_buffer(const struct subject *subject, const struct copy_call *copy)
+{
+    enum { WIDEST_STEP = 256 };
+    struct fault *fault = subject->fault;
+    unsigned bits = (unsigned)subject->process->dump->word_size * 8;
+    for (size_t i = 0; i < copy->buffer_count; i++) {
+        int64_t offset = sign_extend(fault->address - copy->buffers[i], bits);
+        bool is_inside = offset >= 0 && copy->has_length && (uint64_t)offset < copy->length;
+        if (!dump_mapping_at(subject->process->dump, copy->buffers[i]) &&
+            (is_inside || (offset > -WIDEST_STEP && offset < WIDEST_STEP))) {
+            fault->has_pointer = true;
+            fault->pointer_register =
+                fault->pointer == copy->buffers[i] ? fault->pointer_register : NO_REGISTER;
+            fault->pointer = copy->buffers[i];
+            return;
+        }
+    }
+}
+
+void provide_copy_call(const struct subject *subject, struct copy_call *copy)
+{
+    const struct fault *fault = subject->fault;
+    if (!fault->frame || fault->access == ACCESS_EXECUTE)
+        return;
+    struct instruction call;
+    struct symbol symbol;
+    bool has_call = find_call(subject, subject->stack->fault_frame + 1, &call);
+    bool names_callee =
+        has_call && call.has_target && symbol_at(subject->process, call.target, &symbol);
+    const struct copier *copier = names_callee ? copier_named(symbol.name) : NULL;
+    bool passed_here = copier || (has_call && !names_callee && call.target_register == NO_REGISTER);
+    if (!copier && symbol_at(subject->process, fault->frame->registers.pc, &symbol))
+        copier = copier_named(symbol.name);
+    if (!copier)
+        return;
+
+    crash_set_text(subject->crash, FACT_COPY_FUNCTION, copier->name);
+    if (passed_here)
+        read_arguments(subject, copier, copy);
+    if (!copy->has_length)
+        read_repeated(subject, copier, copy);
+    blame_bad_buffer(subject, copy);
+    unsigned bits = (unsigned)subject->process->dump->word_size * 8;
+    if (copy->has_length)
+        crash_set_number(subject->crash, FACT_COPY_LENGTH,
+                         (uint64_t)sign_extend(copy->length, bits));
+}

@@ -1,0 +1,349 @@
+/* Finds a function that ran past its last instruction into whatever the linker put next. Compilers
+ * leave out the return on a path that they take to be impossible. */
+#include <elf.h>
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "binary/function_range.h"
+#include "code/function_scan.h"
+#include "code/reading.h"
+#include "facts/stack/stack.h"
+#include "names/demangle.h"
+#include "process/memory.h"
+#include "process/symtab.h"
+
+enum {
+    WIDEST_PADDING = 32,
+    NEAR_FRAMES = 3,
+    ABORT_FRAMES = 12,
+    NEAR_WORDS = 32,
+    LONGEST_RUN = 16,
+    LONGEST_CLEANUP = 32
+};
+
+struct function {
+    uint64_t start, end;
+};
+
+static bool function_before(struct module *module, uint64_t address, struct function *function)
+{
+    for (uint64_t back = 1; back <= WIDEST_PADDING; back++)
+        if (function_range_at(module, address - back, &function->start, &function->end))
+            return function->end <= address;
+    return false;
+}
+
+/* The function that was called to make a frame. */
+struct entry {
+    uint64_t address; /* 0 when unknown */
+    bool is_direct;
+    bool is_unwound; /* the unwinder found the call, and no search */
+};
+
+/* What an earlier function had pushed is still on the stack, and hides its caller from the
+ * unwinder. */
+static struct entry entered_at(const struct subject *subject, size_t index)
+{
+    struct process *process = subject->process;
+    const struct stack *stack = subject->stack;
+    const struct physical_frame *frame = &stack->frames[index];
+    struct entry entry = {0};
+    if (index + 1 < stack->frame_count && stack->frames[index + 1].trust == TRUST_CFI) {
+        const struct physical_frame *caller = &stack->frames[index + 1];
+        entry.is_unwound = !frame->guessed && !caller->signal_frame && !caller->interrupted;
+        entry.address = code_callee(process, &caller->registers, &entry.is_direct);
+        return entry;
+    }
+    struct registers caller = {0};
+    for (size_t i = 0; frame->has_cfa && i < NEAR_WORDS; i++) {
+        if (memory_word(process, frame->cfa + i * process->dump->word_size, &caller.pc) &&
+            memory_is_code(process, caller.pc) == TRUTH_TRUE) {
+            entry.address = code_callee(process, &caller, &entry.is_direct);
+            break;
+        }
+    }
+    return entry;
+}
+
+static bool uses_cxx(const struct process *process)
+{
+    uint64_t loader = 0;
+    for (size_t i = 0; i < process->module_count; i++)
+        if (string_starts_with(process->modules[i].name, "libstdc++") ||
+            string_starts_with(process->modules[i].name, "libc++"))
+            return true;
+    return dump_auxv(process->dump, AT_BASE, &loader) && loader == 0;
+}
+
+/* Assembly runs from one function into the next on purpose. Unknown for a function with no name in
+ * a program that may have C++ in it. */
+static enum truth is_cxx(struct module *module, uint64_t address)
+{
+    struct symbol symbol;
+    if (symtab_at(module, address, &symbol))
+        return truth_of(string_starts_with(symbol.name, "_Z"));
+    return !string_starts_with(module->name, "libc.") && uses_cxx(module->process) ? TRUTH_UNKNOWN
+                                                                                   : TRUTH_FALSE;
+}
+
+static bool has_compiled_source(const struct subject *subject, size_t index)
+{
+    const struct thread *thread = crash_thread(subject->crash);
+    for (size_t i = 0; thread && i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        const char *suffix =
+            frame->physical == index && frame->path ? strrchr(frame->path, '.') : NULL;
+        if (suffix)
+            return suffix[1] == 'c' || suffix[1] == 'C' || suffix[1] == 'h';
+    }
+    return false;
+}
+
+static bool is_padding(const struct subject *subject, const struct physical_frame *frame,
+                       struct function *before)
+{
+    const struct fault *fault = subject->fault;
+    return frame == fault->frame && fault->decoded &&
+           fault->instruction.kind == INSTRUCTION_BREAKPOINT &&
+           function_before(frame->module, fault->instruction_at + 1, before) &&
+           before->end == fault->instruction_at &&
+           function_scan_at(subject->process, before->start, false).end != END_CLOSED;
+}
+
+/* Whether the frame is the one that called into a library, as to abort or to throw. */
+static bool is_first_own(const struct stack *stack, size_t index)
+{
+    for (size_t i = stack->fault_frame; i < index; i++)
+        if (stack->frames[i].module == stack->frames[index].module)
+            return false;
+    return true;
+}
+
+/* GCC moves the paths that abort or throw out of line, to where it also puts functions that it
+ * takes to be never run. */
+static bool is_whole_function(struct module *module, uint64_t start)
+{
+    struct symbol symbol;
+    return symtab_at(module, start, &symbol) && !strstr(symbol.name, ".cold");
+}
+
+/* It has no return, and its last instruction calls a function that has one. */
+static bool ends_in_plain_call(struct process *process, struct function function)
+{
+    struct function_scan scan = function_scan_at(process, function.start, false);
+    struct registers after_call = {.pc = function.end};
+    bool is_direct;
+    return scan.end == END_AFTER_CALL && !scan.has_return &&
+           function_scan_at(process, code_callee(process, &after_call, &is_direct), false)
+               .has_return;
+}
+
+/* Whether each function from `start` on runs into the next, up to the one that is running. */
+static bool runs_on_to(struct module *module, uint64_t start, struct function reached)
+{
+    for (size_t i = 0; i < LONGEST_RUN && reached.start > start; i++)
+        if (!function_before(module, reached.start, &reached) ||
+            function_scan_at(module->process, reached.start, false).end == END_CLOSED)
+            return false;
+    return reached.start == start;
+}
+
+/* Whether the function that was called has no other way to the code that is running. */
+static enum truth fell_from_entry(const struct subject *subject, size_t index, struct entry entry,
+                                  struct function running)
+{
+    struct module *module = subject->stack->frames[index].module;
+    if (entry.address == 0 || process_module_at(subject->process, entry.address) != module)
+        return TRUTH_FALSE;
+    struct function_scan scan = function_scan_at(subject->process, entry.address, false);
+    if (scan.end == END_CLOSED)
+        return TRUTH_FALSE;
+    enum truth cxx = is_cxx(module, entry.address);
+    if (runs_on_to(module, entry.address, running)) {
+        bool is_compiled = cxx != TRUTH_FALSE || (entry.is_direct && scan.end == END_AFTER_CALL) ||
+                           has_compiled_source(subject, index);
+        if (!is_compiled)
+            return TRUTH_FALSE;
+        return entry.is_direct || cxx == TRUTH_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
+    }
+    /* What it ran into has jumped on, by a tail call or to a part that was moved out of line. */
+    if (cxx == TRUTH_FALSE || !scan.stays_inside || !entry.is_unwound)
+        return TRUTH_FALSE;
+    if (entry.is_direct)
+        return TRUTH_TRUE;
+    return scan.end == END_OPEN ? TRUTH_UNKNOWN : TRUTH_FALSE;
+}
+
+static bool calls(struct module *module, const struct instruction *call, const char *prefix)
+{
+    struct symbol symbol;
+    return call->kind == INSTRUCTION_CALL && call->has_target &&
+           symtab_at(module, call->target, &symbol) && string_starts_with(symbol.name, prefix);
+}
+
+/* A function that runs on into its own cleanup for exceptions deletes its locals a second time. */
+static bool deletes_in_cleanup(struct process *process, const struct physical_frame *frame)
+{
+    struct code code = {.address = frame->registers.pc};
+    struct instruction step;
+    size_t attempt = 0;
+    if (!frame->module || frame->interrupted ||
+        !code_find_call(process, code.address, false, NULL, &attempt, &step) ||
+        !calls(frame->module, &step, "_Zd"))
+        return false;
+    for (size_t i = 0; i < LONGEST_CLEANUP && code_decode(process, code, &step) == TRUTH_TRUE;
+         i++) {
+        if (calls(frame->module, &step, "_Unwind_Resume"))
+            return !function_scan_at(process, code.address, false).has_return;
+        if (step.kind != INSTRUCTION_OTHER && step.kind != INSTRUCTION_BRANCH &&
+            !calls(frame->module, &step, "_Zd"))
+            return false;
+        code.address += step.size;
+    }
+    return false;
+}
+
+/* Unknown if it could have, and the frame's caller does not show what it called. */
+static enum truth fell_into(const struct subject *subject, size_t index, struct function *before)
+{
+    const struct physical_frame *frame = &subject->stack->frames[index];
+    struct function running;
+    if (!frame->module || frame->signal_frame)
+        return TRUTH_FALSE;
+    if (is_padding(subject, frame, before))
+        return TRUTH_TRUE;
+    if (!function_range_at(frame->module, physical_frame_address(frame), &running.start,
+                           &running.end))
+        return TRUTH_FALSE;
+    *before = running;
+    if (deletes_in_cleanup(subject->process, frame))
+        return TRUTH_UNKNOWN;
+    struct entry entry = entered_at(subject, index);
+    if (entry.address >= running.start && entry.address < running.end)
+        return TRUTH_FALSE;
+    before->start = entry.address;
+    enum truth fell = fell_from_entry(subject, index, entry, running);
+    if (fell != TRUTH_FALSE)
+        return fell;
+
+    /* Any frame may follow such a function by chance, so only the oddest ones count. */
+    bool is_lost =
+        index + 1 == subject->stack->frame_count && subject->stack->stop == STOP_STACK_CORRUPT;
+    bool is_odd = is_lost || frame == subject->fault->frame ||
+                  (entry.address == 0 && is_first_own(subject->stack, index) &&
+                   is_whole_function(frame->module, running.start));
+    if (!is_odd || !function_before(frame->module, running.start, before))
+        return TRUTH_FALSE;
+    if (is_cxx(frame->module, before->start) == TRUTH_FALSE)
+        return TRUTH_FALSE;
+    struct function_scan scan = function_scan_at(subject->process, before->start, false);
+    bool could_have =
+        scan.end == END_OPEN || (is_lost && ends_in_plain_call(subject->process, *before));
+    return could_have ? TRUTH_UNKNOWN : TRUTH_FALSE;
+}
+
+static const char *name_of(struct module *module, uint64_t start, struct arena *arena)
+{
+    struct symbol symbol;
+    const char *name =
+        symtab_at(module, start, &symbol)
+            ? demangle_symbol(symbol.name, arena)
+            : arena_format(arena, "%s+0x%" PRIx64, module->name, start - module->bias);
+    return utf8_repaired(name, arena);
+}
+
+static void set_fall(const struct subject *subject, struct module *module, uint64_t start,
+                     bool surely)
+{
+    crash_set_text(subject->crash, FACT_STACK_FELL_FROM,
+                   name_of(module, start, subject->crash->arena));
+    crash_set_bool(subject->crash, FACT_STACK_FELL_SURELY, surely);
+}
+
+/* The next function has returned through what the first had pushed. The address that the first
+ * one's last call returned to, which is its own end, still lies just below that. */
+static bool provide_fall_into_return(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    const struct fault *fault = subject->fault;
+    uint64_t sp, link;
+    struct function function;
+    if (fault->access != ACCESS_EXECUTE || fault->has_branch ||
+        !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
+        !memory_word(process, sp - 2 * process->dump->word_size, &link))
+        return false;
+    struct module *module = process_module_at(process, link);
+    if (!module || !function_range_at(module, link - 1, &function.start, &function.end) ||
+        function.end != link || !ends_in_plain_call(process, function))
+        return false;
+    set_fall(subject, module, function.start, false);
+    return true;
+}
+
+/* Clang puts a function's cleanup for exceptions behind its end. Running into that resumes an
+ * exception that was never thrown. */
+static bool provide_fall_into_cleanup(const struct subject *subject)
+{
+    const struct stack *stack = subject->stack;
+    const struct thread *thread = crash_thread(subject->crash);
+    if (!thread || !fault_is_about_memory(subject->crash))
+        return false;
+    size_t end = smaller_of(thread->frame_count, thread->fault_frame + NEAR_FRAMES);
+    for (size_t i = thread->fault_frame; i < end; i++) {
+        size_t caller = thread->frames[i].physical + 1;
+        if (!string_equal(thread->frames[i].function, "_Unwind_Resume") ||
+            caller >= stack->frame_count)
+            continue;
+        const struct physical_frame *frame = &stack->frames[caller];
+        struct function function;
+        if (!frame->module ||
+            !function_range_at(frame->module, physical_frame_address(frame), &function.start,
+                               &function.end) ||
+            function_scan_at(subject->process, function.start, false).has_return)
+            return false;
+        set_fall(subject, frame->module, function.start, false);
+        return true;
+    }
+    return false;
+}
+
+static bool provide_fall_into(const struct subject *subject, size_t index)
+{
+    struct function before;
+    enum truth fell = fell_into(subject, index, &before);
+    if (fell == TRUTH_FALSE)
+        return false;
+    set_fall(subject, subject->stack->frames[index].module, before.start, fell == TRUTH_TRUE);
+    return true;
+}
+
+/* A compiler that takes the path after a loop to be impossible removes the loop's test. */
+static void provide_endless(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    if (!fault->operand || !fault->frame->module)
+        return;
+    struct function_scan scan = function_scan_at(subject->process, fault->instruction_at, false);
+    if (scan.in_loop == TRUTH_TRUE && scan.stays_inside && !scan.has_return &&
+        is_cxx(fault->frame->module, fault->instruction_at) == TRUTH_TRUE)
+        crash_set_bool(subject->crash, FACT_STACK_ENDLESS, true);
+}
+
+void provide_fall(const struct subject *subject)
+{
+    const struct stack *stack = subject->stack;
+    bool aborted = crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGABRT");
+    if ((!subject->fault->frame && !aborted) ||
+        subject->process->arch->link_register != NO_REGISTER)
+        return;
+    provide_endless(subject);
+    if (provide_fall_into_return(subject) || provide_fall_into_cleanup(subject))
+        return;
+    size_t end =
+        smaller_of(stack->frame_count, stack->fault_frame + (aborted ? ABORT_FRAMES : NEAR_FRAMES));
+    for (size_t i = stack->fault_frame; i < end; i++)
+        if (provide_fall_into(subject, i))
+            return;
+    if (stack->stop == STOP_STACK_CORRUPT && end < stack->frame_count)
+        provide_fall_into(subject, stack->frame_count - 1);
+}

@@ -1,0 +1,194 @@
+#include "frames/merged_calls.h"
+
+#include "frames/symbolize.h"
+#include "process/memory.h"
+
+enum {
+    LONGEST_PATH = 48, /* instructions */
+    MOST_PATHS = 64,
+    MOST_MESSAGES = 4, /* of one path */
+    STACK_PAGE = 4096,
+    SHORTEST_TEXT = 6,
+    STACK_SEARCHED = 4 * STACK_PAGE, /* printing to stderr puts a buffer of 8 KiB on the stack */
+};
+
+/* A straight run of code into the shared call. Addresses are the file's own. */
+struct failing_path {
+    uint64_t place; /* an instruction that no other path has */
+    uint64_t messages[MOST_MESSAGES];
+    size_t message_count;
+};
+
+struct paths {
+    struct failing_path *items;
+    size_t count;
+};
+
+/* The operation that must run next, or the count. */
+static size_t only_successor(const struct body *body, size_t index)
+{
+    size_t successors[2];
+    const struct operation *operation = &body->operations[index];
+    return operation->kind != INSTRUCTION_BRANCH && body_successors(body, index, successors) == 1
+               ? successors[0]
+               : body->count;
+}
+
+static unsigned *count_ways_in(const struct body *body, size_t call, struct arena *arena)
+{
+    unsigned *ways = ARENA_ARRAY(arena, unsigned, body->count);
+    for (size_t i = 0; i < body->count; i++) {
+        size_t successors[2];
+        if (i == call || !body->operations[i].reachable)
+            continue;
+        for (size_t n = body_successors(body, i, successors); n-- > 0;)
+            ways[successors[n]]++;
+    }
+    return ways;
+}
+
+/* Whether the code from `at` runs straight to the call, joining other code on the way. */
+static bool joins_and_calls(const struct body *body, const unsigned *ways, size_t at, size_t call)
+{
+    bool joined = false;
+    for (unsigned steps = 0; steps < LONGEST_PATH && at != call; steps++) {
+        at = only_successor(body, at);
+        if (at == body->count)
+            return false;
+        joined |= ways[at] > 1;
+    }
+    return joined && at == call;
+}
+
+static bool loads_message(struct module *module, const struct operation *operation)
+{
+    return operation->has_constant && constant_text(module, operation->constant).size > 0;
+}
+
+/* Follows the code from `at` up to the join. Its most deeply inlined instruction stands for it. */
+static struct failing_path trace_path(struct module *module, const struct body *body,
+                                      const unsigned *ways, size_t at, bool *taken)
+{
+    struct failing_path path = {0};
+    size_t deepest = 0;
+    do {
+        const struct operation *operation = &body->operations[at];
+        taken[at] = true;
+        if (loads_message(module, operation) && path.message_count < MOST_MESSAGES)
+            path.messages[path.message_count++] = operation->constant - module->bias;
+        Dwarf_Die scopes[MOST_SCOPES];
+        size_t depth = symbolize_scopes(module, operation->address, scopes, MOST_SCOPES);
+        if (depth > deepest || (depth == deepest && operation->kind != INSTRUCTION_JUMP)) {
+            deepest = depth;
+            path.place = operation->address - module->bias;
+        }
+        at = only_successor(body, at);
+    } while (ways[at] <= 1);
+    return path;
+}
+
+static void find_paths(struct code_point point, struct paths *paths, struct arena *arena)
+{
+    Dwarf_Die scopes[MOST_SCOPES];
+    size_t depth = symbolize_scopes(point.module, point.address, scopes, MOST_SCOPES);
+    if (depth == 0)
+        return;
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    struct body body = body_read(point, &scopes[depth - 1], LARGEST_HOST, scratch);
+    body_trace(&body, point.address);
+    size_t call = body_index(&body, point.address);
+    const unsigned *ways = count_ways_in(&body, call, scratch);
+    bool *taken = ARENA_ARRAY(scratch, bool, body.count);
+    for (size_t i = 0; i < body.count && paths->count < MOST_PATHS; i++) {
+        if (!taken[i] && body.operations[i].has_constant && joins_and_calls(&body, ways, i, call) &&
+            loads_message(point.module, &body.operations[i]))
+            *ARENA_PUSH(arena, paths->items, paths->count) =
+                trace_path(point.module, &body, ways, i, taken);
+    }
+}
+
+static const struct paths *paths_to(struct code_point point)
+{
+    struct map *known = &traits_cache_of(point.module)->paths;
+    struct paths *paths = map_get(known, point.address - point.module->bias);
+    if (!paths) {
+        struct arena *arena = image_arena(module_image(point.module));
+        paths = ARENA_NEW(arena, struct paths);
+        find_paths(point, paths, arena);
+        map_put(known, point.address - point.module->bias, paths, arena);
+    }
+    return paths;
+}
+
+/* Fills the end of `buffer` with the stack below `top`, as far as the core has it. */
+static struct bytes stack_below(struct process *process, uint64_t top, uint8_t *buffer)
+{
+    size_t start = STACK_SEARCHED;
+    while (start > 0 && top > 0) {
+        size_t size = smaller_of((top - 1) % STACK_PAGE + 1, start);
+        if (memory_read(process, top - size, buffer + start - size, size) != size)
+            break;
+        start -= size;
+        top -= size;
+    }
+    return (struct bytes){buffer + start, STACK_SEARCHED - start};
+}
+
+/* Its address is there if a callee saved it, and its text if a callee formatted it. */
+static bool left_on_stack(struct module *module, uint64_t message, struct bytes stack)
+{
+    const struct dump *dump = module->process->dump;
+    uint8_t word[sizeof message];
+    for (size_t i = 0; i < dump->word_size; i++)
+        word[dump->big_endian ? dump->word_size - 1 - i : i] = (uint8_t)(message >> (8 * i));
+    struct bytes text = constant_text(module, message);
+    return memmem(stack.data, stack.size, word, dump->word_size) ||
+           (text.size >= SHORTEST_TEXT && memmem(stack.data, stack.size, text.data, text.size));
+}
+
+static bool is_own_message(const struct paths *paths, const struct failing_path *owner,
+                           uint64_t message)
+{
+    for (const struct failing_path *path = paths->items; path < paths->items + paths->count;
+         path++) {
+        for (size_t i = 0; i < path->message_count && path != owner; i++) {
+            if (path->messages[i] == message)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The one path that has left a message of its own below `top`; or NULL. */
+static const struct failing_path *path_on_stack(const struct paths *paths, struct module *module,
+                                                uint64_t top)
+{
+    uint8_t buffer[STACK_SEARCHED];
+    struct bytes stack = stack_below(module->process, top, buffer);
+    const struct failing_path *found = NULL;
+    for (const struct failing_path *path = paths->items; path < paths->items + paths->count;
+         path++) {
+        for (size_t i = 0; i < path->message_count && found != path; i++) {
+            if (!is_own_message(paths, path, path->messages[i]) ||
+                !left_on_stack(module, path->messages[i] + module->bias, stack))
+                continue;
+            if (found)
+                return NULL;
+            found = path;
+        }
+    }
+    return found;
+}
+
+bool merged_call_resolve(struct code_point *point, const struct physical_frame *frame)
+{
+    uint64_t top;
+    if (!registers_get(&frame->registers, point->module->process->arch->sp_register, &top))
+        return false;
+    const struct paths *paths = paths_to(*point);
+    const struct failing_path *path =
+        paths->count ? path_on_stack(paths, point->module, top) : NULL;
+    if (path)
+        point->address = path->place + point->module->bias;
+    return path != NULL;
+}

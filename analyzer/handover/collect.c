@@ -1,0 +1,255 @@
+#include "handover/collect.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/sparse_copy.h"
+#include "base/staged_file.h"
+#include "binary/dwarf/info.h"
+#include "model/json_writer.h"
+#include "process/manifest.h"
+
+#define CORE_NAME "core"
+#define LOG_NAME CORE_NAME ".log"
+
+enum { COMPARED_AT_ONCE = 16 * 1024 };
+
+struct collection {
+    struct process *process;
+    struct arena *arena;
+    const char *folder;
+    struct map sources;      /* by name in the folder */
+    struct string_list made; /* files and folders, in order */
+    size_t binaries, debug_files;
+    struct text manifest;
+    struct json_writer json;
+    struct error *err;
+};
+
+static bool make_folders_above(struct collection *collection, const char *path)
+{
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *folder = arena_substring(collection->arena, path, (size_t)(slash - path));
+        if (mkdir(folder, 0777) == 0)
+            string_list_add(&collection->made, folder, collection->arena);
+        else if (errno != EEXIST)
+            return error_from_errno(collection->err, ERROR_OUTPUT, folder);
+    }
+    return true;
+}
+
+/* As after an attempt that was killed. */
+static bool holds_already(const char *path, int from, const struct text *content)
+{
+    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
+    uint8_t found[COMPARED_AT_ONCE];
+    uint8_t wanted[COMPARED_AT_ONCE];
+    for (uint64_t at = 0; fd >= 0; at += sizeof found) {
+        struct bytes piece = {wanted, 0};
+        if (content)
+            piece = (struct bytes){(const uint8_t *)content->data + at,
+                                   smaller_of(content->length - at, sizeof found)};
+        else
+            piece.size = file_read_at(from, at, wanted, sizeof wanted);
+        if (!bytes_equal(piece, (struct bytes){found, file_read_at(fd, at, found, sizeof found)}))
+            return false;
+        if (piece.size < sizeof found)
+            return true;
+    }
+    return false;
+}
+
+/* Writes `content`, or else a copy of `from`. */
+static bool make_file(struct collection *collection, const char *name, mode_t mode, int from,
+                      const struct text *content)
+{
+    const char *path = path_join(collection->folder, name, collection->arena);
+    if (!make_folders_above(collection, path))
+        return false;
+    if (holds_already(path, from, content))
+        return true;
+    SCOPED(staged_file_close) struct staged_file *file = staged_file_create(path, mode);
+    int fd = file ? staged_file_descriptor(file) : -1;
+    if (!file ||
+        !(content ? file_write_all(fd, content->data, content->length) : sparse_copy(from, fd)) ||
+        !staged_file_commit(file))
+        return error_from_errno(collection->err, ERROR_OUTPUT, path);
+    string_list_add(&collection->made, path, collection->arena);
+    return true;
+}
+
+/* A name comes from the core, so it must be seen to stay inside the folder. */
+static bool is_free(const struct collection *collection, const char *name, const char *source)
+{
+    const char *padded = name ? arena_format(collection->arena, "/%s/", name) : "//";
+    const char *taken = name ? map_get_named(&collection->sources, name) : NULL;
+    return !strstr(padded, "/../") && !strstr(padded, "/./") && !strstr(padded, "//") &&
+           (!taken || string_equal(taken, source));
+}
+
+/* Copies `source` under the first of `names` that is free, which `*used` becomes. */
+static bool add_file(struct collection *collection, const char *source, const char *const *names,
+                     size_t name_count, size_t *tally, const char **used)
+{
+    *used = NULL;
+    for (size_t i = 0; i < name_count && !*used; i++)
+        *used = is_free(collection, names[i], source) ? names[i] : NULL;
+    if (!*used) {
+        crash_warn(collection->process->crash, "module-missing",
+                   "%s is left out: its name is taken, and it has no build ID", source);
+        return true;
+    }
+    if (map_get_named(&collection->sources, *used))
+        return true;
+    map_put_named(&collection->sources, *used, (void *)source, collection->arena);
+    ++*tally;
+    struct stat status;
+    SCOPED(file_close) const int from = file_open_regular(source, &status);
+    if (from < 0)
+        return error_from_errno(collection->err, ERROR_UNREADABLE, source);
+    return make_file(collection, *used, (status.st_mode & 0755) | 0600, from, NULL);
+}
+
+static const char *build_id_name(struct bytes build_id, const char *suffix, struct arena *arena)
+{
+    const char *path = finder_build_id_path("", build_id, suffix, arena);
+    return path ? path + 1 : NULL;
+}
+
+static bool add_binary(struct collection *collection, struct module *module)
+{
+    const char *path = module->path ? module->path : "";
+    const char *names[] = {module->name, build_id_name(module->build_id, "", collection->arena),
+                           path + strspn(path, "./")};
+    const char *used = NULL;
+    if (module_file(module) && !add_file(collection, module_file(module), names, COUNT_OF(names),
+                                         &collection->binaries, &used))
+        return false;
+    json_put_text(&collection->json, MANIFEST_FILE, used);
+    if (used && (module->is_executable || module_was_given(module)))
+        json_put_text(&collection->json, MANIFEST_GIVEN, module->is_executable ? "exe" : "module");
+    return true;
+}
+
+static bool add_debug_files(struct collection *collection, struct module *module)
+{
+    struct string_list sources = debug_files(module, collection->arena);
+    struct string_list added = {0};
+    for (size_t i = 0; i < sources.count; i++) {
+        SCOPED(image_close) struct image *image = image_open(sources.items[i]);
+        struct bytes build_id = image ? image_build_id(image) : (struct bytes){0};
+        const char *name = build_id_name(build_id, ".debug", collection->arena);
+        const char *used = NULL;
+        /* Two files with one build ID serve equally well. */
+        if (name && map_get_named(&collection->sources, name))
+            used = name;
+        else if (!add_file(collection, sources.items[i],
+                           (const char *[]){name ? name : path_basename(sources.items[i])}, 1,
+                           &collection->debug_files, &used))
+            return false;
+        if (used)
+            string_list_add(&added, used, collection->arena);
+    }
+    json_put_list(&collection->json, "debug_files", added);
+    return true;
+}
+
+static bool add_modules(struct collection *collection)
+{
+    struct process *process = collection->process;
+    struct json_writer *json = &collection->json;
+    json_open_array(json, MANIFEST_MODULES);
+    for (size_t i = 0; i < process->module_count; i++) {
+        const struct module_record *record = &process->crash->modules[i];
+        json_open_object(json, NULL);
+        json_put_text(json, "name", record->name);
+        json_put_text(json, "path", record->path);
+        json_put_address(json, MANIFEST_BASE, record->base);
+        json_put_text(json, "build_id", record->build_id);
+        json_put_text(json, "status", module_status_name(record->status));
+        json_put_text(json, "package", record->package);
+        if (!add_binary(collection, &process->modules[i]) ||
+            !add_debug_files(collection, &process->modules[i]))
+            return false;
+        json_close_object(json);
+    }
+    json_close_array(json);
+    return true;
+}
+
+static bool add_log(struct collection *collection)
+{
+    const char *path = arena_format(collection->arena, "%s.log", collection->process->dump->path);
+    SCOPED(file_close) const int log = file_open_regular(path, NULL);
+    return log < 0 || make_file(collection, LOG_NAME, 0600, log, NULL);
+}
+
+/* The core comes last, so a folder that has one is complete. */
+static bool add_core(struct collection *collection)
+{
+    const struct dump *dump = collection->process->dump;
+    int fd = dump_descriptor(dump);
+    if (!dump_check_reads(dump, collection->err))
+        return false;
+    return make_file(collection, CORE_NAME, 0600, fd, NULL);
+}
+
+static bool fill(struct collection *collection)
+{
+    static const char *const reserved[] = {CORE_NAME, LOG_NAME, MANIFEST_NAME, ".build-id"};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        map_put_named(&collection->sources, reserved[i], (void *)"", collection->arena);
+    struct json_writer *json = &collection->json;
+    *json = (struct json_writer){.out = &collection->manifest, .broken_depth = 3};
+    json_open_object(json, NULL);
+    json_put_int(json, "schema", 1);
+    json_put_string(json, "core", CORE_NAME);
+    json_put_address(json, MANIFEST_IDENTITY, collection->process->dump->identity);
+    if (!add_modules(collection))
+        return false;
+    json_close_object(json);
+    return make_file(collection, MANIFEST_NAME, 0644, -1, &collection->manifest) &&
+           add_log(collection) && add_core(collection);
+}
+
+static void summarise(const struct collection *collection, struct text *out)
+{
+    const struct crash *crash = collection->process->crash;
+    text_format(out, "Collected the core, %zu binar%s and %zu debug file%s in ",
+                collection->binaries, collection->binaries == 1 ? "y" : "ies",
+                collection->debug_files, collection->debug_files == 1 ? "" : "s");
+    escape_terminal(out, collection->folder);
+    text_add(out, "\nOn any machine, run: corewise ");
+    escape_terminal(out, path_join(collection->folder, CORE_NAME, collection->arena));
+    text_add_char(out, '\n');
+    for (size_t i = 0; i < crash->warning_count; i++) {
+        text_add(out, "Warning: ");
+        escape_terminal(out, crash->warnings[i].message);
+        text_add_char(out, '\n');
+    }
+}
+
+bool collect_into(struct process *process, const char *folder, struct text *summary,
+                  struct error *err)
+{
+    struct stat status;
+    const char *dump = path_join(folder, CORE_NAME, process->arena);
+    if (lstat(dump, &status) == 0)
+        return error_set(err, ERROR_OUTPUT, "%s exists already; choose another folder", dump);
+    for (size_t i = 0; i < process->module_count; i++)
+        process_module_at(process, process->modules[i].start); /* so each gap gets its warning */
+    process_describe(process);
+    struct collection collection = {
+        .process = process, .arena = process->arena, .folder = folder, .err = err};
+    bool done = fill(&collection);
+    text_free(&collection.manifest);
+    if (done)
+        summarise(&collection, summary);
+    for (size_t i = collection.made.count; !done && i-- > 0;)
+        remove(collection.made.items[i]);
+    return done;
+}

@@ -1,0 +1,59 @@
+/* Finds binaries and debug files, and keeps them open from one core to the next. */
+#ifndef COREWISE_LOCATE_FINDER_H
+#define COREWISE_LOCATE_FINDER_H
+
+#include "base/strings.h"
+#include "binary/image.h"
+#include "locate/debuginfod.h"
+
+struct search_options {
+    const char *exe;
+    struct string_list folders; /* --search */
+    const char *sysroot;
+    struct string_list modules; /* --module, as typed */
+    bool debuginfod;
+};
+
+struct finder;
+
+/* Borrows the options. */
+struct finder *finder_open(const struct search_options *options);
+void finder_close(struct finder *finder);
+SCOPED_POINTER(finder_close, struct finder)
+
+const struct search_options *finder_options(const struct finder *finder);
+struct image_cache *finder_cache(struct finder *finder);
+
+/* Turns to the next core, whose arena this is. Images that earlier cores used may be closed. */
+void finder_begin(struct finder *finder, const char *core_path, struct arena *arena);
+/* NULL for a core on standard input. */
+const char *finder_core_folder(const struct finder *finder);
+
+/* Whether a .dwo or .dwp file lies in the folder, which may be NULL. */
+bool finder_sees_split_files(struct finder *finder, const char *folder);
+
+/* FOLDER/.build-id/ab/cdef and the suffix; NULL for an ID that is too short. */
+const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,
+                                 struct arena *arena);
+
+/* These give paths worth trying, best first. The caller checks what is there, if anything. */
+
+/* Where a path from the crashed machine is here: itself, or its place under --sysroot. NULL if
+ * nothing is at that place. */
+const char *finder_rooted(struct finder *finder, const char *path, struct arena *arena);
+/* --exe, .build-id/ beside the core, and every file under --search with that build ID: binaries
+ * and debug files alike. The first call reads the head of each file under --search. */
+struct string_list finder_by_build_id(struct finder *finder, struct bytes build_id,
+                                      struct arena *arena);
+/* Files with that last component: beside the core, then under --search. */
+struct string_list finder_by_name(struct finder *finder, const char *name, struct arena *arena);
+/* A local copy of the file from a debuginfod server. Always NULL without --debuginfod. */
+const char *finder_download(struct finder *finder, enum download what, struct bytes build_id,
+                            struct arena *arena);
+/* The name of a limit that may have hidden a file that was looked for, or NULL. `path` is its
+ * recorded one, or NULL. */
+const char *finder_limit_reached(struct finder *finder, const char *path);
+/* Why --debuginfod could not be honoured, or NULL. */
+const char *finder_download_problem(const struct finder *finder);
+
+#endif

@@ -1,0 +1,114 @@
+#include "locate/folder_index.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/map.h"
+#include "binary/image.h"
+
+struct folder_index {
+    struct arena *arena;
+    struct string_list folders;
+    struct string_list files;
+    struct map by_name, by_id;
+    bool listed, identified;
+    const char *limit_reached;
+};
+
+struct folder_index *folder_index_new(struct string_list folders, struct arena *arena)
+{
+    struct folder_index *index = ARENA_NEW(arena, struct folder_index);
+    *index = (struct folder_index){.arena = arena, .folders = folders};
+    return index;
+}
+
+static void file_under(struct map *map, const char *key, const char *path, struct arena *arena)
+{
+    struct string_list *paths = map_get_named(map, key);
+    if (!paths) {
+        paths = ARENA_NEW(arena, struct string_list);
+        map_put_named(map, key, paths, arena);
+    }
+    string_list_add(paths, path, arena);
+}
+
+static struct string_list filed_under(const struct map *map, const char *key)
+{
+    const struct string_list *paths = map_get_named(map, key);
+    return paths ? *paths : (struct string_list){0};
+}
+
+/* A link to a folder is not followed: it could lead in a circle, or to the whole disk. */
+static bool is_folder(const struct dirent *entry, const char *path)
+{
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by LIMIT_FOLDER_DEPTH. */
+static void list_folder(struct folder_index *index, const char *folder, size_t depth)
+{
+    if (depth > LIMIT_FOLDER_DEPTH) {
+        index->limit_reached = "LIMIT_FOLDER_DEPTH";
+        return;
+    }
+    DIR *stream = opendir(folder);
+    if (!stream)
+        return;
+    struct string_list files = {0};
+    struct string_list folders = {0};
+    for (const struct dirent *entry; (entry = readdir(stream));) {
+        if (string_equal(entry->d_name, ".") || string_equal(entry->d_name, ".."))
+            continue;
+        if (index->files.count + files.count == LIMIT_SEARCHED_FILES) {
+            index->limit_reached = "LIMIT_SEARCHED_FILES";
+            break;
+        }
+        const char *path = path_join(folder, entry->d_name, index->arena);
+        string_list_add(is_folder(entry, path) ? &folders : &files, path, index->arena);
+    }
+    closedir(stream);
+    string_list_sort_unique(&files);
+    string_list_sort_unique(&folders);
+    for (size_t i = 0; i < files.count; i++) {
+        string_list_add(&index->files, files.items[i], index->arena);
+        file_under(&index->by_name, path_basename(files.items[i]), files.items[i], index->arena);
+    }
+    for (size_t i = 0; i < folders.count; i++)
+        list_folder(index, folders.items[i], depth + 1);
+}
+
+static void list_files(struct folder_index *index)
+{
+    for (size_t i = 0; !index->listed && i < index->folders.count; i++)
+        list_folder(index, index->folders.items[i], 0);
+    index->listed = true;
+}
+
+const char *folder_index_limit_reached(struct folder_index *index)
+{
+    list_files(index);
+    return index->limit_reached;
+}
+
+struct string_list folder_index_named(struct folder_index *index, const char *name)
+{
+    list_files(index);
+    return filed_under(&index->by_name, name);
+}
+
+struct string_list folder_index_with_id(struct folder_index *index, const char *hex_build_id)
+{
+    list_files(index);
+    for (size_t i = 0; !index->identified && i < index->files.count; i++) {
+        const char *path = index->files.items[i];
+        SCOPED(image_close) struct image *image = image_open(path);
+        const char *id = image ? arena_hex(index->arena, image_build_id(image)) : NULL;
+        if (id)
+            file_under(&index->by_id, id, path, index->arena);
+    }
+    index->identified = true;
+    return filed_under(&index->by_id, hex_build_id);
+}

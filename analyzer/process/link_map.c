@@ -1,0 +1,122 @@
+#include "process/link_map.h"
+
+#include <limits.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "process/loaded_header.h"
+#include "process/memory.h"
+#include "process/module_state.h"
+
+/* Indexes of words in <link.h>'s `struct r_debug_extended`. */
+enum { ROOT_FIRST_ENTRY = 1, ROOT_NEXT_NAMESPACE = 5 };
+/* A dynamic section lies near the start of its program's data. */
+enum { MAPPINGS_TO_DATA = 8, DYNAMIC_REACH = 256 * 1024 };
+
+/* 0 unless it looks like one. Version 2 adds the chain of namespaces. */
+static uint64_t root_version(const struct process *process, uint64_t root)
+{
+    uint8_t raw[4];
+    struct bytes bytes = {raw, dump_read(process->dump, root, raw, sizeof raw)};
+    struct cursor cursor = cursor_over(bytes, process->dump->big_endian);
+    uint64_t version = cursor_uint(&cursor, sizeof raw);
+    return version <= 2 ? version : 0;
+}
+
+uint64_t link_map_root(struct module *module)
+{
+    struct process *process = module->process;
+    const struct layout *layout = module_layout(module);
+    if (!layout)
+        return 0;
+    struct bytes dynamic = loaded_dynamic(process, layout, module->bias);
+    return loaded_dynamic_value(process->dump, dynamic, DT_DEBUG);
+}
+
+/* A DT_DEBUG entry is real if it leads to a link map whose first entry points back near it. */
+static bool leads_back(const struct process *process, uint64_t entry_at, uint64_t root)
+{
+    size_t word = process->dump->word_size;
+    uint64_t first = 0;
+    uint64_t dynamic = 0;
+    return root_version(process, root) &&
+           loaded_word(process, root + ROOT_FIRST_ENTRY * word, &first) &&
+           loaded_word(process, first + 2 * word, &dynamic) &&
+           entry_at - dynamic < LIMIT_DYNAMIC_SIZE;
+}
+
+uint64_t link_map_search_root(struct process *process, uint64_t address)
+{
+    const struct dump *dump = process->dump;
+    size_t word = dump->word_size;
+    size_t first = dump_mapping_from(dump, address);
+    for (size_t i = first; i < dump->mapping_count && i < first + MAPPINGS_TO_DATA; i++) {
+        const struct mapping *mapping = &dump->mappings[i];
+        if (mapping->permits & PERMIT_EXECUTE)
+            continue;
+        struct bytes data =
+            loaded_bytes(process, mapping->start, smaller_of(mapping->dumped, DYNAMIC_REACH));
+        struct cursor cursor = cursor_over(data, dump->big_endian);
+        for (uint64_t tag = 0; cursor_left(&cursor);) {
+            uint64_t value = cursor_uint(&cursor, word);
+            if (tag == DT_DEBUG && leads_back(process, mapping->start + cursor.offset, value))
+                return value;
+            tag = value;
+        }
+    }
+    return 0;
+}
+
+/* Whether `address` is new. A damaged list may lead back into itself. */
+static bool visit(struct process *process, struct map *seen, uint64_t address)
+{
+    if (!address || map_get(seen, address))
+        return false;
+    if (seen->count >= LIMIT_MODULES) {
+        crash_warn(process->crash, "limit", "the link map is read only in part (LIMIT_MODULES)");
+        return false;
+    }
+    map_put(seen, address, process, process->arena);
+    return true;
+}
+
+static void read_chain(struct process *process, uint64_t address, struct map *seen,
+                       struct link_map *map)
+{
+    const struct dump *dump = process->dump;
+    size_t word = dump->word_size;
+    while (visit(process, seen, address)) {
+        uint8_t raw[4 * sizeof(uint64_t)];
+        struct bytes bytes = {raw, dump_read(dump, address, raw, 4 * word)};
+        struct cursor cursor = cursor_over(bytes, dump->big_endian);
+        struct link_entry entry = {.address = address};
+        entry.bias = cursor_uint(&cursor, word);
+        entry.name = cursor_uint(&cursor, word);
+        entry.dynamic = cursor_uint(&cursor, word);
+        address = cursor_uint(&cursor, word);
+        if (!cursor.failed)
+            *ARENA_PUSH(process->arena, map->entries, map->count) = entry;
+    }
+}
+
+struct link_map link_map_read(struct process *process, uint64_t root)
+{
+    size_t word = process->dump->word_size;
+    struct link_map map = {0};
+    struct map seen = {0};
+    while (visit(process, &seen, root)) {
+        uint64_t first = 0;
+        if (loaded_word(process, root + ROOT_FIRST_ENTRY * word, &first))
+            read_chain(process, first, &seen, &map);
+        if (root_version(process, root) < 2 ||
+            !loaded_word(process, root + ROOT_NEXT_NAMESPACE * word, &root))
+            break;
+    }
+    return map;
+}
+
+const char *link_map_path(struct process *process, uint64_t address)
+{
+    const char *path = address ? memory_string(process, address, PATH_MAX, process->arena) : NULL;
+    return is_present(path) ? path : NULL;
+}

@@ -1,0 +1,24 @@
+/* A binary's headers, notes and dynamic section, as they lie in the core's memory. */
+#ifndef COREWISE_PROCESS_LOADED_HEADER_H
+#define COREWISE_PROCESS_LOADED_HEADER_H
+
+#include "process/process.h"
+
+/* Whether the header is of a binary that this process could have loaded. */
+bool loaded_header_suits(const struct dump *dump, const struct elf_header *header);
+/* False unless such a binary's headers are at `address`. `bias` is what that address implies. */
+bool loaded_header_read(struct process *process, uint64_t address, struct layout *layout,
+                        uint64_t *bias);
+struct binary_notes loaded_notes(struct process *process, const struct layout *layout,
+                                 uint64_t bias);
+
+/* The dumped part of a range, from its start, copied into the process's arena. */
+struct bytes loaded_bytes(struct process *process, uint64_t address, uint64_t size);
+bool loaded_word(const struct process *process, uint64_t address, uint64_t *value);
+
+/* The dumped part of its dynamic section. */
+struct bytes loaded_dynamic(struct process *process, const struct layout *layout, uint64_t bias);
+/* The value of the first entry with that tag, or 0. */
+uint64_t loaded_dynamic_value(const struct dump *dump, struct bytes dynamic, uint64_t tag);
+
+#endif

@@ -1,0 +1,58 @@
+#include "process/manifest.h"
+
+#include <jansson.h>
+
+#include "base/file.h"
+#include "locate/image_cache.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void read_module(struct process *process, const char *folder, const json_t *module,
+                        struct given_files *given)
+{
+    const char *option = text_at(module, MANIFEST_GIVEN);
+    const char *file = text_at(module, MANIFEST_FILE);
+    const char *base = text_at(module, MANIFEST_BASE);
+    uint64_t address = 0;
+    if (!option || !file || !base || !string_to_number(base, &address))
+        return;
+    const char *path = path_join(folder, file, process->arena);
+    if (!image_cache_file(finder_cache(process->finder), path))
+        return;
+    if (!string_equal(option, "exe"))
+        string_list_add(&given->modules, arena_format(process->arena, "%s@%s", path, base),
+                        process->arena);
+    else if (!given->exe)
+        given->exe = path;
+}
+
+void manifest_read(struct process *process, struct given_files *given)
+{
+    const char *folder = finder_core_folder(process->finder);
+    if (!folder || !string_equal(path_basename(process->dump->path), "core"))
+        return;
+    struct stat status;
+    SCOPED(file_close)
+    const int fd = file_open_regular(path_join(folder, MANIFEST_NAME, process->arena), &status);
+    if (fd < 0)
+        return;
+    if ((uint64_t)status.st_size > LIMIT_TEXT_SIZE) {
+        crash_warn(process->crash, "limit",
+                   MANIFEST_NAME " is too large to read (LIMIT_TEXT_SIZE)");
+        return;
+    }
+    char *content = ARENA_ARRAY(process->arena, char, (size_t)status.st_size);
+    json_t *root =
+        json_loadb(content, file_read_at(fd, 0, content, (size_t)status.st_size), 0, NULL);
+    const char *identity = text_at(root, MANIFEST_IDENTITY);
+    uint64_t number = 0;
+    if (identity && string_to_number(identity, &number) && number == process->dump->identity) {
+        const json_t *modules = json_object_get(root, MANIFEST_MODULES);
+        for (size_t i = 0; i < json_array_size(modules); i++)
+            read_module(process, folder, json_array_get(modules, i), given);
+    }
+    json_decref(root);
+}

@@ -1,0 +1,28 @@
+/* The crashed process's memory: dumped pages first, then verified read-only file pages. */
+#ifndef COREWISE_PROCESS_MEMORY_H
+#define COREWISE_PROCESS_MEMORY_H
+
+#include "process/process.h"
+
+/* Copies up to `size` bytes from `address` and returns how many were available. A short
+ * count means the page was not captured, not that it was unmapped: ask memory_region(). */
+size_t memory_read(struct process *process, uint64_t address, void *out, size_t size);
+/* In the core's byte order. */
+bool memory_uint(struct process *process, uint64_t address, size_t width, uint64_t *value);
+bool memory_word(struct process *process, uint64_t address, uint64_t *value);
+/* NULL unless a NUL comes within `limit` readable bytes. */
+char *memory_string(struct process *process, uint64_t address, size_t limit, struct arena *arena);
+
+/* Whether instructions could run there. A module's headers answer where the core cannot. */
+enum truth memory_is_code(struct process *process, uint64_t address);
+
+struct region {
+    const char *kind;  /* one of MAPPING_KINDS; NULL when the core cannot say */
+    const char *perms; /* such as "rw-p"; follows is_present() */
+    uint64_t start, end;
+    const struct mapping *mapping; /* may be NULL */
+};
+
+struct region memory_region(struct process *process, uint64_t address);
+
+#endif

@@ -1,0 +1,102 @@
+#include "process/module_list.h"
+
+#include <stdlib.h>
+
+#include "process/loaded_header.h"
+
+struct module module_new(struct process *process, const char *path)
+{
+    struct module module = {.process = process,
+                            .state = ARENA_NEW(process->arena, struct module_state)};
+    module_set_path(&module, path);
+    return module;
+}
+
+void module_set_path(struct module *module, const char *path)
+{
+    module->path = path;
+    module->name = path && *path_basename(path) ? path_basename(path) : "[unnamed]";
+}
+
+bool module_place(struct module *module, const struct layout *layout, uint64_t bias)
+{
+    const struct process *process = module->process;
+    uint64_t start = 0;
+    uint64_t end = 0;
+    if (!layout_extent(layout, process->state->page_size, &start, &end))
+        return false;
+    uint64_t live = live_address(process, bias, start);
+    if (!checked_add(live, end - start, &end))
+        return false;
+    module->bias = live - start;
+    module->start = live;
+    module->end = end;
+    return true;
+}
+
+bool module_read_header(struct module *module, uint64_t address)
+{
+    struct layout layout;
+    uint64_t bias = 0;
+    if (!loaded_header_read(module->process, address, &layout, &bias) ||
+        !module_place(module, &layout, bias))
+        return false;
+    struct binary_notes notes = loaded_notes(module->process, &layout, bias);
+    module->build_id = notes.build_id;
+    module->state->package = notes.package;
+    module->state->layout = layout;
+    module->state->anchor = ANCHOR_BIAS;
+    return true;
+}
+
+void module_list_add(struct additions *additions, const struct module *module)
+{
+    struct process *process = module->process;
+    if (process->module_count + additions->count >= LIMIT_MODULES)
+        crash_warn(process->crash, "limit", "further modules are left out (LIMIT_MODULES)");
+    else
+        *ARENA_PUSH(process->arena, additions->modules, additions->count) = *module;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const struct module *left = a;
+    const struct module *right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return (left->end > right->end) - (left->end < right->end);
+}
+
+void module_list_settle(struct process *process, struct additions *additions)
+{
+    for (size_t i = 0; i < additions->count; i++)
+        *ARENA_PUSH(process->arena, process->modules, process->module_count) =
+            additions->modules[i];
+    *additions = (struct additions){0};
+    if (process->module_count)
+        qsort(process->modules, process->module_count, sizeof *process->modules, by_start);
+    process->executable = NULL;
+    for (size_t i = 0; i < process->module_count; i++) {
+        struct module *module = &process->modules[i];
+        if (i + 1 < process->module_count)
+            module->end = smaller_of(module->end, module[1].start);
+        if (module->is_executable)
+            process->executable = module;
+    }
+}
+
+struct module *process_binary_at(const struct process *process, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = process->module_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (address < process->modules[middle].start)
+            high = middle;
+        else if (address >= process->modules[middle].end)
+            low = middle + 1;
+        else
+            return &process->modules[middle];
+    }
+    return NULL;
+}

@@ -1,0 +1,22 @@
+/* ELF symbols, from a binary, its debug file or its MiniDebugInfo. Addresses are live ones. */
+#ifndef COREWISE_PROCESS_SYMTAB_H
+#define COREWISE_PROCESS_SYMTAB_H
+
+#include "process/process.h"
+
+struct symbol {
+    const char *name; /* lives as long as the module's image */
+    uint64_t address;
+    uint64_t size; /* 0 for an unsized one */
+    bool is_function;
+    uint64_t plt_slot; /* for a PLT stub, the GOT slot that it jumps through; otherwise 0 */
+};
+
+/* The symbol that really covers `address`, code or data; never merely the nearest. */
+bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
+/* The symbol called `name` among those that begin at `address`. */
+bool symtab_alias(struct module *module, uint64_t address, const char *name, struct symbol *symbol);
+/* A symbol that this module defines. For a thread-local one, `address` is its offset. */
+bool symtab_named(struct module *module, const char *name, struct symbol *symbol);
+
+#endif

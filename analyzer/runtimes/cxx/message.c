@@ -1,0 +1,190 @@
+/* What libstdc++ and libc++ print before they abort, other than for an exception. */
+#include <inttypes.h>
+
+#include "base/cursor.h"
+#include "runtimes/call_site.h"
+#include "runtimes/outline.h"
+#include "runtimes/printed.h"
+#include "runtimes/readers.h"
+
+/* Up to 2.36, glibc formats for an unbuffered stream in 8 KiB of stack. Later ones use 128 bytes.
+ */
+enum { GLIBC_BUFFER_DEPTH = 12 * 1024 };
+enum { ABORT_STACK_SIZE = 384 };
+
+/* Where __cxa_pure_virtual and its kin have no name, the line that they print stands in for it.
+ * libstdc++'s wording comes first, then libc++abi's. */
+static const char *fixed_message(const struct scene *scene)
+{
+    static const char *const messages[] = {
+        "pure virtual method called",
+        "deleted virtual method called",
+        "Pure virtual function called!",
+        "Deleted virtual function called!",
+    };
+    for (size_t i = 0; i < COUNT_OF(messages); i++)
+        if (outline_find_frame(scene, NULL, messages[i]) != NO_FRAME)
+            return messages[i];
+    return NULL;
+}
+
+/* The arguments are file, line, function and condition, for __glibcxx_assert_fail and fprintf. */
+static const char *libstdcxx_text(const struct scene *scene, const uint64_t *arguments)
+{
+    const char *file =
+        is_line_number(arguments[1]) ? scene_constant_text(scene, arguments[0]) : NULL;
+    const char *function = file ? scene_constant_text(scene, arguments[2]) : NULL;
+    const char *condition = function ? scene_constant_text(scene, arguments[3]) : NULL;
+    if (!condition || !strchr(file, '/'))
+        return NULL;
+    return arena_format(scene->arena, "%s:%" PRIu64 ": %s: Assertion '%s' failed.", file,
+                        arguments[1], function, condition);
+}
+
+/* Without the library's file there are no frames, only return addresses that lead into it. */
+static bool called_by_missing_library(const struct scene *scene)
+{
+    struct words stack = scene_words(scene, scene->sp, scene->sp + ABORT_STACK_SIZE);
+    for (size_t i = 0; i < stack.count; i++) {
+        struct module *module = process_module_at(scene->process, stack.values[i]);
+        if (module && string_starts_with(module->name, "libstdc++"))
+            return module_status(module) < MODULE_UNVERIFIED;
+    }
+    return false;
+}
+
+static const char *libstdcxx_assertion(const struct scene *scene)
+{
+    size_t frame = outline_find_frame(scene, "std::__glibcxx_assert_fail",
+                                      "%s:%d: %s: Assertion '%s' failed.");
+    const char *text = NULL;
+    if (frame != NO_FRAME) {
+        uint64_t passed[4];
+        if (call_site_constants(scene, frame + 1, COUNT_OF(passed), passed))
+            text = libstdcxx_text(scene, passed);
+        struct words saved = printed_arguments(scene);
+        for (size_t i = 0; !text && i + 3 < saved.count; i++)
+            text = libstdcxx_text(scene, &saved.values[i]);
+    }
+    if (text || (frame == NO_FRAME && !called_by_missing_library(scene)))
+        return text;
+    return printed_line(scene, "Assertion '", "' failed.\n", GLIBC_BUFFER_DEPTH);
+}
+
+/* _Error_formatter in debug/formatter.h, in words: file, line, nine parameters, their count, text.
+ * A parameter that is an integer has its kind, a name and the value. */
+enum {
+    DEBUG_PARAMETERS_AT = 2,
+    DEBUG_PARAMETERS = 9,
+    DEBUG_PARAMETER_SIZE = 7,
+    DEBUG_TEXT_AT = 66
+};
+enum { DEBUG_INTEGER = 3, DEBUG_VALUE_AT = 2 };
+
+/* The text refers to the parameters as %1; or %1.name; */
+static void add_debug_text(const struct scene *scene, uint64_t formatter, const char *text,
+                           struct text *out)
+{
+    for (; *text; text++) {
+        uint64_t index = (uint64_t)(text[1] - '1');
+        if (*text != '%' || index >= DEBUG_PARAMETERS || !strchr(text, ';')) {
+            text_add_char(out, *text);
+            continue;
+        }
+        uint64_t at =
+            formatter + (DEBUG_PARAMETERS_AT + index * DEBUG_PARAMETER_SIZE) * scene->word;
+        uint64_t value = scene_word(scene, at + DEBUG_VALUE_AT * scene->word);
+        if (text[2] == ';' && scene_uint32(scene, at) == DEBUG_INTEGER)
+            text_add_decimal(out, sign_extend(value, (unsigned)scene->word * 8));
+        else
+            text_add(out, "...");
+        text = strchr(text, ';');
+    }
+}
+
+/* With _GLIBCXX_DEBUG. The abort is in a part of _M_error that has no name, but `this` is still in
+ * one of its registers. */
+static const char *libstdcxx_debug_error(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "abort") + 1;
+    const char *function = scene_function(scene, frame);
+    if (function && !string_ends_with(function, "_Error_formatter::_M_error"))
+        return NULL;
+    struct words registers = scene_frame_registers(scene, frame, false);
+    for (size_t i = 0; i < registers.count; i++) {
+        uint64_t formatter = registers.values[i];
+        uint32_t line = scene_uint32(scene, formatter + scene->word);
+        const char *file =
+            is_line_number(line) ? scene_constant_text(scene, scene_word(scene, formatter)) : NULL;
+        const char *text =
+            file && strstr(file, "/c++/")
+                ? scene_constant_text(scene,
+                                      scene_word(scene, formatter + DEBUG_TEXT_AT * scene->word))
+                : NULL;
+        if (!text)
+            continue;
+        SCOPED(text_free) struct text out = {0};
+        text_format(&out, "%s:%" PRIu32 ": Error: ", file, line);
+        add_debug_text(scene, formatter, text, &out);
+        return text_copy(&out, scene->arena);
+    }
+    return NULL;
+}
+
+/* Since release 17 the whole line is one literal, passed for "%s". Releases 15 and 16 pass file,
+ * line, expression and explanation. The variadic function's frame is live, so they are intact. */
+static const char *libcxx_verbose_abort(const struct scene *scene)
+{
+    size_t frame = scene_frame_containing(scene, "__libcpp_verbose_abort");
+    struct words words = scene_frame_words(scene, frame);
+    for (size_t i = 0; i < words.count; i++) {
+        const uint64_t *arguments = &words.values[i];
+        char *text = scene_constant_text(scene, arguments[0]);
+        if (!text)
+            continue;
+        if (strstr(text, " failed: ") && !strstr(text, "%s:%d"))
+            return without_line_break(text);
+        if (i + 3 >= words.count || !is_line_number(arguments[1]))
+            continue;
+        const char *expression = scene_constant_text(scene, arguments[2]);
+        const char *explanation = scene_constant_text(scene, arguments[3]);
+        if (expression && explanation)
+            return arena_format(scene->arena, "%s:%" PRIu64 ": assertion %s failed: %s", text,
+                                arguments[1], expression, explanation);
+    }
+    return NULL;
+}
+
+/* Up to release 14 the caller builds a __libcpp_debug_info: file, line, expression, explanation. */
+static const char *libcxx_debug_function(const struct scene *scene)
+{
+    size_t frame =
+        outline_find_frame(scene, "std::__1::__libcpp_abort_debug_function", ": _LIBCPP_ASSERT '");
+    if (frame == NO_FRAME)
+        return NULL;
+    struct words words = scene_frame_words(scene, frame + 1);
+    for (size_t i = 0; i + 3 < words.count; i++) {
+        uint32_t line = scene_uint32(scene, words.address + (i + 1) * scene->word);
+        const char *file =
+            is_line_number(line) ? scene_constant_text(scene, words.values[i]) : NULL;
+        const char *expression = file ? scene_constant_text(scene, words.values[i + 2]) : NULL;
+        const char *explanation =
+            expression ? scene_constant_text(scene, words.values[i + 3]) : NULL;
+        if (explanation)
+            return arena_format(scene->arena, "%s:%" PRIu32 ": _LIBCPP_ASSERT '%s' failed. %s",
+                                file, line, expression, explanation);
+    }
+    return NULL;
+}
+
+const char *cxx_library_message(const struct scene *scene)
+{
+    const char *message = fixed_message(scene);
+    if (!message)
+        message = libstdcxx_assertion(scene);
+    if (!message)
+        message = libstdcxx_debug_error(scene);
+    if (!message)
+        message = libcxx_verbose_abort(scene);
+    return message ? message : libcxx_debug_function(scene);
+}

@@ -1,0 +1,98 @@
+#include "runtimes/cxx/type_info.h"
+
+#include "base/cursor.h"
+#include "names/demangle.h"
+
+enum { MOST_CLASSES = 64, BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8 };
+
+static const char *mangled_name(const struct scene *scene, uint64_t type_info)
+{
+    const char *name = scene_constant_text(scene, scene_word(scene, type_info + scene->word));
+    return name && name[0] == '*' ? name + 1 : name; /* the star marks internal linkage */
+}
+
+static void replace_all(char *text, const char *old, const char *shorter)
+{
+    size_t old_length = strlen(old), length = strlen(shorter);
+    for (char *at = strstr(text, old); at; at = strstr(at + length, old)) {
+        memmove(at + length, at + old_length, strlen(at + old_length) + 1);
+        memcpy(at, shorter, length); /* NOLINT(bugprone-not-null-terminated-result) */
+    }
+}
+
+static const char *plain_name(const char *mangled, struct arena *arena)
+{
+    static const char *const spellings[][2] = {
+        {"::__cxx11::", "::"},
+        {"::__1::", "::"},
+        {"::__fs::", "::"},
+        {"[abi:cxx11]", ""},
+        {"std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"},
+        {"std::__ios_failure", "std::ios::failure"},
+        {"std::ios_base::failure", "std::ios::failure"},
+    };
+    char *name = arena_string(arena, demangle_type(mangled, arena));
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        replace_all(name, spellings[i][0], spellings[i][1]);
+    return name;
+}
+
+static uint64_t base_address(const struct scene *scene, uint64_t derived, uint64_t offset_and_flags)
+{
+    unsigned bits = (unsigned)scene->word * 8;
+    uint64_t offset =
+        (uint64_t)sign_extend(offset_and_flags >> BASE_OFFSET_SHIFT, bits - BASE_OFFSET_SHIFT);
+    if (offset_and_flags & BASE_IS_VIRTUAL)
+        offset =
+            (uint64_t)sign_extend(scene_word(scene, scene_word(scene, derived) + offset), bits);
+    return derived + offset;
+}
+
+/* Each call adds a class, so MOST_CLASSES bounds the depth too. */
+static void add_class(const struct scene *scene, uint64_t type_info, uint64_t address,
+                      struct object_type *type)
+{
+    const char *mangled = mangled_name(scene, type_info);
+    if (!mangled || type->class_count == MOST_CLASSES)
+        return;
+    *ARENA_PUSH(scene->arena, type->classes, type->class_count) =
+        (struct base_class){plain_name(mangled, scene->arena), address};
+
+    /* The type_info's own dynamic type says what follows the name. */
+    uint64_t word = scene->word, rest = type_info + 2 * word;
+    const char *kind = mangled_name(scene, scene_word(scene, scene_word(scene, type_info) - word));
+    if (string_equal(kind, "N10__cxxabiv121__vmi_class_type_infoE")) {
+        uint64_t count = smaller_of(scene_uint32(scene, rest + 4), MOST_CLASSES);
+        for (uint64_t entry = rest + 8; count > 0; count--, entry += 2 * word)
+            add_class(scene, scene_word(scene, entry),
+                      base_address(scene, address, scene_word(scene, entry + word)), type);
+    } else if (string_equal(kind, "N10__cxxabiv120__si_class_type_infoE") ||
+               string_equal(kind, "St19__iosfail_type_info")) {
+        add_class(scene, scene_word(scene, rest), address, type);
+    }
+}
+
+struct object_type type_info_read(const struct scene *scene, uint64_t type_info, uint64_t object)
+{
+    struct object_type type = {.mangled = mangled_name(scene, type_info)};
+    add_class(scene, type_info, object, &type);
+    if (type.class_count == 0)
+        return type;
+    /* std::throw_with_nested throws a class of the library's own, derived from the one given. */
+    const char *name = type.classes[0].name;
+    if (type.class_count > 1 && (string_starts_with(name, "std::_Nested_exception<") ||
+                                 string_starts_with(name, "std::__nested<"))) {
+        type.classes++;
+        type.class_count--;
+    }
+    type.name = type.classes[0].name;
+    return type;
+}
+
+uint64_t type_info_base(const struct object_type *type, const char *name)
+{
+    for (size_t i = 0; i < type->class_count; i++)
+        if (strcmp(type->classes[i].name, name) == 0)
+            return type->classes[i].address;
+    return 0;
+}

@@ -1,0 +1,108 @@
+/* Sources: sighandler and sigpanic in runtime/signal_unix.go. */
+#include "runtimes/go/signal.h"
+
+#include "process/symtab.h"
+#include "runtimes/go/stack.h"
+#include "unwind/delivery.h"
+#include "unwind/step.h"
+#include "unwind/walk.h"
+
+enum { LINUX_SIGQUIT = 3, RUNTIME_FRAMES = 24 };
+
+/* Go raises its signals without the C library. */
+static bool ended_by_go(const struct process *process, const struct stack *stack)
+{
+    struct module *module = stack->frame_count > 0 ? stack->frames[0].module : NULL;
+    return process->dump->signal.number == LINUX_SIGABRT && module && go_is_in(module);
+}
+
+static size_t frames_near_top(const struct stack *stack)
+{
+    return (size_t)smaller_of(stack->frame_count, RUNTIME_FRAMES);
+}
+
+/* The frame that SIGQUIT interrupted, or 0. */
+static size_t find_quit(struct process *process, const struct stack *stack,
+                        struct first_signal *quit)
+{
+    for (size_t i = 0; i + 1 < frames_near_top(stack); i++) {
+        const struct physical_frame *frame = &stack->frames[i];
+        if (!frame->signal_frame)
+            continue;
+        const struct signal_frame pushed = {signal_frame_layout_at(process, frame->registers.pc),
+                                            frame_sp(process->arch, frame)};
+        if (pushed.layout && delivery_identify(process, pushed, quit) &&
+            quit->info.number == LINUX_SIGQUIT)
+            return i + 1;
+    }
+    return 0;
+}
+
+static bool is_relayed(const struct process *process, const struct first_signal *quit)
+{
+    return quit->info.has_sender && quit->info.sender_pid == process->dump->pid;
+}
+
+static bool began_the_crash(struct process *process, size_t index)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct stack stack;
+    struct first_signal quit;
+    unwind_swap_with_first(process->dump, index);
+    walk_thread(process, &process->dump->threads[0], NULL, arena, &stack);
+    bool began =
+        find_quit(process, &stack, &quit) ? !is_relayed(process, &quit) : stack.signal.handled;
+    unwind_swap_with_first(process->dump, index);
+    return began;
+}
+
+size_t go_signal_origin(struct process *process, const struct stack *stack)
+{
+    struct first_signal quit;
+    if (!ended_by_go(process, stack) || !find_quit(process, stack, &quit) ||
+        !is_relayed(process, &quit))
+        return 0;
+    for (size_t i = 1; i < process->dump->thread_count; i++)
+        if (process->dump->threads[i].has_registers && began_the_crash(process, i))
+            return i;
+    return 0;
+}
+
+static bool is_in(const struct physical_frame *frame, const char *function)
+{
+    struct symbol symbol;
+    return frame->module && symtab_at(frame->module, physical_frame_address(frame), &symbol) &&
+           string_equal(symbol.name, function);
+}
+
+/* The handler made the faulting code call sigpanic, and returned. The last signal's frame has since
+ * overwritten that one's, and Go's code keeps no register for its caller. */
+static void recover_thrown_fault(struct process *process, struct stack *stack)
+{
+    for (size_t i = 2; i < frames_near_top(stack); i++) {
+        struct physical_frame *frame = &stack->frames[i];
+        struct signal_info info;
+        if (!frame->interrupted || !is_in(frame - 1, "runtime.sigpanic") ||
+            !is_in(frame - 2, "runtime.throw") ||
+            !go_fault_at(process, stack->thread, frame->registers.pc, &info))
+            continue;
+        frame->registers.known &= REGISTER_BIT(process->arch->sp_register);
+        stack->signal = (struct first_signal){.info = info, .handled = true};
+        stack->fault_frame = i;
+        return;
+    }
+}
+
+void go_signal_recover(struct process *process, struct stack *stack)
+{
+    if (!ended_by_go(process, stack))
+        return;
+    struct first_signal quit;
+    size_t interrupted = find_quit(process, stack, &quit);
+    if (!interrupted) {
+        recover_thrown_fault(process, stack);
+    } else if (!is_relayed(process, &quit)) {
+        stack->signal = quit;
+        stack->fault_frame = interrupted;
+    }
+}

@@ -1,0 +1,192 @@
+/* Layouts: runtime/runtime2.go. The first words of a g and its gobuf are shared with the runtime's
+ * assembly, and have not moved since Go 1.10. */
+#include "runtimes/go/stack.h"
+
+#include "process/memory.h"
+#include "process/symtab.h"
+#include "unwind/delivery.h"
+#include "unwind/step.h"
+
+enum { G_STACK_LOW, G_STACK_HIGH, G_M = 6, G_SCHED_SP, G_SCHED_PC, M_G0 = 0, M_WORDS = 48 };
+
+enum { G_WORDS = 64, TLS_WORDS = 32 };
+
+bool go_is_in(struct module *module)
+{
+    struct image *image = module_image(module);
+    return image && image_section(image, ".noptrbss");
+}
+
+enum go_role go_role_at(struct module *module, uint64_t address)
+{
+    static const struct {
+        const char *name;
+        enum go_role role;
+    } roles[] = {
+        {"runtime.goexit", GO_OUTERMOST},        {"runtime.mstart", GO_OUTERMOST},
+        {"runtime.rt0_go", GO_OUTERMOST},        {"runtime.mcall", GO_OUTERMOST},
+        {"runtime.sigpanic", GO_INJECTED},       {"runtime.asyncPreempt", GO_INJECTED},
+        {"runtime.morestack", GO_SYSTEM_STACK},  {"runtime.systemstack", GO_SYSTEM_STACK},
+        {"runtime.asmcgocall", GO_SYSTEM_STACK},
+    };
+    struct symbol symbol;
+    if (!symtab_at(module, address, &symbol))
+        return GO_ORDINARY;
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        if (!string_starts_with(symbol.name, roles[i].name))
+            continue;
+        const char *rest = symbol.name + strlen(roles[i].name);
+        if (!*rest || string_equal(rest, ".abi0"))
+            return roles[i].role;
+    }
+    return GO_ORDINARY;
+}
+
+static uint64_t word_of(struct process *process, uint64_t object, uint64_t index)
+{
+    uint64_t word = 0;
+    memory_word(process, object + index * process->arch->word_size, &word);
+    return word;
+}
+
+static bool stack_holds(struct process *process, uint64_t g, uint64_t address)
+{
+    return address >= word_of(process, g, G_STACK_LOW) &&
+           address < word_of(process, g, G_STACK_HIGH);
+}
+
+/* The m of the thread whose g is `g`, if `sp` is 0 or on that thread's system stack; or else 0. */
+static uint64_t m_of(struct process *process, uint64_t g, uint64_t sp)
+{
+    uint64_t m = word_of(process, g, G_M), g0 = word_of(process, m, M_G0);
+    return m && word_of(process, g0, G_M) == m && (!sp || stack_holds(process, g0, sp)) ? m : 0;
+}
+
+/* The running g is in one of the thread's first thread-local words. */
+static uint64_t find_m(struct process *process, const struct dump_thread *thread, uint64_t sp)
+{
+    uint64_t first = thread->thread_pointer - TLS_WORDS * process->arch->word_size;
+    uint64_t m = 0;
+    for (uint64_t i = 0; i < 2 * TLS_WORDS && !m; i++)
+        m = m_of(process, word_of(process, first, i), sp);
+    for (int slot = 0; slot < REGISTER_SLOTS && !m; slot++)
+        m = m_of(process, thread->registers.value[slot], sp);
+    return m;
+}
+
+/* Where m.curg lies differs between versions. It is the one g there, besides g0, that points back
+ * at the m and has been switched away from. */
+static uint64_t find_goroutine(struct process *process, uint64_t m)
+{
+    for (uint64_t i = M_G0 + 1; m && i < M_WORDS; i++) {
+        uint64_t g = word_of(process, m, i);
+        if (g && g != word_of(process, m, M_G0) && word_of(process, g, G_M) == m &&
+            word_of(process, g, G_SCHED_PC) != 0 &&
+            stack_holds(process, g, word_of(process, g, G_SCHED_SP)))
+            return g;
+    }
+    return 0;
+}
+
+static bool resume_goroutine(struct step *step)
+{
+    struct process *process = step->reader->process;
+    uint64_t g = find_goroutine(
+        process, find_m(process, step->thread, frame_sp(process->arch, step->frame)));
+    if (!g)
+        return false;
+    step->caller->registers = (struct registers){.pc = word_of(process, g, G_SCHED_PC)};
+    registers_set(&step->caller->registers, process->arch->sp_register,
+                  word_of(process, g, G_SCHED_SP));
+    step->return_address_at = 0;
+    /* The saved PC may be the first instruction of a function that only marks the switch. */
+    struct symbol symbol;
+    uint64_t pc = step->caller->registers.pc;
+    bool at_entry = symtab_at(step->place->module, pc, &symbol) && symbol.address == pc;
+    /* In newer releases that function has a frame record, and nothing else, at the saved SP. */
+    if (!at_entry && process->arch->link_register == NO_REGISTER &&
+        symtab_at(step->place->module, pc, &symbol) &&
+        string_starts_with(symbol.name, "runtime.systemstack_switch"))
+        registers_set(&step->caller->registers, process->arch->frame_record.base_register,
+                      word_of(process, g, G_SCHED_SP));
+    return step_arrive(step, TRUST_CFI, at_entry) == STEP_TAKEN;
+}
+
+/* For a stripped program. The usual methods refuse a return address that follows no call, but on
+ * x86-64 Go keeps frame pointers. */
+static bool step_by_frame_pointer(struct step *step)
+{
+    struct process *process = step->reader->process;
+    const struct arch *arch = process->arch;
+    uint64_t base;
+    if (arch->link_register != NO_REGISTER || arch->word_size != sizeof base ||
+        !registers_get(&step->frame->registers, arch->frame_record.base_register, &base) ||
+        base < frame_sp(arch, step->frame) ||
+        memory_is_code(process, word_of(process, base, 1)) != TRUTH_TRUE)
+        return false;
+    struct registers *caller = &step->caller->registers;
+    *caller = (struct registers){.pc = word_of(process, base, 1)};
+    registers_set(caller, arch->frame_record.base_register, word_of(process, base, 0));
+    registers_set(caller, arch->sp_register, base + 2 * sizeof base);
+    step->return_address_at = base + sizeof base;
+    return true;
+}
+
+static bool step_to_interrupted(struct step *step, enum stop *stop)
+{
+    bool by_tables = step_by_tables(step) == STEP_TAKEN;
+    if (!by_tables && (step->frame->interrupted || !step_by_frame_pointer(step)))
+        return false;
+    *stop = step_arrive(step, by_tables ? TRUST_CFI : TRUST_FRAME_POINTER, true);
+    return true;
+}
+
+bool go_step(struct step *step, enum stop *stop)
+{
+    switch (step->place->site->go_role) {
+    case GO_OUTERMOST:
+        *stop = STOP_OUTERMOST;
+        return true;
+    case GO_INJECTED:
+        return step_to_interrupted(step, stop);
+    default:
+        *stop = STEP_TAKEN;
+        return !step->frame->interrupted && resume_goroutine(step);
+    }
+}
+
+/* The fields move between versions, but keep their order: sig, in 32 bits; a slice; sigcode0,
+ * sigcode1 and sigpc. What shares a word with sig is too small to be a fault's number. */
+static bool fault_in(struct process *process, uint64_t g, uint64_t pc, struct signal_info *info)
+{
+    enum { SIGCODE0 = 2, SIGCODE1 = 1, SLICE = 5, INT_SIZE = 4 };
+    uint64_t at = G_SCHED_PC + SLICE + 1;
+    while (at < G_WORDS && (word_of(process, g, at) != pc || !word_of(process, g, at - SIGCODE0)))
+        at++;
+    uint64_t slice = g + (at - SLICE) * process->arch->word_size, number = 0;
+    for (uint64_t back = INT_SIZE; at < G_WORDS && back <= 2 * INT_SIZE; back += INT_SIZE) {
+        memory_uint(process, slice - back, INT_SIZE, &number);
+        if (number != LINUX_SIGSEGV && number != LINUX_SIGBUS && number != LINUX_SIGFPE)
+            continue;
+        int code = (uint8_t)word_of(process, g, at - SIGCODE0);
+        *info = (struct signal_info){.number = (int)number,
+                                     .has_code = true,
+                                     .code = code,
+                                     .has_address = code != LINUX_SI_KERNEL,
+                                     .address = word_of(process, g, at - SIGCODE1)};
+        return true;
+    }
+    return false;
+}
+
+bool go_fault_at(struct process *process, const struct dump_thread *thread, uint64_t pc,
+                 struct signal_info *info)
+{
+    uint64_t m = find_m(process, thread, 0);
+    for (uint64_t i = M_G0; m && i < M_WORDS; i++) {
+        uint64_t g = word_of(process, m, i);
+        if (g && word_of(process, g, G_M) == m && fault_in(process, g, pc, info))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,194 @@
+/* The last message of node, CPython, Ruby and the JVM. */
+#include "base/limits.h"
+#include "process/symtab.h"
+#include "runtimes/call_site.h"
+#include "runtimes/outline.h"
+#include "runtimes/readers.h"
+
+enum { ARGUMENTS = 6, REPORTER_FRAMES = 10, NO_ARGUMENT = -1 };
+
+/* A function that prints its arguments and ends the process. */
+struct reporter {
+    const char *function;
+    const char *prefix;
+    int place_at, text_at; /* which arguments these are */
+    bool is_format;
+};
+
+static const char python_prefix[] = "Fatal Python error: ";
+
+static const struct reporter reporters[] = {
+    {"Py_FatalError", python_prefix, NO_ARGUMENT, 0, false},
+    {"_Py_FatalErrorFunc", python_prefix, 0, 1, false},
+    {"_Py_FatalErrorFormat", python_prefix, 0, 1, true},
+    {"_Py_FatalRefcountErrorFunc", python_prefix, 0, 1, false},
+    {"rb_bug", "[BUG] ", NO_ARGUMENT, 0, true},
+    {"node::OnFatalError", "FATAL ERROR: ", 0, 1, false},
+    {"napi_fatal_error", "FATAL ERROR: ", 0, 2, false},
+    {"jni_FatalError", "FATAL ERROR in native method: ", NO_ARGUMENT, 1, false},
+};
+
+/* What is not a constant string is gone, and becomes an ellipsis. */
+static void add_formatted(const struct scene *scene, const char *format, const uint64_t *arguments,
+                          size_t count, struct text *out)
+{
+    for (size_t next = 0; *format && out->length < LIMIT_MESSAGE_SIZE; format++) {
+        if (*format != '%' || *++format == '%') {
+            text_add_char(out, *format);
+            continue;
+        }
+        const char *text =
+            *format == 's' && next < count ? scene_constant_text(scene, arguments[next]) : NULL;
+        text_add(out, text ? text : "...");
+        format += strspn(format, "-+ #.0123456789hljzt");
+        if (!*format)
+            return;
+        /* These upset the count of the arguments that are in integer registers. */
+        next = strchr("*aefgAEFG", *format) ? count : next + 1;
+    }
+}
+
+static const char *reported_by(const struct scene *scene, size_t frame,
+                               const struct reporter *reporter)
+{
+    uint64_t passed[ARGUMENTS];
+    if (!call_site_constants(scene, frame + 1, ARGUMENTS, passed))
+        return NULL;
+    const char *text = scene_constant_text(scene, passed[reporter->text_at]);
+    if (!text)
+        return NULL;
+    const char *place = reporter->place_at == NO_ARGUMENT
+                            ? NULL
+                            : scene_constant_text(scene, passed[reporter->place_at]);
+    SCOPED(text_free) struct text out = {0};
+    text_format(&out, "%s%s%s", reporter->prefix, place ? place : "", place ? ": " : "");
+    size_t used = (size_t)reporter->text_at + 1;
+    if (reporter->is_format)
+        add_formatted(scene, text, passed + used, ARGUMENTS - used, &out);
+    else
+        text_add(&out, text);
+    return without_line_break(text_copy(&out, scene->arena));
+}
+
+/* One reporter may call another, and the outer one was given the program's own words. */
+static const char *reported_message(const struct scene *scene)
+{
+    for (size_t frame = REPORTER_FRAMES; frame-- > 0;) {
+        for (size_t i = 0; scene_function(scene, frame) && i < COUNT_OF(reporters); i++) {
+            const char *message = string_equal(scene->functions[frame], reporters[i].function)
+                                      ? reported_by(scene, frame, &reporters[i])
+                                      : NULL;
+            if (message)
+                return message;
+        }
+    }
+    return NULL;
+}
+
+/* Since 3.13 CPython does not export the reporter that takes a format. */
+static const char *unexported_python_message(const struct scene *scene)
+{
+    static const struct reporter reporter = {NULL, python_prefix, 0, 1, true};
+    size_t abort = scene_frame_named(scene, "abort");
+    const struct module *module =
+        abort + 1 < scene->frame_count ? scene->frames[abort + 1].module : NULL;
+    if (!module || !strstr(module->name, "python"))
+        return NULL;
+    size_t frame = outline_find_frame(scene, NULL, python_prefix);
+    const char *message = NULL;
+    for (size_t i = frame; frame != NO_FRAME && !message && i <= frame + 1; i++)
+        message = reported_by(scene, i, &reporter);
+    return message || frame == NO_FRAME ? message : "Fatal Python error";
+}
+
+/* Where V8 ran out of memory, such as "Reached heap limit". The text is the function's argument. It
+ * is needed again after several calls, so it is in a callee-saved register. */
+static const char *node_memory_message(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "v8::internal::V8::FatalProcessOutOfMemory");
+    if (frame == NO_FRAME)
+        return NULL;
+    struct words registers = scene_frame_registers(scene, frame, false);
+    const char *found = NULL;
+    for (size_t i = 0; i < registers.count; i++) {
+        const char *text = scene_constant_text(scene, registers.values[i]);
+        if (text && found && strcmp(text, found) != 0)
+            return NULL;
+        if (text)
+            found = text;
+    }
+    return found;
+}
+
+/* V8_Fatal formats its message between two marks in its frame, for the sake of crash reports. It
+ * may have no name, but the function that it ends with is exported. */
+static const char *v8_failure(const struct scene *scene)
+{
+    enum { MESSAGE_SIZE = 512 };
+    const uint64_t start_mark = 0xdecade10, end_mark = 0xdecade11;
+    size_t frame = scene_frame_named(scene, "V8_Fatal");
+    if (frame == NO_FRAME)
+        frame = scene_frame_named(scene, "v8::base::OS::Abort") + 1;
+    struct words words = scene_frame_words(scene, frame);
+    for (size_t i = 0; i < words.count; i++) {
+        uint64_t text = words.address + (i + 1) * scene->word;
+        if (words.values[i] == start_mark && scene_word(scene, text + MESSAGE_SIZE) == end_mark)
+            return without_line_break(scene_text(scene, text));
+    }
+    return NULL;
+}
+
+/* Where the function that prints an uncaught exception has no name, its format tells. */
+static const char *v8_uncaught(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "v8::base::OS::Abort");
+    return frame != NO_FRAME && outline_find_frame(scene, NULL, "%s\n\nFROM\n") == frame + 1
+               ? "Uncaught ..."
+               : NULL;
+}
+
+/* The argument is an AssertionInfo: file and line, expression, function. */
+static const char *node_assertion(const struct scene *scene)
+{
+    uint64_t info;
+    if (!call_site_constants(scene, scene_frame_named(scene, "node::Assert") + 1, 1, &info))
+        return NULL;
+    const char *place = scene_constant_text(scene, scene_word(scene, info));
+    const char *expression = scene_constant_text(scene, scene_word(scene, info + scene->word));
+    return place && expression
+               ? arena_format(scene->arena, "%s: Check failed: %s", place, expression)
+               : NULL;
+}
+
+static uint64_t address_of(struct module *module, const char *name)
+{
+    struct symbol symbol;
+    return symtab_named(module, name, &symbol) ? symbol.address : 0;
+}
+
+/* The first thread to fail fills in the static members of VMError, for hs_err_pid*.log. */
+static const char *jvm_message(const struct scene *scene)
+{
+    size_t frame = scene_frame_named(scene, "VMError::report_and_die");
+    struct module *jvm = frame == NO_FRAME ? NULL : scene->frames[frame].module;
+    if (!jvm)
+        return NULL;
+    const char *kind =
+        scene_text(scene, scene_word(scene, address_of(jvm, "_ZN7VMError8_messageE")));
+    const char *detail = scene_text(scene, address_of(jvm, "_ZN7VMError11_detail_msgE"));
+    if (kind && detail)
+        return arena_format(scene->arena, "%s: %s", kind, detail);
+    return kind ? kind : detail;
+}
+
+const char *interpreter_message(const struct scene *scene)
+{
+    static const char *(*const readers[])(const struct scene *) = {
+        node_memory_message,       v8_failure,  v8_uncaught, node_assertion, reported_message,
+        unexported_python_message, jvm_message,
+    };
+    const char *message = NULL;
+    for (size_t i = 0; !message && i < COUNT_OF(readers); i++)
+        message = readers[i](scene);
+    return message;
+}

@@ -1,0 +1,13 @@
+/* Values of Rust's. It fixes no layout, so each is recognised by its shape. */
+#ifndef COREWISE_RUNTIMES_RUST_VALUE_H
+#define COREWISE_RUNTIMES_RUST_VALUE_H
+
+#include "runtimes/scene.h"
+
+/* Whether the address is aligned, and in a binary. */
+bool rust_is_static(const struct scene *scene, uint64_t address);
+bool rust_is_vtable(const struct scene *scene, uint64_t address);
+/* The text in a `dyn Any` that is a &str or a String; NULL for anything else. */
+const char *rust_payload_text(const struct scene *scene, uint64_t data, uint64_t vtable);
+
+#endif

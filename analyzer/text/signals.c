@@ -1,0 +1,157 @@
+/* Finds where the trouble began, below any crash handler, and which signal it was. */
+#include "model/signal.h"
+#include "text/session.h"
+
+/* How far in from a stack's top the C library's own frames can reach. */
+enum { SENDER_REACH = 5 };
+
+static bool is_sender(const struct frame *frame)
+{
+    const char *names[] = {
+        "raise",          "gsignal",
+        "abort",          "kill",
+        "tgkill",         "tkill",
+        "__kill",         "pthread_kill",
+        "__restore_sigs", "__pthread_kill_implementation",
+        "runtime.raise",
+    };
+    return string_list_has((struct string_list){names, COUNT_OF(names)}, frame->function);
+}
+
+static bool sends_signal(const struct printed_thread *thread, size_t top)
+{
+    for (size_t i = top; i < thread->frame_count && i < top + SENDER_REACH; i++) {
+        if (thread->frames[i]->frame.signal_frame)
+            break;
+        if (is_sender(&thread->frames[i]->frame))
+            return true;
+    }
+    return false;
+}
+
+bool signals_show_crash(const struct printed_thread *thread)
+{
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (thread->frames[i]->frame.signal_frame && sends_signal(thread, i + 1))
+            return true;
+    return sends_signal(thread, 0);
+}
+
+/* A handler that ends by sending a signal only reports the trouble. One that faults is the trouble,
+ * as in a profiler's. With no fatal signal, the handler itself has called the debugger. */
+size_t signals_find_fault_frame(const struct session *session, const struct printed_thread *thread)
+{
+    size_t fault = 0;
+    for (size_t i = 0; i + 1 < thread->frame_count; i++) {
+        if (!thread->frames[i]->frame.signal_frame)
+            continue;
+        if (!sends_signal(thread, fault) && (fault > 0 || signal_dumps_core(session->signal)))
+            break;
+        fault = i + 1;
+    }
+    return fault;
+}
+
+static bool calls_abort(const struct thread *thread, size_t top)
+{
+    for (size_t i = top; i < thread->frame_count && i < top + SENDER_REACH; i++) {
+        if (thread->frames[i].signal_frame)
+            break;
+        if (string_equal(thread->frames[i].function, "abort"))
+            return true;
+    }
+    return false;
+}
+
+/* A handler's first argument is its signal. */
+static int signal_given_to_handler(const struct thread *thread)
+{
+    const struct frame *handler =
+        thread->fault_frame >= 2 ? &thread->frames[thread->fault_frame - 2] : NULL;
+    if (!handler || handler->arg_count == 0 || handler->inlined)
+        return 0;
+    struct value first = handler->args[0].value;
+    bool fits = first.state == VALUE_PRESENT && first.type == TYPE_INT && first.number < 64;
+    return fits && signal_name((int)first.number) ? (int)first.number : 0;
+}
+
+static int first_signal(const struct session *session, const struct thread *thread, int final)
+{
+    if (thread->fault_frame == 0)
+        return final;
+    if (calls_abort(thread, thread->fault_frame))
+        return signal_number("SIGABRT");
+    if (session->first_signal != session->signal)
+        return session->first_signal;
+    int given = signal_given_to_handler(thread);
+    return given ? given : signal_can_come_from_cpu(final) ? final : 0;
+}
+
+/* A fault at the PC itself says what no list of a core's mappings does: that nothing is mapped
+ * there, or that what is may not be executed. */
+static void place_by_code(const struct crash *crash, struct frame *frame)
+{
+    if (frame->function || frame->module || frame->mapping_kind)
+        return;
+    if (crash_text_is(crash, FACT_SIGNAL_CODE, "SEGV_MAPERR")) {
+        frame->module = frame->mapping_perms = "";
+        frame->mapping_kind = "unmapped";
+    } else if (crash_text_is(crash, FACT_SIGNAL_CODE, "SEGV_ACCERR")) {
+        frame->module = "";
+        frame->mapping_perms = "?\?-?";
+        frame->mapping_kind = "anonymous";
+    }
+}
+
+static void set_fault(const struct session *session, struct crash *crash, int signal)
+{
+    const struct thread *thread = crash_thread(crash);
+    struct frame *frame = crash_fault_frame(crash);
+    bool is_memory = signal == signal_number("SIGSEGV") || signal == signal_number("SIGBUS");
+    bool is_first = thread->fault_frame == 0; /* or else the siginfo is of the handler's signal */
+    if (is_first && session->has_code) {
+        crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(signal, session->code));
+        crash_set_bool(crash, FACT_SIGNAL_FAULT,
+                       signal_can_come_from_cpu(signal) && session->code > 0);
+    } else if (signal && (!signal_can_come_from_cpu(signal) || is_sender(frame))) {
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
+    }
+
+    bool cannot_run = string_equal(frame->mapping_kind, "unmapped") ||
+                      (is_present(frame->mapping_perms) && frame->mapping_perms[2] != 'x');
+    bool has_address =
+        is_first && session->has_address && !is_sender(frame) &&
+        (!session->has_code ||
+         (session->code > 0 && !crash_text_is(crash, FACT_SIGNAL_CODE, "SI_KERNEL")));
+    if (signal && !is_memory) {
+        crash_set_absent(crash, FACT_FAULT_ADDRESS);
+    } else if (frame->has_pc && (cannot_run || (has_address && session->address == frame->pc))) {
+        place_by_code(crash, frame);
+        crash_set_number(crash, FACT_FAULT_ADDRESS, frame->pc);
+        crash_set_text(crash, FACT_FAULT_ACCESS, "execute");
+        crash_set_text(crash, FACT_FAULT_MAPPING_KIND, frame->mapping_kind);
+        crash_set_text(crash, FACT_FAULT_MAPPING_PERMS, frame->mapping_perms);
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, true);
+    } else if (has_address) {
+        crash_set_number(crash, FACT_FAULT_ADDRESS, session->address);
+        crash_set_bool(crash, FACT_SIGNAL_FAULT, true);
+    }
+}
+
+void signals_set_facts(const struct session *session, struct crash *crash)
+{
+    const struct thread *thread = crash_thread(crash);
+    int final = session->signal;
+    if (!final && thread && calls_abort(thread, 0))
+        final = signal_number("SIGABRT");
+    crash_set_text(crash, FACT_SIGNAL_FINAL, signal_name(final));
+    if (!thread) {
+        crash_set_text(crash, FACT_SIGNAL_NAME, signal_name(final));
+        return;
+    }
+    int first = first_signal(session, thread, final);
+    crash_set_text(crash, FACT_SIGNAL_NAME, signal_name(first));
+    if (thread->fault_frame > 0)
+        crash_set_bool(crash, FACT_SIGNAL_HANDLED, true);
+    set_fault(session, crash, first);
+}

@@ -1,0 +1,27 @@
+/* Spells out, in the source's words, the part of an object that lies at some offset. */
+#ifndef COREWISE_VALUES_MEMBER_PATH_H
+#define COREWISE_VALUES_MEMBER_PATH_H
+
+#include "binary/dwarf/info.h"
+
+/* An expression that names an object, such as "order->items[2].name". */
+struct object {
+    const char *text;
+    Dwarf_Die type; /* without typedefs and qualifiers */
+    bool is_handle; /* `text` names a smart pointer, and `type` is of the pointer that it wraps */
+};
+
+struct part {
+    int64_t offset;
+    uint64_t size;
+    bool is_indexed; /* the program computed the offset */
+};
+
+/* Narrows `object` to the smallest part that holds the first of those bytes. Gives true if they
+ * are exactly that part. */
+bool object_narrow(struct object *object, struct part part, struct arena *arena);
+/* Sets `object` likewise for what `pointer` points to; its text is NULL if the type cannot say. */
+bool object_behind(const struct object *pointer, struct part part, struct object *object,
+                   struct arena *arena);
+
+#endif

@@ -1,0 +1,24 @@
+/* Which variable of a frame is in a register, or at an address. */
+#ifndef COREWISE_VALUES_NAMED_OBJECT_H
+#define COREWISE_VALUES_NAMED_OBJECT_H
+
+#include "values/member_path.h"
+#include "values/variables.h"
+
+struct named_pointer {
+    struct object object; /* of a pointer's type */
+    const char *function; /* in which the name means that */
+};
+
+/* The pointer that is in `slot` at `address`, a live one at or shortly before the frame's PC. */
+bool pointer_in_register(const struct frame_view *view, uint64_t address, int slot,
+                         struct named_pointer *pointer);
+/* The pointer that is stored at `address`, as a variable or as a part of one. */
+bool pointer_in_local(const struct frame_view *view, uint64_t address,
+                      struct named_pointer *pointer);
+bool pointer_in_global(const struct frame_view *view, uint64_t address,
+                       struct named_pointer *pointer);
+/* The innermost function's only null pointer, if it has one and no other. */
+bool pointer_that_is_null(const struct frame_view *view, struct named_pointer *pointer);
+
+#endif
