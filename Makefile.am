@@ -62,6 +62,7 @@ dist_manual_DATA = \
 	docs/backtraces.md \
 	docs/binaries.md \
 	docs/buckets.md \
+	docs/changelog.md \
 	docs/command-line.md \
 	docs/compatibility.md \
 	docs/cpus.md \

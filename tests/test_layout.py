@@ -1,5 +1,6 @@
 """The tree keeps to docs/architecture.md, and the manual keeps up with the product."""
 
+import graphlib
 import re
 import subprocess
 
@@ -12,32 +13,68 @@ SOURCES = sorted(ANALYZER.rglob("*.[ch]"))
 
 
 def layers():
-    """{folder: what it may include}, from the table in docs/architecture.md."""
-    rows = re.findall(r"^\| `(\w+)/` \|[^|]*\|([^|]*)\|", (ROOT / "docs/architecture.md").read_text(), re.M)
-    return {name: {name, "base", *re.findall(r"[\w/.]+", allowed)} for name, allowed in rows
-            if (ANALYZER / name).is_dir()}
+    """{folder: the folders that it may include}, from the table in docs/architecture.md."""
+    rows = re.findall(r"^\| `([\w/*]+)/` \|[^|]*\|([^|]*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M)
+    listed = {str(folder.relative_to(ANALYZER)): set(re.findall(r"`([\w/]+)`", allowed))
+              for pattern, allowed in rows for folder in ANALYZER.glob(pattern) if folder.is_dir()}
+    return {name: {name, name.split("/")[0], *allowed, *listed[name.split("/")[0]],
+                   *(() if name == "base" else ("base", "model", "arch"))}
+            for name, allowed in listed.items()}
 
 
 def test_includes_follow_the_table():
     allowed = layers()
-    assert set(allowed) == {folder.name for folder in ANALYZER.iterdir() if folder.is_dir()}
+    stray = [f"{source.relative_to(ANALYZER)} includes {header}" for source in SOURCES
+             for header in re.findall(r'^#include "(.*)"', source.read_text(), re.M)
+             if header.rpartition("/")[0] not in allowed[str(source.parent.relative_to(ANALYZER))]]
+    assert not stray, "\n".join(stray)
+
+
+def test_the_table_has_no_circle():
+    """So calls go one way too, since a call needs its header."""
+    graph = {}
+    for name, allowed in layers().items():
+        graph.setdefault(name.split("/")[0], set()).update(other.split("/")[0] for other in allowed)
+    shared = {"model", "arch"}
+    order = graphlib.TopologicalSorter({name: used - {name} - (shared if name in shared else set())
+                                        for name, used in graph.items()})
+    assert set(order.static_order()) == set(graph)
+
+
+def code_of(source):
+    return re.sub(r"/\*.*?\*/", "", source.read_text(), flags=re.S)
+
+
+@pytest.mark.parametrize("folder, words", [
+    ("unwind", "go|goroutine|golang|java|jvm|hotspot|python|ruby|rust|v8|node"),
+    ("facts", "glibc|musl|jemalloc|tcmalloc|tcache|go|golang|java|jvm|python|ruby|rust|cxx|v8")])
+def test_runtimes_are_named_only_in_their_own_folders(folder, words):
+    for source in (ANALYZER / folder).rglob("*.[ch]"):
+        assert not re.findall(rf"(?<![a-z])(?:{words})(?![a-z])", code_of(source), re.I), source
+
+
+def test_only_arch_and_code_decode_instructions():
     for source in SOURCES:
-        may = allowed[source.relative_to(ANALYZER).parts[0]]
-        for header in re.findall(r'^#include "(.*)"', source.read_text(), re.M):
-            assert {header, header.split("/")[0], "all"} & may, f"{source} includes {header}"
-            assert not header.startswith("cli/") or "cli" in may, f"{source} includes {header}"
+        if source.relative_to(ANALYZER).parts[0] not in ("arch", "code"):
+            assert not re.search(r"\b(instruction|effects)_decode\(", code_of(source)), source
+
+
+def test_no_tag_is_defined_by_two_headers():
+    tags = [tag for source in SOURCES if source.suffix == ".h"
+            for tag in re.findall(r"^(?:struct|enum) (\w+) \{", source.read_text(), re.M)]
+    assert {tag for tag in tags if tags.count(tag) > 1} == set()
 
 
 def test_no_c_file_names_a_rule_or_knows_about_pin():
     rules = re.findall(r"^rule (\S+)", "".join(file.read_text() for file in ROOT.glob("signatures/*.rules")), re.M)
     assert len(rules) > 40
     for source in SOURCES:
-        text = re.sub(r"/\*.*?\*/", "", source.read_text(), flags=re.S)
+        text = code_of(source)
         assert not [word for word in (*(f'"{rule}"' for rule in rules), "CCTLib", "libunwind-dynamic") if word in text], source
 
 
 def test_every_file_is_in_the_makefile():
-    listed = set((ROOT / "Makefile.am").read_text().split())
+    listed = {*(ROOT / "Makefile.am").read_text().split(), *(ANALYZER / "sources.am").read_text().split()}
     files = [*SOURCES, *ROOT.glob("signatures/*.rules"), *ROOT.glob("docs/*.md"),
              *(file.with_suffix("") for file in [*ROOT.glob("tests/unit/test_*.c"), *ROOT.glob("tests/fuzz/*.c")])]
     assert {str(file.relative_to(ROOT)) for file in files} <= listed
