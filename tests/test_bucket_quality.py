@@ -60,11 +60,10 @@ def test_stripped_builds_keep_their_bugs_apart_within_a_build():
     assert scoring.score(cores, within_build=True).f1 >= 0.9, "\n".join(scoring.mistakes(cores))
 
 
-def test_ids_are_those_of_algorithm_1():
-    """Histories hold these IDs. A change that fails here needs a new BUCKET_ALGORITHM."""
+def test_signatures_that_did_not_change_keep_the_ids_of_algorithm_1():
     golden = json.loads((ROOT / "tests/formats/bucket-ids-1.json").read_text())
     result = bucket(*cores_of_set("drill").glob("*.gcc-O0.*"))
-    assert result["tool"]["bucket_algorithm"] == 1
+    assert result["tool"]["bucket_algorithm"] == 2
     assert {entry["signature"]: entry["id"] for entry in result["buckets"]} == golden
 
 

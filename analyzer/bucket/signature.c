@@ -12,6 +12,7 @@
 #include "rules/culprit.h"
 
 enum {
+    ID_SEED = 1, /* in every algorithm, so that a signature that stays the same keeps its ID */
     CALLERS_KEPT = 4,
     CALLER_REACH = 32,   /* frames searched for them */
     RECURRENCES = 4,     /* that make a function part of a recursion */
@@ -290,7 +291,7 @@ void signature_assign(struct rules *rules, struct report *report)
         add_part(&signer, "uncertain stack");
 
     const char *signature = utf8_repaired(string_list_join(signer.parts, " | ", arena), arena);
-    uint64_t id = XXH64(signature, strlen(signature), BUCKET_ALGORITHM);
+    uint64_t id = XXH64(signature, strlen(signature), ID_SEED);
     verdict->bucket_algorithm = BUCKET_ALGORITHM;
     verdict->bucket = (struct bucket_key){
         .id = arena_format(arena, "%016" PRIx64, id),

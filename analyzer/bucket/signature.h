@@ -4,8 +4,8 @@
 
 #include "rules/rules.h"
 
-/* Any change to IDs takes a new version. */
-enum { BUCKET_ALGORITHM = 1 };
+/* Any change to the signature of a crash takes a new version. */
+enum { BUCKET_ALGORITHM = 2 };
 
 /* Fills the verdict's bucket and algorithm, after rules_judge(). */
 void signature_assign(struct rules *rules, struct report *report);
