@@ -196,20 +196,15 @@ static int compare_ranges(const void *a, const void *b)
     return (left->start > right->start) - (left->start < right->start);
 }
 
-static const struct function_ranges *ranges_of(struct image *image)
+static void start_ranges(void *work, struct image *image)
 {
-    struct function_ranges *ranges = image_kept(image, SLOT_FUNCTION_RANGES);
-    if (ranges)
-        return ranges;
-    ranges = ARENA_NEW(image_arena(image), struct function_ranges);
+    struct function_ranges *ranges = work;
     find_index(ranges, image);
     if (ranges->index.size == 0)
         add_section(ranges, image, ".eh_frame");
     add_section(ranges, image, ".debug_frame");
     if (ranges->range_count > 0)
         qsort(ranges->ranges, ranges->range_count, sizeof *ranges->ranges, compare_ranges);
-    image_keep(image, SLOT_FUNCTION_RANGES, ranges, NULL);
-    return ranges;
 }
 
 /* The index is pairs of words: a function's start, and its FDE's address. */
@@ -265,7 +260,8 @@ static bool last_range(struct module *module, uint64_t address, struct range *ra
     struct image *image = module_image(module);
     if (!image)
         return false;
-    const struct function_ranges *ranges = ranges_of(image);
+    static const struct image_key key = {sizeof(struct function_ranges), start_ranges, NULL};
+    const struct function_ranges *ranges = image_work(image, &key);
     struct range indexed = last_indexed(ranges, image, address - module->bias);
     struct range sorted = last_sorted(ranges, address - module->bias);
     const struct range *last = indexed.start >= sorted.start ? &indexed : &sorted;

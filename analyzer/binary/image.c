@@ -7,8 +7,8 @@
 #include "base/heap.h"
 
 struct kept {
+    const struct image_key *key;
     void *work;
-    void (*release)(void *);
 };
 
 struct image {
@@ -22,7 +22,8 @@ struct image {
     size_t section_count;
     bool sections_read;
     Elf *elf;
-    struct kept kept[SLOT_COUNT];
+    struct kept *kept;
+    size_t kept_count;
 };
 
 static struct bytes bytes_from(struct bytes whole, uint64_t offset)
@@ -124,9 +125,9 @@ struct image *image_from_memory(uint8_t *data, size_t size, const char *name)
 
 void image_close(struct image *image)
 {
-    for (size_t slot = SLOT_COUNT; slot-- > 0;)
-        if (image->kept[slot].release && image->kept[slot].work)
-            image->kept[slot].release(image->kept[slot].work);
+    for (size_t i = image->kept_count; i-- > 0;)
+        if (image->kept[i].key->release)
+            image->kept[i].key->release(image->kept[i].work);
     if (image->elf)
         elf_end(image->elf);
     if (image->mapped)
@@ -256,12 +257,14 @@ struct arena *image_arena(struct image *image)
     return image->arena;
 }
 
-void *image_kept(const struct image *image, enum image_slot slot)
+void *image_work(struct image *image, const struct image_key *key)
 {
-    return image->kept[slot].work;
-}
-
-void image_keep(struct image *image, enum image_slot slot, void *work, void (*release)(void *))
-{
-    image->kept[slot] = (struct kept){work, release};
+    for (size_t i = 0; i < image->kept_count; i++)
+        if (image->kept[i].key == key)
+            return image->kept[i].work;
+    void *work = ARENA_ARRAY(image->arena, uint8_t, key->size);
+    *ARENA_PUSH(image->arena, image->kept, image->kept_count) = (struct kept){key, work};
+    if (key->start)
+        key->start(work, image);
+    return work;
 }

@@ -45,26 +45,16 @@ const struct section *image_section_at(struct image *image, uint64_t address);
 /* The file's bytes from `address` to the end of their segment. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 
-/* Later stages keep their work on an image here, which is what makes a second core cheap. */
-enum image_slot {
-    SLOT_DEBUG_FILE,
-    SLOT_DEBUG_PACKAGE,
-    SLOT_DWARF,
-    SLOT_SYMTAB,
-    SLOT_FUNCTION_RANGES,
-    SLOT_UNWIND_ROWS,
-    SLOT_UNWIND_CODE,
-    SLOT_SOURCE_INDEX,
-    SLOT_PLACES,
-    SLOT_FRAME_TRAITS,
-    SLOT_FACTS,
-    SLOT_LAST_WORDS,
-    SLOT_COUNT
+/* Later stages keep their work on an image, which is what makes a second core cheap. Each declares
+ * a static key, whose address names the work. Both functions may be NULL. */
+struct image_key {
+    size_t size;
+    void (*start)(void *work, struct image *image);
+    void (*release)(void *work); /* when the image closes, newest work first */
 };
 
+/* Zeroed, and then started, on first use. */
+void *image_work(struct image *image, const struct image_key *key);
 struct arena *image_arena(struct image *image);
-void *image_kept(const struct image *image, enum image_slot slot);
-/* `release` may be NULL. Slots are released last to first when the image closes. */
-void image_keep(struct image *image, enum image_slot slot, void *work, void (*release)(void *));
 
 #endif

@@ -20,12 +20,8 @@ enum {
 struct traits_cache *traits_cache_of(struct module *module)
 {
     struct image *image = module_image(module);
-    struct traits_cache *cache = image_kept(image, SLOT_FRAME_TRAITS);
-    if (!cache) {
-        cache = ARENA_NEW(image_arena(image), struct traits_cache);
-        image_keep(image, SLOT_FRAME_TRAITS, cache, NULL);
-    }
-    return cache;
+    static const struct image_key key = {.size = sizeof(struct traits_cache)};
+    return image_work(image, &key);
 }
 
 bool function_extent(struct code_point point, uint64_t *start, uint64_t *end)

@@ -231,11 +231,8 @@ struct function_scan function_scan_at(struct process *process, uint64_t address,
 
     struct image *image = module_image(module);
     struct arena *arena = image_arena(image);
-    struct map *scans = image_kept(image, SLOT_FACTS);
-    if (!scans) {
-        scans = ARENA_NEW(arena, struct map);
-        image_keep(image, SLOT_FACTS, scans, NULL);
-    }
+    static const struct image_key scans_key = {.size = sizeof(struct map)};
+    struct map *scans = image_work(image, &scans_key);
     uint64_t key = (address - module->bias) << 1 | thumb;
     struct function_scan *scan = map_get(scans, key);
     if (!scan) {

@@ -31,11 +31,8 @@ struct code_place *code_place_at(struct module *module, uint64_t address)
     struct image *image = module_image(module);
     if (!image)
         return NULL;
-    struct map *places = image_kept(image, SLOT_PLACES);
-    if (!places) {
-        places = ARENA_NEW(image_arena(image), struct map);
-        image_keep(image, SLOT_PLACES, places, NULL);
-    }
+    static const struct image_key key = {.size = sizeof(struct map)};
+    struct map *places = image_work(image, &key);
     struct code_place *place = map_get(places, address - module->bias);
     if (!place) {
         struct arena *arena = image_arena(image);

@@ -44,12 +44,9 @@ static void release_files(void *work)
 
 static struct debug_files *files_of(struct image *binary)
 {
-    struct debug_files *files = image_kept(binary, SLOT_DEBUG_FILE);
-    if (!files) {
-        files = ARENA_NEW(image_arena(binary), struct debug_files);
-        image_keep(binary, SLOT_DEBUG_FILE, files, release_files);
-    }
-    return files;
+    static const struct image_key key = {.size = sizeof(struct debug_files),
+                                         .release = release_files};
+    return image_work(binary, &key);
 }
 
 static struct cursor section_cursor(struct image *image, const char *name)

@@ -49,13 +49,12 @@ static struct symtab *symtab_of(struct module *module)
     struct image *image = module_image(module);
     if (!image)
         return NULL;
-    struct symtab *symtab = image_kept(image, SLOT_SYMTAB);
-    if (!symtab) {
-        symtab = ARENA_NEW(image_arena(image), struct symtab);
+    static const struct image_key key = {.size = sizeof(struct symtab)};
+    struct symtab *symtab = image_work(image, &key);
+    if (!symtab->image) {
         symtab->image = image;
         symbol_table_dynamic(image, module->bias, &symtab->exported);
         describe_addresses(module, image, &symtab->exported);
-        image_keep(image, SLOT_SYMTAB, symtab, NULL);
     }
     return symtab;
 }

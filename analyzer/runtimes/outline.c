@@ -66,11 +66,8 @@ const struct outline *outline_at(const struct scene *scene, uint64_t address)
     if (!image || scene->process->arch->link_register != NO_REGISTER)
         return &no_outline;
     struct arena *arena = image_arena(image);
-    struct map *known = image_kept(image, SLOT_LAST_WORDS);
-    if (!known) {
-        known = ARENA_NEW(arena, struct map);
-        image_keep(image, SLOT_LAST_WORDS, known, NULL);
-    }
+    static const struct image_key known_key = {.size = sizeof(struct map)};
+    struct map *known = image_work(image, &known_key);
     struct outline *outline = map_get(known, address - module->bias);
     if (outline)
         return outline;

@@ -38,17 +38,18 @@ static Elf *tables_of(struct image *image, struct debug_wrapper *reordered)
     return reordered->elf;
 }
 
-static struct image_sites *sites_of(struct image *image)
+static void start_sites(void *work, struct image *image)
 {
-    struct image_sites *sites = image_kept(image, SLOT_UNWIND_ROWS);
-    if (sites)
-        return sites;
-    sites = ARENA_NEW(image_arena(image), struct image_sites);
+    struct image_sites *sites = work;
     Elf *elf = tables_of(image, &sites->reordered);
     sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
     sites->is_go = image_section(image, ".go.buildinfo") || image_section(image, ".gopclntab");
-    image_keep(image, SLOT_UNWIND_ROWS, sites, release_sites);
-    return sites;
+}
+
+static struct image_sites *sites_of(struct image *image)
+{
+    static const struct image_key key = {sizeof(struct image_sites), start_sites, release_sites};
+    return image_work(image, &key);
 }
 
 static struct site *new_site(struct process *process, uint64_t pc, struct arena *arena)

@@ -74,12 +74,10 @@ static void release_info(void *work)
 
 static struct debug_info *info_of(struct image *binary)
 {
-    struct debug_info *info = image_kept(binary, SLOT_DWARF);
-    if (!info) {
-        info = ARENA_NEW(image_arena(binary), struct debug_info);
-        info->arena = image_arena(binary);
-        image_keep(binary, SLOT_DWARF, info, release_info);
-    }
+    static const struct image_key key = {.size = sizeof(struct debug_info),
+                                         .release = release_info};
+    struct debug_info *info = image_work(binary, &key);
+    info->arena = image_arena(binary);
     return info;
 }
 

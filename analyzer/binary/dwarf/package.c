@@ -45,17 +45,15 @@ static void release_package(void *work)
         debug_section_close(&package->sections[i]);
 }
 
-static struct package *package_of(struct image *holder)
+static void start_package(void *work, struct image *holder)
 {
-    struct package *package = image_kept(holder, SLOT_DEBUG_PACKAGE);
-    if (!package) {
-        package = ARENA_NEW(image_arena(holder), struct package);
-        for (size_t i = 0; i < PART_COUNT; i++)
-            debug_section_open(&package->sections[i], holder, parts[i].name);
-        image_keep(holder, SLOT_DEBUG_PACKAGE, package, release_package);
-    }
-    return package;
+    struct package *package = work;
+    for (size_t i = 0; i < PART_COUNT; i++)
+        debug_section_open(&package->sections[i], holder, parts[i].name);
 }
+
+static const struct image_key package_key = {sizeof(struct package), start_package,
+                                             release_package};
 
 static uint64_t number_at(const struct index *index, uint64_t offset, size_t width)
 {
@@ -147,7 +145,8 @@ static void join_units(struct image *holder, struct wrapped_section *info, struc
 
 static uint64_t row_of(struct image *holder, uint64_t unit_id, struct index *index)
 {
-    struct bytes bytes = debug_section_whole(&package_of(holder)->sections[INDEX]);
+    struct package *package = image_work(holder, &package_key);
+    struct bytes bytes = debug_section_whole(&package->sections[INDEX]);
     return open_index(bytes, image_big_endian(holder), index) ? find_row(index, unit_id) : 0;
 }
 
@@ -159,7 +158,7 @@ bool debug_package_lists(struct image *holder, uint64_t unit_id)
 
 int debug_package_extract(struct image *holder, const struct split_identity *unit)
 {
-    struct package *package = package_of(holder);
+    struct package *package = image_work(holder, &package_key);
     struct index index;
     uint64_t row = row_of(holder, unit->id, &index);
     if (row == 0 && package->sections[INDEX].bytes.size > 0)
