@@ -29,32 +29,32 @@ static void warn_if_cut(struct crash *crash)
 }
 
 /* Of those that may end on either kind of signal. */
-static const char *runtime_message(const struct scene *scene)
+static const char *runtime_message(const struct backtrace *bt)
 {
-    const char *message = interpreter_message(scene);
-    return message ? message : glib_log_message(scene);
+    const char *message = interpreter_message(bt);
+    return message ? message : glib_log_message(bt);
 }
 
 void provide_last_words(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
-    struct scene scene;
-    if (!may_have_given_up(crash) || !scene_open(&scene, subject))
+    struct backtrace bt;
+    if (!may_have_given_up(crash) || !backtrace_open(&bt, subject))
         return;
 
-    read_rust_panic(&scene);
+    read_rust_panic(&bt);
     if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT")) {
-        read_go_panic(&scene);
-        read_sanitizer_report(&scene);
-        read_cxx_terminate(&scene);
-        const char *message = c_library_message(&scene);
+        read_go_panic(&bt);
+        read_sanitizer_report(&bt);
+        read_cxx_terminate(&bt);
+        const char *message = c_library_message(&bt);
         if (!message)
-            message = cxx_library_message(&scene);
+            message = cxx_library_message(&bt);
         if (!message)
-            message = runtime_message(&scene);
+            message = runtime_message(&bt);
         crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
     } else {
-        crash_set_text(crash, FACT_ABORT_MESSAGE, runtime_message(&scene));
+        crash_set_text(crash, FACT_ABORT_MESSAGE, runtime_message(&bt));
     }
     absent_unless_found(crash, FACT_PANIC_RUNTIME);
     warn_if_cut(crash);

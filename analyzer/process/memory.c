@@ -1,6 +1,7 @@
 #include "process/memory.h"
 
 #include "base/cursor.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "process/module_state.h"
 
@@ -80,4 +81,77 @@ char *memory_string(struct process *process, uint64_t address, size_t limit, str
             break;
     }
     return NULL;
+}
+
+uint64_t memory_peek(struct process *process, uint64_t address)
+{
+    uint64_t value = 0;
+    return memory_word(process, address, &value) ? value : 0;
+}
+
+uint32_t memory_peek32(struct process *process, uint64_t address)
+{
+    uint64_t value = 0;
+    return memory_uint(process, address, 4, &value) ? (uint32_t)value : 0;
+}
+
+struct words memory_words(struct process *process, uint64_t start, uint64_t end)
+{
+    struct words words = {.address = start};
+    if (end <= start)
+        return words;
+    size_t size = (size_t)smaller_of(end - start, LIMIT_SEARCH_SIZE);
+    uint8_t *raw = arena_array(process->arena, size, 1);
+    size = memory_read(process, start, raw, size);
+    struct cursor cursor = cursor_over((struct bytes){raw, size}, process->dump->big_endian);
+    words.count = size / process->dump->word_size;
+    words.values = ARENA_ARRAY(process->arena, uint64_t, words.count);
+    for (size_t i = 0; i < words.count; i++)
+        words.values[i] = cursor_uint(&cursor, process->dump->word_size);
+    return words;
+}
+
+bool memory_is_constant(struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = dump_mapping_at(process->dump, address);
+    if (mapping && mapping->permits_known && (mapping->permits & PERMIT_WRITE))
+        return false;
+    return process_module_at(process, address) != NULL;
+}
+
+static bool looks_like_text(const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)text[i];
+        if (c < ' ' && c != '\n' && c != '\r' && c != '\t' && c != '\033')
+            return false;
+    }
+    return length > 0;
+}
+
+char *memory_counted_text(struct process *process, uint64_t address, uint64_t length)
+{
+    size_t size = (size_t)smaller_of(length, LIMIT_MESSAGE_SIZE);
+    char text[LIMIT_MESSAGE_SIZE];
+    if (memory_read(process, address, text, size) != size || !looks_like_text(text, size))
+        return NULL;
+    char *copy = arena_substring(process->arena, text, size);
+    return size < length ? arena_format(process->arena, "%s...", copy) : copy;
+}
+
+char *memory_text(struct process *process, uint64_t address)
+{
+    enum { FIRST_TEXT_READ = 256 };
+    char text[LIMIT_MESSAGE_SIZE + 1];
+    size_t size = memory_read(process, address, text, FIRST_TEXT_READ);
+    if (size == FIRST_TEXT_READ && !memchr(text, '\0', size))
+        size = memory_read(process, address, text, sizeof text);
+    size_t length = strnlen(text, size);
+    return length < size || size == sizeof text ? memory_counted_text(process, address, length)
+                                                : NULL;
+}
+
+char *memory_constant_text(struct process *process, uint64_t address)
+{
+    return memory_is_constant(process, address) ? memory_text(process, address) : NULL;
 }

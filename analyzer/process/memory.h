@@ -10,9 +10,29 @@ size_t memory_read(struct process *process, uint64_t address, void *out, size_t 
 /* In the core's byte order. */
 bool memory_uint(struct process *process, uint64_t address, size_t width, uint64_t *value);
 bool memory_word(struct process *process, uint64_t address, uint64_t *value);
+/* These give 0 for what was not captured. */
+uint64_t memory_peek(struct process *process, uint64_t address);
+uint32_t memory_peek32(struct process *process, uint64_t address);
+
+struct words {
+    uint64_t address; /* of the first */
+    uint64_t *values;
+    size_t count;
+};
+
+/* As many of the words in [start, end) as were captured. */
+struct words memory_words(struct process *process, uint64_t start, uint64_t end);
+
 /* NULL unless a NUL comes within `limit` readable bytes. */
 char *memory_string(struct process *process, uint64_t address, size_t limit, struct arena *arena);
+/* For messages. These give NULL unless the bytes look like text, and cut it at LIMIT_MESSAGE_SIZE.
+ */
+char *memory_text(struct process *process, uint64_t address);
+char *memory_counted_text(struct process *process, uint64_t address, uint64_t length);
+char *memory_constant_text(struct process *process, uint64_t address);
 
+/* Whether the address is in a part of a binary that the process could not write to. */
+bool memory_is_constant(struct process *process, uint64_t address);
 /* Whether instructions could run there. A module's headers answer where the core cannot. */
 enum truth memory_is_code(struct process *process, uint64_t address);
 

@@ -1,23 +1,21 @@
 #include "runtimes/call_site.h"
 
-#include "process/memory.h"
-
 enum { LARGEST_FUNCTION = 65536 };
 
-static bool decode_at(const struct scene *scene, uint64_t start, struct bytes function, size_t at,
+static bool decode_at(const struct backtrace *bt, uint64_t start, struct bytes function, size_t at,
                       struct instruction *instruction)
 {
     struct code code = {.address = start + at, .bytes = {function.data + at, function.size - at}};
-    return instruction_decode(scene->process->arch, &code, instruction);
+    return instruction_decode(bt->process->arch, &code, instruction);
 }
 
 /* For each byte, whether some jump leads to it. NULL if the code cannot be decoded. */
-static bool *find_joins(const struct scene *scene, uint64_t start, struct bytes function)
+static bool *find_joins(const struct backtrace *bt, uint64_t start, struct bytes function)
 {
-    bool *joins = ARENA_ARRAY(scene->arena, bool, function.size);
+    bool *joins = ARENA_ARRAY(bt->arena, bool, function.size);
     struct instruction instruction;
     for (size_t at = 0; at < function.size; at += instruction.size) {
-        if (!decode_at(scene, start, function, at, &instruction))
+        if (!decode_at(bt, start, function, at, &instruction))
             return NULL;
         if (instruction.has_target && instruction.target - start < function.size)
             joins[instruction.target - start] = true;
@@ -39,26 +37,26 @@ static void step(const struct instruction *instruction, struct registers *consta
         constants->known = 0;
 }
 
-bool call_site_constants(const struct scene *scene, size_t frame, size_t count, uint64_t *arguments)
+bool call_site_constants(const struct backtrace *bt, size_t frame, size_t count,
+                         uint64_t *arguments)
 {
-    const struct arch *arch = scene->process->arch;
+    const struct arch *arch = bt->process->arch;
     uint64_t start, end;
-    if (!scene_function_range(scene, frame, &start, &end) || end - start > LARGEST_FUNCTION ||
-        scene->frames[frame].guessed || arch->link_register != NO_REGISTER)
+    if (!backtrace_function_range(bt, frame, &start, &end) || end - start > LARGEST_FUNCTION ||
+        bt->frames[frame].guessed || arch->link_register != NO_REGISTER)
         return false;
-    uint8_t *bytes = arena_array(scene->arena, (size_t)(end - start), 1);
-    struct bytes function = {bytes,
-                             memory_read(scene->process, start, bytes, (size_t)(end - start))};
-    const bool *joins = find_joins(scene, start, function);
+    uint8_t *bytes = arena_array(bt->arena, (size_t)(end - start), 1);
+    struct bytes function = {bytes, memory_read(bt->process, start, bytes, (size_t)(end - start))};
+    const bool *joins = find_joins(bt, start, function);
 
     struct registers constants = {0};
     struct instruction instruction;
     for (size_t at = 0; joins && at < function.size; at += instruction.size) {
-        if (!decode_at(scene, start, function, at, &instruction))
+        if (!decode_at(bt, start, function, at, &instruction))
             return false;
         if (joins[at])
             constants.known = 0;
-        if (start + at + instruction.size == scene->frames[frame].registers.pc) {
+        if (start + at + instruction.size == bt->frames[frame].registers.pc) {
             for (size_t i = 0; i < count; i++)
                 if (!registers_get(&constants, arch->argument_registers[i], &arguments[i]))
                     arguments[i] = 0;

@@ -2,11 +2,11 @@
 #ifndef COREWISE_RUNTIMES_CALL_SITE_H
 #define COREWISE_RUNTIMES_CALL_SITE_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 /* Gives the first `count` arguments, with 0 for each that is not set on the one path that leads to
  * the call. False if the code could not be read. */
-bool call_site_constants(const struct scene *scene, size_t frame, size_t count,
+bool call_site_constants(const struct backtrace *bt, size_t frame, size_t count,
                          uint64_t *arguments);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "binary/function_range.h"
-#include "process/memory.h"
 #include "process/symtab.h"
 
 enum {
@@ -12,7 +11,7 @@ enum {
 
 static const struct outline no_outline;
 
-static void note_instruction(const struct scene *scene, const struct instruction *instruction,
+static void note_instruction(const struct backtrace *bt, const struct instruction *instruction,
                              struct module *module, struct outline *outline)
 {
     struct arena *arena = image_arena(module_image(module));
@@ -25,24 +24,24 @@ static void note_instruction(const struct scene *scene, const struct instruction
     if (!instruction->has_constant || instruction->constant < module->start ||
         instruction->constant >= module->end)
         return;
-    const char *literal = scene_constant_text(scene, instruction->constant);
+    const char *literal = memory_constant_text(bt->process, instruction->constant);
     if (literal && !string_list_has(outline->literals, literal))
         string_list_add(&outline->literals, arena_string(arena, literal), arena);
 }
 
-static void decode(const struct scene *scene, struct module *module, uint64_t start, uint64_t end,
+static void decode(const struct backtrace *bt, struct module *module, uint64_t start, uint64_t end,
                    struct outline *outline)
 {
     uint8_t bytes[LARGEST_FUNCTION];
     size_t size = (size_t)(end - start);
-    if (end - start > sizeof bytes || memory_read(scene->process, start, bytes, size) != size)
+    if (end - start > sizeof bytes || memory_read(bt->process, start, bytes, size) != size)
         return;
     struct instruction instruction;
     for (size_t at = 0; at < size; at += instruction.size) {
         struct code code = {.address = start + at, .bytes = {bytes + at, size - at}};
-        if (!instruction_decode(scene->process->arch, &code, &instruction))
+        if (!instruction_decode(bt->process->arch, &code, &instruction))
             return;
-        note_instruction(scene, &instruction, module, outline);
+        note_instruction(bt, &instruction, module, outline);
     }
     outline->decoded = true;
 }
@@ -58,12 +57,12 @@ static void range_around(struct module *module, uint64_t address, uint64_t *star
     *end = sized ? symbol.address + symbol.size : 0;
 }
 
-const struct outline *outline_at(const struct scene *scene, uint64_t address)
+const struct outline *outline_at(const struct backtrace *bt, uint64_t address)
 {
-    struct module *module = process_module_at(scene->process, address);
+    struct module *module = process_module_at(bt->process, address);
     struct image *image = module ? module_image(module) : NULL;
     /* Where an address takes several instructions to form, no decoder reports it. */
-    if (!image || scene->process->arch->link_register != NO_REGISTER)
+    if (!image || bt->process->arch->link_register != NO_REGISTER)
         return &no_outline;
     struct arena *arena = image_arena(image);
     static const struct image_key known_key = {.size = sizeof(struct map)};
@@ -76,25 +75,25 @@ const struct outline *outline_at(const struct scene *scene, uint64_t address)
     uint64_t start, end;
     range_around(module, address, &start, &end);
     if (start < end)
-        decode(scene, module, start, end, outline);
+        decode(bt, module, start, end, outline);
     return outline;
 }
 
-static bool prints(const struct scene *scene, size_t frame, const char *literal)
+static bool prints(const struct backtrace *bt, size_t frame, const char *literal)
 {
     struct string_list literals =
-        outline_at(scene, physical_frame_address(&scene->frames[frame]))->literals;
+        outline_at(bt, physical_frame_address(&bt->frames[frame]))->literals;
     for (size_t i = 0; i < literals.count; i++)
         if (string_starts_with(literals.items[i], literal))
             return true;
     return false;
 }
 
-size_t outline_find_frame(const struct scene *scene, const char *name, const char *literal)
+size_t outline_find_frame(const struct backtrace *bt, const char *name, const char *literal)
 {
-    for (size_t i = 1; i < scene->frame_count && i < FRAMES_NEAR_ABORT; i++) {
-        const char *function = scene->functions[i];
-        if (function ? string_equal(function, name) : prints(scene, i, literal))
+    for (size_t i = 1; i < bt->frame_count && i < FRAMES_NEAR_ABORT; i++) {
+        const char *function = bt->functions[i];
+        if (function ? string_equal(function, name) : prints(bt, i, literal))
             return i;
     }
     return NO_FRAME;

@@ -3,7 +3,7 @@
 #ifndef COREWISE_RUNTIMES_OUTLINE_H
 #define COREWISE_RUNTIMES_OUTLINE_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 struct outline {
     bool decoded;                /* false for a large function, or a CPU with no decoder */
@@ -15,10 +15,10 @@ struct outline {
 };
 
 /* Of the function around `address`. Never NULL; kept with the image. */
-const struct outline *outline_at(const struct scene *scene, uint64_t address);
+const struct outline *outline_at(const struct backtrace *bt, uint64_t address);
 
 /* The innermost frame near the abort that is called `name`, or that has no name and takes the
  * address of a string that begins with `literal`. NO_FRAME if there is none. */
-size_t outline_find_frame(const struct scene *scene, const char *name, const char *literal);
+size_t outline_find_frame(const struct backtrace *bt, const char *name, const char *literal);
 
 #endif

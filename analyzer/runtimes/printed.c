@@ -1,17 +1,16 @@
 #include "runtimes/printed.h"
 
 #include "base/limits.h"
-#include "process/memory.h"
 
 enum { ARGUMENTS_BELOW = 768, ARGUMENTS_ABOVE = 768, LAST_LINE = 1000000 };
 
-char *printed_line(const struct scene *scene, const char *marker, const char *ending,
+char *printed_line(const struct backtrace *bt, const char *marker, const char *ending,
                    uint64_t depth)
 {
-    uint64_t start = scene_dead_stack(scene, depth);
-    size_t size = (size_t)(scene->sp - start) + ARGUMENTS_ABOVE;
-    char *stack = arena_array(scene->arena, size, 1);
-    const char *stop = stack + memory_read(scene->process, start, stack, size);
+    uint64_t start = backtrace_dead_stack(bt, depth);
+    size_t size = (size_t)(bt->sp - start) + ARGUMENTS_ABOVE;
+    char *stack = arena_array(bt->arena, size, 1);
+    const char *stop = stack + memory_read(bt->process, start, stack, size);
 
     const char *longest = NULL, *found;
     size_t longest_size = 0, ending_size = strlen(ending);
@@ -27,14 +26,13 @@ char *printed_line(const struct scene *scene, const char *marker, const char *en
             longest_size = size;
         }
     }
-    return longest ? without_line_break(arena_substring(scene->arena, longest, longest_size))
-                   : NULL;
+    return longest ? without_line_break(arena_substring(bt->arena, longest, longest_size)) : NULL;
 }
 
-struct words printed_arguments(const struct scene *scene)
+struct words printed_arguments(const struct backtrace *bt)
 {
-    return scene_words(scene, scene_dead_stack(scene, ARGUMENTS_BELOW),
-                       scene->sp + ARGUMENTS_ABOVE);
+    return memory_words(bt->process, backtrace_dead_stack(bt, ARGUMENTS_BELOW),
+                        bt->sp + ARGUMENTS_ABOVE);
 }
 
 bool is_line_number(uint64_t argument)

@@ -2,7 +2,7 @@
 #ifndef COREWISE_RUNTIMES_CXX_EXCEPTION_H
 #define COREWISE_RUNTIMES_CXX_EXCEPTION_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 struct exception {
     uint64_t object; /* what was thrown */
@@ -18,10 +18,11 @@ enum exception_search { EXCEPTION_NONE, EXCEPTION_CURRENT, EXCEPTION_GUESSED };
 
 /* The exception that the thread is handling. Without a thread pointer it is a guess, from the
  * frames' registers, and may have been handled already. */
-enum exception_search exception_find_caught(const struct scene *scene, struct exception *exception);
+enum exception_search exception_find_caught(const struct backtrace *bt,
+                                            struct exception *exception);
 /* One that has been thrown and not yet caught. */
-bool exception_find_unwinding(const struct scene *scene, struct exception *exception);
+bool exception_find_unwinding(const struct backtrace *bt, struct exception *exception);
 /* The exception that an exception_ptr refers to. */
-bool exception_of_object(const struct scene *scene, uint64_t object, struct exception *exception);
+bool exception_of_object(const struct backtrace *bt, uint64_t object, struct exception *exception);
 
 #endif

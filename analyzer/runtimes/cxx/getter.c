@@ -5,14 +5,14 @@
 enum { LONGEST_GETTER = 16 };
 
 /* False unless the code runs straight to its return. */
-static bool run(const struct scene *scene, uint64_t method, struct symbolic_state *state)
+static bool run(const struct backtrace *bt, uint64_t method, struct symbolic_state *state)
 {
     struct effects effects;
     symbolic_start(state);
-    for (int i = 0; i < LONGEST_GETTER && effects_at(scene->process, method, &effects); i++) {
+    for (int i = 0; i < LONGEST_GETTER && effects_at(bt->process, method, &effects); i++) {
         if (effects.conditional || effects.governs)
             return false;
-        symbolic_run(state, scene->process->arch, &effects);
+        symbolic_run(state, bt->process->arch, &effects);
         if (effects.flow != FLOW_NEXT)
             return effects.flow == FLOW_RETURN;
         method += effects.size;
@@ -20,12 +20,12 @@ static bool run(const struct scene *scene, uint64_t method, struct symbolic_stat
     return false;
 }
 
-uint64_t getter_result(const struct scene *scene, uint64_t method, uint64_t object)
+uint64_t getter_result(const struct backtrace *bt, uint64_t method, uint64_t object)
 {
-    const struct arch *arch = scene->process->arch;
+    const struct arch *arch = bt->process->arch;
     int first = arch->argument_registers[0];
     struct symbolic_state state;
-    if (!run(scene, method, &state))
+    if (!run(bt, method, &state))
         return 0;
     /* x86 has a result where a system call has its number, and the others in the first argument. */
     struct symbolic_value term =
@@ -33,5 +33,5 @@ uint64_t getter_result(const struct scene *scene, uint64_t method, uint64_t obje
     if (term.kind == TERM_UNKNOWN || (term.base != NO_REGISTER && term.base != first))
         return 0;
     uint64_t sum = (term.base == NO_REGISTER ? 0 : object) + (uint64_t)term.offset;
-    return term.kind == TERM_SUM ? sum : scene_word(scene, sum) + (uint64_t)term.addend;
+    return term.kind == TERM_SUM ? sum : memory_peek(bt->process, sum) + (uint64_t)term.addend;
 }

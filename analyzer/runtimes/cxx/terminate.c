@@ -15,16 +15,16 @@ enum {
     THREAD_DESTRUCTOR_SIZE = 64,
 };
 
-static size_t first_named(const struct scene *scene, const char *const *names, size_t count)
+static size_t first_named(const struct backtrace *bt, const char *const *names, size_t count)
 {
     size_t first = NO_FRAME;
     for (size_t i = 0; i < count; i++)
-        first = (size_t)smaller_of(first, scene_frame_named(scene, names[i]));
+        first = (size_t)smaller_of(first, backtrace_frame_named(bt, names[i]));
     return first;
 }
 
 /* The runtime's own handler, which prints the exception. libc++abi has had two wordings. */
-static size_t find_printer(const struct scene *scene)
+static size_t find_printer(const struct backtrace *bt)
 {
     static const struct {
         const char *function, *literal;
@@ -35,120 +35,120 @@ static size_t find_printer(const struct scene *scene)
     };
     size_t frame = NO_FRAME;
     for (size_t i = 0; frame == NO_FRAME && i < COUNT_OF(printers); i++)
-        frame = outline_find_frame(scene, printers[i].function, printers[i].literal);
+        frame = outline_find_frame(bt, printers[i].function, printers[i].literal);
     return frame;
 }
 
 /* Whether the frame runs the function at `entry`, or the part of it that the compiler moved away
  * as cold. Under the first PowerPC ABI, `entry` leads to a descriptor. */
-static bool frame_runs(const struct scene *scene, size_t frame, uint64_t entry)
+static bool frame_runs(const struct backtrace *bt, size_t frame, uint64_t entry)
 {
     uint64_t start, end;
-    if (!scene_function_range(scene, frame, &start, &end))
+    if (!backtrace_function_range(bt, frame, &start, &end))
         return false;
-    if (start == dump_code_address(scene->process->dump, entry) ||
-        start == scene_word(scene, entry))
+    if (start == dump_code_address(bt->process->dump, entry) ||
+        start == memory_peek(bt->process, entry))
         return true;
-    const struct module *module = scene->frames[frame].module;
-    if (process_module_at(scene->process, entry) != module)
+    const struct module *module = bt->frames[frame].module;
+    if (process_module_at(bt->process, entry) != module)
         return false;
-    const struct outline *hot = outline_at(scene, entry);
+    const struct outline *hot = outline_at(bt, entry);
     for (size_t i = 0; i < hot->jump_count; i++)
         if (hot->jumps[i] + module->bias >= start && hot->jumps[i] + module->bias < end)
             return true;
     return false;
 }
 
-static size_t find_handler(const struct scene *scene, const struct exception *exception)
+static size_t find_handler(const struct backtrace *bt, const struct exception *exception)
 {
-    for (size_t i = 0; i < scene->frame_count; i++)
-        if (frame_runs(scene, i, exception->terminate_handler))
+    for (size_t i = 0; i < bt->frame_count; i++)
+        if (frame_runs(bt, i, exception->terminate_handler))
             return i;
     return NO_FRAME;
 }
 
 /* The runtime's handler rethrows the exception to get at what(), and so becomes its last catcher.
  * That shows with no binary at hand. */
-static bool caught_by_shared_runtime(const struct scene *scene, const struct exception *exception)
+static bool caught_by_shared_runtime(const struct backtrace *bt, const struct exception *exception)
 {
-    const struct module *module = process_module_at(scene->process, exception->landing_pad);
-    return module && module == process_module_at(scene->process, exception->terminate_handler) &&
+    const struct module *module = process_module_at(bt->process, exception->landing_pad);
+    return module && module == process_module_at(bt->process, exception->terminate_handler) &&
            (string_starts_with(module->name, "libstdc++") ||
             string_starts_with(module->name, "libc++"));
 }
 
 /* The same with binaries: in the handler's frame, or, if the stack is lost, its function. */
-static bool caught_by_handler(const struct scene *scene, const struct exception *exception,
+static bool caught_by_handler(const struct backtrace *bt, const struct exception *exception,
                               size_t frame)
 {
     uint64_t start, end;
-    return (scene_function_range(scene, frame, &start, &end) ||
-            scene_range_at(scene, exception->terminate_handler, &start, &end)) &&
+    return (backtrace_function_range(bt, frame, &start, &end) ||
+            backtrace_range_at(bt, exception->terminate_handler, &start, &end)) &&
            exception->landing_pad >= start && exception->landing_pad < end;
 }
 
 /* The unwinder keeps the exception, and the pointer through which it calls this routine. */
-static bool is_personality_routine(const struct scene *scene, size_t frame,
+static bool is_personality_routine(const struct backtrace *bt, size_t frame,
                                    const struct exception *exception)
 {
     uint64_t start, end;
-    return scene_function_range(scene, frame, &start, &end) &&
-           frame + UNWINDER_FRAMES < scene->frame_count &&
-           scene_frame_holds(scene, frame + 1, start) &&
-           scene_frame_holds(scene, frame + 1, exception->unwind_header);
+    return backtrace_function_range(bt, frame, &start, &end) &&
+           frame + UNWINDER_FRAMES < bt->frame_count &&
+           backtrace_frame_holds(bt, frame + 1, start) &&
+           backtrace_frame_holds(bt, frame + 1, exception->unwind_header);
 }
 
-static bool is_no_larger(const struct scene *scene, size_t frame, uint64_t size)
+static bool is_no_larger(const struct backtrace *bt, size_t frame, uint64_t size)
 {
     uint64_t start, end;
-    return scene_function_range(scene, frame, &start, &end) && end - start <= size;
+    return backtrace_function_range(bt, frame, &start, &end) && end - start <= size;
 }
 
 /* The cold part of a function can be as small, but nothing calls it. Older releases of clang give
  * their helper no unwind table. */
-static bool is_clang_call_terminate(const struct scene *scene, size_t frame)
+static bool is_clang_call_terminate(const struct backtrace *bt, size_t frame)
 {
     uint64_t start, end;
-    if (scene_function_range(scene, frame, &start, &end))
-        return end - start <= CALL_TERMINATE_SIZE && scene_frame_entry(scene, frame) == start &&
-               thrower_follows_one_call(scene, frame);
-    struct module *module = scene->frames[frame].module;
-    return scene->frames[frame - 1].has_cfi == TRUTH_TRUE && module &&
+    if (backtrace_function_range(bt, frame, &start, &end))
+        return end - start <= CALL_TERMINATE_SIZE && backtrace_frame_entry(bt, frame) == start &&
+               thrower_follows_one_call(bt, frame);
+    struct module *module = bt->frames[frame].module;
+    return bt->frames[frame - 1].has_cfi == TRUTH_TRUE && module &&
            module_status(module) >= MODULE_UNVERIFIED;
 }
 
 /* Newer GCCs move the call to std::terminate into a part of the function that has no name. */
-static bool is_cold_part_of_thrower(const struct scene *scene, size_t frame)
+static bool is_cold_part_of_thrower(const struct backtrace *bt, size_t frame)
 {
-    struct module *module = scene->frames[frame].module;
+    struct module *module = bt->frames[frame].module;
     struct symbol symbol;
-    return module == scene->frames[frame - 1].module && module &&
-           symtab_at(module, scene_frame_entry(scene, frame), &symbol) &&
+    return module == bt->frames[frame - 1].module && module &&
+           symtab_at(module, backtrace_frame_entry(bt, frame), &symbol) &&
            (strstr(symbol.name, "__cxa_throw") || strstr(symbol.name, "rethrow"));
 }
 
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */
-static const char *state_at_terminate(const struct scene *scene, size_t caller,
+static const char *state_at_terminate(const struct backtrace *bt, size_t caller,
                                       const struct exception *exception)
 {
     static const char *const throwers[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
                                            "__cxa_rethrow_primary_exception"};
     static const char *const guards[] = {"__gxx_personality_v0", "__cxa_call_terminate",
                                          "__clang_call_terminate", "__cxa_call_unexpected"};
-    size_t thrower = first_named(scene, throwers, COUNT_OF(throwers));
-    size_t guard = first_named(scene, guards, COUNT_OF(guards));
+    size_t thrower = first_named(bt, throwers, COUNT_OF(throwers));
+    size_t guard = first_named(bt, guards, COUNT_OF(guards));
     if (thrower != guard)
         return guard < thrower ? "noexcept" : "uncaught";
-    if (caller >= scene->frame_count || scene->frames[caller].guessed)
+    if (caller >= bt->frame_count || bt->frames[caller].guessed)
         return NULL;
-    if (scene->functions[caller])
+    if (bt->functions[caller])
         return "caught";
-    if (is_clang_call_terminate(scene, caller) || is_personality_routine(scene, caller, exception))
+    if (is_clang_call_terminate(bt, caller) || is_personality_routine(bt, caller, exception))
         return "noexcept";
     /* A shared runtime exports the functions that throw, so they would have had names. */
-    if (scene->functions[caller - 1])
-        return is_cold_part_of_thrower(scene, caller) ? "uncaught" : "caught";
-    enum truth threw = thrower_gave_up(scene, caller);
+    if (bt->functions[caller - 1])
+        return is_cold_part_of_thrower(bt, caller) ? "uncaught" : "caught";
+    enum truth threw = thrower_gave_up(bt, caller);
     if (threw == TRUTH_UNKNOWN)
         return NULL;
     return threw == TRUTH_TRUE ? "uncaught" : "caught";
@@ -156,78 +156,79 @@ static const char *state_at_terminate(const struct scene *scene, size_t caller,
 
 /* A std::thread is only the address of the thread's descriptor. On x86 and in musl that begins with
  * its own address, and has it again two words on. */
-static bool is_other_thread(const struct scene *scene, uint64_t handle)
+static bool is_other_thread(const struct backtrace *bt, uint64_t handle)
 {
-    return handle != 0 && handle != scene->thread_pointer && scene_word(scene, handle) == handle &&
-           scene_word(scene, handle + (DESCRIPTOR_WORDS - 1) * scene->word) == handle;
+    return handle != 0 && handle != bt->thread_pointer &&
+           memory_peek(bt->process, handle) == handle &&
+           memory_peek(bt->process, handle + (DESCRIPTOR_WORDS - 1) * bt->word) == handle;
 }
 
 /* The destructor may be inlined into the frame that holds the object, or be given its address. */
-static bool holds_thread(const struct scene *scene, size_t frame)
+static bool holds_thread(const struct backtrace *bt, size_t frame)
 {
-    struct words places[] = {scene_frame_words(scene, frame),
-                             scene_frame_registers(scene, frame, true)};
+    struct words places[] = {backtrace_frame_words(bt, frame),
+                             backtrace_frame_registers(bt, frame, true)};
     for (size_t p = 0; p < COUNT_OF(places); p++)
         for (size_t i = 0; i < places[p].count; i++)
-            if (is_other_thread(scene, places[p].values[i]) ||
-                is_other_thread(scene, scene_word(scene, places[p].values[i])))
+            if (is_other_thread(bt, places[p].values[i]) ||
+                is_other_thread(bt, memory_peek(bt->process, places[p].values[i])))
                 return true;
     return false;
 }
 
 /* A function that is cleaning up keeps the exception, to go on unwinding it afterwards. */
-static bool is_called_by_cleanup(const struct scene *scene, size_t caller,
+static bool is_called_by_cleanup(const struct backtrace *bt, size_t caller,
                                  const struct exception *exception)
 {
-    for (size_t frame = caller + 1; frame <= caller + CLEANUP_FRAMES && frame < scene->frame_count;
+    for (size_t frame = caller + 1; frame <= caller + CLEANUP_FRAMES && frame < bt->frame_count;
          frame++)
-        if (scene_frame_holds(scene, frame, exception->unwind_header))
+        if (backtrace_frame_holds(bt, frame, exception->unwind_header))
             return true;
     return false;
 }
 
-static size_t find_terminate_caller(const struct scene *scene, size_t handler)
+static size_t find_terminate_caller(const struct backtrace *bt, size_t handler)
 {
-    size_t terminate = scene_frame_named(scene, "std::terminate");
+    size_t terminate = backtrace_frame_named(bt, "std::terminate");
     if (terminate != NO_FRAME)
         return terminate + 1;
     return handler == NO_FRAME ? NO_FRAME : handler + 3;
 }
 
-void read_cxx_terminate(const struct scene *scene)
+void read_cxx_terminate(const struct backtrace *bt)
 {
-    struct crash *crash = scene->crash;
+    struct crash *crash = bt->crash;
     struct exception exception = {0};
     enum exception_search search =
-        scene->plain_c ? EXCEPTION_NONE : exception_find_caught(scene, &exception);
-    size_t printer = find_printer(scene), handler = printer;
+        bt->plain_c ? EXCEPTION_NONE : exception_find_caught(bt, &exception);
+    size_t printer = find_printer(bt), handler = printer;
     if (handler == NO_FRAME && search != EXCEPTION_NONE)
-        handler = find_handler(scene, &exception);
-    size_t caller = find_terminate_caller(scene, handler);
+        handler = find_handler(bt, &exception);
+    size_t caller = find_terminate_caller(bt, handler);
 
     bool unhandled = search != EXCEPTION_NONE && !exception.found_handler;
-    bool printed = search != EXCEPTION_NONE && (caught_by_shared_runtime(scene, &exception) ||
-                                                caught_by_handler(scene, &exception, handler));
+    bool printed = search != EXCEPTION_NONE && (caught_by_shared_runtime(bt, &exception) ||
+                                                caught_by_handler(bt, &exception, handler));
     bool called = caller != NO_FRAME || unhandled || printed;
     const char *state = unhandled ? "uncaught"
-                        : called  ? state_at_terminate(scene, caller, &exception)
+                        : called  ? state_at_terminate(bt, caller, &exception)
                                   : "caught";
     /* A guess stands only if the runtime is seen to have been at work on that exception. */
     if (search == EXCEPTION_GUESSED && !printed && (!state || strcmp(state, "caught") == 0))
         search = EXCEPTION_NONE;
-    if (search == EXCEPTION_NONE && called && exception_find_unwinding(scene, &exception)) {
+    if (search == EXCEPTION_NONE && called && exception_find_unwinding(bt, &exception)) {
         search = EXCEPTION_CURRENT;
         state = "unwinding";
-        if (is_called_by_cleanup(scene, caller, &exception))
+        if (is_called_by_cleanup(bt, caller, &exception))
             crash_set_bool(crash, FACT_TERMINATE_IN_CLEANUP, true);
     }
 
     crash_set_bool(crash, FACT_TERMINATE_CALLED, called);
-    if (caller < scene->frame_count && !scene->has_source[caller])
-        crash_set_bool(crash, FACT_TERMINATE_UNJOINED,
-                       holds_thread(scene, caller) ||
-                           (is_no_larger(scene, caller, THREAD_DESTRUCTOR_SIZE) &&
-                            holds_thread(scene, caller + 1)));
+    if (caller < bt->frame_count && !bt->has_source[caller])
+        crash_set_bool(
+            crash, FACT_TERMINATE_UNJOINED,
+            holds_thread(bt, caller) ||
+                (is_no_larger(bt, caller, THREAD_DESTRUCTOR_SIZE) && holds_thread(bt, caller + 1)));
     if (search == EXCEPTION_NONE) {
         crash_set_absent(crash, FACT_EXCEPTION_STATE);
         crash_set_absent(crash, FACT_EXCEPTION_TYPE);
@@ -236,34 +237,34 @@ void read_cxx_terminate(const struct scene *scene)
     crash_set_text(crash, FACT_EXCEPTION_STATE, state);
     if (printer == NO_FRAME && printed)
         printer = handler;
-    thrown_describe(scene, &exception, string_equal(state, "unwinding") ? NO_FRAME : printer);
+    thrown_describe(bt, &exception, string_equal(state, "unwinding") ? NO_FRAME : printer);
 }
 
 /* The runtime may be linked into a stripped binary, or lie beyond where the stack was lost. */
-static bool may_hide_runtime(const struct scene *scene)
+static bool may_hide_runtime(const struct backtrace *bt)
 {
     size_t nameless = 0;
-    for (size_t i = 0; i < scene->frame_count; i++)
-        nameless += !scene->functions[i];
-    return nameless >= FRAMES_OF_A_THROW || crash_thread(scene->crash)->stop == STOP_MODULE_MISSING;
+    for (size_t i = 0; i < bt->frame_count; i++)
+        nameless += !bt->functions[i];
+    return nameless >= FRAMES_OF_A_THROW || crash_thread(bt->crash)->stop == STOP_MODULE_MISSING;
 }
 
 /* A terminate handler may end the process by a fault or a trap instead of abort(). */
 void provide_terminate_handler(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
-    struct scene scene;
+    struct backtrace bt;
     bool own_doing =
         crash_holds(crash, FACT_SIGNAL_FAULT) || crash_text_is(crash, FACT_SIGNAL_SENDER, "self");
     if (!own_doing || crash->facts[FACT_TERMINATE_CALLED].state != VALUE_UNKNOWN ||
-        !scene_open(&scene, subject) || scene.plain_c)
+        !backtrace_open(&bt, subject) || bt.plain_c)
         return;
     static const char *const signs[] = {"std::terminate", "__cxa_throw", "__cxa_rethrow"};
-    if (!may_hide_runtime(&scene) && first_named(&scene, signs, COUNT_OF(signs)) == NO_FRAME)
+    if (!may_hide_runtime(&bt) && first_named(&bt, signs, COUNT_OF(signs)) == NO_FRAME)
         return;
     struct crash trial = *crash;
-    scene.crash = &trial;
-    read_cxx_terminate(&scene);
+    bt.crash = &trial;
+    read_cxx_terminate(&bt);
     if (crash_holds(&trial, FACT_TERMINATE_CALLED))
         memcpy(crash->facts, trial.facts, sizeof crash->facts);
 }

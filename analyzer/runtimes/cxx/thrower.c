@@ -13,41 +13,39 @@ struct calls {
     size_t count;
 };
 
-static struct calls calls_in(const struct scene *scene, uint64_t start, uint64_t end)
+static struct calls calls_in(const struct backtrace *bt, uint64_t start, uint64_t end)
 {
     struct calls calls = {0};
     struct effects effects;
     end = smaller_of(end, start + LARGEST_THROWER);
-    for (uint64_t at = start; at < end && effects_at(scene->process, at, &effects);
-         at += effects.size)
+    for (uint64_t at = start; at < end && effects_at(bt->process, at, &effects); at += effects.size)
         if (effects.flow == FLOW_CALL && effects.has_target)
-            *ARENA_PUSH(scene->arena, calls.targets, calls.count) = effects.target;
+            *ARENA_PUSH(bt->arena, calls.targets, calls.count) = effects.target;
     return calls;
 }
 
 /* Those that come before the frame's own call. */
-static bool calls_so_far(const struct scene *scene, size_t frame, struct calls *calls)
+static bool calls_so_far(const struct backtrace *bt, size_t frame, struct calls *calls)
 {
     uint64_t start, end;
-    if (!scene_function_range(scene, frame, &start, &end))
+    if (!backtrace_function_range(bt, frame, &start, &end))
         return false;
-    const struct registers *registers = &scene->frames[frame].registers;
-    uint64_t thumb = (registers->status & scene->process->arch->thumb_status_bit) != 0;
-    *calls = registers->pc - start > LARGEST_THROWER
-                 ? (struct calls){0}
-                 : calls_in(scene, start | thumb, registers->pc);
+    const struct registers *registers = &bt->frames[frame].registers;
+    uint64_t thumb = (registers->status & bt->process->arch->thumb_status_bit) != 0;
+    *calls = registers->pc - start > LARGEST_THROWER ? (struct calls){0}
+                                                     : calls_in(bt, start | thumb, registers->pc);
     calls->count -= calls->count > 0;
     return true;
 }
 
 /* The first function that this one calls, but for the thunk by which i386 code finds itself. */
-static uint64_t first_callee(const struct scene *scene, uint64_t function, uint64_t *size)
+static uint64_t first_callee(const struct backtrace *bt, uint64_t function, uint64_t *size)
 {
     uint64_t start, end;
-    if (!scene_range_at(scene, function, &start, &end))
+    if (!backtrace_range_at(bt, function, &start, &end))
         return 0;
-    struct calls calls = calls_in(scene, function, end);
-    for (size_t i = 0; i < calls.count && scene_range_at(scene, calls.targets[i], &start, &end);
+    struct calls calls = calls_in(bt, function, end);
+    for (size_t i = 0; i < calls.count && backtrace_range_at(bt, calls.targets[i], &start, &end);
          i++) {
         *size = end - start;
         if (*size > LARGEST_THUNK)
@@ -56,21 +54,21 @@ static uint64_t first_callee(const struct scene *scene, uint64_t function, uint6
     return 0;
 }
 
-static bool has_get_globals(const struct scene *scene, struct calls calls, uint64_t begin_catch)
+static bool has_get_globals(const struct backtrace *bt, struct calls calls, uint64_t begin_catch)
 {
-    uint64_t size = 0, get_globals = first_callee(scene, begin_catch, &size);
+    uint64_t size = 0, get_globals = first_callee(bt, begin_catch, &size);
     for (size_t i = 0; get_globals && size <= LARGEST_GET_GLOBALS && i < calls.count; i++)
         if (calls.targets[i] == get_globals)
             return true;
     return false;
 }
 
-static bool ends_by_catching(const struct scene *scene, struct calls calls)
+static bool ends_by_catching(const struct backtrace *bt, struct calls calls)
 {
     /* A rethrow has a second way to terminate, whose call may come in between. */
     for (int tries = 0; tries < 2 && calls.count > 1; tries++) {
         uint64_t last = calls.targets[--calls.count];
-        if (has_get_globals(scene, calls, last))
+        if (has_get_globals(bt, calls, last))
             return true;
     }
     return false;
@@ -85,25 +83,24 @@ static bool ends_by_catching_inline(struct calls calls)
     return false;
 }
 
-enum truth thrower_gave_up(const struct scene *scene, size_t caller)
+enum truth thrower_gave_up(const struct backtrace *bt, size_t caller)
 {
     struct calls calls;
     /* libc++abi does not go through std::terminate, which puts its thrower one further in. */
-    if (calls_so_far(scene, caller - 1, &calls) &&
-        (ends_by_catching(scene, calls) || ends_by_catching_inline(calls)))
+    if (calls_so_far(bt, caller - 1, &calls) &&
+        (ends_by_catching(bt, calls) || ends_by_catching_inline(calls)))
         return TRUTH_TRUE;
     /* The frame may be in a cold part, and the calls in the part that it was entered by. */
-    uint64_t entry = scene_frame_entry(scene, caller), start, end;
-    if (scene_range_at(scene, entry, &start, &end) && end - start <= LARGEST_THROWER &&
-        physical_frame_address(&scene->frames[caller]) - start >= end - start &&
-        ends_by_catching(scene, calls_in(scene, entry, end)))
+    uint64_t entry = backtrace_frame_entry(bt, caller), start, end;
+    if (backtrace_range_at(bt, entry, &start, &end) && end - start <= LARGEST_THROWER &&
+        physical_frame_address(&bt->frames[caller]) - start >= end - start &&
+        ends_by_catching(bt, calls_in(bt, entry, end)))
         return TRUTH_TRUE;
-    return calls_so_far(scene, caller, &calls) ? truth_of(ends_by_catching(scene, calls))
-                                               : TRUTH_UNKNOWN;
+    return calls_so_far(bt, caller, &calls) ? truth_of(ends_by_catching(bt, calls)) : TRUTH_UNKNOWN;
 }
 
-bool thrower_follows_one_call(const struct scene *scene, size_t frame)
+bool thrower_follows_one_call(const struct backtrace *bt, size_t frame)
 {
     struct calls calls;
-    return calls_so_far(scene, frame, &calls) && calls.count == 1;
+    return calls_so_far(bt, frame, &calls) && calls.count == 1;
 }

@@ -5,7 +5,6 @@
 #include "base/cursor.h"
 #include "base/escape.h"
 #include "base/limits.h"
-#include "process/memory.h"
 #include "process/symtab.h"
 #include "runtimes/cxx/getter.h"
 #include "runtimes/cxx/type_info.h"
@@ -13,9 +12,9 @@
 
 enum { MOST_NESTED = 8, LARGEST_OBJECT = 256, WHAT_SLOT = 2, ALLOCATION_HEADER = 128 };
 
-static const char *text_of_length(const struct scene *scene, uint64_t address, uint64_t length)
+static const char *text_of_length(const struct backtrace *bt, uint64_t address, uint64_t length)
 {
-    const char *text = scene_text(scene, address);
+    const char *text = memory_text(bt->process, address);
     return text && (strlen(text) == length || smaller_of(length, strlen(text)) > LIMIT_MESSAGE_SIZE)
                ? text
                : NULL;
@@ -23,80 +22,81 @@ static const char *text_of_length(const struct scene *scene, uint64_t address, u
 
 /* The string that std::runtime_error and std::logic_error share between copies: the text follows
  * its length, capacity and count of references. So does a std::string of libstdc++'s old ABI. */
-static const char *shared_string(const struct scene *scene, uint64_t address)
+static const char *shared_string(const struct backtrace *bt, uint64_t address)
 {
-    uint64_t text = scene_word(scene, address);
-    return text_of_length(scene, text, scene_word(scene, text - 3 * scene->word));
+    uint64_t text = memory_peek(bt->process, address);
+    return text_of_length(bt, text, memory_peek(bt->process, text - 3 * bt->word));
 }
 
-static const char *std_string(const struct scene *scene, uint64_t address)
+static const char *std_string(const struct backtrace *bt, uint64_t address)
 {
-    uint64_t word = scene->word;
-    uint64_t first = scene_word(scene, address), length = scene_word(scene, address + word);
-    uint64_t third = scene_word(scene, address + 2 * word);
+    uint64_t word = bt->word;
+    uint64_t first = memory_peek(bt->process, address),
+             length = memory_peek(bt->process, address + word);
+    uint64_t third = memory_peek(bt->process, address + 2 * word);
     /* libstdc++: pointer, length, then the capacity or the text itself. */
     if (length > 0 && (first == address + 2 * word ||
-                       (third >= length && dump_mapping_at(scene->process->dump, first))))
-        return text_of_length(scene, first, length);
+                       (third >= length && dump_mapping_at(bt->process->dump, first))))
+        return text_of_length(bt, first, length);
     /* libc++: capacity, length and pointer, or twice the length in one byte and then the text. */
     if (first % 2 == 1)
-        return length < first ? text_of_length(scene, third, length) : NULL;
-    return (first & 0xff) / 2 < 3 * word ? text_of_length(scene, address + 1, (first & 0xff) / 2)
+        return length < first ? text_of_length(bt, third, length) : NULL;
+    return (first & 0xff) / 2 < 3 * word ? text_of_length(bt, address + 1, (first & 0xff) / 2)
                                          : NULL;
 }
 
-static const char *integer_text(const struct scene *scene, char code, uint64_t address)
+static const char *integer_text(const struct backtrace *bt, char code, uint64_t address)
 {
     const struct {
         char signed_code, unsigned_code;
         size_t size;
-    } integers[] = {{'s', 't', 2}, {'i', 'j', 4}, {'l', 'm', scene->word}, {'x', 'y', 8}};
+    } integers[] = {{'s', 't', 2}, {'i', 'j', 4}, {'l', 'm', bt->word}, {'x', 'y', 8}};
     for (size_t i = 0; i < COUNT_OF(integers); i++) {
         uint64_t value;
-        if (!memory_uint(scene->process, address, integers[i].size, &value))
+        if (!memory_uint(bt->process, address, integers[i].size, &value))
             continue;
         if (code == integers[i].unsigned_code)
-            return arena_format(scene->arena, "%" PRIu64, value);
+            return arena_format(bt->arena, "%" PRIu64, value);
         if (code == integers[i].signed_code)
-            return arena_format(scene->arena, "%" PRId64,
+            return arena_format(bt->arena, "%" PRId64,
                                 sign_extend(value, (unsigned)integers[i].size * 8));
     }
     return NULL;
 }
 
-static const char *value_text(const struct scene *scene, const struct object_type *type,
+static const char *value_text(const struct backtrace *bt, const struct object_type *type,
                               uint64_t object)
 {
     if (string_equal(type->mangled, "PKc") || string_equal(type->mangled, "Pc"))
-        return scene_text(scene, scene_word(scene, object));
+        return memory_text(bt->process, memory_peek(bt->process, object));
     if (string_equal(type->mangled, "Ss"))
-        return shared_string(scene, object);
+        return shared_string(bt, object);
     if (string_equal(type->name, "std::string"))
-        return std_string(scene, object);
-    return strlen(type->mangled) == 1 ? integer_text(scene, type->mangled[0], object) : NULL;
+        return std_string(bt, object);
+    return strlen(type->mangled) == 1 ? integer_text(bt, type->mangled[0], object) : NULL;
 }
 
 /* For a pointer that may lead to anything. Another pointer, or what free() leaves in a block, can
  * begin with a few bytes that pass for text. */
-static const char *credible_text(const struct scene *scene, uint64_t address, uint64_t object)
+static const char *credible_text(const struct backtrace *bt, uint64_t address, uint64_t object)
 {
-    const char *text = scene_text(scene, address);
-    if (!text || utf8_repaired(text, scene->arena) != text ||
-        dump_mapping_at(scene->process->dump, scene_word(scene, address)))
+    const char *text = memory_text(bt->process, address);
+    if (!text || utf8_repaired(text, bt->arena) != text ||
+        dump_mapping_at(bt->process->dump, memory_peek(bt->process, address)))
         return NULL;
-    bool placed = address - object < LARGEST_OBJECT || scene_is_constant(scene, address);
-    return placed || strlen(text) > scene->word ? text : NULL;
+    bool placed = address - object < LARGEST_OBJECT || memory_is_constant(bt->process, address);
+    return placed || strlen(text) > bt->word ? text : NULL;
 }
 
 /* libstdc++'s handler holds what() in a register across its calls to print it. Its other registers
  * hold the type's name and its own strings. */
-static const char *what_in_registers(const struct scene *scene, const struct object_type *type,
+static const char *what_in_registers(const struct backtrace *bt, const struct object_type *type,
                                      uint64_t object, size_t printer)
 {
-    struct words registers = scene_frame_registers(scene, printer, true);
+    struct words registers = backtrace_frame_registers(bt, printer, true);
     const char *found = NULL;
     for (size_t i = 0; i < registers.count; i++) {
-        const char *text = credible_text(scene, registers.values[i], object);
+        const char *text = credible_text(bt, registers.values[i], object);
         if (!text || string_ends_with(text, type->mangled) || string_equal(text, type->name) ||
             string_starts_with(text, "terminate called") || string_starts_with(text, "  what():"))
             continue;
@@ -108,35 +108,35 @@ static const char *what_in_registers(const struct scene *scene, const struct obj
 }
 
 /* libc++abi's passes "uncaught", the type and what() to a variadic function, which saves them. */
-static const char *what_in_arguments(const struct scene *scene, size_t printer)
+static const char *what_in_arguments(const struct backtrace *bt, size_t printer)
 {
-    struct words words = scene_frame_words(scene, printer - 1);
+    struct words words = backtrace_frame_words(bt, printer - 1);
     for (size_t i = 0; i + 2 < words.count; i++)
-        if (string_equal(scene_constant_text(scene, words.values[i]), "uncaught"))
-            return scene_text(scene, words.values[i + 2]);
+        if (string_equal(memory_constant_text(bt->process, words.values[i]), "uncaught"))
+            return memory_text(bt->process, words.values[i + 2]);
     return NULL;
 }
 
 /* The size of the block from malloc() bounds the object; what lies beyond is not its own. */
-static uint64_t object_end(const struct scene *scene, uint64_t object)
+static uint64_t object_end(const struct backtrace *bt, uint64_t object)
 {
     uint64_t block = object - ALLOCATION_HEADER;
-    uint64_t size = scene_word(scene, block - scene->word) & ~UINT64_C(7);
-    bool credible = scene->word == 8 && size > ALLOCATION_HEADER && size < KIB(64);
-    return credible ? smaller_of(block + size - scene->word, object + LARGEST_OBJECT)
-                    : object + 4 * scene->word;
+    uint64_t size = memory_peek(bt->process, block - bt->word) & ~UINT64_C(7);
+    bool credible = bt->word == 8 && size > ALLOCATION_HEADER && size < KIB(64);
+    return credible ? smaller_of(block + size - bt->word, object + LARGEST_OBJECT)
+                    : object + 4 * bt->word;
 }
 
-static const char *only_string_member(const struct scene *scene, uint64_t object)
+static const char *only_string_member(const struct backtrace *bt, uint64_t object)
 {
     const char *found = NULL;
-    uint64_t end = object_end(scene, object);
-    for (uint64_t at = object + scene->word; at < end; at += scene->word) {
-        const char *text = at + 3 * scene->word <= end ? std_string(scene, at) : NULL;
+    uint64_t end = object_end(bt, object);
+    for (uint64_t at = object + bt->word; at < end; at += bt->word) {
+        const char *text = at + 3 * bt->word <= end ? std_string(bt, at) : NULL;
         if (text)
-            at += 2 * scene->word;
-        else if (scene_is_constant(scene, scene_word(scene, at)))
-            text = credible_text(scene, scene_word(scene, at), object);
+            at += 2 * bt->word;
+        else if (memory_is_constant(bt->process, memory_peek(bt->process, at)))
+            text = credible_text(bt, memory_peek(bt->process, at), object);
         if (text && found)
             return NULL;
         if (text)
@@ -145,76 +145,74 @@ static const char *only_string_member(const struct scene *scene, uint64_t object
     return found;
 }
 
-static bool is_programs_own(const struct scene *scene, uint64_t method)
+static bool is_programs_own(const struct backtrace *bt, uint64_t method)
 {
-    struct module *module = process_module_at(scene->process, method);
+    struct module *module = process_module_at(bt->process, method);
     struct symbol symbol;
     return module && symtab_at(module, method, &symbol) &&
            !string_starts_with(symbol.name, "_ZNKSt");
 }
 
-static const char *what_of(const struct scene *scene, const struct exception *exception,
+static const char *what_of(const struct backtrace *bt, const struct exception *exception,
                            const struct object_type *type, size_t printer)
 {
     if (!type->name)
-        return shared_string(scene, exception->object + scene->word);
+        return shared_string(bt, exception->object + bt->word);
     uint64_t base = type_info_base(type, "std::exception");
     if (!base)
-        return value_text(scene, type, exception->object);
+        return value_text(bt, type, exception->object);
 
-    uint64_t what = scene_word(scene, scene_word(scene, base) + WHAT_SLOT * scene->word);
-    const char *text = scene_text(scene, getter_result(scene, what, base));
-    if (!text && printer != NO_FRAME && !(text = what_in_arguments(scene, printer)))
-        text = what_in_registers(scene, type, exception->object, printer);
+    uint64_t what = memory_peek(bt->process, memory_peek(bt->process, base) + WHAT_SLOT * bt->word);
+    const char *text = memory_text(bt->process, getter_result(bt, what, base));
+    if (!text && printer != NO_FRAME && !(text = what_in_arguments(bt, printer)))
+        text = what_in_registers(bt, type, exception->object, printer);
     if (text)
         return text;
 
-    const struct outline *code = outline_at(scene, what);
+    const struct outline *code = outline_at(bt, what);
     if (code->literals.count > 0)
         return code->literals.count == 1 ? code->literals.items[0] : NULL;
     uint64_t holder = type_info_base(type, "std::runtime_error");
     if (!holder)
         holder = type_info_base(type, "std::logic_error");
-    if (holder && !is_programs_own(scene, what))
-        return shared_string(scene, holder + scene->word);
+    if (holder && !is_programs_own(bt, what))
+        return shared_string(bt, holder + bt->word);
     /* Unless its code was seen to hold no literal, a member may be something other than what(). */
-    return code->decoded ? only_string_member(scene, exception->object) : NULL;
+    return code->decoded ? only_string_member(bt, exception->object) : NULL;
 }
 
-static struct string_list nested_exceptions(const struct scene *scene, struct object_type type)
+static struct string_list nested_exceptions(const struct backtrace *bt, struct object_type type)
 {
     struct string_list nested = {0};
     while (nested.count < MOST_NESTED) {
         uint64_t base = type_info_base(&type, "std::nested_exception");
         struct exception inner;
-        if (!base || !exception_of_object(scene, scene_word(scene, base + scene->word), &inner))
+        if (!base || !exception_of_object(bt, memory_peek(bt->process, base + bt->word), &inner))
             break;
-        type = type_info_read(scene, inner.type, inner.object);
+        type = type_info_read(bt, inner.type, inner.object);
         if (!type.name)
             break;
-        const char *what = what_of(scene, &inner, &type, NO_FRAME);
-        const char *line = what ? arena_format(scene->arena, "%s: %s", type.name, what) : type.name;
-        string_list_add(&nested, utf8_repaired(line, scene->arena), scene->arena);
+        const char *what = what_of(bt, &inner, &type, NO_FRAME);
+        const char *line = what ? arena_format(bt->arena, "%s: %s", type.name, what) : type.name;
+        string_list_add(&nested, utf8_repaired(line, bt->arena), bt->arena);
     }
     return nested;
 }
 
-void thrown_describe(const struct scene *scene, const struct exception *exception, size_t printer)
+void thrown_describe(const struct backtrace *bt, const struct exception *exception, size_t printer)
 {
-    struct object_type type = type_info_read(scene, exception->type, exception->object);
-    crash_set_text(scene->crash, FACT_EXCEPTION_TYPE, type.name);
+    struct object_type type = type_info_read(bt, exception->type, exception->object);
+    crash_set_text(bt->crash, FACT_EXCEPTION_TYPE, type.name);
     /* The message of an exception that the program had in hand is no evidence, only its data. */
-    if (crash_holds(scene->crash, FACT_TERMINATE_CALLED))
-        crash_set_text(scene->crash, FACT_EXCEPTION_WHAT,
-                       what_of(scene, exception, &type, printer));
+    if (crash_holds(bt->crash, FACT_TERMINATE_CALLED))
+        crash_set_text(bt->crash, FACT_EXCEPTION_WHAT, what_of(bt, exception, &type, printer));
     if (!type.name)
         return;
     struct string_list bases = {0};
     for (size_t i = 1; i < type.class_count; i++)
         if (!string_list_has(bases, type.classes[i].name))
-            string_list_add(&bases, utf8_repaired(type.classes[i].name, scene->arena),
-                            scene->arena);
-    crash_set_list(scene->crash, FACT_EXCEPTION_BASES, bases);
-    if (crash_holds(scene->crash, FACT_TERMINATE_CALLED))
-        crash_set_list(scene->crash, FACT_EXCEPTION_NESTED, nested_exceptions(scene, type));
+            string_list_add(&bases, utf8_repaired(type.classes[i].name, bt->arena), bt->arena);
+    crash_set_list(bt->crash, FACT_EXCEPTION_BASES, bases);
+    if (crash_holds(bt->crash, FACT_TERMINATE_CALLED))
+        crash_set_list(bt->crash, FACT_EXCEPTION_NESTED, nested_exceptions(bt, type));
 }

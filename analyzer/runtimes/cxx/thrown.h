@@ -6,6 +6,6 @@
 
 /* Sets the facts about the type, its bases, what() and nested exceptions. `printer` is the frame of
  * the runtime's own terminate handler, which has called what(), or NO_FRAME. */
-void thrown_describe(const struct scene *scene, const struct exception *exception, size_t printer);
+void thrown_describe(const struct backtrace *bt, const struct exception *exception, size_t printer);
 
 #endif

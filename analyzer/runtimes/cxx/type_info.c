@@ -5,9 +5,10 @@
 
 enum { MOST_CLASSES = 64, BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8 };
 
-static const char *mangled_name(const struct scene *scene, uint64_t type_info)
+static const char *mangled_name(const struct backtrace *bt, uint64_t type_info)
 {
-    const char *name = scene_constant_text(scene, scene_word(scene, type_info + scene->word));
+    const char *name =
+        memory_constant_text(bt->process, memory_peek(bt->process, type_info + bt->word));
     return name && name[0] == '*' ? name + 1 : name; /* the star marks internal linkage */
 }
 
@@ -37,45 +38,47 @@ static const char *plain_name(const char *mangled, struct arena *arena)
     return name;
 }
 
-static uint64_t base_address(const struct scene *scene, uint64_t derived, uint64_t offset_and_flags)
+static uint64_t base_address(const struct backtrace *bt, uint64_t derived,
+                             uint64_t offset_and_flags)
 {
-    unsigned bits = (unsigned)scene->word * 8;
+    unsigned bits = (unsigned)bt->word * 8;
     uint64_t offset =
         (uint64_t)sign_extend(offset_and_flags >> BASE_OFFSET_SHIFT, bits - BASE_OFFSET_SHIFT);
     if (offset_and_flags & BASE_IS_VIRTUAL)
-        offset =
-            (uint64_t)sign_extend(scene_word(scene, scene_word(scene, derived) + offset), bits);
+        offset = (uint64_t)sign_extend(
+            memory_peek(bt->process, memory_peek(bt->process, derived) + offset), bits);
     return derived + offset;
 }
 
 /* Each call adds a class, so MOST_CLASSES bounds the depth too. */
-static void add_class(const struct scene *scene, uint64_t type_info, uint64_t address,
+static void add_class(const struct backtrace *bt, uint64_t type_info, uint64_t address,
                       struct object_type *type)
 {
-    const char *mangled = mangled_name(scene, type_info);
+    const char *mangled = mangled_name(bt, type_info);
     if (!mangled || type->class_count == MOST_CLASSES)
         return;
-    *ARENA_PUSH(scene->arena, type->classes, type->class_count) =
-        (struct base_class){plain_name(mangled, scene->arena), address};
+    *ARENA_PUSH(bt->arena, type->classes, type->class_count) =
+        (struct base_class){plain_name(mangled, bt->arena), address};
 
     /* The type_info's own dynamic type says what follows the name. */
-    uint64_t word = scene->word, rest = type_info + 2 * word;
-    const char *kind = mangled_name(scene, scene_word(scene, scene_word(scene, type_info) - word));
+    uint64_t word = bt->word, rest = type_info + 2 * word;
+    const char *kind =
+        mangled_name(bt, memory_peek(bt->process, memory_peek(bt->process, type_info) - word));
     if (string_equal(kind, "N10__cxxabiv121__vmi_class_type_infoE")) {
-        uint64_t count = smaller_of(scene_uint32(scene, rest + 4), MOST_CLASSES);
+        uint64_t count = smaller_of(memory_peek32(bt->process, rest + 4), MOST_CLASSES);
         for (uint64_t entry = rest + 8; count > 0; count--, entry += 2 * word)
-            add_class(scene, scene_word(scene, entry),
-                      base_address(scene, address, scene_word(scene, entry + word)), type);
+            add_class(bt, memory_peek(bt->process, entry),
+                      base_address(bt, address, memory_peek(bt->process, entry + word)), type);
     } else if (string_equal(kind, "N10__cxxabiv120__si_class_type_infoE") ||
                string_equal(kind, "St19__iosfail_type_info")) {
-        add_class(scene, scene_word(scene, rest), address, type);
+        add_class(bt, memory_peek(bt->process, rest), address, type);
     }
 }
 
-struct object_type type_info_read(const struct scene *scene, uint64_t type_info, uint64_t object)
+struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info, uint64_t object)
 {
-    struct object_type type = {.mangled = mangled_name(scene, type_info)};
-    add_class(scene, type_info, object, &type);
+    struct object_type type = {.mangled = mangled_name(bt, type_info)};
+    add_class(bt, type_info, object, &type);
     if (type.class_count == 0)
         return type;
     /* std::throw_with_nested throws a class of the library's own, derived from the one given. */

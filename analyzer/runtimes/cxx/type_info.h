@@ -2,7 +2,7 @@
 #ifndef COREWISE_RUNTIMES_CXX_TYPE_INFO_H
 #define COREWISE_RUNTIMES_CXX_TYPE_INFO_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 struct base_class {
     const char *name;
@@ -16,7 +16,7 @@ struct object_type {
     size_t class_count;
 };
 
-struct object_type type_info_read(const struct scene *scene, uint64_t type_info, uint64_t object);
+struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info, uint64_t object);
 /* The address of that part of the object, or 0. */
 uint64_t type_info_base(const struct object_type *type, const char *name);
 

@@ -44,9 +44,7 @@ enum go_role go_role_at(struct module *module, uint64_t address)
 
 static uint64_t word_of(struct process *process, uint64_t object, uint64_t index)
 {
-    uint64_t word = 0;
-    memory_word(process, object + index * process->arch->word_size, &word);
-    return word;
+    return memory_peek(process, object + index * process->arch->word_size);
 }
 
 static bool stack_holds(struct process *process, uint64_t g, uint64_t address)

@@ -29,7 +29,7 @@ static const struct reporter reporters[] = {
 };
 
 /* What is not a constant string is gone, and becomes an ellipsis. */
-static void add_formatted(const struct scene *scene, const char *format, const uint64_t *arguments,
+static void add_formatted(const struct backtrace *bt, const char *format, const uint64_t *arguments,
                           size_t count, struct text *out)
 {
     for (size_t next = 0; *format && out->length < LIMIT_MESSAGE_SIZE; format++) {
@@ -37,8 +37,9 @@ static void add_formatted(const struct scene *scene, const char *format, const u
             text_add_char(out, *format);
             continue;
         }
-        const char *text =
-            *format == 's' && next < count ? scene_constant_text(scene, arguments[next]) : NULL;
+        const char *text = *format == 's' && next < count
+                               ? memory_constant_text(bt->process, arguments[next])
+                               : NULL;
         text_add(out, text ? text : "...");
         format += strspn(format, "-+ #.0123456789hljzt");
         if (!*format)
@@ -48,35 +49,35 @@ static void add_formatted(const struct scene *scene, const char *format, const u
     }
 }
 
-static const char *reported_by(const struct scene *scene, size_t frame,
+static const char *reported_by(const struct backtrace *bt, size_t frame,
                                const struct reporter *reporter)
 {
     uint64_t passed[ARGUMENTS];
-    if (!call_site_constants(scene, frame + 1, ARGUMENTS, passed))
+    if (!call_site_constants(bt, frame + 1, ARGUMENTS, passed))
         return NULL;
-    const char *text = scene_constant_text(scene, passed[reporter->text_at]);
+    const char *text = memory_constant_text(bt->process, passed[reporter->text_at]);
     if (!text)
         return NULL;
     const char *place = reporter->place_at == NO_ARGUMENT
                             ? NULL
-                            : scene_constant_text(scene, passed[reporter->place_at]);
+                            : memory_constant_text(bt->process, passed[reporter->place_at]);
     SCOPED(text_free) struct text out = {0};
     text_format(&out, "%s%s%s", reporter->prefix, place ? place : "", place ? ": " : "");
     size_t used = (size_t)reporter->text_at + 1;
     if (reporter->is_format)
-        add_formatted(scene, text, passed + used, ARGUMENTS - used, &out);
+        add_formatted(bt, text, passed + used, ARGUMENTS - used, &out);
     else
         text_add(&out, text);
-    return without_line_break(text_copy(&out, scene->arena));
+    return without_line_break(text_copy(&out, bt->arena));
 }
 
 /* One reporter may call another, and the outer one was given the program's own words. */
-static const char *reported_message(const struct scene *scene)
+static const char *reported_message(const struct backtrace *bt)
 {
     for (size_t frame = REPORTER_FRAMES; frame-- > 0;) {
-        for (size_t i = 0; scene_function(scene, frame) && i < COUNT_OF(reporters); i++) {
-            const char *message = string_equal(scene->functions[frame], reporters[i].function)
-                                      ? reported_by(scene, frame, &reporters[i])
+        for (size_t i = 0; backtrace_function(bt, frame) && i < COUNT_OF(reporters); i++) {
+            const char *message = string_equal(bt->functions[frame], reporters[i].function)
+                                      ? reported_by(bt, frame, &reporters[i])
                                       : NULL;
             if (message)
                 return message;
@@ -86,32 +87,31 @@ static const char *reported_message(const struct scene *scene)
 }
 
 /* Since 3.13 CPython does not export the reporter that takes a format. */
-static const char *unexported_python_message(const struct scene *scene)
+static const char *unexported_python_message(const struct backtrace *bt)
 {
     static const struct reporter reporter = {NULL, python_prefix, 0, 1, true};
-    size_t abort = scene_frame_named(scene, "abort");
-    const struct module *module =
-        abort + 1 < scene->frame_count ? scene->frames[abort + 1].module : NULL;
+    size_t abort = backtrace_frame_named(bt, "abort");
+    const struct module *module = abort + 1 < bt->frame_count ? bt->frames[abort + 1].module : NULL;
     if (!module || !strstr(module->name, "python"))
         return NULL;
-    size_t frame = outline_find_frame(scene, NULL, python_prefix);
+    size_t frame = outline_find_frame(bt, NULL, python_prefix);
     const char *message = NULL;
     for (size_t i = frame; frame != NO_FRAME && !message && i <= frame + 1; i++)
-        message = reported_by(scene, i, &reporter);
+        message = reported_by(bt, i, &reporter);
     return message || frame == NO_FRAME ? message : "Fatal Python error";
 }
 
 /* Where V8 ran out of memory, such as "Reached heap limit". The text is the function's argument. It
  * is needed again after several calls, so it is in a callee-saved register. */
-static const char *node_memory_message(const struct scene *scene)
+static const char *node_memory_message(const struct backtrace *bt)
 {
-    size_t frame = scene_frame_named(scene, "v8::internal::V8::FatalProcessOutOfMemory");
+    size_t frame = backtrace_frame_named(bt, "v8::internal::V8::FatalProcessOutOfMemory");
     if (frame == NO_FRAME)
         return NULL;
-    struct words registers = scene_frame_registers(scene, frame, false);
+    struct words registers = backtrace_frame_registers(bt, frame, false);
     const char *found = NULL;
     for (size_t i = 0; i < registers.count; i++) {
-        const char *text = scene_constant_text(scene, registers.values[i]);
+        const char *text = memory_constant_text(bt->process, registers.values[i]);
         if (text && found && strcmp(text, found) != 0)
             return NULL;
         if (text)
@@ -122,42 +122,43 @@ static const char *node_memory_message(const struct scene *scene)
 
 /* V8_Fatal formats its message between two marks in its frame, for the sake of crash reports. It
  * may have no name, but the function that it ends with is exported. */
-static const char *v8_failure(const struct scene *scene)
+static const char *v8_failure(const struct backtrace *bt)
 {
     enum { MESSAGE_SIZE = 512 };
     const uint64_t start_mark = 0xdecade10, end_mark = 0xdecade11;
-    size_t frame = scene_frame_named(scene, "V8_Fatal");
+    size_t frame = backtrace_frame_named(bt, "V8_Fatal");
     if (frame == NO_FRAME)
-        frame = scene_frame_named(scene, "v8::base::OS::Abort") + 1;
-    struct words words = scene_frame_words(scene, frame);
+        frame = backtrace_frame_named(bt, "v8::base::OS::Abort") + 1;
+    struct words words = backtrace_frame_words(bt, frame);
     for (size_t i = 0; i < words.count; i++) {
-        uint64_t text = words.address + (i + 1) * scene->word;
-        if (words.values[i] == start_mark && scene_word(scene, text + MESSAGE_SIZE) == end_mark)
-            return without_line_break(scene_text(scene, text));
+        uint64_t text = words.address + (i + 1) * bt->word;
+        if (words.values[i] == start_mark &&
+            memory_peek(bt->process, text + MESSAGE_SIZE) == end_mark)
+            return without_line_break(memory_text(bt->process, text));
     }
     return NULL;
 }
 
 /* Where the function that prints an uncaught exception has no name, its format tells. */
-static const char *v8_uncaught(const struct scene *scene)
+static const char *v8_uncaught(const struct backtrace *bt)
 {
-    size_t frame = scene_frame_named(scene, "v8::base::OS::Abort");
-    return frame != NO_FRAME && outline_find_frame(scene, NULL, "%s\n\nFROM\n") == frame + 1
+    size_t frame = backtrace_frame_named(bt, "v8::base::OS::Abort");
+    return frame != NO_FRAME && outline_find_frame(bt, NULL, "%s\n\nFROM\n") == frame + 1
                ? "Uncaught ..."
                : NULL;
 }
 
 /* The argument is an AssertionInfo: file and line, expression, function. */
-static const char *node_assertion(const struct scene *scene)
+static const char *node_assertion(const struct backtrace *bt)
 {
     uint64_t info;
-    if (!call_site_constants(scene, scene_frame_named(scene, "node::Assert") + 1, 1, &info))
+    if (!call_site_constants(bt, backtrace_frame_named(bt, "node::Assert") + 1, 1, &info))
         return NULL;
-    const char *place = scene_constant_text(scene, scene_word(scene, info));
-    const char *expression = scene_constant_text(scene, scene_word(scene, info + scene->word));
-    return place && expression
-               ? arena_format(scene->arena, "%s: Check failed: %s", place, expression)
-               : NULL;
+    const char *place = memory_constant_text(bt->process, memory_peek(bt->process, info));
+    const char *expression =
+        memory_constant_text(bt->process, memory_peek(bt->process, info + bt->word));
+    return place && expression ? arena_format(bt->arena, "%s: Check failed: %s", place, expression)
+                               : NULL;
 }
 
 static uint64_t address_of(struct module *module, const char *name)
@@ -167,28 +168,28 @@ static uint64_t address_of(struct module *module, const char *name)
 }
 
 /* The first thread to fail fills in the static members of VMError, for hs_err_pid*.log. */
-static const char *jvm_message(const struct scene *scene)
+static const char *jvm_message(const struct backtrace *bt)
 {
-    size_t frame = scene_frame_named(scene, "VMError::report_and_die");
-    struct module *jvm = frame == NO_FRAME ? NULL : scene->frames[frame].module;
+    size_t frame = backtrace_frame_named(bt, "VMError::report_and_die");
+    struct module *jvm = frame == NO_FRAME ? NULL : bt->frames[frame].module;
     if (!jvm)
         return NULL;
-    const char *kind =
-        scene_text(scene, scene_word(scene, address_of(jvm, "_ZN7VMError8_messageE")));
-    const char *detail = scene_text(scene, address_of(jvm, "_ZN7VMError11_detail_msgE"));
+    const char *kind = memory_text(
+        bt->process, memory_peek(bt->process, address_of(jvm, "_ZN7VMError8_messageE")));
+    const char *detail = memory_text(bt->process, address_of(jvm, "_ZN7VMError11_detail_msgE"));
     if (kind && detail)
-        return arena_format(scene->arena, "%s: %s", kind, detail);
+        return arena_format(bt->arena, "%s: %s", kind, detail);
     return kind ? kind : detail;
 }
 
-const char *interpreter_message(const struct scene *scene)
+const char *interpreter_message(const struct backtrace *bt)
 {
-    static const char *(*const readers[])(const struct scene *) = {
+    static const char *(*const readers[])(const struct backtrace *) = {
         node_memory_message,       v8_failure,  v8_uncaught, node_assertion, reported_message,
         unexported_python_message, jvm_message,
     };
     const char *message = NULL;
     for (size_t i = 0; !message && i < COUNT_OF(readers); i++)
-        message = readers[i](scene);
+        message = readers[i](bt);
     return message;
 }

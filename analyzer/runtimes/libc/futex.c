@@ -41,18 +41,6 @@ struct call {
     bool timed, shared;
 };
 
-static uint32_t uint32_at(const struct roster *roster, uint64_t address)
-{
-    uint64_t value = 0;
-    return memory_uint(roster->process, address, 4, &value) ? (uint32_t)value : 0;
-}
-
-static uint64_t word_at(const struct roster *roster, uint64_t address)
-{
-    uint64_t value = 0;
-    return memory_word(roster->process, address, &value) ? value : 0;
-}
-
 static bool is_wide(const struct roster *roster)
 {
     return roster->process->dump->word_size == 8;
@@ -67,17 +55,18 @@ static bool is_live(const struct roster *roster, uint32_t tid)
  * owner, or 0 if this is no held mutex. */
 static uint32_t glibc_mutex_owner(const struct roster *roster, uint64_t mutex, uint32_t *kind)
 {
-    uint32_t owner = uint32_at(roster, mutex + 8);
-    uint32_t users = uint32_at(roster, mutex + (is_wide(roster) ? 12 : 16));
-    *kind = uint32_at(roster, mutex + (is_wide(roster) ? 16 : 12));
+    uint32_t owner = memory_peek32(roster->process, mutex + 8);
+    uint32_t users = memory_peek32(roster->process, mutex + (is_wide(roster) ? 12 : 16));
+    *kind = memory_peek32(roster->process, mutex + (is_wide(roster) ? 16 : 12));
     bool credible = owner < LARGEST_TID && users > 0 && users < LARGEST_TID &&
-                    uint32_at(roster, mutex + 4) < LARGEST_TID && *kind <= GLIBC_KIND_BITS;
+                    memory_peek32(roster->process, mutex + 4) < LARGEST_TID &&
+                    *kind <= GLIBC_KIND_BITS;
     return credible ? owner : 0;
 }
 
 static bool glibc_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    uint32_t kind, word = uint32_at(roster, call->address);
+    uint32_t kind, word = memory_peek32(roster->process, call->address);
     uint32_t owner = glibc_mutex_owner(roster, call->address, &kind);
     uint32_t state = kind & GLIBC_KIND_PROTECT ? word & GLIBC_BELOW_CEILING : word;
     bool plain = word == call->expected && state == GLIBC_CONTENDED &&
@@ -92,15 +81,16 @@ static bool glibc_mutex(const struct roster *roster, const struct call *call, st
 static bool is_glibc_plain_lock(const struct roster *roster, const struct call *call)
 {
     return call->operation == FUTEX_WAIT && !call->shared && call->expected == GLIBC_CONTENDED &&
-           uint32_at(roster, call->address) == GLIBC_CONTENDED;
+           memory_peek32(roster->process, call->address) == GLIBC_CONTENDED;
 }
 
 /* A stream's lock is lock, count, and the owner's descriptor. */
 static bool glibc_stream(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    uint32_t owner = is_glibc_plain_lock(roster, call)
-                         ? descriptor_glibc_at(roster, word_at(roster, call->address + 8))
-                         : 0;
+    uint32_t owner =
+        is_glibc_plain_lock(roster, call)
+            ? descriptor_glibc_at(roster, memory_peek(roster->process, call->address + 8))
+            : 0;
     if (owner)
         *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
     return owner != 0;
@@ -128,12 +118,14 @@ static bool glibc_rwlock(const struct roster *roster, const struct call *call, s
         return false;
     uint64_t lock = call->address;
     if (!held_back)
-        lock -= uint32_at(roster, call->address + 4) ? 8 : 12;
-    uint32_t readers = uint32_at(roster, lock), phase = uint32_at(roster, lock + 8);
-    uint32_t writer = uint32_at(roster, lock + (is_wide(roster) ? 24 : 28));
-    if (uint32_at(roster, call->address) != call->expected || phase > 3 || !(readers & 2) ||
-        (uint32_at(roster, lock + 12) | 2) != 3 || uint32_at(roster, lock + 16) ||
-        uint32_at(roster, lock + 20) || (phase & 1) != (readers & 1))
+        lock -= memory_peek32(roster->process, call->address + 4) ? 8 : 12;
+    uint32_t readers = memory_peek32(roster->process, lock),
+             phase = memory_peek32(roster->process, lock + 8);
+    uint32_t writer = memory_peek32(roster->process, lock + (is_wide(roster) ? 24 : 28));
+    if (memory_peek32(roster->process, call->address) != call->expected || phase > 3 ||
+        !(readers & 2) || (memory_peek32(roster->process, lock + 12) | 2) != 3 ||
+        memory_peek32(roster->process, lock + 16) || memory_peek32(roster->process, lock + 20) ||
+        (phase & 1) != (readers & 1))
         return false;
     bool written = (readers & GLIBC_WRITE_LOCKED) == GLIBC_WRITE_LOCKED;
     if (written ? writer == 0 || writer >= LARGEST_TID : writer || !(readers >> GLIBC_READER_SHIFT))
@@ -146,11 +138,14 @@ static bool glibc_rwlock(const struct roster *roster, const struct call *call, s
  * then on that thread's list, which tells it from an rwlock with as many readers. */
 static bool musl_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
 {
-    uint32_t type = uint32_at(roster, call->address - 4), word = uint32_at(roster, call->address);
-    uint32_t waiters = uint32_at(roster, call->address + 4), owner = word & FUTEX_TID_MASK;
+    uint32_t type = memory_peek32(roster->process, call->address - 4),
+             word = memory_peek32(roster->process, call->address);
+    uint32_t waiters = memory_peek32(roster->process, call->address + 4),
+             owner = word & FUTEX_TID_MASK;
     bool is_pi = call->operation == FUTEX_LOCK_PI;
     bool normal = (type & 15) == 0;
-    bool listed = word_at(roster, call->address - 4 + 3 * roster->process->dump->word_size) != 0;
+    bool listed =
+        memory_peek(roster->process, call->address - 4 + 3 * roster->process->dump->word_size) != 0;
     if (!(word & FUTEX_WAITERS) || (type & ~(uint32_t)MUSL_TYPE_BITS) || owner >= LARGEST_TID ||
         (normal ? owner != MUSL_BUSY : owner == 0 || !listed) ||
         (!is_pi && (word != call->expected || waiters == 0 || waiters >= LARGEST_TID)))
@@ -164,7 +159,7 @@ static bool musl_stream(const struct roster *roster, const struct call *call, st
 {
     uint32_t owner = call->expected ^ MUSL_STREAM_WAITERS;
     if (call->operation != FUTEX_WAIT || call->shared || !is_live(roster, owner) ||
-        uint32_at(roster, call->address) != call->expected)
+        memory_peek32(roster->process, call->address) != call->expected)
         return false;
     *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
     return true;
@@ -173,7 +168,8 @@ static bool musl_stream(const struct roster *roster, const struct call *call, st
 static bool join(const struct roster *roster, const struct call *call, struct wait *wait)
 {
     bool is_state = call->expected <= LAST_JOIN_STATE;
-    if (call->operation == FUTEX_LOCK_PI || uint32_at(roster, call->address) != call->expected ||
+    if (call->operation == FUTEX_LOCK_PI ||
+        memory_peek32(roster->process, call->address) != call->expected ||
         !(is_state || is_live(roster, call->expected)))
         return false;
     /* The kernel itself wakes glibc's joiners, and only by the shared kind of futex. */
@@ -191,7 +187,7 @@ static bool static_guard(const struct roster *roster, const struct call *call, s
 {
     if (call->operation != FUTEX_WAIT || !call->shared || call->timed ||
         call->expected != GUARD_PENDING_WITH_WAITERS ||
-        uint32_at(roster, call->address) != call->expected ||
+        memory_peek32(roster->process, call->address) != call->expected ||
         !process_module_at(roster->process, call->address))
         return false;
     *wait = (struct wait){.kind = WAIT_GUARD, .lock = call->address};
@@ -202,7 +198,7 @@ static bool glibc_once(const struct roster *roster, const struct call *call, str
 {
     if (call->operation != FUTEX_WAIT || call->shared || call->timed ||
         (call->expected & GLIBC_ONCE_STATE) != GLIBC_ONCE_RUNNING ||
-        uint32_at(roster, call->address) != call->expected)
+        memory_peek32(roster->process, call->address) != call->expected)
         return false;
     *wait = (struct wait){.kind = WAIT_ONCE, .lock = call->address};
     return true;
@@ -217,7 +213,7 @@ static void consider_pi_mutex(const struct roster *roster, uint64_t pointer, int
     for (size_t i = 0; i < COUNT_OF(mutexes); i++) {
         uint32_t kind, owner = glibc_mutex_owner(roster, mutexes[i], &kind);
         if (is_live(roster, owner) && (kind & GLIBC_KIND_PI) &&
-            (uint32_at(roster, mutexes[i]) & FUTEX_TID_MASK) == owner &&
+            (memory_peek32(roster->process, mutexes[i]) & FUTEX_TID_MASK) == owner &&
             (wait->kind == WAIT_OTHER || wait->owner == tid))
             *wait = (struct wait){.kind = WAIT_MUTEX, .lock = mutexes[i], .owner = owner};
     }
@@ -234,7 +230,7 @@ static void parked_on_pi_mutex(const struct roster *roster, const struct call *c
         call->address - sp > PARKED_FRAME_WORDS * arch->word_size)
         return;
     for (uint64_t at = sp; at < call->address; at += arch->word_size)
-        consider_pi_mutex(roster, word_at(roster, at), tid, wait);
+        consider_pi_mutex(roster, memory_peek(roster->process, at), tid, wait);
     for (int slot = 0; slot < REGISTER_SLOTS; slot++)
         if ((arch->callee_saved & REGISTER_BIT(slot)) && registers_get(registers, slot, &value))
             consider_pi_mutex(roster, value, tid, wait);

@@ -2,7 +2,6 @@
 #include "runtimes/rust/unwinding.h"
 
 #include "base/limits.h"
-#include "process/memory.h"
 #include "runtimes/rust/value.h"
 
 enum {
@@ -20,7 +19,7 @@ struct panic {
 };
 
 struct flight {
-    const struct scene *scene;
+    const struct backtrace *bt;
     const struct mapping *stack;
     struct panic panics[MOST_PANICS];
     size_t count;
@@ -36,15 +35,15 @@ static bool is_rust_class(const uint8_t *bytes)
 /* The unwinder notes in the header which frame has the handler, as a stack address. */
 static bool read_panic(const struct flight *flight, uint64_t address, struct panic *panic)
 {
-    const struct scene *scene = flight->scene;
-    struct words words = scene_words(scene, address, address + EXCEPTION_SIZE);
+    const struct backtrace *bt = flight->bt;
+    struct words words = memory_words(bt->process, address, address + EXCEPTION_SIZE);
     *panic = (struct panic){.address = address};
     for (size_t i = 0; i + 1 < words.count; i++) {
         uint64_t word = words.values[i];
-        if (word > scene->sp && word < flight->stack->end) {
+        if (word > bt->sp && word < flight->stack->end) {
             panic->handler = panic->handler ? panic->handler : word;
-        } else if (!rust_is_static(scene, word) && rust_is_vtable(scene, words.values[i + 1])) {
-            panic->message = rust_payload_text(scene, word, words.values[i + 1]);
+        } else if (!rust_is_static(bt, word) && rust_is_vtable(bt, words.values[i + 1])) {
+            panic->message = rust_payload_text(bt, word, words.values[i + 1]);
             return true;
         }
     }
@@ -67,14 +66,14 @@ static bool may_be_heap(const struct flight *flight, const struct mapping *mappi
 }
 
 /* A landing pad keeps a pointer to the panic, and the unwinder's dead frames have several. */
-static struct flight follow_pointers(const struct scene *scene)
+static struct flight follow_pointers(const struct backtrace *bt)
 {
-    const struct dump *dump = scene->process->dump;
-    struct flight flight = {.scene = scene, .stack = dump_mapping_at(dump, scene->sp)};
+    const struct dump *dump = bt->process->dump;
+    struct flight flight = {.bt = bt, .stack = dump_mapping_at(dump, bt->sp)};
     if (!flight.stack)
         return flight;
-    struct words words = scene_words(scene, scene_dead_stack(scene, STACK_BELOW),
-                                     smaller_of(scene->sp + STACK_ABOVE, flight.stack->end));
+    struct words words = memory_words(bt->process, backtrace_dead_stack(bt, STACK_BELOW),
+                                      smaller_of(bt->sp + STACK_ABOVE, flight.stack->end));
     for (size_t i = 0; i < words.count; i++) {
         uint64_t pointer = words.values[i];
         uint8_t class[CLASS_SIZE];
@@ -92,7 +91,7 @@ static void search_range(struct flight *flight, uint64_t start, uint64_t size, s
 {
     uint8_t chunk[16384];
     for (uint64_t done = 0; done < size && flight->count < count; done += sizeof chunk) {
-        size_t got = dump_read(flight->scene->process->dump, start + done, chunk,
+        size_t got = dump_read(flight->bt->process->dump, start + done, chunk,
                                (size_t)smaller_of(sizeof chunk, size - done));
         struct panic panic;
         for (size_t at = 0; at + CLASS_SIZE <= got; at += CLASS_SIZE)
@@ -104,7 +103,7 @@ static void search_range(struct flight *flight, uint64_t start, uint64_t size, s
 
 static void search_heap(struct flight *flight, size_t count)
 {
-    const struct dump *dump = flight->scene->process->dump;
+    const struct dump *dump = flight->bt->process->dump;
     uint64_t budget = LIMIT_SEARCH_SIZE;
     bool is_cut = false;
     for (size_t i = 0; i < dump->mapping_count && flight->count < count; i++) {
@@ -117,13 +116,13 @@ static void search_heap(struct flight *flight, size_t count)
         is_cut |= size < mapping->dumped;
     }
     if (flight->count < count && is_cut)
-        crash_warn(flight->scene->process->crash, "limit",
+        crash_warn(flight->bt->process->crash, "limit",
                    "the search for an earlier panic was given up (LIMIT_SEARCH_SIZE)");
 }
 
-const char *rust_first_in_flight(const struct scene *scene, size_t count)
+const char *rust_first_in_flight(const struct backtrace *bt, size_t count)
 {
-    struct flight flight = follow_pointers(scene);
+    struct flight flight = follow_pointers(bt);
     if (flight.stack)
         search_heap(&flight, count);
     if (flight.count < count)
@@ -141,17 +140,17 @@ const char *rust_first_in_flight(const struct scene *scene, size_t count)
 }
 
 /* Only with glibc's allocator is a panic that was caught long ago sure to have lost its class. */
-static bool is_from_glibc(const struct scene *scene, uint64_t block)
+static bool is_from_glibc(const struct backtrace *bt, uint64_t block)
 {
     enum { CHUNK_FLAGS = 7, SMALLEST_CHUNK = 32 };
-    uint64_t size = scene_word(scene, block - scene->word) & ~(uint64_t)CHUNK_FLAGS;
+    uint64_t size = memory_peek(bt->process, block - bt->word) & ~(uint64_t)CHUNK_FLAGS;
     return size >= SMALLEST_CHUNK && size <= EXCEPTION_SIZE;
 }
 
-const char *rust_any_in_flight(const struct scene *scene)
+const char *rust_any_in_flight(const struct backtrace *bt)
 {
-    struct flight flight = follow_pointers(scene);
-    return flight.count == 1 && is_from_glibc(scene, flight.panics[0].address)
+    struct flight flight = follow_pointers(bt);
+    return flight.count == 1 && is_from_glibc(bt, flight.panics[0].address)
                ? flight.panics[0].message
                : NULL;
 }

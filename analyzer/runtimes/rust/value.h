@@ -2,12 +2,12 @@
 #ifndef COREWISE_RUNTIMES_RUST_VALUE_H
 #define COREWISE_RUNTIMES_RUST_VALUE_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 /* Whether the address is aligned, and in a binary. */
-bool rust_is_static(const struct scene *scene, uint64_t address);
-bool rust_is_vtable(const struct scene *scene, uint64_t address);
+bool rust_is_static(const struct backtrace *bt, uint64_t address);
+bool rust_is_vtable(const struct backtrace *bt, uint64_t address);
 /* The text in a `dyn Any` that is a &str or a String; NULL for anything else. */
-const char *rust_payload_text(const struct scene *scene, uint64_t data, uint64_t vtable);
+const char *rust_payload_text(const struct backtrace *bt, uint64_t data, uint64_t vtable);
 
 #endif

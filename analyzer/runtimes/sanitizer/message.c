@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "process/memory.h"
 #include "runtimes/printed.h"
 #include "runtimes/readers.h"
 #include "runtimes/sanitizer/thread.h"
@@ -59,15 +58,15 @@ static void remove_colours(char *text)
     *out = '\0';
 }
 
-static const char *asan_findings(const struct scene *scene, uint64_t buffer)
+static const char *asan_findings(const struct backtrace *bt, uint64_t buffer)
 {
     char head[256] = {0};
-    memory_read(scene->process, buffer, head, sizeof head - 1);
+    memory_read(bt->process, buffer, head, sizeof head - 1);
     const char *error = strstr(head, "==ERROR: ");
     if (!error || !strstr(error, "Sanitizer"))
         return NULL;
-    char *report = arena_array(scene->arena, ASAN_BUFFER_SIZE + 1, 1);
-    memory_read(scene->process, buffer, report, ASAN_BUFFER_SIZE);
+    char *report = arena_array(bt->arena, ASAN_BUFFER_SIZE + 1, 1);
+    memory_read(bt->process, buffer, report, ASAN_BUFFER_SIZE);
     remove_colours(report);
 
     SCOPED(text_free) struct text findings = {0};
@@ -79,20 +78,20 @@ static const char *asan_findings(const struct scene *scene, uint64_t buffer)
         if (string_starts_with(line, "SUMMARY: "))
             break;
     }
-    return text_copy(&findings, scene->arena);
+    return text_copy(&findings, bt->arena);
 }
 
-static bool add_argument(const struct scene *scene, uint64_t argument, struct text *out)
+static bool add_argument(const struct backtrace *bt, uint64_t argument, struct text *out)
 {
     uint64_t at = argument + DIAG_VALUE_AT;
-    uint64_t low_half = scene_word(scene, scene->process->dump->big_endian ? at + 8 : at);
+    uint64_t low_half = memory_peek(bt->process, bt->process->dump->big_endian ? at + 8 : at);
     const char *text;
-    switch (scene_uint32(scene, argument)) {
+    switch (memory_peek32(bt->process, argument)) {
     case ARGUMENT_STRING:
     case ARGUMENT_TYPE:
         /* A type's name is in the program's data, so that it need not be constant. */
-        at = scene_word(scene, at);
-        if (!process_module_at(scene->process, at) || !(text = scene_text(scene, at)))
+        at = memory_peek(bt->process, at);
+        if (!process_module_at(bt->process, at) || !(text = memory_text(bt->process, at)))
             return false;
         text_add(out, text);
         return true;
@@ -106,7 +105,7 @@ static bool add_argument(const struct scene *scene, uint64_t argument, struct te
         text_add(out, "a floating-point value");
         return true;
     case ARGUMENT_POINTER:
-        text_add_hex(out, scene_word(scene, at));
+        text_add_hex(out, memory_peek(bt->process, at));
         return true;
     default:
         return false;
@@ -114,19 +113,21 @@ static bool add_argument(const struct scene *scene, uint64_t argument, struct te
 }
 
 /* The text is gone, but the handler's frame still holds its template and arguments. */
-static const char *ubsan_finding(const struct scene *scene, uint64_t diag)
+static const char *ubsan_finding(const struct backtrace *bt, uint64_t diag)
 {
-    uint32_t line = scene_uint32(scene, diag + DIAG_LINE_AT);
-    if (!is_line_number(line) || scene_uint32(scene, diag + DIAG_LEVEL_AT) != 0)
+    uint32_t line = memory_peek32(bt->process, diag + DIAG_LINE_AT);
+    if (!is_line_number(line) || memory_peek32(bt->process, diag + DIAG_LEVEL_AT) != 0)
         return NULL;
-    const char *file = scene_constant_text(scene, scene_word(scene, diag + DIAG_FILE_AT));
+    const char *file =
+        memory_constant_text(bt->process, memory_peek(bt->process, diag + DIAG_FILE_AT));
     const char *form =
-        file ? scene_constant_text(scene, scene_word(scene, diag + DIAG_MESSAGE_AT)) : NULL;
+        file ? memory_constant_text(bt->process, memory_peek(bt->process, diag + DIAG_MESSAGE_AT))
+             : NULL;
     if (!form || !strchr(form, ' ') || !strchr(file, '.'))
         return NULL;
     SCOPED(text_free) struct text out = {0};
     text_format(&out, "%s:%" PRIu32 ":%" PRIu32 ": runtime error: ", file, line,
-                scene_uint32(scene, diag + DIAG_COLUMN_AT));
+                memory_peek32(bt->process, diag + DIAG_COLUMN_AT));
     for (; *form && out.length < LIMIT_MESSAGE_SIZE; form++) {
         if (*form != '%') {
             text_add_char(&out, *form);
@@ -134,22 +135,22 @@ static const char *ubsan_finding(const struct scene *scene, uint64_t diag)
         }
         uint64_t index = (uint64_t)(*++form - '0');
         if (index >= DIAG_MAX_ARGUMENTS ||
-            !add_argument(scene, diag + DIAG_ARGUMENTS_AT + index * DIAG_ARGUMENT_SIZE, &out))
+            !add_argument(bt, diag + DIAG_ARGUMENTS_AT + index * DIAG_ARGUMENT_SIZE, &out))
             return NULL;
     }
-    return text_copy(&out, scene->arena);
+    return text_copy(&out, bt->arena);
 }
 
-static const char *ubsan_report(const struct scene *scene)
+static const char *ubsan_report(const struct backtrace *bt)
 {
-    size_t handler = scene_frame_containing(scene, "__ubsan_handle_");
-    if (handler == NO_FRAME || scene->word != 8)
+    size_t handler = backtrace_frame_containing(bt, "__ubsan_handle_");
+    if (handler == NO_FRAME || bt->word != 8)
         return NULL;
     /* The work is done in the exported function or in one that it calls. */
-    uint64_t start = scene_frame_sp(scene, handler > 0 ? handler - 1 : 0);
-    uint64_t end = smaller_of(scene_frame_sp(scene, handler + 1), start + REPORT_STACK_SIZE);
+    uint64_t start = backtrace_frame_sp(bt, handler > 0 ? handler - 1 : 0);
+    uint64_t end = smaller_of(backtrace_frame_sp(bt, handler + 1), start + REPORT_STACK_SIZE);
     for (uint64_t diag = start; diag < end; diag += 8) {
-        const char *finding = ubsan_finding(scene, diag);
+        const char *finding = ubsan_finding(bt, diag);
         if (finding)
             return finding;
     }
@@ -157,28 +158,28 @@ static const char *ubsan_report(const struct scene *scene)
 }
 
 /* ASan dies holding a copy of its report in pages of their own. */
-static const char *asan_report(const struct scene *scene)
+static const char *asan_report(const struct backtrace *bt)
 {
-    struct words stack = scene_words(scene, scene->sp, scene->sp + REPORT_STACK_SIZE / 2);
+    struct words stack = memory_words(bt->process, bt->sp, bt->sp + REPORT_STACK_SIZE / 2);
     for (size_t i = 0; i < stack.count; i++) {
         uint64_t buffer = stack.values[i];
         const char *findings =
-            buffer && buffer % SMALLEST_PAGE == 0 ? asan_findings(scene, buffer) : NULL;
+            buffer && buffer % SMALLEST_PAGE == 0 ? asan_findings(bt, buffer) : NULL;
         if (findings)
             return findings;
     }
     return NULL;
 }
 
-void read_sanitizer_report(const struct scene *scene)
+void read_sanitizer_report(const struct backtrace *bt)
 {
-    const char *report = ubsan_report(scene);
+    const char *report = ubsan_report(bt);
     /* After a report that it recovered from, the program may abort for reasons of its own. */
-    size_t abort = scene_frame_named(scene, "abort");
-    const char *caller = scene_function(scene, abort + 1);
+    size_t abort = backtrace_frame_named(bt, "abort");
+    const char *caller = backtrace_function(bt, abort + 1);
     if (!report && (!caller || string_starts_with(caller, "__")))
-        report = asan_report(scene);
-    crash_set_text(scene->crash, FACT_SANITIZER_REPORT, report ? report : "");
+        report = asan_report(bt);
+    crash_set_text(bt->crash, FACT_SANITIZER_REPORT, report ? report : "");
     if (!report)
-        crash_set_text(scene->crash, FACT_SANITIZER_FINDING, thread_sanitizer_finding(scene));
+        crash_set_text(bt->crash, FACT_SANITIZER_FINDING, thread_sanitizer_finding(bt));
 }

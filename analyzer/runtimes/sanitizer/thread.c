@@ -31,53 +31,53 @@ static const char *const findings[] = {
 };
 
 /* Each vector is its start, its end, and the end of its storage. */
-static const char *finding_at(const struct scene *scene, uint64_t address)
+static const char *finding_at(const struct backtrace *bt, uint64_t address)
 {
     enum { WORDS = FIRST_VECTOR + VECTORS * VECTOR_WORDS };
-    uint32_t type = scene_uint32(scene, address);
-    if (address % scene->word != 0 || type >= COUNT_OF(findings))
+    uint32_t type = memory_peek32(bt->process, address);
+    if (address % bt->word != 0 || type >= COUNT_OF(findings))
         return NULL;
-    struct words words = scene_words(scene, address, address + WORDS * scene->word);
+    struct words words = memory_words(bt->process, address, address + WORDS * bt->word);
     if (words.count != WORDS || words.values[1] >= MOST_TAGS)
         return NULL;
     bool has_content = false;
     for (size_t i = FIRST_VECTOR; i < WORDS; i += VECTOR_WORDS) {
         uint64_t start = words.values[i], end = words.values[i + 1], last = words.values[i + 2];
         if (start > end || end > last || last - start > LARGEST_VECTOR ||
-            (last && !dump_mapping_at(scene->process->dump, start)))
+            (last && !dump_mapping_at(bt->process->dump, start)))
             return NULL;
         has_content |= end > start;
     }
     return has_content ? findings[type] : NULL;
 }
 
-static const char *finding_among(const struct scene *scene, struct words words)
+static const char *finding_among(const struct backtrace *bt, struct words words)
 {
     const char *finding = NULL;
     for (size_t i = 0; !finding && i < words.count; i++)
-        if (dump_mapping_at(scene->process->dump, words.values[i]))
-            finding = finding_at(scene, words.values[i]);
+        if (dump_mapping_at(bt->process->dump, words.values[i]))
+            finding = finding_at(bt, words.values[i]);
     return finding;
 }
 
 /* Not the frames that it shares with the other sanitizers. */
-static bool is_in_runtime(const struct scene *scene, size_t frame)
+static bool is_in_runtime(const struct backtrace *bt, size_t frame)
 {
-    const struct module *module = scene->frames[frame].module;
-    const char *function = scene->functions[frame];
+    const struct module *module = bt->frames[frame].module;
+    const char *function = bt->functions[frame];
     return function ? string_starts_with(function, "__tsan::")
                     : module && string_starts_with(module->name, "libtsan.");
 }
 
-const char *thread_sanitizer_finding(const struct scene *scene)
+const char *thread_sanitizer_finding(const struct backtrace *bt)
 {
     const char *finding = NULL;
-    for (size_t i = 0; !finding && i < scene->frame_count && i < REPORTING_FRAMES; i++) {
-        if (!is_in_runtime(scene, i))
+    for (size_t i = 0; !finding && i < bt->frame_count && i < REPORTING_FRAMES; i++) {
+        if (!is_in_runtime(bt, i))
             continue;
-        finding = finding_among(scene, scene_frame_registers(scene, i, true));
+        finding = finding_among(bt, backtrace_frame_registers(bt, i, true));
         if (!finding)
-            finding = finding_among(scene, scene_frame_words(scene, i));
+            finding = finding_among(bt, backtrace_frame_words(bt, i));
     }
     return finding;
 }

@@ -2,9 +2,9 @@
 #ifndef COREWISE_RUNTIMES_SANITIZER_THREAD_H
 #define COREWISE_RUNTIMES_SANITIZER_THREAD_H
 
-#include "runtimes/scene.h"
+#include "runtimes/backtrace.h"
 
 /* NULL unless it made this abort, and its report is still there. */
-const char *thread_sanitizer_finding(const struct scene *scene);
+const char *thread_sanitizer_finding(const struct backtrace *bt);
 
 #endif
