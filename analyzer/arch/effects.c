@@ -50,23 +50,36 @@ static void add_action(struct effects *effects, struct action action)
 
 void effects_set(struct effects *effects, int slot, int base, int64_t offset)
 {
-    add_action(effects, (struct action){ACTION_SET, slot, base, NO_REGISTER, offset});
+    add_action(effects, (struct action){.kind = ACTION_SET,
+                                        .slot = slot,
+                                        .base = base,
+                                        .index = NO_REGISTER,
+                                        .offset = offset});
 }
 
 void effects_combine(struct effects *effects, int slot, int base, int other, bool subtract)
 {
-    add_action(effects,
-               (struct action){subtract ? ACTION_SUBTRACT : ACTION_ADD, slot, base, other, 0});
+    add_action(
+        effects,
+        (struct action){.slot = slot, .base = base, .index = other, .scale = subtract ? -1 : 1});
 }
 
 void effects_load(struct effects *effects, int slot, int base, int64_t offset)
 {
-    add_action(effects, (struct action){ACTION_LOAD, slot, base, NO_REGISTER, offset});
+    add_action(effects, (struct action){.kind = ACTION_LOAD,
+                                        .slot = slot,
+                                        .base = base,
+                                        .index = NO_REGISTER,
+                                        .offset = offset});
 }
 
 void effects_store(struct effects *effects, int slot, int base, int64_t offset)
 {
-    add_action(effects, (struct action){ACTION_STORE, slot, base, NO_REGISTER, offset});
+    add_action(effects, (struct action){.kind = ACTION_STORE,
+                                        .slot = slot,
+                                        .base = base,
+                                        .index = NO_REGISTER,
+                                        .offset = offset});
 }
 
 void effects_transfer(struct effects *effects, bool load, int slot, int base, int64_t offset)

@@ -6,24 +6,6 @@
 
 #include "arch/arch.h"
 
-/* A slot that no CPU uses. It receives the target of an indirect call, jump or return. */
-enum { TARGET_SLOT = REGISTER_SLOTS - 1 };
-enum { MOST_ACTIONS = 18 };
-
-enum action_kind {
-    ACTION_SET,      /* slot = base + offset; with no base, a constant */
-    ACTION_ADD,      /* slot = base + other */
-    ACTION_SUBTRACT, /* slot = base - other */
-    ACTION_LOAD,     /* slot = the word at base + offset */
-    ACTION_STORE,    /* the word at base + offset = slot */
-};
-
-struct action {
-    enum action_kind kind;
-    int slot, base, other;
-    int64_t offset;
-};
-
 enum flow {
     FLOW_NEXT,
     FLOW_SYSCALL,

@@ -64,7 +64,7 @@ static bool rebucket(const struct options *options, struct history *history, str
     return true;
 }
 
-static const struct action {
+static const struct history_action {
     const char *name;
     size_t operand_count;
     const char *usage;
@@ -77,7 +77,7 @@ static const struct action {
     {"rebucket", 1, "rebucket [--rules PATH] [--dry-run]", rebucket},
 };
 
-static int run_action(const struct action *action, const struct options *options)
+static int run_action(const struct history_action *action, const struct options *options)
 {
     if (options->operands.count != action->operand_count || !options->db)
         return output_usage("usage: corewise history %s --db FILE", action->usage);

@@ -107,7 +107,7 @@ static int draft_from_input(const struct options *options, struct rules *rules)
     return output_deliver(options, &out);
 }
 
-static const struct action {
+static const struct rules_action {
     const char *name;
     const char *operands; /* for the usage message */
     size_t least, most;
@@ -121,7 +121,7 @@ static const struct action {
     {"facts", "", 0, 0, true, list_facts},
 };
 
-static int run_action(const struct action *action, const struct options *options)
+static int run_action(const struct rules_action *action, const struct options *options)
 {
     size_t count = options->operands.count - 1;
     enum format format = options->render.format;

@@ -101,15 +101,9 @@ static struct symbolic_value result_of(const struct symbolic_state *state,
 {
     struct symbolic_value base = term_of(state, action->base);
     struct symbolic_value sum = plus(base, (uint64_t)action->offset);
-    switch (action->kind) {
-    case ACTION_ADD:
-    case ACTION_SUBTRACT:
-        return combine(base, term_of(state, action->other), action->kind == ACTION_SUBTRACT);
-    case ACTION_LOAD:
-        return load(state, sum);
-    default:
-        return sum;
-    }
+    if (action->index != NO_REGISTER)
+        sum = combine(sum, term_of(state, action->index), action->scale < 0);
+    return action->kind == ACTION_LOAD ? load(state, sum) : sum;
 }
 
 static void lose(struct symbolic_state *state, uint64_t slots)

@@ -8,7 +8,7 @@ static void resolve_pc(struct effects *effects, uint64_t pc_value)
 {
     for (size_t i = 0; i < effects->action_count; i++) {
         struct action *action = &effects->actions[i];
-        if (action->base == PC && action->other == NO_REGISTER) {
+        if (action->base == PC && action->index == NO_REGISTER) {
             action->base = NO_REGISTER;
             action->offset += (int64_t)pc_value;
         }
