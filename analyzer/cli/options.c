@@ -3,13 +3,11 @@
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/limits.h"
+#include "cli/output.h"
 #include "cli/syntax.h"
-#include "dump/dump.h"
 
 enum { FIRST_FLAG = 256, OPERAND = 1, MOST_JOBS = 512 };
 
@@ -43,6 +41,30 @@ static bool set_choice(struct options *options, enum flag_id id, const char *wor
     else
         options->render.format = (enum format)index;
     return true;
+}
+
+static bool add_destination(struct options *options, const char *value, struct error *err)
+{
+    struct arena *arena = options->arena;
+    const char *equals = strchr(value, '=');
+    if (!equals || !equals[1])
+        return error_set(err, ERROR_USAGE, "--also takes FORMAT=FILE, not '%s'", value);
+    const char *name = arena_substring(arena, value, (size_t)(equals - value));
+    size_t format;
+    if (!choose(FLAG_ALSO, name, format_names(arena), &format, arena, err))
+        return false;
+    *ARENA_PUSH(arena, options->destinations, options->destination_count) =
+        (struct destination){equals + 1, {.format = (enum format)format}};
+    return true;
+}
+
+bool options_want_format(const struct options *options, enum format format)
+{
+    for (size_t i = 0; i < options->destination_count; i++) {
+        if (options->destinations[i].render.format == format)
+            return true;
+    }
+    return false;
 }
 
 static bool set_jobs(struct options *options, const char *value, struct error *err)
@@ -102,6 +124,8 @@ static bool set_flag(struct options *options, struct request *request, enum flag
         *texts[id] = value;
     else if (lists[id])
         string_list_add(lists[id], value, options->arena);
+    else if (id == FLAG_ALSO)
+        return add_destination(options, value, err);
     else if (id == FLAG_JOBS)
         return set_jobs(options, value, err);
     else if (id == FLAG_TIMEOUT)
@@ -177,52 +201,6 @@ static bool parse_words(int argc, char **argv, struct options *options, struct r
     return true;
 }
 
-static bool is_same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
-}
-
-/* An operand may be @LIST. */
-static bool is_among(const struct stat *file, struct string_list paths)
-{
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
-        if (is_same_file(file, path) || (*path == '@' && is_same_file(file, path + 1)))
-            return true;
-    }
-    return false;
-}
-
-/* It may be an input by way of a folder or a list, and is never an earlier report. */
-static bool is_core_or_binary(const char *path)
-{
-    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
-    uint8_t head[SOURCE_HEAD_SIZE];
-    return fd >= 0 && dump_recognises((struct bytes){head, file_read_at(fd, 0, head, sizeof head)});
-}
-
-static bool check_output(const struct options *options, struct error *err)
-{
-    struct stat output;
-    if (!options->output)
-        return true;
-    bool clashes = string_equal(options->output, options->db);
-    if (stat(options->output, &output) == 0 && S_ISREG(output.st_mode)) {
-        clashes |= is_same_file(&output, options->db) ||
-                   is_same_file(&output, options->analysis.log) ||
-                   is_same_file(&output, options->analysis.search.exe) ||
-                   is_among(&output, options->operands) || is_among(&output, options->rules.paths);
-        if (!clashes && is_core_or_binary(options->output))
-            return error_set(err, ERROR_USAGE, "-o %s would overwrite a core or a binary",
-                             options->output);
-    }
-    if (clashes)
-        return error_set(err, ERROR_USAGE, "-o %s would overwrite an input", options->output);
-    return true;
-}
-
 /* A flag that changes nothing is let through, unless someone might be relying on it. */
 static bool check_combination(const struct options *options, const struct command *command,
                               struct error *err)
@@ -234,13 +212,16 @@ static bool check_combination(const struct options *options, const struct comman
         misplaced = "--db is for `bucket`, `run` and `history`";
     else if (options->why && !(command->groups & GROUP_WHY))
         misplaced = "--why is for one crash: corewise INPUT --why RULE";
+    else if (options->destination_count > 1 && !(command->groups & GROUP_ALSO))
+        misplaced = "--also is for `analyze`, `bucket` and `run`";
     else if (options->dry_run && !(command->groups & GROUP_HISTORY))
         misplaced = "--dry-run is for `history rebucket`";
     else if (options->fail_on == GATE_NEW && !options->db)
         misplaced = "--fail-on new needs --db, to know what is new";
     else if (options->run && !options->db)
         misplaced = "--run names a run in a history, and needs --db";
-    return misplaced ? error_set(err, ERROR_USAGE, "%s", misplaced) : check_output(options, err);
+    return misplaced ? error_set(err, ERROR_USAGE, "%s", misplaced)
+                     : output_check_clashes(options, err);
 }
 
 static bool wants_colour(const struct options *options)
@@ -261,9 +242,13 @@ bool options_parse(int argc, char **argv, struct options *options, struct reques
     *request = (struct request){.command = &commands[0]};
     options->timeout = LIMIT_SECONDS;
     options->jobs = processor_count();
+    ARENA_PUSH(options->arena, options->destinations, options->destination_count);
     if (!parse_words(argc, argv, options, request, err))
         return false;
     options->render.full = options->analysis.full;
     options->render.colour = wants_colour(options);
+    options->destinations[0] = (struct destination){options->output, options->render};
+    for (size_t i = 0; i < options->destination_count; i++)
+        options->destinations[i].render.full = options->render.full;
     return request->help || check_combination(options, request->command, err);
 }

@@ -7,13 +7,21 @@
 
 enum gate { GATE_NONE, GATE_ANY, GATE_NEW };
 
+/* Where one report goes. */
+struct destination {
+    const char *path; /* NULL for standard output */
+    struct render_options render;
+};
+
 struct options {
     struct arena *arena;         /* lasts for the whole command */
     struct string_list operands; /* after the command's name */
     struct analysis_options analysis;
     struct rule_options rules;
     struct render_options render;
-    const char *output; /* -o */
+    const char *output;               /* -o */
+    struct destination *destinations; /* those two first, then each --also */
+    size_t destination_count;
     const char *why;
     size_t jobs;
     double timeout;
@@ -38,5 +46,6 @@ struct request {
 /* `options->arena` must be set. Fails with ERROR_USAGE. */
 bool options_parse(int argc, char **argv, struct options *options, struct request *request,
                    struct error *err);
+bool options_want_format(const struct options *options, enum format format);
 
 #endif

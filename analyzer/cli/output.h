@@ -16,7 +16,14 @@ bool output_commit(struct output *output, struct error *err);
 void output_close(struct output *output);
 SCOPED_POINTER(output_close, struct output)
 
-/* Writes a whole result where -o says, and returns STATUS_OK or the status of the failure. */
+/* Refuses a report that would overwrite an input, a core, the history or another report. */
+bool output_check_clashes(const struct options *options, struct error *err);
+/* Whether every report could be written now. Nothing is. */
+bool output_check(const struct options *options, struct error *err);
+
+/* Writes a whole result, and returns STATUS_OK or the status of the failure. */
+int output_deliver_to(const char *path, const struct text *result);
+/* The same, where -o says. */
 int output_deliver(const struct options *options, const struct text *result);
 
 /* Prints the error on standard error, escaped, and returns the exit status for its kind. */

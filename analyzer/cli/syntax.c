@@ -27,6 +27,7 @@ const struct flag flags[FLAG_COUNT] = {
     [FLAG_FORMAT] = {"format", 0, "FORMAT", GROUP_FORMAT,
         "text, json, markdown or html; for bucket also jsonl or junit"},
     [FLAG_OUTPUT] = {"output", 'o', "FILE", GROUP_OUTPUT, "write there, not to standard output"},
+    [FLAG_ALSO] = {"also", 0, "FORMAT=FILE", GROUP_ALSO, "write another report of the same run"},
     [FLAG_TIMEOUT] = {"timeout", 0, "SECONDS", GROUP_TIMEOUT, "the limit for one input"},
     [FLAG_JOBS] = {"jobs", 'j', "N", GROUP_BATCH, "how many workers; one a CPU by default"},
     [FLAG_DB] = {"db", 0, "FILE", GROUP_DB, "the history of runs"},
@@ -43,7 +44,8 @@ const struct flag flags[FLAG_COUNT] = {
 
 enum {
     REPORTING = GROUP_FORMAT | GROUP_OUTPUT,
-    ANALYSING = GROUP_BINARIES | GROUP_RULES | GROUP_ANALYSIS | GROUP_TIMEOUT | REPORTING,
+    ANALYSING = GROUP_BINARIES | GROUP_RULES | GROUP_ANALYSIS | GROUP_TIMEOUT | REPORTING |
+        GROUP_ALSO,
 };
 
 const struct command commands[] = {

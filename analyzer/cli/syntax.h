@@ -18,6 +18,7 @@ enum flag_group {
     GROUP_HISTORY = 1 << 9,
     GROUP_GDB = 1 << 10,
     GROUP_GENERAL = 1 << 11,
+    GROUP_ALSO = 1 << 12,
 };
 
 enum flag_id {
@@ -37,6 +38,7 @@ enum flag_id {
     FLAG_UNWINDER,
     FLAG_FORMAT,
     FLAG_OUTPUT,
+    FLAG_ALSO,
     FLAG_TIMEOUT,
     FLAG_JOBS,
     FLAG_DB,

@@ -209,6 +209,8 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
         .batch = batch,
         .grouping = {.arena = arena},
     };
+    for (size_t i = 0; i < request->loss_count; i++)
+        *ARENA_PUSH(arena, batch->errors, batch->error_count) = request->losses[i];
     run.analysis.skip_source = !request->reports;
     if (!analyze_inputs(&run, err))
         return false;

@@ -8,6 +8,8 @@
 
 struct batch_request {
     struct string_list operands;
+    const struct input_error *losses; /* crashes that left no input */
+    size_t loss_count;
     struct string_list own_files; /* that this run writes, and so must not find in a folder */
     struct analysis_options analysis;
     struct rules *rules;
