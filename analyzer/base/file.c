@@ -1,8 +1,8 @@
 #include "base/file.h"
+#include "base/decode.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -90,51 +90,11 @@ int file_open_temporary(struct error *err)
     return fd;
 }
 
-/* Passes over half a character, as where a file was cut. */
-static struct bytes from_utf16(struct bytes raw, struct arena *arena)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return raw;
-    char *in = (char *)raw.data;
-    size_t room = 2 * raw.size;
-    char *start = ARENA_ARRAY(arena, char, room);
-    char *out = start;
-    while (iconv(converter, &in, &raw.size, &out, &room) == (size_t)-1 && errno == EILSEQ) {
-        in += 2;
-        raw.size -= 2;
-    }
-    iconv_close(converter);
-    return (struct bytes){(const uint8_t *)start, (size_t)(out - start)};
-}
-
-static bool has_at(struct bytes raw, size_t offset, const char *text)
-{
-    return bytes_start_with(bytes_slice(raw, offset, raw.size - offset), text, strlen(text));
-}
-
-char *file_decode_text(struct bytes raw, struct arena *arena)
-{
-    if (bytes_start_with(raw, "\xff\xfe", 2) || bytes_start_with(raw, "\xfe\xff", 2))
-        raw = from_utf16(raw, arena);
-    char *text = ARENA_ARRAY(arena, char, raw.size + 1);
-    char *out = text;
-    for (size_t i = 0; i < raw.size; i++) {
-        uint8_t byte = raw.data[i];
-        /* Files joined with cat have several marks, and each terminal on the way adds a CR. */
-        if (byte == 0xef && has_at(raw, i, BYTE_ORDER_MARK) && (out == text || out[-1] == '\n'))
-            i += strlen(BYTE_ORDER_MARK) - 1;
-        else if (byte != '\r' || !(has_at(raw, i, "\r\n") || has_at(raw, i, "\r\r\n")))
-            *out++ = (char)(byte == '\r' ? '\n' : byte == '\0' ? ' ' : byte);
-    }
-    return text;
-}
-
 char *file_read_text(const char *path, struct limit limit, struct arena *arena, struct error *err)
 {
     SCOPED(source_close) struct source source;
     struct bytes raw = {0};
     if (!source_open_any(&source, path, err) || !source_read_rest(&source, limit, arena, &raw, err))
         return NULL;
-    return file_decode_text(raw, arena);
+    return decode_text(raw, DECODE_AS_SAVED, arena);
 }

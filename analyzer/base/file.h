@@ -27,10 +27,6 @@ bool file_write_all(int fd, const void *data, size_t size);
 /* A private file in $TMPDIR that has no name, and so cannot outlive the process; or -1. */
 int file_open_temporary(struct error *err);
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* Text as people save it (a byte-order mark, UTF-16, CRLF) as UTF-8 with \n. NULs become spaces. */
-char *file_decode_text(struct bytes raw, struct arena *arena);
 /* A whole text file that the user named, decoded. It may be a pipe. NULL on failure. */
 char *file_read_text(const char *path, struct limit limit, struct arena *arena, struct error *err);
 

@@ -123,14 +123,6 @@ bool string_to_number(const char *string, uint64_t *number)
     return errno == 0;
 }
 
-const char *string_past_colour(const char *at)
-{
-    if (at[0] != '\033' || at[1] != '[')
-        return at;
-    at += 2 + strspn(at + 2, "0123456789;?");
-    return at + (lower_case(*at) >= 'a' && lower_case(*at) <= 'z');
-}
-
 const char *path_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -4,8 +4,6 @@
 
 #include "base/arena.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct string_list {
     const char **items;
     size_t count;
@@ -26,8 +24,6 @@ bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
 /* The whole string as a decimal or 0x number; a negative one wraps. */
 bool string_to_number(const char *string, uint64_t *number);
-/* Past the terminal's control sequence, such as a colour, that `at` begins with; or else `at`. */
-const char *string_past_colour(const char *at);
 
 const char *path_basename(const char *path);
 /* "." when the path has no folder. */

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/decode.h"
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/limits.h"
@@ -183,7 +184,7 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     struct bytes raw;
     if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
         return false;
-    const char *text = file_decode_text(raw, arena);
+    const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
     struct crash *crash = begin_crash(analyzer, source);
     crash->executable = analyzer->options->search.exe;
     crash->identity = arena_format(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
@@ -209,7 +210,7 @@ static bool is_binary(struct bytes head)
     size_t nuls = 0;
     for (size_t i = 0; i < head.size; i++)
         nuls += head.data[i] == 0;
-    return nuls > head.size / 16 && head.data[0] < 0xfe;
+    return nuls > head.size / 16 && !decode_is_utf16(head);
 }
 
 bool analyzer_read(struct analyzer *analyzer, const char *path,
@@ -232,7 +233,7 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
         return read_core(analyzer, &source, err);
     if (is_binary(head))
         return refuse(&source, err);
-    if (saved_recognises(file_decode_text(head, analyzer->arena)))
+    if (saved_recognises(decode_text(head, DECODE_AS_SHOWN, analyzer->arena)))
         return saved_read(&source, analyzer->arena, take_saved, analyzer, err);
     return read_text(analyzer, &source, err);
 }

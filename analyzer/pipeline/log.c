@@ -1,31 +1,23 @@
 #include "pipeline/log.h"
 
+#include "base/decode.h"
 #include "base/file.h"
-#include "base/limits.h"
-#include "base/source.h"
-#include "base/strings.h"
+#include "dump/packing/stream.h"
 
-static const char *after_first_line(const char *text)
-{
-    const char *end = strchr(text, '\n');
-    return end ? end + 1 : text;
-}
+/* The first two bytes of a log are kept with its end, since they say whether it is UTF-16. */
+enum { MARK_SIZE = 2 };
 
-/* Without what a terminal or a web page adds, which no rule expects. */
-static const char *plain(const char *text, struct arena *arena)
+static struct log whole_lines(const char *text, bool is_cut, struct arena *arena)
 {
-    char *copy = ARENA_ARRAY(arena, char, strlen(text) + 1);
+    const char *first_end = is_cut ? strchr(text, '\n') : NULL;
+    char *copy = arena_string(arena, first_end ? first_end + 1 : text);
     char *out = copy;
-    for (const char *at = text;;) {
-        while (string_past_colour(at) > at)
-            at = string_past_colour(at);
+    for (const char *at = copy;; at++) {
         while ((!*at || *at == '\n') && out > copy && (out[-1] == ' ' || out[-1] == '\t'))
             out--;
-        bool is_space = at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1];
-        *out++ = (char)(is_space ? ' ' : *at);
-        if (!*at)
-            return copy;
-        at += is_space ? 2 : 1;
+        *out = *at;
+        if (!*out++)
+            return (struct log){copy, is_cut};
     }
 }
 
@@ -33,21 +25,59 @@ struct log log_tail(const char *text, struct arena *arena)
 {
     size_t length = strlen(text);
     bool is_cut = length > LIMIT_LOG_SIZE;
-    return (struct log){
-        plain(is_cut ? after_first_line(text + length - LIMIT_LOG_SIZE) : text, arena), is_cut};
+    return whole_lines(is_cut ? text + length - LIMIT_LOG_SIZE : text, is_cut, arena);
+}
+
+static uint64_t excess_of(uint64_t size)
+{
+    return size > LIMIT_LOG_SIZE ? (size - LIMIT_LOG_SIZE) / 2 * 2 : 0;
+}
+
+static struct log decoded(const uint8_t *raw, size_t size, bool is_cut, struct arena *arena)
+{
+    return whole_lines(decode_text((struct bytes){raw, size}, DECODE_AS_SHOWN, arena), is_cut,
+                       arena);
 }
 
 static struct log read_end(int fd, uint64_t size, struct arena *arena)
 {
-    /* The first two bytes come too, since they say whether it is UTF-16. */
-    enum { MARK_SIZE = 2 };
-    uint64_t skipped = size > LIMIT_LOG_SIZE ? (size - LIMIT_LOG_SIZE) / 2 * 2 : 0;
+    uint64_t skipped = excess_of(size);
     size_t wanted = (size_t)(size - skipped);
     uint8_t *raw = ARENA_ARRAY(arena, uint8_t, wanted + MARK_SIZE);
     size_t got = file_read_at(fd, 0, raw, MARK_SIZE);
     got += file_read_at(fd, skipped + got, raw + got, wanted);
-    const char *text = file_decode_text((struct bytes){raw, got}, arena);
-    return (struct log){plain(skipped ? after_first_line(text) : text, arena), skipped > 0};
+    return decoded(raw, got, skipped > 0, arena);
+}
+
+static struct log read_to_end(struct stream *stream, struct arena *arena, struct error *err)
+{
+    const size_t room = 2 * LIMIT_LOG_SIZE;
+    uint8_t *raw = ARENA_ARRAY(arena, uint8_t, room);
+    size_t size = 0;
+    for (size_t got; stream->state == STREAM_GOES_ON;) {
+        if (!stream_read(stream, raw + size, room - size, &got, err))
+            return (struct log){0};
+        size_t excess = (size_t)excess_of(size + got);
+        size += got - excess;
+        if (excess)
+            memmove(raw + MARK_SIZE, raw + MARK_SIZE + excess, size - MARK_SIZE);
+    }
+    if (stream->state == STREAM_COMPLETE)
+        return decoded(raw, size, stream->position > size, arena);
+    error_set(err, ERROR_DAMAGED, "%s: the log's %s data is %s, so its end cannot be read",
+              stream->source->path, stream->decoder.codec->name,
+              stream->state == STREAM_CUT ? "cut short" : "damaged");
+    return (struct log){0};
+}
+
+/* What logs are also packed in, and a core given in a log's place. */
+static const char *unreadable_form(struct bytes head)
+{
+    if (bytes_start_with(head, "BZh", 3) && bytes_start_with(bytes_slice(head, 4, 6), "1AY&SY", 6))
+        return "compressed with bzip2";
+    if (bytes_start_with(head, "PK\3\4", 4))
+        return "a zip archive";
+    return bytes_start_with(head, "\177ELF", 4) ? "an ELF file" : NULL;
 }
 
 struct log log_read(const char *path, struct arena *arena, struct error *err)
@@ -55,12 +85,21 @@ struct log log_read(const char *path, struct arena *arena, struct error *err)
     SCOPED(source_close) struct source source;
     if (!source_open_any(&source, path, err))
         return (struct log){0};
-    if (source.seekable)
-        return read_end(source.fd, source.size, arena);
-    struct bytes raw;
-    if (!source_read_rest(&source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
+    const char *form = unreadable_form(source_head(&source));
+    if (form) {
+        error_set(err, ERROR_UNREADABLE,
+                  "%s: %s; a log must be text, plain or packed with gzip, zstd, xz or lz4", path,
+                  form);
         return (struct log){0};
-    return log_tail(file_decode_text(raw, arena), arena);
+    }
+    if (source.seekable && !codec_recognise(source_head(&source)))
+        return read_end(source.fd, source.size, arena);
+    struct stream stream;
+    struct log log = {0};
+    if (stream_open(&stream, &source, arena, err))
+        log = read_to_end(&stream, arena, err);
+    stream_close(&stream);
+    return log;
 }
 
 struct log log_beside(const char *core_path, struct arena *arena)

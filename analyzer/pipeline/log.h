@@ -12,7 +12,7 @@ struct log {
     bool is_cut;
 };
 
-/* One that the user named. No log is a failure. */
+/* One that the user named, which may be compressed. No log is a failure. */
 struct log log_read(const char *path, struct arena *arena, struct error *err);
 /* CORE.log, if there is one. */
 struct log log_beside(const char *core_path, struct arena *arena);

@@ -1,5 +1,6 @@
 #include "pipeline/saved.h"
 
+#include "base/decode.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "model/report_json.h"
@@ -83,7 +84,7 @@ static bool decode_if_marked(struct splitter *splitter, struct source *source, s
         return true;
     if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
         return false;
-    text_add(&splitter->pending, file_decode_text(raw, arena));
+    text_add(&splitter->pending, decode_text(raw, DECODE_AS_SAVED, arena));
     return true;
 }
 

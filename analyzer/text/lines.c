@@ -9,22 +9,10 @@ enum { MARKERS_TRIED = 4, CONTINUATIONS = 100, NARROWEST_WRAP = 40 };
 /* Reads one line into `out`, which stops growing at LIMIT_NAME_SIZE. Returns its width. */
 static size_t read_line(const char **next, struct text *out)
 {
-    const char *at = *next;
+    size_t length = strcspn(*next, "\n");
     text_truncate(out, 0);
-    while (*at && *at != '\n') {
-        size_t plain = strcspn(at, "\n\033\xc2");
-        text_add_bytes(out, at, smaller_of(plain, LIMIT_NAME_SIZE - out->length));
-        at += plain;
-        if (string_past_colour(at) > at) {
-            at = string_past_colour(at);
-        } else if (*at && *at != '\n') {
-            bool is_space = string_starts_with(at, NO_BREAK_SPACE);
-            if (out->length < LIMIT_NAME_SIZE)
-                text_add_char(out, (char)(is_space ? ' ' : *at));
-            at += is_space ? 2 : 1;
-        }
-    }
-    *next = *at ? at + 1 : at;
+    text_add_bytes(out, *next, smaller_of(length, LIMIT_NAME_SIZE));
+    *next += length + ((*next)[length] == '\n');
     return out->length;
 }
 

@@ -24,7 +24,7 @@ bool lines_open(struct lines *lines, const char *text);
 void lines_close(struct lines *lines);
 SCOPED_VALUE(lines_close, struct lines)
 
-/* The next line, without colours and trailing space, or NULL. Valid until the next call. */
+/* The next line, without trailing space, or NULL. Valid until the next call. */
 const char *lines_next(struct lines *lines);
 /* If that line begins a frame, reads it, and passes over the lines that it runs on to. */
 bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct arena *arena);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/decode.h"
 #include "base/file.h"
 #include "bucket/signature.h"
 #include "model/report_json.h"
@@ -35,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct report report = {.crash = crash_new(arena)};
     report.crash->path = "fuzz";
-    if (!trace_read(file_decode_text((struct bytes){data, size}, arena), NULL, report.crash))
+    if (!trace_read(decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena), NULL,
+                    report.crash))
         return 0;
     analyzer_judge(rules, &report);
     SCOPED(text_free) struct text out = {0};

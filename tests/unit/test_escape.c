@@ -1,4 +1,5 @@
 /* Text stays text in every kind of output, and arrives intact however it was saved. */
+#include "base/decode.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "support/unit.h"
@@ -52,8 +53,9 @@ static void repair_changes_only_invalid_text(void **state)
 static void check_decoded(const char *raw, size_t size)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
-    assert_string_equal(file_decode_text((struct bytes){(const uint8_t *)raw, size}, arena),
-                        "\xc3\xa9\nx");
+    assert_string_equal(
+        decode_text((struct bytes){(const uint8_t *)raw, size}, DECODE_AS_SAVED, arena),
+        "\xc3\xa9\nx");
 }
 
 static void saved_text_decodes_to_the_clean_form(void **state)
@@ -64,6 +66,17 @@ static void saved_text_decodes_to_the_clean_form(void **state)
     check_decoded("\xef\xbb\xbf\xc3\xa9\nx", 7);
     check_decoded("\xff\xfe\xe9\0\r\0\n\0x\0", 10);
     check_decoded("\xfe\xff\0\xe9\0\n\0x", 8);
+    check_decoded("\xc3\xa9\r\r\n\xef\xbb\xbfx", 9);
+}
+
+static void colours_are_dropped_only_on_request(void **state)
+{
+    (void)state;
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    const char *text = "\033[1;31mx\033[m\xc2\xa0y\033[";
+    const struct bytes raw = {(const uint8_t *)text, strlen(text)};
+    assert_string_equal(decode_text(raw, DECODE_AS_SHOWN, arena), "x y");
+    assert_string_equal(decode_text(raw, DECODE_AS_SAVED, arena), text);
 }
 
 int main(void)
@@ -74,6 +87,7 @@ int main(void)
         cmocka_unit_test(markup_cannot_open_a_tag_or_leave_an_attribute),
         cmocka_unit_test(markdown_cannot_link_or_break_a_table),
         cmocka_unit_test(repair_changes_only_invalid_text),
+        cmocka_unit_test(colours_are_dropped_only_on_request),
         cmocka_unit_test(saved_text_decodes_to_the_clean_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* The report of AddressSanitizer or UndefinedBehaviorSanitizer. */
 #include <inttypes.h>
 
+#include "base/decode.h"
 #include "base/limits.h"
 #include "runtimes/printed.h"
 #include "runtimes/readers.h"
@@ -45,19 +46,6 @@ static bool states_a_finding(const char *line)
     return false;
 }
 
-static void remove_colours(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in;) {
-        size_t digits = in[0] == '\033' && in[1] == '[' ? strspn(in + 2, "0123456789;") : 0;
-        if (digits && in[2 + digits] == 'm')
-            in += digits + 3;
-        else
-            *out++ = *in++;
-    }
-    *out = '\0';
-}
-
 static const char *asan_findings(const struct backtrace *bt, uint64_t buffer)
 {
     char head[256] = {0};
@@ -67,7 +55,8 @@ static const char *asan_findings(const struct backtrace *bt, uint64_t buffer)
         return NULL;
     char *report = arena_array(bt->arena, ASAN_BUFFER_SIZE + 1, 1);
     memory_read(bt->process, buffer, report, ASAN_BUFFER_SIZE);
-    remove_colours(report);
+    report = decode_text((struct bytes){(const uint8_t *)report, strlen(report)}, DECODE_AS_SHOWN,
+                         bt->arena);
 
     SCOPED(text_free) struct text findings = {0};
     char *rest;
