@@ -132,6 +132,17 @@ void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
     }
 }
 
+uint64_t elf_dynamic_value(const struct elf_header *header, struct bytes dynamic, uint64_t tag)
+{
+    struct cursor cursor = cursor_over(dynamic, header->big_endian);
+    for (uint64_t found; (found = cursor_uint(&cursor, header->word_size)) != DT_NULL;) {
+        uint64_t value = cursor_uint(&cursor, header->word_size);
+        if (found == tag)
+            return value;
+    }
+    return 0;
+}
+
 const struct segment *layout_find(const struct layout *layout, uint32_t type)
 {
     for (size_t i = 0; i < layout->count; i++)

@@ -58,6 +58,8 @@ struct section_header elf_read_section(const struct elf_header *header, struct b
 /* Fills in what `found` still lacks. */
 void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
                     struct binary_notes *found);
+/* The value of a dynamic section's first entry with that tag, or 0. */
+uint64_t elf_dynamic_value(const struct elf_header *header, struct bytes dynamic, uint64_t tag);
 
 /* The first segment of that type, or NULL. */
 const struct segment *layout_find(const struct layout *layout, uint32_t type);

@@ -63,8 +63,7 @@ static void read_sections(struct image *image)
                                     .type = raw.type,
                                     .flags = raw.flags,
                                     .address = raw.address,
-                                    .size = raw.size,
-                                    .link = raw.link};
+                                    .size = raw.size};
         if (raw.type != SHT_NOBITS && raw.type != SHT_NULL)
             section->bytes = bytes_slice(image->bytes, raw.offset, raw.size);
     }
@@ -183,6 +182,11 @@ bool image_is_debug_only(struct image *image)
     return text && text->type == SHT_NOBITS;
 }
 
+bool image_is_relocatable(const struct image *image)
+{
+    return image->layout.header.type == ET_REL;
+}
+
 /* libelf changes a section's header in place when it inflates the section. The rest of the file
  * stays read-only, and so does not count against a worker's limit on memory. */
 static bool let_libelf_write(struct image *image)
@@ -204,12 +208,6 @@ Elf *image_elf(struct image *image)
     return image->elf;
 }
 
-const struct segment *image_segments(const struct image *image, size_t *count)
-{
-    *count = image->layout.count;
-    return image->layout.segments;
-}
-
 const struct section *image_sections(struct image *image, size_t *count)
 {
     if (!image->sections_read)
@@ -226,6 +224,12 @@ const struct section *image_section(struct image *image, const char *name)
         if (strcmp(sections[i].name, name) == 0)
             return &sections[i];
     return NULL;
+}
+
+struct cursor image_cursor(struct image *image, const char *section)
+{
+    const struct section *found = image_section(image, section);
+    return cursor_over(found ? found->bytes : (struct bytes){0}, image_big_endian(image));
 }
 
 const struct section *image_section_at(struct image *image, uint64_t address)

@@ -5,6 +5,7 @@
 
 #include <libelf.h>
 
+#include "base/cursor.h"
 #include "binary/elf_format.h"
 
 struct image;
@@ -15,7 +16,6 @@ struct section {
     uint64_t flags;
     uint64_t address, size;
     struct bytes bytes; /* as stored, so perhaps compressed; empty for SHT_NOBITS */
-    uint32_t link;
 };
 
 /* NULL unless `path` is a regular ELF file. It is mapped, so if it shrinks a read raises SIGBUS. */
@@ -35,13 +35,16 @@ const struct layout *image_layout(const struct image *image);
 const struct binary_notes *image_notes(const struct image *image);
 /* Whether it is a separate debug file: a binary's headers without its code. */
 bool image_is_debug_only(struct image *image);
+/* Whether it is an object that was never linked, as a JIT compiler hands over. */
+bool image_is_relocatable(const struct image *image);
 /* Opened on first use; may be NULL. */
 Elf *image_elf(struct image *image);
 
-const struct segment *image_segments(const struct image *image, size_t *count);
 const struct section *image_sections(struct image *image, size_t *count);
 const struct section *image_section(struct image *image, const char *name);
 const struct section *image_section_at(struct image *image, uint64_t address);
+/* Over a section as it is stored; empty if there is none. */
+struct cursor image_cursor(struct image *image, const char *section);
 /* The file's bytes from `address` to the end of their segment. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/symtab.h"
 
 enum {

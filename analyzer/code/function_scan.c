@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/map.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/symtab.h"
 
 enum { LOCK_PREFIX = 0xf0 };

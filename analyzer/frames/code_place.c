@@ -5,9 +5,9 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "binary/dwarf/entries.h"
-#include "binary/function_range.h"
-#include "binary/symtab/go.h"
 #include "names/demangle.h"
+#include "process/debug_info.h"
+#include "process/function_range.h"
 #include "process/symtab.h"
 
 static void name_place(struct module *module, struct code_place *place, struct arena *arena)
@@ -96,16 +96,17 @@ static const char *physical_name(struct module *module, const struct code_place 
     return demangle_symbol(symbol.name, place->unit->arena);
 }
 
-static void read_go_line(struct image *image, struct code_place *place)
+static void read_symtab_line(struct module *module, struct code_place *place)
 {
-    struct go_function function;
-    if (!go_function_at(image, place->address, &function) || !is_present(function.path))
+    uint32_t line = 0;
+    const char *path = symtab_line_at(module, place->address + module->bias, &line);
+    if (!is_present(path))
         return;
-    struct arena *arena = image_arena(image);
+    struct arena *arena = image_arena(module_image(module));
     struct source_file *file = ARENA_NEW(arena, struct source_file);
-    file->path = utf8_repaired(function.path, arena);
-    *ARENA_PUSH(arena, place->activations, place->activation_count) = (struct activation){
-        .function = place->function, .position = {.file = file, .line = function.line}};
+    file->path = utf8_repaired(path, arena);
+    *ARENA_PUSH(arena, place->activations, place->activation_count) =
+        (struct activation){.function = place->function, .position = {.file = file, .line = line}};
 }
 
 void code_place_read_source(struct module *module, struct code_place *place)
@@ -115,7 +116,7 @@ void code_place_read_source(struct module *module, struct code_place *place)
     place->has_source = true;
     struct debug_unit *unit = place->unit = debug_unit_at(module, place->address);
     if (!unit) {
-        read_go_line(module_image(module), place);
+        read_symtab_line(module, place);
         return;
     }
     place->scopes = scopes_at(unit, place->address, unit->arena);

@@ -5,6 +5,7 @@
 
 #include "binary/dwarf/lines.h"
 #include "binary/dwarf/scopes.h"
+#include "process/process.h"
 
 /* One function that is running at the address: an inlined call, or the physical function. */
 struct activation {

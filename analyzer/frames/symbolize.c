@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/map.h"
+#include "process/debug_info.h"
 #include "process/memory.h"
 #include "process/oversize.h"
 #include "values/arguments.h"

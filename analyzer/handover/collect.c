@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/sparse_copy.h"
 #include "base/staged_file.h"
-#include "binary/dwarf/info.h"
 #include "model/json_writer.h"
+#include "process/debug_info.h"
 #include "process/manifest.h"
 
 #define CORE_NAME "core"

@@ -1,83 +1,68 @@
 /* The places are those of gdb's "Debugging Information in Separate Files", and the finder's. */
 #include "locate/debug_search.h"
 
+#include "base/heap.h"
+
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-struct attempt {
-    const struct debug_search *search;
-    struct finder *finder;
-    struct arena *arena;
-    struct image *found;
-};
-
-/* Each of these does nothing once a file has been found. */
-static void try_path(struct attempt *attempt, const char *path)
+static void add(struct string_list *paths, const char *path, struct arena *arena)
 {
-    struct image *image = path && !attempt->found ? image_open(path) : NULL;
-    if (image && attempt->search->accept(attempt->search->data, image))
-        attempt->found = image;
-    else if (image)
-        image_close(image);
+    if (path)
+        string_list_add(paths, path, arena);
 }
 
-static void try_recorded(struct attempt *attempt, const char *path)
+static void add_named(struct string_list *paths, struct finder *finder,
+                      const struct debug_search *search, struct arena *arena)
 {
-    if (!attempt->found)
-        try_path(attempt, finder_rooted(attempt->finder, path, attempt->arena));
-}
-
-static void try_list(struct attempt *attempt, struct string_list paths)
-{
-    for (size_t i = 0; i < paths.count; i++)
-        try_path(attempt, paths.items[i]);
-}
-
-static void try_build_id_folders(struct attempt *attempt)
-{
-    const char *hex = arena_hex(attempt->arena, attempt->search->build_id);
-    if (!hex)
-        return;
-    const char *path =
-        arena_format(attempt->arena, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
-    try_recorded(attempt, path);
-    /* A build ID is proof enough, so this machine's files serve for another's too. */
-    if (finder_options(attempt->finder)->sysroot)
-        try_path(attempt, path);
-}
-
-static void try_near_binary(struct attempt *attempt, struct module *module)
-{
-    struct arena *arena = attempt->arena;
-    const char *name = attempt->search->name;
+    const char *name = search->name;
     const char *base = path_basename(name);
     if (name[0] == '/')
-        try_recorded(attempt, name);
-    if (module_file(module)) {
-        const char *folder = path_folder(module_file(module), arena);
+        add(paths, finder_rooted(finder, name, arena), arena);
+    if (search->binary) {
+        const char *folder = path_folder(search->binary, arena);
         if (name[0] != '/' && name != base)
-            try_path(attempt, path_join(folder, name, arena));
-        try_path(attempt, path_join(folder, base, arena));
-        try_path(attempt, arena_format(arena, "%s/.debug/%s", folder, base));
+            add(paths, path_join(folder, name, arena), arena);
+        add(paths, path_join(folder, base, arena), arena);
+        add(paths, arena_format(arena, "%s/.debug/%s", folder, base), arena);
     }
-    if (module->path && module->path[0] == '/') {
-        const char *folder = path_folder(module->path, arena);
-        try_recorded(attempt, path_join(folder, base, arena));
-        try_recorded(attempt, arena_format(arena, DEBUG_FOLDER "%s/%s", folder, base));
+    if (search->recorded && search->recorded[0] == '/') {
+        const char *beside = path_join(path_folder(search->recorded, arena), base, arena);
+        add(paths, finder_rooted(finder, beside, arena), arena);
+        add(paths, finder_rooted(finder, arena_format(arena, DEBUG_FOLDER "%s", beside), arena),
+            arena);
     }
 }
 
-struct image *debug_search_open(struct module *module, const struct debug_search *search)
+static struct string_list usual_paths(struct finder *finder, const struct debug_search *search,
+                                      struct arena *arena)
 {
-    struct attempt attempt = {search, module->process->finder, module->process->arena, NULL};
-    try_build_id_folders(&attempt);
-    if (!attempt.found && search->name)
-        try_near_binary(&attempt, module);
-    if (!attempt.found)
-        try_list(&attempt, finder_by_build_id(attempt.finder, search->build_id, attempt.arena));
-    if (!attempt.found && search->name)
-        try_list(&attempt, finder_by_name(attempt.finder, search->name, attempt.arena));
-    if (!attempt.found)
-        try_path(&attempt, finder_download(attempt.finder, DOWNLOAD_DEBUG_FILE, search->build_id,
-                                           attempt.arena));
-    return attempt.found;
+    struct string_list paths = {0};
+    SCOPED(free)
+    char *holder = search->holder && search->name[0] != '/' ? realpath(search->holder, NULL) : NULL;
+    if (holder)
+        add(&paths, path_join(path_folder(holder, arena), search->name, arena), arena);
+    const char *by_id = finder_build_id_path(DEBUG_FOLDER, search->build_id, ".debug", arena);
+    if (by_id)
+        add(&paths, finder_rooted(finder, by_id, arena), arena);
+    /* A build ID is proof enough, so this machine's files serve for another's too. */
+    if (finder_options(finder)->sysroot)
+        add(&paths, by_id, arena);
+    if (search->name)
+        add_named(&paths, finder, search, arena);
+    return paths;
+}
+
+struct string_list debug_search_paths(struct finder *finder, const struct debug_search *search,
+                                      enum debug_place place, struct arena *arena)
+{
+    struct string_list paths = {0};
+    if (place == DEBUG_PLACE_USUAL)
+        paths = usual_paths(finder, search, arena);
+    else if (place == DEBUG_PLACE_BY_ID)
+        paths = finder_by_build_id(finder, search->build_id, arena);
+    else if (place == DEBUG_PLACE_BY_NAME && search->name)
+        paths = finder_by_name(finder, search->name, arena);
+    else if (place == DEBUG_PLACE_SERVER)
+        add(&paths, finder_download(finder, DOWNLOAD_DEBUG_FILE, search->build_id, arena), arena);
+    return paths;
 }

@@ -1,17 +1,28 @@
-/* The places where a module's debug files may be. */
+/* The places where a binary's debug files may be. */
 #ifndef COREWISE_LOCATE_DEBUG_SEARCH_H
 #define COREWISE_LOCATE_DEBUG_SEARCH_H
 
-#include "process/process.h"
+#include "locate/finder.h"
 
+/* Any of these may be missing. */
 struct debug_search {
-    struct bytes build_id; /* may be empty */
-    const char *name;      /* the name or path that a link gives; may be NULL */
-    bool (*accept)(void *data, struct image *candidate);
-    void *data;
+    struct bytes build_id;
+    const char *name;     /* the name or path that a link gives */
+    const char *holder;   /* the file with the link, if a relative path starts from there */
+    const char *binary;   /* the binary's path here */
+    const char *recorded; /* and on the crashed machine */
 };
 
-/* The first file that is accepted, which the caller closes; or NULL. */
-struct image *debug_search_open(struct module *module, const struct debug_search *search);
+/* Best first. The later ones cost more, so ask for each only when those before it have failed. */
+enum debug_place {
+    DEBUG_PLACE_USUAL,
+    DEBUG_PLACE_BY_ID,
+    DEBUG_PLACE_BY_NAME,
+    DEBUG_PLACE_SERVER,
+    DEBUG_PLACE_COUNT
+};
+
+struct string_list debug_search_paths(struct finder *finder, const struct debug_search *search,
+                                      enum debug_place place, struct arena *arena);
 
 #endif

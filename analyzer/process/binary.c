@@ -1,5 +1,4 @@
 /* Finds a module's binary: tries each place in turn, and takes the first file that passes. */
-#include "base/cursor.h"
 #include "locate/image_cache.h"
 #include "process/core_image.h"
 #include "process/jit.h"
@@ -22,10 +21,8 @@ static bool has_debug_file_nearby(const struct module *module, struct image *ima
             : NULL;
     if (by_id && image_cache_file(cache, by_id))
         return true;
-    const struct section *link =
-        image_section(image, has_dwarf ? ".gnu_debugaltlink" : ".gnu_debuglink");
-    struct cursor cursor = cursor_over(link ? link->bytes : (struct bytes){0}, false);
-    const char *name = cursor_string(&cursor);
+    struct cursor link = image_cursor(image, has_dwarf ? ".gnu_debugaltlink" : ".gnu_debuglink");
+    const char *name = cursor_string(&link);
     const char *beside_binary = path_folder(path, process->arena);
     const char *folders[] = {beside_core, beside_binary,
                              path_join(beside_binary, ".debug", process->arena)};

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/cursor.h"
 #include "base/heap.h"
+#include "binary/dwarf/wrapper.h"
 #include "locate/image_cache.h"
 #include "process/module_state.h"
 
@@ -19,11 +19,8 @@ struct draft {
 
 static void put(struct draft *draft, uint64_t offset, size_t width, uint64_t value)
 {
-    if (offset > draft->size || width > draft->size - offset)
-        return;
-    for (size_t i = 0; i < width; i++)
-        draft->data[offset + (draft->dump->big_endian ? width - 1 - i : i)] =
-            (uint8_t)(value >> 8 * i);
+    if (offset <= draft->size && width <= draft->size - offset)
+        store_uint(draft->data + offset, width, value, draft->dump->big_endian);
 }
 
 /* How much of a range the core was meant to hold, from its start. */

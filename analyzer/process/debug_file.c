@@ -4,10 +4,10 @@
 #include <libdeflate.h>
 #include <lzma.h>
 
-#include "base/cursor.h"
 #include "base/heap.h"
 #include "base/limits.h"
 #include "binary/dwarf/package.h"
+#include "binary/dwarf/split.h"
 #include "locate/debug_search.h"
 
 /* A file that is looked for at most once. */
@@ -49,15 +49,9 @@ static struct debug_files *files_of(struct image *binary)
     return image_work(binary, &key);
 }
 
-static struct cursor section_cursor(struct image *image, const char *name)
-{
-    const struct section *section = image_section(image, name);
-    return cursor_over(section ? section->bytes : (struct bytes){0}, image_big_endian(image));
-}
-
 static bool has_section(struct image *image, const char *name)
 {
-    return image && section_cursor(image, name).size > 0;
+    return image && image_cursor(image, name).size > 0;
 }
 
 static bool has_dwarf(struct image *image)
@@ -68,7 +62,7 @@ static bool has_dwarf(struct image *image)
 /* DWARF 5, section 7.3.6. Gives the checksum. */
 static struct bytes read_supplement(struct image *image, const char **name)
 {
-    struct cursor link = section_cursor(image, ".debug_sup");
+    struct cursor link = image_cursor(image, ".debug_sup");
     cursor_skip(&link, 3);
     *name = cursor_string(&link);
     return cursor_bytes(&link, cursor_uleb(&link));
@@ -97,6 +91,27 @@ static bool is_symbol_file(void *data, struct image *image)
     return (has_dwarf(image) || has_section(image, ".symtab")) && is_proven(data, image);
 }
 
+/* The first file that is accepted, which the caller closes; or NULL. */
+static struct image *search(struct module *module, struct debug_search wanted,
+                            bool (*accept)(void *data, struct image *candidate), void *data)
+{
+    struct process *process = module->process;
+    wanted.binary = module_file(module);
+    wanted.recorded = module->path;
+    for (enum debug_place place = 0; place < DEBUG_PLACE_COUNT; place++) {
+        struct string_list paths =
+            debug_search_paths(process->finder, &wanted, place, process->arena);
+        for (size_t i = 0; i < paths.count; i++) {
+            struct image *image = image_open(paths.items[i]);
+            if (image && accept(data, image))
+                return image;
+            if (image)
+                image_close(image);
+        }
+    }
+    return NULL;
+}
+
 static struct image *separate_file(struct module *module, struct image *binary)
 {
     struct sought *sought = &files_of(binary)->separate;
@@ -106,7 +121,7 @@ static struct image *separate_file(struct module *module, struct image *binary)
     struct proof wanted = {.machine = image_machine(binary), .build_id = image_build_id(binary)};
     if (wanted.build_id.size == 0)
         wanted.build_id = module->build_id;
-    struct cursor link = section_cursor(binary, ".gnu_debuglink");
+    struct cursor link = image_cursor(binary, ".gnu_debuglink");
     const char *name = cursor_string(&link);
     cursor_skip(&link, -link.offset % 4);
     wanted.checksum = (uint32_t)cursor_uint(&link, 4);
@@ -115,16 +130,15 @@ static struct image *separate_file(struct module *module, struct image *binary)
         return NULL;
     /* A binary that lost only its DWARF must not be taken for its own debug file. */
     bool needs_symbols = !has_section(binary, ".symtab");
-    struct debug_search search = {wanted.build_id, name,
-                                  needs_symbols ? is_symbol_file : is_debug_file, &wanted};
-    sought->image = debug_search_open(module, &search);
+    sought->image = search(module, (struct debug_search){.build_id = wanted.build_id, .name = name},
+                           needs_symbols ? is_symbol_file : is_debug_file, &wanted);
     return sought->image;
 }
 
 /* MiniDebugInfo is a small ELF file, packed with xz into a section. */
 static struct image *unpack_mini(struct image *binary, bool *too_large)
 {
-    struct cursor packed = section_cursor(binary, ".gnu_debugdata");
+    struct cursor packed = image_cursor(binary, ".gnu_debugdata");
     lzma_stream stream = LZMA_STREAM_INIT;
     if (packed.size == 0 || lzma_stream_decoder(&stream, LIMIT_MINI_DEBUG_SIZE, 0) != LZMA_OK)
         return NULL;
@@ -184,26 +198,16 @@ struct image *debug_separate_image(struct module *module)
 
 static struct image *find_shared(struct module *module, struct image *holder)
 {
-    struct cursor link = section_cursor(holder, ".gnu_debugaltlink");
+    struct cursor link = image_cursor(holder, ".gnu_debugaltlink");
     const char *name = cursor_string(&link);
     struct proof wanted = {.build_id = cursor_bytes(&link, cursor_left(&link))};
     if (!name)
         wanted.supplement = read_supplement(holder, &name);
     if (!name || (wanted.build_id.size == 0 && wanted.supplement.size == 0))
         return NULL;
-    /* A relative name starts from the file that holds the link. */
-    if (name[0] != '/') {
-        struct arena *arena = module->process->arena;
-        SCOPED(free) char *real = realpath(image_path(holder), NULL);
-        struct image *image =
-            real ? image_open(path_join(path_folder(real, arena), name, arena)) : NULL;
-        if (image && is_proven(&wanted, image))
-            return image;
-        if (image)
-            image_close(image);
-    }
-    return debug_search_open(module,
-                             &(struct debug_search){wanted.build_id, name, is_proven, &wanted});
+    struct debug_search linked = {
+        .build_id = wanted.build_id, .name = name, .holder = image_path(holder)};
+    return search(module, linked, is_proven, &wanted);
 }
 
 struct image *debug_shared_image(struct module *module)
@@ -222,21 +226,34 @@ static bool is_package(void *data, struct image *image)
     return debug_package_lists(image, *(const uint64_t *)data);
 }
 
-struct image *debug_package_image(struct module *module, uint64_t unit_id)
+/* The .dwp file that is named after it, and was first found to hold one of its units; or NULL. */
+static struct image *package_file(struct module *module, uint64_t unit_id)
 {
     struct debug_files *files = files_of(module_image(module));
     const char *paths[] = {module_file(module), module->path};
-    struct debug_search search = {.accept = is_package, .data = &unit_id};
     for (size_t i = 0; i < COUNT_OF(paths) && !files->package; i++) {
         if (!paths[i])
             continue;
-        search.name = arena_format(module->process->arena, "%s.dwp", path_basename(paths[i]));
-        files->package = debug_search_open(module, &search);
+        const char *name = arena_format(module->process->arena, "%s.dwp", path_basename(paths[i]));
+        files->package = search(module, (struct debug_search){.name = name}, is_package, &unit_id);
     }
     return files->package;
 }
 
-bool debug_is_relocatable(const struct image *image)
+static bool joins(void *unit, struct image *image)
 {
-    return image_layout(image)->header.type == ET_REL;
+    return debug_split_join(unit, image);
+}
+
+void debug_find_split(struct module *module, struct debug_unit *unit)
+{
+    uint64_t id = 0;
+    struct debug_search wanted = {0};
+    bool is_wanted = !unit->split_sought && debug_split_wanted(unit, &id, &wanted.name);
+    unit->split_sought = true;
+    struct image *package = is_wanted ? package_file(module, id) : NULL;
+    bool is_joined = package && debug_split_join(unit, package);
+    struct image *own = is_joined || !wanted.name ? NULL : search(module, wanted, joins, unit);
+    if (own)
+        image_close(own);
 }

@@ -4,8 +4,10 @@
 
 #include "process/process.h"
 
+struct debug_unit;
+
 /* The image that holds its DWARF, which may be the binary itself; NULL if there is none. Like the
- * next four, it lives as long as the module's image. */
+ * next ones, it lives as long as the module's image. */
 struct image *debug_image(struct module *module);
 /* The image that holds its .symtab: the binary, its debug file or its MiniDebugInfo; or NULL. */
 struct image *debug_symbols_image(struct module *module);
@@ -15,10 +17,7 @@ bool debug_mini_is_too_large(struct image *binary);
 struct image *debug_separate_image(struct module *module);
 /* The file into which dwz moved what its DWARF shares with other modules; or NULL. */
 struct image *debug_shared_image(struct module *module);
-/* The .dwp file that is named after it, and was first found to hold one of its units; or NULL. */
-struct image *debug_package_image(struct module *module, uint64_t unit_id);
-
-/* Whether it is an object that was never linked, as a JIT compiler hands over. */
-bool debug_is_relocatable(const struct image *image);
+/* If the unit is split, joins it to its part of a .dwp file, or else to its .dwo file. */
+void debug_find_split(struct module *module, struct debug_unit *unit);
 
 #endif

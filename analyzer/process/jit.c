@@ -144,7 +144,7 @@ struct image *jit_image(struct module *module)
     if (!image)
         return NULL;
     process_own_image(process, image);
-    if (image_layout(image)->header.type == ET_REL)
+    if (image_is_relocatable(image))
         take_live_cfi(process->dump, image);
     return image;
 }

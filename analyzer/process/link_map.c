@@ -30,7 +30,7 @@ uint64_t link_map_root(struct module *module)
     if (!layout)
         return 0;
     struct bytes dynamic = loaded_dynamic(process, layout, module->bias);
-    return loaded_dynamic_value(process->dump, dynamic, DT_DEBUG);
+    return elf_dynamic_value(&layout->header, dynamic, DT_DEBUG);
 }
 
 /* A DT_DEBUG entry is real if it leads to a link map whose first entry points back near it. */

@@ -70,16 +70,3 @@ struct bytes loaded_dynamic(struct process *process, const struct layout *layout
     return loaded_bytes(process, live_address(process, bias, segment->address),
                         smaller_of(segment->file_size, LIMIT_DYNAMIC_SIZE));
 }
-
-uint64_t loaded_dynamic_value(const struct dump *dump, struct bytes dynamic, uint64_t tag)
-{
-    struct cursor cursor = cursor_over(dynamic, dump->big_endian);
-    for (;;) {
-        uint64_t found = cursor_uint(&cursor, dump->word_size);
-        uint64_t value = cursor_uint(&cursor, dump->word_size);
-        if (found == DT_NULL)
-            return 0;
-        if (found == tag)
-            return value;
-    }
-}

@@ -18,7 +18,5 @@ bool loaded_word(const struct process *process, uint64_t address, uint64_t *valu
 
 /* The dumped part of its dynamic section. */
 struct bytes loaded_dynamic(struct process *process, const struct layout *layout, uint64_t bias);
-/* The value of the first entry with that tag, or 0. */
-uint64_t loaded_dynamic_value(const struct dump *dump, struct bytes dynamic, uint64_t tag);
 
 #endif

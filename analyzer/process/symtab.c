@@ -4,11 +4,11 @@
 
 #include "base/limits.h"
 #include "base/map.h"
-#include "binary/function_range.h"
 #include "binary/symtab/go.h"
 #include "binary/symtab/plt.h"
 #include "binary/symtab/table.h"
 #include "process/debug_file.h"
+#include "process/function_range.h"
 
 enum { NEAR_JUMP = 256 };
 
@@ -38,7 +38,7 @@ struct candidates {
 static void describe_addresses(struct module *module, struct image *image,
                                struct symbol_table *table)
 {
-    if (module->is_jit && debug_is_relocatable(image))
+    if (module->is_jit && image_is_relocatable(image))
         table->placed = image_sections(image, &table->placed_count);
     table->descriptors = image_section(image, ".opd");
     table->mode_bits = ~dump_code_address(module->process->dump, 1) & 1;
@@ -188,12 +188,17 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol)
         symbol_table_visit(&symtab->exported, address, arena, consider, &found);
 
     struct go_function go;
+    struct plt_stub stub;
     if (found.sized.table) {
         *symbol = symbol_of(found.sized.table, &found.sized.symbol);
     } else if (go_function_at(symtab->image, address, &go)) {
         *symbol = (struct symbol){
             .name = go.name, .address = go.start, .size = go.size, .is_function = true};
-    } else if (!plt_stub_at(module, &symtab->exported, address, symbol)) {
+    } else if (plt_stub_at(symtab->image, module->process->arch, &symtab->exported, address,
+                           &stub)) {
+        *symbol =
+            (struct symbol){stub.name, stub.address, stub.size, true, stub.slot + module->bias};
+    } else {
         if (!found.unsized.table || !unsized_covers(module, symtab, &found.unsized.symbol, address))
             return false;
         *symbol = symbol_of(found.unsized.table, &found.unsized.symbol);
@@ -201,6 +206,22 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol)
     }
     symbol->address += module->bias;
     return true;
+}
+
+const char *symtab_line_at(struct module *module, uint64_t address, uint32_t *line)
+{
+    struct image *image = module_image(module);
+    struct go_function go;
+    if (!image || !go_function_at(image, address - module->bias, &go))
+        return NULL;
+    *line = go.line;
+    return go.path;
+}
+
+bool symtab_is_in_plt(struct module *module, uint64_t address)
+{
+    struct image *image = module_image(module);
+    return image && plt_section_at(image, address - module->bias);
 }
 
 struct alias_search {

@@ -281,18 +281,17 @@ static bool constants_agree(const struct module *module, struct image *image, ui
     return true;
 }
 
-static bool has_relocated_code(const struct dump *dump, const struct image *image)
+static bool has_relocated_code(const struct image *image)
 {
     const struct segment *dynamic = layout_find(image_layout(image), PT_DYNAMIC);
-    return dynamic &&
-           loaded_dynamic_value(dump, image_bytes_at(image, dynamic->address), DT_FLAGS) &
-               DF_TEXTREL;
+    return dynamic && elf_dynamic_value(&image_layout(image)->header,
+                                        image_bytes_at(image, dynamic->address), DT_FLAGS) &
+                          DF_TEXTREL;
 }
 
 static bool bytes_agree(const struct module *module, struct image *image, uint64_t bias)
 {
-    return (has_relocated_code(module->process->dump, image) ||
-            constants_agree(module, image, bias)) &&
+    return (has_relocated_code(image) || constants_agree(module, image, bias)) &&
            dynamic_agrees(module, image, bias) && function_tables_agree(module, image, bias);
 }
 

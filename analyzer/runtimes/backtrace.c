@@ -1,6 +1,6 @@
 #include "runtimes/backtrace.h"
 
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "unwind/call.h"
 
 enum { FRAME_BYTES = 2048 };

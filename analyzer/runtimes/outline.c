@@ -1,7 +1,7 @@
 #include "runtimes/outline.h"
 
 #include "base/map.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/symtab.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 #include "process/symtab.h"
 

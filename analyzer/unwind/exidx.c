@@ -131,23 +131,19 @@ static uint64_t target_at(const struct image *image, uint64_t address, bool *fai
 /* The address of the last entry to begin at or before `address`; 0 if there is none. */
 static uint64_t find_entry(const struct image *image, uint64_t address)
 {
-    size_t count;
-    const struct segment *segments = image_segments(image, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (segments[i].type != PT_ARM_EXIDX)
-            continue;
-        uint64_t table = segments[i].address, low = 0, high = segments[i].file_size / ENTRY_SIZE;
-        bool failed = false;
-        while (low < high) {
-            uint64_t middle = low + (high - low) / 2;
-            if ((target_at(image, table + middle * ENTRY_SIZE, &failed) & ~UINT64_C(1)) <= address)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        return failed || low == 0 ? 0 : table + (low - 1) * ENTRY_SIZE;
+    const struct segment *index = layout_find(image_layout(image), PT_ARM_EXIDX);
+    if (!index)
+        return 0;
+    uint64_t table = index->address, low = 0, high = index->file_size / ENTRY_SIZE;
+    bool failed = false;
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if ((target_at(image, table + middle * ENTRY_SIZE, &failed) & ~UINT64_C(1)) <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return 0;
+    return failed || low == 0 ? 0 : table + (low - 1) * ENTRY_SIZE;
 }
 
 /* Unpacks the instructions from the words at `at`, and returns how many there are. */

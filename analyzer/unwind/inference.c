@@ -1,7 +1,7 @@
 #include "unwind/inference.h"
 
 #include "base/limits.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/symtab.h"
 
 struct call inference_call(const struct step *step)

@@ -27,7 +27,7 @@ static bool unavailable(struct process *process, const char *reason)
 
 #include "base/library.h"
 #include "base/map.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 
 struct coredump_api {
@@ -106,22 +106,17 @@ static bool describe_index(const struct run *run, struct module *module,
 {
     static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                            DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    size_t count;
-    const struct segment *segments = image_segments(module_image(module), &count);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t header = segments[i].address + module->bias, entries;
-        uint8_t start[sizeof usual_header];
-        if (segments[i].type != PT_GNU_EH_FRAME ||
-            memory_read(run->process, header, start, sizeof start) != sizeof start ||
-            memcmp(start, usual_header, sizeof start) != 0 ||
-            !memory_uint(run->process, header + INDEX_HEADER_SIZE - 4, 4, &entries))
-            continue;
-        table->segbase = header;
-        table->table_data = header + INDEX_HEADER_SIZE;
-        table->table_len = entries * INDEX_ENTRY_SIZE / sizeof(unw_word_t);
-        return true;
-    }
-    return false;
+    const struct segment *index = layout_find(image_layout(module_image(module)), PT_GNU_EH_FRAME);
+    uint64_t header = index ? index->address + module->bias : 0, entries;
+    uint8_t start[sizeof usual_header];
+    if (!index || memory_read(run->process, header, start, sizeof start) != sizeof start ||
+        memcmp(start, usual_header, sizeof start) != 0 ||
+        !memory_uint(run->process, header + INDEX_HEADER_SIZE - 4, 4, &entries))
+        return false;
+    table->segbase = header;
+    table->table_data = header + INDEX_HEADER_SIZE;
+    table->table_len = entries * INDEX_ENTRY_SIZE / sizeof(unw_word_t);
+    return true;
 }
 
 static bool describe_lone_entry(struct run *run, struct module *module, uint64_t pc,

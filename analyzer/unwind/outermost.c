@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 #include "unwind/explore.h"
 

@@ -1,9 +1,9 @@
 #include "unwind/place.h"
 
-#include "binary/dwarf/info.h"
 #include "binary/dwarf/wrapper.h"
-#include "binary/symtab/plt.h"
+#include "process/debug_info.h"
 #include "process/memory.h"
+#include "process/symtab.h"
 #include "unwind/cfi.h"
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
@@ -117,7 +117,7 @@ bool place_lacks_binary(const struct place *place)
 /* Few linkers describe their own stubs, and nothing is amiss when they do not. */
 static bool is_in_plt(const struct place *place, struct image *image)
 {
-    return image && plt_section_at(image, place->address - place->bias);
+    return image && symtab_is_in_plt(place->module, place->address);
 }
 
 static struct place *new_place(struct process *process, uint64_t pc, bool interrupted)

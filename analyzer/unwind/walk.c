@@ -1,7 +1,7 @@
 #include "unwind/walk.h"
 
 #include "arch/trap.h"
-#include "binary/function_range.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 #include "unwind/delivery.h"
 #include "unwind/fallback.h"

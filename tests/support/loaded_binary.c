@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
-#include "binary/dwarf/info.h"
 #include "facts/facts.h"
 #include "frames/symbolize.h"
 #include "handover/address_lookup.h"
+#include "process/debug_info.h"
 #include "process/module_state.h"
 
 enum { PAGE = 4096, STACK = 0x20000000, STACK_WORDS = 24, MOST_LOADS = 5, THREADS = 5 };

@@ -3,11 +3,7 @@
 #include <dwarf.h>
 #include <elf.h>
 
-#include "base/cursor.h"
-#include "base/map.h"
 #include "binary/dwarf/prefetch.h"
-#include "binary/dwarf/split.h"
-#include "binary/dwarf/wrapper.h"
 #include "binary/range_index.h"
 
 enum { FUNCTION_ALIGNMENT = 16 };
@@ -35,8 +31,7 @@ struct dwarf_file {
 
 struct debug_info {
     struct arena *arena;
-    bool opened;
-    struct image *image; /* NULL when there is no DWARF */
+    struct image *image, *shared_image;
     uint64_t lowest_code;
     struct dwarf_file main, shared;
     bool wrapped;
@@ -46,12 +41,11 @@ struct debug_info {
     bool has_unlisted;
     uint64_t furthest_expected;
     struct map units; /* by offset */
-    struct debug_wrapper *splits;
-    size_t split_count;
+};
 
-    bool frames_opened;
-    struct debug_section frames;
-    struct debug_wrapper frames_wrapper;
+struct frames {
+    struct debug_section section;
+    struct debug_wrapper wrapper;
 };
 
 static void close_file(struct dwarf_file *file)
@@ -64,21 +58,13 @@ static void close_file(struct dwarf_file *file)
 static void release_info(void *work)
 {
     struct debug_info *info = work;
-    for (size_t i = 0; i < info->split_count; i++)
-        debug_wrapper_close(&info->splits[i]);
+    for (size_t i = 0; i < info->units.capacity; i++) {
+        struct debug_unit *unit = info->units.slots[i].value;
+        if (unit && unit->split_path)
+            debug_wrapper_close(&unit->split);
+    }
     close_file(&info->main);
     close_file(&info->shared);
-    debug_wrapper_close(&info->frames_wrapper);
-    debug_section_close(&info->frames);
-}
-
-static struct debug_info *info_of(struct image *binary)
-{
-    static const struct image_key key = {.size = sizeof(struct debug_info),
-                                         .release = release_info};
-    struct debug_info *info = image_work(binary, &key);
-    info->arena = image_arena(binary);
-    return info;
 }
 
 static void open_sections(struct dwarf_file *file, struct image *image)
@@ -104,20 +90,19 @@ static void wrap_sections(struct dwarf_file *file, struct image *image)
     debug_wrapper_open(&file->wrapper, image, wrapped, COUNT_OF(wrapped));
 }
 
-static Dwarf *dwarf_of(struct debug_info *info, struct module *module)
+static Dwarf *dwarf_of(struct debug_info *info)
 {
     if (info->wrapped)
         return info->main.wrapper.dwarf;
     info->wrapped = true;
     wrap_sections(&info->main, info->image);
-    struct image *shared = info->main.wrapper.dwarf ? debug_shared_image(module) : NULL;
-    if (shared) {
-        open_sections(&info->shared, shared);
+    if (info->main.wrapper.dwarf && info->shared_image) {
+        open_sections(&info->shared, info->shared_image);
         debug_section_whole(&info->shared.sections[DEBUG_INFO]);
         /* libdw refuses a file of nothing but strings, which dwz may well make. */
         if (info->shared.sections[DEBUG_INFO].bytes.size == 0)
             info->shared.sections[DEBUG_INFO].bytes = (struct bytes){(const uint8_t *)"", 1};
-        wrap_sections(&info->shared, shared);
+        wrap_sections(&info->shared, info->shared_image);
         if (info->shared.wrapper.dwarf)
             dwarf_setalt(info->main.wrapper.dwarf, info->shared.wrapper.dwarf);
     }
@@ -180,8 +165,11 @@ static void read_listed_ranges(struct debug_info *info)
     }
 }
 
-static void read_unlisted_ranges(struct debug_info *info, Dwarf *dwarf)
+static void read_unlisted_ranges(struct debug_info *info)
 {
+    Dwarf *dwarf = dwarf_of(info);
+    if (!dwarf || info->has_unlisted)
+        return;
     info->has_unlisted = true;
     debug_section_whole(&info->main.sections[DEBUG_INFO]);
     struct map listed = {0};
@@ -204,22 +192,19 @@ static void read_unlisted_ranges(struct debug_info *info, Dwarf *dwarf)
     }
 }
 
-static struct debug_info *open_info(struct module *module)
+struct debug_info *debug_info_of(struct image *image, struct image *shared)
 {
-    struct image *binary = module_image(module);
-    if (!binary)
-        return NULL;
-    struct debug_info *info = info_of(binary);
-    if (!info->opened) {
-        info->opened = true;
-        info->image = debug_image(module);
-        if (info->image) {
-            info->lowest_code = lowest_code_of(info->image);
-            open_sections(&info->main, info->image);
-            read_listed_ranges(info);
-        }
+    static const struct image_key key = {sizeof(struct debug_info), NULL, release_info};
+    struct debug_info *info = image_work(image, &key);
+    if (!info->image) {
+        *info = (struct debug_info){.arena = image_arena(image),
+                                    .image = image,
+                                    .shared_image = shared,
+                                    .lowest_code = lowest_code_of(image)};
+        open_sections(&info->main, image);
+        read_listed_ranges(info);
     }
-    return info->image ? info : NULL;
+    return info;
 }
 
 /* Whether the unit's entries may refer to another unit's, as they do after LTO or dwz. */
@@ -254,14 +239,13 @@ static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dw
     return true;
 }
 
-static struct debug_unit *unit_at_offset(struct debug_info *info, struct module *module,
-                                         uint64_t offset)
+static struct debug_unit *unit_at_offset(struct debug_info *info, uint64_t offset)
 {
     struct debug_unit *unit = map_get(&info->units, offset);
     if (unit)
         return unit;
     debug_prefetch(info->main.sections, larger_of(offset, info->furthest_expected));
-    Dwarf *dwarf = dwarf_of(info, module);
+    Dwarf *dwarf = dwarf_of(info);
     Dwarf_Die head;
     if (!dwarf || !read_head(info, dwarf, offset, &head))
         return NULL;
@@ -272,66 +256,45 @@ static struct debug_unit *unit_at_offset(struct debug_info *info, struct module 
                                 .root = head,
                                 .head = head,
                                 .lowest_code = info->lowest_code};
-    struct debug_wrapper split;
-    if (debug_split_open(module, unit, &split))
-        *ARENA_PUSH(info->arena, info->splits, info->split_count) = split;
     map_put(&info->units, offset, unit, info->arena);
     return unit;
 }
 
-struct debug_unit *debug_unit_at(struct module *module, uint64_t address)
+struct debug_unit *debug_info_unit_at(struct debug_info *info, uint64_t address)
 {
-    struct debug_info *info = open_info(module);
-    if (!info)
-        return NULL;
     uint64_t offset;
     if (range_index_find(&info->listed, address, &offset))
-        return unit_at_offset(info, module, offset);
-    if (!info->has_unlisted && dwarf_of(info, module))
-        read_unlisted_ranges(info, info->main.wrapper.dwarf);
-    if (range_index_find(&info->unlisted, address, &offset))
-        return unit_at_offset(info, module, offset);
-    return NULL;
+        return unit_at_offset(info, offset);
+    read_unlisted_ranges(info);
+    return range_index_find(&info->unlisted, address, &offset) ? unit_at_offset(info, offset)
+                                                               : NULL;
 }
 
-void debug_expect(struct module *module, uint64_t address)
+void debug_info_expect(struct debug_info *info, uint64_t address)
 {
-    struct debug_info *info = open_info(module);
     uint64_t offset;
-    if (info && info->main.sections[DEBUG_INFO].packing == PACKING_ZLIB &&
+    if (info->main.sections[DEBUG_INFO].packing == PACKING_ZLIB &&
         range_index_find(&info->listed, address, &offset))
         info->furthest_expected = larger_of(info->furthest_expected, offset);
 }
 
-static void add_split_paths(struct debug_info *info, struct module *module,
-                            const struct range_index *units, struct string_list *paths,
-                            struct arena *arena)
+struct debug_unit **debug_info_skeletons(struct debug_info *info, struct arena *arena,
+                                         size_t *count)
 {
-    for (size_t i = 0; i < units->count; i++) {
-        const struct debug_unit *unit = unit_at_offset(info, module, units->ranges[i].value);
-        if (unit && unit->split_path)
-            string_list_add(paths, arena_string(arena, unit->split_path), arena);
-    }
-}
-
-struct string_list debug_files(struct module *module, struct arena *arena)
-{
-    struct string_list paths = {0};
-    struct image *images[] = {debug_separate_image(module), debug_shared_image(module)};
-    for (size_t i = 0; i < COUNT_OF(images); i++) {
-        if (images[i])
-            string_list_add(&paths, arena_string(arena, image_path(images[i])), arena);
-    }
+    *count = 0;
     /* Every split unit keeps its addresses in the main file. */
-    struct debug_info *info = open_info(module);
-    if (info && info->main.sections[DEBUG_ADDR].bytes.size > 0 && dwarf_of(info, module)) {
-        if (!info->has_unlisted)
-            read_unlisted_ranges(info, info->main.wrapper.dwarf);
-        add_split_paths(info, module, &info->listed, &paths, arena);
-        add_split_paths(info, module, &info->unlisted, &paths, arena);
-    }
-    string_list_sort_unique(&paths);
-    return paths;
+    if (info->main.sections[DEBUG_ADDR].bytes.size == 0)
+        return NULL;
+    read_unlisted_ranges(info);
+    struct debug_unit **units =
+        ARENA_ARRAY(arena, struct debug_unit *, info->listed.count + info->unlisted.count);
+    const struct range_index *both[] = {&info->listed, &info->unlisted};
+    for (size_t which = 0; which < COUNT_OF(both); which++)
+        for (size_t i = 0; i < both[which]->count; i++) {
+            units[*count] = unit_at_offset(info, both[which]->ranges[i].value);
+            *count += units[*count] != NULL;
+        }
+    return units;
 }
 
 struct debug_section *debug_unit_section(const struct debug_unit *unit, enum debug_section_id id)
@@ -372,21 +335,26 @@ bool debug_unit_location(const struct debug_unit *unit, Dwarf_Attribute *attribu
     return dwarf_getlocation_addr(attribute, address, ops, count, 1) == 1 && *count > 0;
 }
 
-Dwarf_CFI *debug_frame_cfi(struct module *module)
+static void start_frames(void *work, struct image *image)
 {
-    struct image *holder = module_image(module);
-    if (!holder)
-        return NULL;
-    struct debug_info *info = info_of(holder);
-    if (!info->frames_opened) {
-        info->frames_opened = true;
-        struct wrapped_section frames = {.name = ".debug_frame"};
-        debug_section_open(&info->frames, holder, frames.name);
-        if (info->frames.bytes.size == 0 && (holder = debug_image(module)) != NULL)
-            debug_section_open(&info->frames, holder, frames.name);
-        frames.bytes = debug_section_whole(&info->frames);
-        if (frames.bytes.size > 0)
-            debug_wrapper_open(&info->frames_wrapper, holder, &frames, 1);
-    }
-    return info->frames_wrapper.dwarf ? dwarf_getcfi(info->frames_wrapper.dwarf) : NULL;
+    struct frames *frames = work;
+    struct wrapped_section wrapped = {.name = ".debug_frame"};
+    debug_section_open(&frames->section, image, wrapped.name);
+    wrapped.bytes = debug_section_whole(&frames->section);
+    if (wrapped.bytes.size > 0)
+        debug_wrapper_open(&frames->wrapper, image, &wrapped, 1);
+}
+
+static void release_frames(void *work)
+{
+    struct frames *frames = work;
+    debug_wrapper_close(&frames->wrapper);
+    debug_section_close(&frames->section);
+}
+
+Dwarf_CFI *debug_info_frames(struct image *image)
+{
+    static const struct image_key key = {sizeof(struct frames), start_frames, release_frames};
+    const struct frames *frames = image_work(image, &key);
+    return dwarf_getcfi(frames->wrapper.dwarf);
 }

@@ -6,14 +6,12 @@
 #include <zstd.h>
 
 #include "arch/linkage.h"
-#include "base/cursor.h"
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
 #include "base/strings.h"
 #include "binary/dwarf/wrapper.h"
 #include "binary/symtab/table.h"
-#include "process/debug_file.h"
 
 enum {
     COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which only a recent elf.h has */
@@ -131,7 +129,7 @@ void debug_section_open(struct debug_section *section, struct image *image, cons
         open_compressed(section, image, stored->bytes);
     else
         *section = (struct debug_section){.bytes = stored->bytes, .ready = stored->bytes.size};
-    if (debug_is_relocatable(image))
+    if (image_is_relocatable(image))
         relocate(section, image, name);
 }
 

@@ -7,11 +7,10 @@
 #include <elf.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/strings.h"
 #include "binary/dwarf/package.h"
-#include "locate/debug_search.h"
 
 /* What the split unit inherits. */
 static const struct inherited {
@@ -31,7 +30,6 @@ struct skeleton {
     struct debug_unit *unit;
     struct split_identity split;
     uint8_t address_size;
-    struct debug_wrapper *wrapper;
 };
 
 /* Any attribute's number fits two bytes of ULEB128, which may be padded. */
@@ -93,9 +91,10 @@ static void write_skeleton(const struct skeleton *skeleton, const char *path, st
     store_uint(start, OFFSET_SIZE, info->size - OFFSET_SIZE, unit->big_endian);
 }
 
-static struct bytes main_section(const struct skeleton *skeleton, enum debug_section_id id)
+static struct wrapped_section main_section(const struct debug_unit *unit, const char *name,
+                                           enum debug_section_id id)
 {
-    return debug_section_whole(debug_unit_section(skeleton->unit, id));
+    return (struct wrapped_section){name, debug_section_whole(debug_unit_section(unit, id)), 0};
 }
 
 /* Whether libdw can be given the file as it is. It would open whatever a link names. */
@@ -118,83 +117,66 @@ static bool is_plain_split_file(struct image *image)
     return info_count <= 1;
 }
 
-/* libdw takes the file only if it holds a unit with the skeleton's ID. */
-static bool join(void *data, struct image *candidate)
+static bool read_skeleton(struct debug_unit *unit, struct skeleton *skeleton)
 {
-    struct skeleton *skeleton = data;
+    Dwarf_Half version = 0;
+    uint8_t type = 0;
+    uint8_t offset_size = 0;
+    *skeleton = (struct skeleton){.unit = unit};
+    dwarf_cu_info(unit->head.cu, &version, &type, NULL, NULL, &skeleton->split.id,
+                  &skeleton->address_size, &offset_size);
+    skeleton->split.version = version;
+    skeleton->split.offset_size = offset_size;
+    return type == DW_UT_skeleton && skeleton->address_size <= 8;
+}
+
+bool debug_split_wanted(struct debug_unit *unit, uint64_t *id, const char **path)
+{
+    struct skeleton skeleton;
+    if (!read_skeleton(unit, &skeleton))
+        return false;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_dwo_name, &attribute));
+    if (!name)
+        name = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_GNU_dwo_name, &attribute));
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_comp_dir, &attribute));
+    *path = name && name[0] != '/' && folder ? path_join(folder, name, unit->arena) : name;
+    *id = skeleton.split.id;
+    return true;
+}
+
+/* libdw takes the file only if it holds a unit with the skeleton's ID. */
+bool debug_split_join(struct debug_unit *unit, struct image *candidate)
+{
+    struct skeleton skeleton;
+    read_skeleton(unit, &skeleton);
     bool is_plain = is_plain_split_file(candidate);
     SCOPED(file_close)
     const int fd = is_plain ? file_open_regular(image_path(candidate), NULL)
-                            : debug_package_extract(candidate, &skeleton->split);
+                            : debug_package_extract(candidate, &skeleton.split);
     if (fd < 0)
         return false;
     /* Through the descriptor, the file cannot be swapped for another after our check. */
-    const char *path = arena_format(skeleton->unit->arena, "/proc/self/fd/%d", fd);
+    const char *path = arena_format(unit->arena, "/proc/self/fd/%d", fd);
     SCOPED(free)
     char *real = is_plain && access(path, R_OK) != 0 ? realpath(image_path(candidate), NULL) : NULL;
     struct wrapped_section sections[] = {
         {.name = ".debug_info"},
         {.name = ".debug_abbrev"},
-        {.name = ".debug_addr", .bytes = main_section(skeleton, DEBUG_ADDR)},
-        {.name = ".debug_ranges", .bytes = main_section(skeleton, DEBUG_RANGES)},
-        {.name = ".debug_rnglists", .bytes = main_section(skeleton, DEBUG_RNGLISTS)},
+        main_section(unit, ".debug_addr", DEBUG_ADDR),
+        main_section(unit, ".debug_ranges", DEBUG_RANGES),
+        main_section(unit, ".debug_rnglists", DEBUG_RNGLISTS),
     };
-    write_skeleton(skeleton, real ? real : path, &sections[0].bytes, &sections[1].bytes);
-    debug_wrapper_open(skeleton->wrapper, candidate, sections, COUNT_OF(sections));
-    Dwarf_CU *unit;
+    write_skeleton(&skeleton, real ? real : path, &sections[0].bytes, &sections[1].bytes);
+    debug_wrapper_open(&unit->split, candidate, sections, COUNT_OF(sections));
+    Dwarf_CU *first;
     Dwarf_Die root = {0};
-    if (dwarf_get_units(skeleton->wrapper->dwarf, NULL, &unit, NULL, NULL, NULL, &root) == 0 &&
-        root.addr) {
-        skeleton->unit->root = root;
-        return true;
+    if (dwarf_get_units(unit->split.dwarf, NULL, &first, NULL, NULL, NULL, &root) != 0 ||
+        !root.addr) {
+        debug_wrapper_close(&unit->split);
+        return false;
     }
-    debug_wrapper_close(skeleton->wrapper);
-    return false;
-}
-
-static const char *recorded_path(Dwarf_Die *head, struct arena *arena)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(head, DW_AT_dwo_name, &attribute));
-    if (!name)
-        name = dwarf_formstring(dwarf_attr(head, DW_AT_GNU_dwo_name, &attribute));
-    const char *folder = dwarf_formstring(dwarf_attr(head, DW_AT_comp_dir, &attribute));
-    return name && name[0] != '/' && folder ? path_join(folder, name, arena) : name;
-}
-
-static bool join_package(struct module *module, struct skeleton *skeleton)
-{
-    struct image *package = debug_package_image(module, skeleton->split.id);
-    if (!package || !join(skeleton, package))
-        return false;
-    skeleton->unit->split_path = image_path(package);
+    unit->root = root;
+    unit->split_path = arena_string(unit->arena, image_path(candidate));
     return true;
-}
-
-static bool join_own_file(struct module *module, struct skeleton *skeleton)
-{
-    struct debug_unit *unit = skeleton->unit;
-    struct debug_search search = {.name = recorded_path(&unit->head, module->process->arena),
-                                  .accept = join,
-                                  .data = skeleton};
-    SCOPED(image_close)
-    struct image *found = search.name ? debug_search_open(module, &search) : NULL;
-    if (found)
-        unit->split_path = arena_string(unit->arena, image_path(found));
-    return found != NULL;
-}
-
-bool debug_split_open(struct module *module, struct debug_unit *unit, struct debug_wrapper *wrapper)
-{
-    struct skeleton skeleton = {.unit = unit, .wrapper = wrapper};
-    Dwarf_Half version;
-    uint8_t type;
-    uint8_t offset_size;
-    if (dwarf_cu_info(unit->head.cu, &version, &type, NULL, NULL, &skeleton.split.id,
-                      &skeleton.address_size, &offset_size) != 0 ||
-        type != DW_UT_skeleton || skeleton.address_size > 8)
-        return false;
-    skeleton.split.version = version;
-    skeleton.split.offset_size = offset_size;
-    return join_package(module, &skeleton) || join_own_file(module, &skeleton);
 }

@@ -27,16 +27,6 @@ static void put(struct writer *writer, size_t width, uint64_t value)
     writer->at = store_uint(writer->at, width, value, writer->big_endian);
 }
 
-static size_t file_header_size(const struct writer *writer)
-{
-    return writer->word_size == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-}
-
-static size_t section_header_size(const struct writer *writer)
-{
-    return writer->word_size == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-}
-
 static void put_file_header(struct writer *writer, uint16_t machine, size_t section_count)
 {
     const uint8_t identity[EI_NIDENT] = {ELFMAG0,
@@ -51,12 +41,12 @@ static void put_file_header(struct writer *writer, uint16_t machine, size_t sect
     put(writer, 2, ET_DYN);
     put(writer, 2, machine);
     put(writer, 4, EV_CURRENT);
-    writer->at += 2 * writer->word_size;                      /* e_entry, e_phoff */
-    put(writer, writer->word_size, file_header_size(writer)); /* e_shoff */
-    writer->at += 4;                                          /* e_flags */
-    put(writer, 2, file_header_size(writer));
+    writer->at += 2 * writer->word_size;                                /* e_entry, e_phoff */
+    put(writer, writer->word_size, elf_header_size(writer->word_size)); /* e_shoff */
+    writer->at += 4;                                                    /* e_flags */
+    put(writer, 2, elf_header_size(writer->word_size));
     writer->at += 4; /* e_phentsize, e_phnum */
-    put(writer, 2, section_header_size(writer));
+    put(writer, 2, elf_section_size(writer->word_size));
     put(writer, 2, section_count);
     put(writer, 2, NAMES_SECTION);
 }
@@ -79,8 +69,8 @@ static uint8_t *write_headers(const struct image *like, const struct wrapped_sec
                               size_t count, bool sections_follow, size_t *size)
 {
     struct writer writer = {NULL, image_word_size(like), image_big_endian(like)};
-    size_t names_at =
-        file_header_size(&writer) + (FIRST_WRAPPED + count) * section_header_size(&writer);
+    size_t names_at = elf_header_size(writer.word_size) +
+                      (FIRST_WRAPPED + count) * elf_section_size(writer.word_size);
     size_t names_size = 1;
     for (size_t i = 0; i < count; i++)
         names_size += strlen(sections[i].name) + 1;

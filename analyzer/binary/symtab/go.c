@@ -1,8 +1,6 @@
 /* The layout is that of pcHeader and _func in Go's runtime package. */
 #include "binary/symtab/go.h"
 
-#include "base/cursor.h"
-
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
 
@@ -18,21 +16,17 @@ struct go_table {
 /* Newer tables leave the start of the code to the runtime's moduledata, in a section of its own. */
 static uint64_t module_text_start(struct image *image)
 {
-    const struct section *section = image_section(image, ".go.module");
-    struct cursor module =
-        cursor_over(section ? section->bytes : (struct bytes){0}, image_big_endian(image));
+    struct cursor module = image_cursor(image, ".go.module");
     cursor_skip(&module, MODULE_TEXT_WORD * image_word_size(image));
     return cursor_uint(&module, image_word_size(image));
 }
 
 static bool read_header(struct image *image, struct go_table *table)
 {
-    const struct section *section = image_section(image, ".gopclntab");
-    if (!section)
-        section = image_section(image, ".data.rel.ro.gopclntab");
-    if (!section)
-        return false;
-    struct cursor header = table->whole = cursor_over(section->bytes, image_big_endian(image));
+    table->whole = image_cursor(image, ".gopclntab");
+    if (!table->whole.size)
+        table->whole = image_cursor(image, ".data.rel.ro.gopclntab");
+    struct cursor header = table->whole;
     size_t word_size = image_word_size(image);
     uint64_t magic = cursor_uint(&header, 4);
     table->has_start_lines = magic == MAGIC_1_20;

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "arch/linkage.h"
-#include "base/cursor.h"
+#include "base/strings.h"
 
 struct relocations {
     struct cursor entries;
@@ -13,16 +13,12 @@ struct relocations {
 static struct relocations relocations_in(struct image *image, const char *with_addends,
                                          const char *without)
 {
-    const struct section *section = image_section(image, with_addends);
-    size_t words = section ? 3 : 2;
-    if (!section)
-        section = image_section(image, without);
-    struct relocations relocations = {.word_size = image_word_size(image)};
-    relocations.entry_size = words * relocations.word_size;
-    if (section) {
-        relocations.entries = cursor_over(section->bytes, image_big_endian(image));
-        relocations.count = section->bytes.size / relocations.entry_size;
-    }
+    bool has_addends = image_section(image, with_addends);
+    struct relocations relocations = {.entries =
+                                          image_cursor(image, has_addends ? with_addends : without),
+                                      .word_size = image_word_size(image)};
+    relocations.entry_size = (has_addends ? 3 : 2) * relocations.word_size;
+    relocations.count = relocations.entries.size / relocations.entry_size;
     return relocations;
 }
 
@@ -65,17 +61,17 @@ static struct plt_slots survey_slots(const struct arch *arch, struct relocations
 }
 
 /* The slot of the global offset table that the stub jumps through, where its code says. */
-static bool find_slot(struct module *module, const struct symbol *stub, uint64_t *slot)
+static bool find_slot(struct image *image, const struct arch *arch, struct plt_stub *stub)
 {
     struct instruction instruction;
     for (uint64_t at = stub->address; at - stub->address < stub->size; at += instruction.size) {
-        struct code code = {.address = at, .bytes = image_bytes_at(module_image(module), at)};
-        if (!instruction_decode(module->process->arch, &code, &instruction))
+        struct code code = {.address = at, .bytes = image_bytes_at(image, at)};
+        if (!instruction_decode(arch, &code, &instruction))
             return false;
         if (instruction.kind == INSTRUCTION_JUMP) {
             if (instruction.memory_count != 1 || !instruction.memory[0].has_address)
                 return false;
-            *slot = instruction.memory[0].address;
+            stub->slot = instruction.memory[0].address;
             return true;
         }
     }
@@ -83,34 +79,28 @@ static bool find_slot(struct module *module, const struct symbol *stub, uint64_t
 }
 
 /* Gives the number of the symbol that the stub at `address` calls, and the stub's extent. */
-static uint64_t locate_stub(struct module *module, const struct section *section, uint64_t address,
-                            struct symbol *stub)
+static uint64_t locate_stub(struct image *image, const struct arch *arch,
+                            const struct section *section, uint64_t address, struct plt_stub *stub)
 {
-    struct image *image = module_image(module);
-    const struct arch *arch = module->process->arch;
     struct relocations lazy = relocations_in(image, ".rela.plt", ".rel.plt");
     struct plt_slots slots = survey_slots(arch, lazy);
     struct plt_layout layout = plt_layout_of(arch, section->name, section->bytes, &slots);
     if (layout.stub_size == 0 || address - section->address < layout.header_size)
         return STN_UNDEF;
     uint64_t index = (address - section->address - layout.header_size) / layout.stub_size;
-    *stub = (struct symbol){
+    *stub = (struct plt_stub){
         .address = section->address + layout.header_size + index * layout.stub_size,
         .size = layout.stub_size,
-        .is_function = true,
     };
-    uint64_t slot;
-    if (find_slot(module, stub, &slot)) {
-        stub->plt_slot = slot + module->bias;
-        uint64_t number = symbol_for_slot(lazy, slot);
+    if (find_slot(image, arch, stub)) {
+        uint64_t number = symbol_for_slot(lazy, stub->slot);
         return number ? number
-                      : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
+                      : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), stub->slot);
     }
     if (!layout.in_slot_order || index >= slots.count)
         return STN_UNDEF;
-    slot = slots.lowest + index * lazy.word_size;
-    stub->plt_slot = slot + module->bias;
-    return symbol_for_slot(lazy, slot);
+    stub->slot = slots.lowest + index * lazy.word_size;
+    return symbol_for_slot(lazy, stub->slot);
 }
 
 const struct section *plt_section_at(struct image *image, uint64_t address)
@@ -122,19 +112,15 @@ const struct section *plt_section_at(struct image *image, uint64_t address)
     return holds_stubs ? section : NULL;
 }
 
-bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
-                 struct symbol *symbol)
+bool plt_stub_at(struct image *image, const struct arch *arch, const struct symbol_table *exported,
+                 uint64_t address, struct plt_stub *stub)
 {
-    struct image *image = module_image(module);
     const struct section *section = plt_section_at(image, address);
-    if (!section || !module->process->arch)
-        return false;
-    struct symbol stub;
-    uint64_t number = locate_stub(module, section, address, &stub);
+    uint64_t number =
+        section && arch ? locate_stub(image, arch, section, address, stub) : STN_UNDEF;
     if (number == STN_UNDEF || number >= exported->count)
         return false;
     struct table_symbol target = symbol_table_entry(exported, (size_t)number);
-    stub.name = arena_format(image_arena(image), "%s@plt", symbol_table_name(exported, &target));
-    *symbol = stub;
+    stub->name = arena_format(image_arena(image), "%s@plt", symbol_table_name(exported, &target));
     return true;
 }

@@ -2,12 +2,17 @@
 #ifndef COREWISE_BINARY_SYMTAB_PLT_H
 #define COREWISE_BINARY_SYMTAB_PLT_H
 
+#include "arch/arch.h"
 #include "binary/symtab/table.h"
-#include "process/symtab.h"
 
-/* Both `address` and the symbol's are the file's own; its `plt_slot` is a live one. */
-bool plt_stub_at(struct module *module, const struct symbol_table *exported, uint64_t address,
-                 struct symbol *symbol);
+struct plt_stub {
+    const char *name;
+    uint64_t address, size;
+    uint64_t slot; /* of the global offset table, which it jumps through */
+};
+
+bool plt_stub_at(struct image *image, const struct arch *arch, const struct symbol_table *exported,
+                 uint64_t address, struct plt_stub *stub);
 
 /* The section of stubs that holds one of the file's own addresses, or NULL. */
 const struct section *plt_section_at(struct image *image, uint64_t address);

@@ -3,8 +3,6 @@
 #include <elf.h>
 #include <endian.h>
 
-#include "base/cursor.h"
-
 enum { PAGE_SHIFT = 12, VERSION_HIDDEN = 0x8000 };
 
 /* Symbols chained by the page that they start in. One pass builds this, where sorting node's
@@ -103,23 +101,15 @@ static uint64_t count_hashed(const struct symbol_table *table)
 
 static struct bytes dynamic_bytes(struct image *image, uint64_t bias, uint64_t wanted_tag)
 {
-    size_t count;
-    const struct segment *segments = image_segments(image, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (segments[i].type != PT_DYNAMIC)
-            continue;
-        struct cursor entries =
-            cursor_over(image_bytes_at(image, segments[i].address), image_big_endian(image));
-        for (uint64_t tag; (tag = cursor_uint(&entries, image_word_size(image))) != DT_NULL;) {
-            uint64_t address = cursor_uint(&entries, image_word_size(image));
-            if (tag != wanted_tag)
-                continue;
-            struct bytes bytes = image_bytes_at(image, address);
-            return bytes.size > 0 ? bytes : image_bytes_at(image, address - bias);
-        }
-        break;
-    }
-    return (struct bytes){0};
+    const struct segment *dynamic = layout_find(image_layout(image), PT_DYNAMIC);
+    uint64_t address = dynamic
+                           ? elf_dynamic_value(&image_layout(image)->header,
+                                               image_bytes_at(image, dynamic->address), wanted_tag)
+                           : 0;
+    if (!address)
+        return (struct bytes){0};
+    struct bytes bytes = image_bytes_at(image, address);
+    return bytes.size > 0 ? bytes : image_bytes_at(image, address - bias);
 }
 
 static void read_through_segment(struct image *image, uint64_t bias, struct symbol_table *table)

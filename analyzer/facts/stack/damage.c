@@ -1,9 +1,9 @@
 /* Facts about signs that a buffer on the stack was overrun, short of a failed canary check. */
 #include "base/limits.h"
-#include "binary/function_range.h"
 #include "code/reading.h"
 #include "facts/pointer/address.h"
 #include "facts/stack/stack.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 
 enum {

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "binary/function_range.h"
 #include "code/function_scan.h"
 #include "code/reading.h"
 #include "facts/stack/stack.h"
 #include "names/demangle.h"
+#include "process/function_range.h"
 #include "process/memory.h"
 #include "process/symtab.h"
 

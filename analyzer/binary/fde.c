@@ -1,24 +1,17 @@
 /* Reads only the headers of FDEs, since libdw tells where a row begins but not its function.
  * Formats: the Linux Standard Base, "Exception Frames", and DWARF 5, section 6.4.1. */
-#include "binary/function_range.h"
+#include "binary/fde.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "base/cursor.h"
-
-enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70, INDEX_ENTRY_SIZE = 8 };
-
-struct range {
-    uint64_t start, end;
-    uint64_t fde; /* its address; 0 in .debug_frame, which is not loaded */
-};
+enum { WIDTH_MASK = 0x07, FORMAT_MASK = 0x0f, BASE_MASK = 0x70, INDEX_ENTRY_SIZE = 8 };
 
 /* The linker's sorted index is searched in place. FDEs that it does not list are sorted here. */
 struct function_ranges {
     uint64_t header_address;
     struct bytes index;
-    struct range *ranges;
+    struct fde *ranges;
     size_t range_count;
 };
 
@@ -40,6 +33,7 @@ static struct table table_over(const struct image *image, struct bytes bytes, ui
 static uint64_t read_number(struct table *table, unsigned encoding)
 {
     struct cursor *cursor = &table->cursor;
+    size_t width = (size_t)1 << (encoding & WIDTH_MASK) >> 1;
     switch (encoding & FORMAT_MASK) {
     case DW_EH_PE_absptr:
         return cursor_uint(cursor, table->word_size);
@@ -48,16 +42,13 @@ static uint64_t read_number(struct table *table, unsigned encoding)
     case DW_EH_PE_sleb128:
         return (uint64_t)cursor_sleb(cursor);
     case DW_EH_PE_udata2:
-        return cursor_uint(cursor, 2);
-    case DW_EH_PE_sdata2:
-        return (uint64_t)cursor_int(cursor, 2);
     case DW_EH_PE_udata4:
-        return cursor_uint(cursor, 4);
-    case DW_EH_PE_sdata4:
-        return (uint64_t)cursor_int(cursor, 4);
     case DW_EH_PE_udata8:
+        return cursor_uint(cursor, width);
+    case DW_EH_PE_sdata2:
+    case DW_EH_PE_sdata4:
     case DW_EH_PE_sdata8:
-        return cursor_uint(cursor, 8);
+        return (uint64_t)cursor_int(cursor, width);
     default:
         cursor->failed = true;
         return 0;
@@ -132,7 +123,7 @@ static unsigned address_encoding(struct table cie)
     return DW_EH_PE_absptr;
 }
 
-static bool read_range(struct table *fde, unsigned encoding, struct range *range)
+static bool read_range(struct table *fde, unsigned encoding, struct fde *range)
 {
     range->start = read_address(fde, encoding);
     range->end = range->start + read_number(fde, encoding);
@@ -148,7 +139,7 @@ static void add_ranges(struct function_ranges *ranges, struct table table, struc
             struct table cie = table, fde = table;
             cursor_seek(&cie.cursor, record.id_at - record.id);
             unsigned encoding = table.is_debug_frame ? DW_EH_PE_absptr : address_encoding(cie);
-            struct range range = {.fde = table.is_debug_frame ? 0 : table.address + record.start};
+            struct fde range = {.address = table.is_debug_frame ? 0 : table.address + record.start};
             if (read_range(&fde, encoding, &range))
                 *ARENA_PUSH(arena, ranges->ranges, ranges->range_count) = range;
         }
@@ -168,31 +159,27 @@ static void add_section(struct function_ranges *ranges, struct image *image, con
 
 static void find_index(struct function_ranges *ranges, const struct image *image)
 {
-    size_t count;
-    const struct segment *segments = image_segments(image, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (segments[i].type != PT_GNU_EH_FRAME)
-            continue;
-        uint64_t address = segments[i].address;
-        struct table header = table_over(image, image_bytes_at(image, address), address);
-        uint64_t version = cursor_uint(&header.cursor, 1);
-        unsigned pointer_encoding = (unsigned)cursor_uint(&header.cursor, 1);
-        unsigned count_encoding = (unsigned)cursor_uint(&header.cursor, 1);
-        uint64_t entry_encoding = cursor_uint(&header.cursor, 1);
-        read_number(&header, pointer_encoding);
-        uint64_t entries = read_number(&header, count_encoding);
-        if (version != 1 || entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
-            entries > cursor_left(&header.cursor) / INDEX_ENTRY_SIZE)
-            return;
-        ranges->header_address = address;
-        ranges->index = cursor_bytes(&header.cursor, entries * INDEX_ENTRY_SIZE);
+    const struct segment *segment = layout_find(image_layout(image), PT_GNU_EH_FRAME);
+    if (!segment)
         return;
-    }
+    struct table header =
+        table_over(image, image_bytes_at(image, segment->address), segment->address);
+    uint64_t version = cursor_uint(&header.cursor, 1);
+    unsigned pointer_encoding = (unsigned)cursor_uint(&header.cursor, 1);
+    unsigned count_encoding = (unsigned)cursor_uint(&header.cursor, 1);
+    uint64_t entry_encoding = cursor_uint(&header.cursor, 1);
+    read_number(&header, pointer_encoding);
+    uint64_t entries = read_number(&header, count_encoding);
+    if (version != 1 || entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+        entries > cursor_left(&header.cursor) / INDEX_ENTRY_SIZE)
+        return;
+    ranges->header_address = segment->address;
+    ranges->index = cursor_bytes(&header.cursor, entries * INDEX_ENTRY_SIZE);
 }
 
 static int compare_ranges(const void *a, const void *b)
 {
-    const struct range *left = a, *right = b;
+    const struct fde *left = a, *right = b;
     return (left->start > right->start) - (left->start < right->start);
 }
 
@@ -216,8 +203,8 @@ static uint64_t index_word(const struct function_ranges *ranges, const struct im
     return ranges->header_address + (uint64_t)cursor_int(&cursor, 4);
 }
 
-static struct range last_indexed(const struct function_ranges *ranges, const struct image *image,
-                                 uint64_t address)
+static struct fde last_indexed(const struct function_ranges *ranges, const struct image *image,
+                               uint64_t address)
 {
     size_t low = 0, high = ranges->index.size / INDEX_ENTRY_SIZE;
     while (low < high) {
@@ -228,20 +215,20 @@ static struct range last_indexed(const struct function_ranges *ranges, const str
             high = middle;
     }
     if (low == 0)
-        return (struct range){0};
+        return (struct fde){0};
 
     uint64_t fde_at = index_word(ranges, image, 2 * low - 1);
     struct table fde = table_over(image, image_bytes_at(image, fde_at), fde_at);
     struct record record;
-    struct range range = {.fde = fde_at};
+    struct fde range = {.address = fde_at};
     if (!read_record(&fde, &record) || record.is_cie)
-        return (struct range){0};
+        return (struct fde){0};
     uint64_t cie_at = fde_at + record.id_at - record.id;
     unsigned encoding = address_encoding(table_over(image, image_bytes_at(image, cie_at), cie_at));
-    return read_range(&fde, encoding, &range) && range.start <= address ? range : (struct range){0};
+    return read_range(&fde, encoding, &range) && range.start <= address ? range : (struct fde){0};
 }
 
-static struct range last_sorted(const struct function_ranges *ranges, uint64_t address)
+static struct fde last_sorted(const struct function_ranges *ranges, uint64_t address)
 {
     size_t low = 0, high = ranges->range_count;
     while (low < high) {
@@ -251,46 +238,14 @@ static struct range last_sorted(const struct function_ranges *ranges, uint64_t a
         else
             high = middle;
     }
-    return low > 0 ? ranges->ranges[low - 1] : (struct range){0};
+    return low > 0 ? ranges->ranges[low - 1] : (struct fde){0};
 }
 
-/* The live range of the last FDE to begin at or before `address`. */
-static bool last_range(struct module *module, uint64_t address, struct range *range)
+struct fde fde_before(struct image *image, uint64_t address)
 {
-    struct image *image = module_image(module);
-    if (!image)
-        return false;
     static const struct image_key key = {sizeof(struct function_ranges), start_ranges, NULL};
     const struct function_ranges *ranges = image_work(image, &key);
-    struct range indexed = last_indexed(ranges, image, address - module->bias);
-    struct range sorted = last_sorted(ranges, address - module->bias);
-    const struct range *last = indexed.start >= sorted.start ? &indexed : &sorted;
-    *range = (struct range){last->start + module->bias, last->end + module->bias,
-                            last->fde ? last->fde + module->bias : 0};
-    return last->end != 0;
-}
-
-bool function_range_at(struct module *module, uint64_t address, uint64_t *start, uint64_t *end)
-{
-    struct range range;
-    if (!last_range(module, address, &range) || address >= range.end)
-        return false;
-    *start = range.start;
-    *end = range.end;
-    return true;
-}
-
-bool function_fde_at(struct module *module, uint64_t address, uint64_t *fde)
-{
-    struct range range;
-    if (!last_range(module, address, &range) || address >= range.end)
-        return false;
-    *fde = range.fde;
-    return range.fde != 0;
-}
-
-bool function_begins_between(struct module *module, uint64_t after, uint64_t up_to)
-{
-    struct range range;
-    return last_range(module, up_to, &range) && range.start > after;
+    struct fde indexed = last_indexed(ranges, image, address);
+    struct fde sorted = last_sorted(ranges, address);
+    return indexed.start >= sorted.start ? indexed : sorted;
 }

@@ -1,6 +1,6 @@
 /* Where functions begin and end according to the unwind tables, which stripping leaves. */
-#ifndef COREWISE_BINARY_FUNCTION_RANGE_H
-#define COREWISE_BINARY_FUNCTION_RANGE_H
+#ifndef COREWISE_PROCESS_FUNCTION_RANGE_H
+#define COREWISE_PROCESS_FUNCTION_RANGE_H
 
 #include "process/process.h"
 
