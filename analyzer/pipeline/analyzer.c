@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 #include <sys/utsname.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "base/decode.h"
 #include "base/file.h"
@@ -187,11 +185,18 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
     struct crash *crash = begin_crash(analyzer, source);
     crash->executable = analyzer->options->search.exe;
-    crash->identity = arena_format(arena, "%016" PRIx64, XXH3_64bits(text, strlen(text)));
+    const struct trace_parts parts = trace_split(text, arena);
+    const struct trace_part *part = &parts.items[0];
+    crash->identity = part->identity;
+    if (parts.count > 1)
+        crash_warn(
+            crash, "several-backtraces",
+            "the text holds %zu crashes, and this is the first; `corewise bucket` reads them all",
+            parts.count);
 
     /* Text without frames is a crash only if some rule makes something of it. */
-    bool has_frames = trace_read(text, analyzer->log.text, crash);
-    struct log log = log_tail(text, arena);
+    bool has_frames = trace_read(part, analyzer->log.text, crash);
+    struct log log = log_tail(part->text, arena);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
     attach_log(analyzer, crash, joined_logs(analyzer->log, log, arena));

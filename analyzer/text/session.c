@@ -1,4 +1,4 @@
-/* Sorts frames into threads, and keeps to one crash. */
+/* Sorts frames into threads, and sees where another crash begins. */
 #include "text/session.h"
 #include "model/signal.h"
 
@@ -29,61 +29,112 @@ static void forget_frames(struct session *session)
         *thread = (struct printed_thread){.number = thread->number, .tid = thread->tid};
     }
     session->frames_are_stale = false;
-    session->has_further_stacks = false;
     session->latest = NULL;
 }
 
-static bool contradicts(const struct printed_frame *a, const struct printed_frame *b)
+bool frames_contradict(const struct printed_frame *a, const struct printed_frame *b)
 {
-    if (a->frame.has_pc && b->frame.has_pc)
-        return a->frame.pc != b->frame.pc;
-    return a->frame.function && b->frame.function &&
-           !string_equal(a->frame.function, b->frame.function);
+    return (a->frame.has_pc && b->frame.has_pc && a->frame.pc != b->frame.pc) ||
+           (a->frame.function && b->frame.function &&
+            !string_equal(a->frame.function, b->frame.function));
+}
+
+/* A live process's stack is that of a crash only once a fatal signal has come. */
+static bool is_only_paused(const struct session *session)
+{
+    return session->is_live && !signal_dumps_core(session->signal) &&
+           session->dialect != DIALECT_SANITIZER;
+}
+
+bool session_has_crash(const struct session *session)
+{
+    return signal_dumps_core(session->signal) || (session->latest && !is_only_paused(session));
+}
+
+bool session_close_if_crashed(struct session *session)
+{
+    return session->closed |= session_has_crash(session);
 }
 
 /* Numbers that start again begin another listing, which is of the selected thread unless it has a
- * heading. */
-static void begin_listing(struct session *session)
+ * heading. gdb lists all threads from the last to the first. */
+static void begin_listing(struct session *session, enum dialect dialect)
 {
+    if (!session->latest)
+        session->dialect = dialect;
+    if (!session->listed || !session->latest || session->listed->number >= session->growing->number)
+        session->listing_start = session->end;
     if (!session->listed && !session->selected)
         session->selected = session_thread(session, 0, 0);
     session->growing = session->listed ? session->listed : session->selected;
     session->listed = NULL;
-    session->dropping = false;
 }
 
-void session_add_frame(struct session *session, const struct printed_frame *printed)
+/* Returns false if the frame is of another crash. */
+static bool place_frame(struct session *session, const struct printed_frame *printed)
 {
-    /* A sanitizer's further stacks are of the allocation, and a debugger's says more than any. */
-    bool after_sanitizer = session->latest && session->latest->dialect == DIALECT_SANITIZER;
+    bool begins = !session->latest || session->listed || printed->number <= session->latest->number;
+    if (session->latest &&
+        (session->frames_are_stale || (begins && printed->dialect != session->dialect))) {
+        if (!session->is_live || (!session->frames_are_stale && !is_only_paused(session)))
+            return false;
+        forget_frames(session);
+        begins = true;
+    }
+    if (begins)
+        begin_listing(session, printed->dialect);
+    const struct printed_frame *known = map_get(&session->growing->by_number, printed->number);
+    if (!known || !frames_contradict(known, printed))
+        return true;
+    if (is_only_paused(session)) {
+        forget_frames(session);
+        return true;
+    }
+    session->end = session->listing_start;
+    return false;
+}
+
+static void add_frame(struct session *session, const struct printed_frame *printed)
+{
+    /* A sanitizer's further stacks are of the allocation. One whose frame has no place looks like
+     * the start of gdb's. */
     bool is_sanitizer = printed->dialect == DIALECT_SANITIZER;
-    if (is_sanitizer && session->latest && (!after_sanitizer || printed->number == 0))
-        session->dropping = true;
-    if (is_sanitizer && session->dropping)
-        return;
-    if (session->closed) {
-        session->has_further_stacks = true;
+    if (session->latest && session->dialect == DIALECT_SANITIZER && printed->number == 0)
+        session->dropping = is_sanitizer || session->in_report;
+    if (!session->dropping && !place_frame(session, printed)) {
+        session->closed = true;
         return;
     }
-    if (session->frames_are_stale || (after_sanitizer && !is_sanitizer))
-        forget_frames(session);
-    if (!session->latest || session->listed || printed->number <= session->latest->number)
-        begin_listing(session);
-
+    session->end = session->line_end;
+    if (session->dropping)
+        return;
+    if (is_sanitizer)
+        session->dialect = DIALECT_SANITIZER;
     struct printed_thread *thread = session->growing;
     session->latest = arena_copy(session->arena, printed, sizeof *printed);
-    const struct printed_frame *known = map_get(&thread->by_number, printed->number);
-    if (known && contradicts(known, printed)) {
-        session->dropping = true;
-        session->has_further_stacks = true;
+    if (map_get(&thread->by_number, printed->number))
+        return;
+    if (thread->frame_count == 0) {
+        thread->next_with_frames = session->with_frames;
+        session->with_frames = thread;
     }
-    if (!known && !session->dropping) {
-        if (thread->frame_count == 0) {
-            thread->next_with_frames = session->with_frames;
-            session->with_frames = thread;
-        }
-        map_put(&thread->by_number, printed->number, session->latest, session->arena);
-        *ARENA_PUSH(session->arena, thread->frames, thread->frame_count) = session->latest;
+    map_put(&thread->by_number, printed->number, session->latest, session->arena);
+    *ARENA_PUSH(session->arena, thread->frames, thread->frame_count) = session->latest;
+}
+
+void session_read_line(struct session *session, struct lines *lines)
+{
+    struct printed_frame printed;
+    if (lines_take_frame(lines, &printed, session->arena)) {
+        session->line_end = lines->next;
+        session->has_cut_frame |= lines->frame_is_cut;
+        session->has_cut_arguments |= printed.frame.arg_count == LIMIT_ARGUMENTS;
+        add_frame(session, &printed);
+    } else {
+        lines_join_path(lines);
+        session->line_end = lines->next;
+        notices_read(session, text_string(&lines->line), lines_past_margin(lines));
+        last_words_read(session, text_string(&lines->line), lines_past_margin(lines));
     }
 }
 
@@ -91,9 +142,9 @@ void session_note_signal(struct session *session, int signal)
 {
     bool had_crashed = signal_dumps_core(session->signal);
     bool has_frames = session->latest && !session->frames_are_stale;
-    if (session->closed || signal == 0 || (had_crashed && !signal_dumps_core(signal)))
+    if (signal == 0 || (had_crashed && !signal_dumps_core(signal)))
         return;
-    if (had_crashed && has_frames) {
+    if (has_frames && (had_crashed || session->dialect == DIALECT_SANITIZER)) {
         session->closed = true;
         return;
     }
@@ -101,11 +152,13 @@ void session_note_signal(struct session *session, int signal)
         session->first_signal = signal;
     session->signal = signal;
     session->frames_are_stale = session->latest != NULL;
+    if (!session->latest || session->is_live)
+        session->end = session->line_end;
 }
 
 void session_end_stack(struct session *session, enum stop stop)
 {
-    if (session->latest && !session->dropping && !session->closed) {
+    if (session->latest && !session->dropping) {
         session->growing->stop = stop;
         session->growing->stop_after = session->latest->number;
     }

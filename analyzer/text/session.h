@@ -1,9 +1,9 @@
-/* What a text says of a debugging session, gathered line by line. Private to this folder. */
+/* What one tool says of one crash, gathered line by line. Private to this folder. */
 #ifndef COREWISE_TEXT_SESSION_H
 #define COREWISE_TEXT_SESSION_H
 
 #include "model/crash.h"
-#include "text/frame_line.h"
+#include "text/lines.h"
 #include "text/patterns.h"
 
 /* A debugger may print a stack more than once, and in parts. */
@@ -28,22 +28,19 @@ struct text_region {
 /* How sure a line is of the executable's name, least first. */
 enum naming { NAMED_NOWHERE, NAMED_BY_COMMAND, NAMED_BY_DEBUGGER, NAMED_BY_USER };
 
-struct last_words {
-    const char *message;
-    bool terminated;
-    const char *exception_type;
-    const char *exception_what;
-    const char *panic_runtime;
-    const char *panic_message;
-    const char *panic_location;
-    bool panic_message_follows;
-    struct string_list sanitizer_lines;
-    bool sanitizer_done;
-};
-
 struct session {
     struct arena *arena;
-    struct patterns patterns;
+    struct patterns *patterns;
+
+    const char *start;
+    const char *end;           /* of the latest line that is surely of this crash */
+    const char *line_end;      /* of the line at hand */
+    const char *listing_start; /* `end`, as it was before the command that printed `latest` */
+    bool closed;               /* another crash has begun, somewhere after `end` */
+    bool starts_run;           /* the debugger started a process */
+    bool is_live;              /* so it may be stopped, and its stack shown, before any crash */
+    bool in_report;            /* of a sanitizer, before its summary */
+    enum dialect dialect;      /* of the first listing */
 
     struct printed_thread **threads; /* in the order of the text */
     size_t thread_count;
@@ -54,11 +51,10 @@ struct session {
     struct printed_thread *crashed;
     struct printed_thread *growing; /* took the latest frame */
     struct printed_frame *latest;
-    bool dropping; /* the frames at hand contradict earlier ones */
+    bool dropping; /* the frames at hand are of an allocation, not of a thread */
     bool lists_all_threads;
-    bool frames_are_stale; /* they came before the crash */
-    bool closed;           /* another crash has begun */
-    bool has_further_stacks;
+    bool frames_are_stale; /* they came before the signal */
+    bool has_cut_frame, has_cut_arguments;
     bool has_further_threads; /* past LIMIT_THREADS */
 
     int first_signal;
@@ -70,17 +66,28 @@ struct session {
     bool address_follows;
 
     int64_t pid;
+    int64_t first_lwp; /* gdb shows no PID for a core */
     const char *arch;
     const char *executable;
     enum naming naming;
     struct text_region *regions;
     size_t region_count;
     bool regions_are_complete; /* a live process's, where a core's lists only files */
-    struct last_words words;
+
+    struct printed_message *messages; /* some may be another process's */
+    size_t message_count;
+    size_t logged_count; /* the first so many are from the log */
+    uint64_t line_count; /* given to last_words_read() */
+    uint64_t log_lines;
 };
 
 /* session.c */
-void session_add_frame(struct session *session, const struct printed_frame *printed);
+/* Reads the line that lines_next() gave last. */
+void session_read_line(struct session *session, struct lines *lines);
+bool session_has_crash(const struct session *session);
+/* For a line that only comes before a crash. Returns whether that has closed the session. */
+bool session_close_if_crashed(struct session *session);
+bool frames_contradict(const struct printed_frame *a, const struct printed_frame *b);
 /* A thread by the debugger's number or, where that is 0, by its tid. */
 struct printed_thread *session_thread(struct session *session, uint64_t number, int64_t tid);
 void session_note_signal(struct session *session, int signal);
@@ -89,7 +96,7 @@ void session_end_stack(struct session *session, enum stop stop);
 /* notices.c: the debuggers' other lines. `body` is the line past its margin. */
 void notices_read(struct session *session, const char *line, const char *body);
 
-/* last_words.c */
+/* last_words.c: the facts are those of the messages that fit the stack. */
 void last_words_read(struct session *session, const char *line, const char *body);
 void last_words_set_facts(const struct session *session, struct crash *crash);
 
@@ -98,11 +105,15 @@ void places_assign(struct session *session, struct crash *crash);
 
 /* stacks.c: sets the crash's threads, and the facts about the stack. */
 void stacks_build(struct session *session, struct crash *crash);
+/* NULL if there are no frames. */
+const struct printed_thread *stacks_crashed_thread(const struct session *session);
 
 /* signals.c: these come before and after stacks_build(). */
 size_t signals_find_fault_frame(const struct session *session, const struct printed_thread *thread);
 void signals_set_facts(const struct session *session, struct crash *crash);
 /* Whether the thread is sending a signal, or was when a handler took over. */
 bool signals_show_crash(const struct printed_thread *thread);
+/* The first frame from the fault outwards that is not part of raise() or abort(). */
+size_t signals_past_senders(const struct thread *thread);
 
 #endif

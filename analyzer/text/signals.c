@@ -52,6 +52,15 @@ size_t signals_find_fault_frame(const struct session *session, const struct prin
     return fault;
 }
 
+size_t signals_past_senders(const struct thread *thread)
+{
+    size_t past = thread->fault_frame;
+    for (size_t i = past; i < thread->frame_count && i < thread->fault_frame + SENDER_REACH; i++)
+        if (is_sender(&thread->frames[i]))
+            past = i + 1;
+    return past;
+}
+
 static bool calls_abort(const struct thread *thread, size_t top)
 {
     for (size_t i = top; i < thread->frame_count && i < top + SENDER_REACH; i++) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "model/signal.h"
 #include "text/session.h"
 
 enum {
@@ -129,8 +130,10 @@ static void set_stack_facts(const struct printed_thread *printed, const struct t
 
 /* Unless the text says which it is, the crashed thread is the one that a bare `bt` showed, or one
  * that is on its way to abort, or else gdb's first. */
-static const struct printed_thread *choose_crashed(const struct session *session)
+const struct printed_thread *stacks_crashed_thread(const struct session *session)
 {
+    if (session->frames_are_stale && session->is_live && signal_dumps_core(session->signal))
+        return NULL; /* only an earlier stop was shown */
     if (session->crashed && session->crashed->frame_count)
         return session->crashed;
     if (session->selected && session->selected->frame_count)
@@ -182,7 +185,7 @@ static void add_thread(const struct session *session, const struct printed_threa
 
 void stacks_build(struct session *session, struct crash *crash)
 {
-    const struct printed_thread *chosen = choose_crashed(session);
+    const struct printed_thread *chosen = stacks_crashed_thread(session);
     if (!chosen)
         return;
     const struct printed_thread *crashed = named_twin(session, chosen);

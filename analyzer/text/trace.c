@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
-#include "text/lines.h"
 #include "text/session.h"
 
 static int compare_numbers(const void *left, const void *right)
@@ -53,36 +51,21 @@ static void fill_crash(struct session *session, struct crash *crash)
         order_frames(session->threads[i]);
     crash_set_text(crash, FACT_INPUT_KIND, "backtrace");
     crash_set_text(crash, FACT_PROCESS_ARCH, session->arch);
-    crash->pid = session->pid;
     crash->executable = session->executable;
     places_assign(session, crash);
     stacks_build(session, crash);
     signals_set_facts(session, crash);
     last_words_set_facts(session, crash);
     drop_strings(crash);
-    if (session->has_further_stacks)
-        crash_warn(crash, "several-backtraces",
-                   "the text holds backtraces of more than one stop; only the first was read");
     if (session->has_further_threads)
         crash_warn(crash, "limit", "further threads are left out (LIMIT_THREADS)");
-    if (session->patterns.matched_cut_line)
+    if (session->patterns->matched_cut_line)
         crash_warn(crash, "limit", "a long message is cut short (LIMIT_MESSAGE_SIZE)");
-}
-
-static void warn_if_cut(const struct lines *lines, const struct printed_frame *printed,
-                        struct crash *crash)
-{
-    if (lines->frame_is_cut)
+    if (session->has_cut_frame)
         crash_warn(crash, "limit", "a long frame is read only in part (LIMIT_NAME_SIZE)");
-    if (printed->frame.arg_count == LIMIT_ARGUMENTS)
+    if (session->has_cut_arguments)
         crash_warn(crash, "limit", "a frame's further arguments are left out (LIMIT_ARGUMENTS)");
 }
-
-static void session_close(struct session *session)
-{
-    patterns_close(&session->patterns);
-}
-SCOPED_VALUE(session_close, struct session)
 
 static void read_log(struct session *session, const char *log)
 {
@@ -90,35 +73,33 @@ static void read_log(struct session *session, const char *log)
     lines_open(&lines, log);
     for (const char *line; (line = lines_next(&lines));)
         last_words_read(session, line, line);
+    session->logged_count = session->message_count;
+    session->log_lines = session->line_count;
 }
 
-bool trace_read(const char *text, const char *log, struct crash *crash)
+bool trace_read(const struct trace_part *part, const char *log, struct crash *crash)
 {
-    SCOPED(lines_close) struct lines lines;
-    if (!lines_open(&lines, text))
+    if (part->stack_end == 0)
         return false;
-    SCOPED(session_close)
+    SCOPED(patterns_close) struct patterns patterns = {.arena = crash->arena};
     struct session session = {
         .arena = crash->arena,
-        .patterns = {.arena = crash->arena},
+        .patterns = &patterns,
         .executable = crash->executable,
         .naming = crash->executable ? NAMED_BY_USER : NAMED_NOWHERE,
     };
     if (log)
         read_log(&session, log);
-    while (lines_next(&lines)) {
-        struct printed_frame printed;
-        if (lines_take_frame(&lines, &printed, crash->arena)) {
-            warn_if_cut(&lines, &printed, crash);
-            session_add_frame(&session, &printed);
-        } else {
-            lines_join_path(&lines);
-            notices_read(&session, text_string(&lines.line), lines_past_margin(&lines));
-            last_words_read(&session, text_string(&lines.line), lines_past_margin(&lines));
-        }
+    SCOPED(lines_close) struct lines lines;
+    lines_open(&lines, part->text);
+    for (const char *line; (line = lines_next(&lines));) {
+        size_t at = (size_t)(lines.line_start - part->text);
+        if (at >= part->stack_start && at < part->stack_end && !session.closed)
+            session_read_line(&session, &lines);
+        else
+            last_words_read(&session, line, lines_past_margin(&lines));
     }
-    if (!session.latest)
-        return false;
+    crash->pid = part->pid;
     fill_crash(&session, crash);
     return true;
 }

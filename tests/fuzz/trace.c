@@ -26,7 +26,7 @@ static void check_draft(const char *draft)
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_part(const struct trace_part *part, bool is_alone, bool drafts)
 {
     static struct rules *rules;
     struct error err;
@@ -36,9 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct report report = {.crash = crash_new(arena)};
     report.crash->path = "fuzz";
-    if (!trace_read(decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena), NULL,
-                    report.crash))
-        return 0;
+    if (!trace_read(part, NULL, report.crash)) {
+        if (!is_alone)
+            abort();
+        return;
+    }
     analyzer_judge(rules, &report);
     SCOPED(text_free) struct text out = {0};
     report_to_json(&report, JSON_ONE_LINE, &out);
@@ -47,7 +49,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct map drafted = {0};
     draft_rule(rules, &report, &drafted, arena, &out);
     /* Loading the shipped rules again costs far more than all the rest. */
-    if (out.length && size % 8 == 0)
+    if (out.length && drafts)
         check_draft(text_string(&out));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    const char *text = decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena);
+    struct trace_parts parts = trace_split(text, arena);
+    for (size_t i = 0; i < parts.count; i++) {
+        if (!string_starts_with(text, parts.items[i].text))
+            abort();
+        text += strlen(parts.items[i].text);
+        check_part(&parts.items[i], parts.count == 1, i == 0 && size % 8 == 0);
+    }
+    if (*text)
+        abort();
     return 0;
 }
