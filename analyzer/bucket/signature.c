@@ -98,17 +98,30 @@ static bool has_gap_before(const struct signer *signer, size_t frame)
     return thread->elided_count && thread->elided_at <= smaller_of(frame, LIMIT_INNER_FRAMES - 1);
 }
 
+static const char *key_frame_at(struct signer *signer, size_t index)
+{
+    const struct frame *frame = &signer->thread->frames[index];
+    const struct frame *caller = frame + 1;
+    const char *name = key_frame(signer, frame);
+    if (!string_equal(name, "operator()") || index + 1 == signer->thread->frame_count ||
+        !is_present(caller->function))
+        return name;
+    const char *lambda = stable_lambda_name(
+        caller->function, is_present(frame->path) && string_equal(frame->path, caller->path),
+        signer->arena);
+    return lambda ? lambda : name;
+}
+
 static void add_culprit(struct signer *signer)
 {
     if (!signer->culprit.found) {
         add_missing_culprit(signer);
         return;
     }
-    const struct frame *frames = signer->thread->frames;
-    const struct frame *culprit = &frames[signer->culprit.frame];
+    const struct frame *culprit = &signer->thread->frames[signer->culprit.frame];
     if (signer->culprit.has_wrapper)
-        add_part(signer, key_frame(signer, &frames[signer->culprit.wrapper]));
-    add_part(signer, key_frame(signer, culprit));
+        add_part(signer, key_frame_at(signer, signer->culprit.wrapper));
+    add_part(signer, key_frame_at(signer, signer->culprit.frame));
     add_part(signer, module_of(signer, culprit));
     if (signer->thread->stop == STOP_MEMORY_MISSING ||
         has_gap_before(signer, signer->culprit.frame))

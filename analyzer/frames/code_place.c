@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "binary/dwarf/entries.h"
 #include "names/demangle.h"
+#include "names/stable.h"
 #include "process/debug_info.h"
 #include "process/function_range.h"
 #include "process/symtab.h"
@@ -86,6 +87,9 @@ static const char *physical_name(struct module *module, const struct code_place 
 {
     if (!place->function)
         return entry_function_name(place->unit, function);
+    if (name_is_outline(place->function))
+        return fuller_function_name(place->function, entry_function_name(place->unit, function),
+                                    place->unit->arena);
     const char *name = entry_linkage_name(function);
     if (!name)
         name = entry_name(function);

@@ -8,6 +8,7 @@
 #include "frames/merged_calls.h"
 #include "frames/prototype.h"
 #include "frames/tail_calls.h"
+#include "names/clone.h"
 #include "process/symtab.h"
 
 enum {
@@ -133,7 +134,7 @@ static struct role declared_role(const struct prototype *prototype, const struct
 static bool is_whole_function(struct code_point point)
 {
     const struct code_place *place = code_place_at(point.module, point.address);
-    return !place->symbol || !(strstr(place->symbol, ".cold") || strstr(place->symbol, ".part."));
+    return !place->symbol || !symbol_is_split_off(place->symbol);
 }
 
 static struct role role_from_code(struct code_point point, struct arena *scratch)

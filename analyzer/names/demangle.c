@@ -6,6 +6,9 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "base/strings.h"
+#include "names/clone.h"
+#include "names/outline.h"
+#include "names/syntax.h"
 
 /* Back-references let a short symbol expand without end, and libiberty has no way to be told to
  * stop. Its callback interface keeps its state on the stack, so it can be left by a jump. */
@@ -39,18 +42,6 @@ static char *run(demangler *demangle, const char *symbol, int options, struct ar
     return arena_substring(arena, output.text, output.length);
 }
 
-/* A tag such as [abi:cxx11] belongs to the library's version, not to the name. */
-static char *without_abi_tags(char *name)
-{
-    for (char *tag = name; tag && (tag = strstr(tag, "[abi:")) != NULL;) {
-        const char *end = strchr(tag, ']');
-        if (!end)
-            break;
-        memmove(tag, end + 1, strlen(end + 1) + 1);
-    }
-    return name;
-}
-
 /* Rust's first scheme borrows C++'s, and ends each name with "17h", 16 digits and "E". */
 static bool looks_like_rust(const char *symbol)
 {
@@ -58,52 +49,17 @@ static bool looks_like_rust(const char *symbol)
     return symbol[1] == 'R' || (length > 23 && string_starts_with(symbol + length - 20, "17h"));
 }
 
-static bool is_clone_word(const char *word, size_t length)
+/* Its own limit refuses any symbol of over 1,024 bytes, which templates easily reach. */
+static const char *demangle_cxx(const char *mangled, int options, struct arena *arena)
 {
-    static const char *const words[] = {
-        "cold",  "constprop",   "isra",   "part",    "llvm",    "lto_priv", "localalias", "__uniq",
-        "clone", "specialized", "__part", "argprom", "argelim", "abi0",     "abiinternal"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strlen(words[i]) == length && memcmp(words[i], word, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Go's names have dots of their own (main.part, main.run.func1.2), so only a tail that is wholly
- * a compiler's goes: known words, numbered unless they never are, or the number that makes a
- * nested function or a static variable unique. */
-static bool is_clone_tail(const char *tail, bool is_first_dot)
-{
-    const char *digits = "0123456789";
-    const char *word = tail + 1;
-    if (is_first_dot && *word && word[strspn(word, digits)] == '\0')
-        return true;
-    for (;;) {
-        size_t length = strcspn(word, ".");
-        if (!is_clone_word(word, length))
-            return false;
-        const char *rest = word + length;
-        size_t number = *rest ? strspn(rest + 1, "0123456789ABCDEF") : 0;
-        if (number > 0)
-            rest += 1 + number;
-        else if (string_starts_with(word, "part") || string_starts_with(word, "clone"))
-            return false;
-        if (*rest != '.')
-            return *rest == '\0';
-        word = rest + 1;
-    }
-}
-
-static void cut_clone_suffix(char *name)
-{
-    char *first = name[0] ? strchr(name + 1, '.') : NULL;
-    for (char *dot = first; dot; dot = strchr(dot + 1, '.')) {
-        if (is_clone_tail(dot, dot == first)) {
-            *dot = '\0';
-            return;
-        }
-    }
+    options |= DMGL_NO_RECURSE_LIMIT;
+    char *name = strlen(mangled) < LIMIT_NAME_SIZE
+                     ? run(cplus_demangle_v3_callback, mangled, options, arena)
+                     : NULL;
+    const char *outline = name ? NULL : outline_of_mangling(mangled, arena);
+    if (outline && strlen(outline) < LIMIT_NAME_SIZE)
+        name = run(cplus_demangle_v3_callback, outline, options, arena);
+    return name_without_tags(name);
 }
 
 /* gfortran calls a module's procedure __module_MOD_procedure. */
@@ -117,27 +73,27 @@ static const char *demangle_fortran(const char *symbol, struct arena *arena)
 
 static const char *demangle_bare(const char *symbol, struct arena *arena)
 {
+    /* GCC names a file's initialiser after the file's first global symbol. */
+    static const char initialiser[] = "_GLOBAL__sub_I_";
+    if (string_starts_with(symbol, "_GLOBAL__sub_I__Z")) {
+        const char *first = demangle_cxx(symbol + strlen(initialiser), 0, arena);
+        return first ? arena_format(arena, "%s%s", initialiser, first) : NULL;
+    }
     if (!string_starts_with(symbol, "_Z") && !string_starts_with(symbol, "_R"))
         return demangle_fortran(symbol, arena);
-    const char *name =
-        looks_like_rust(symbol) ? run(rust_demangle_callback, symbol, 0, arena) : NULL;
-    if (name)
-        return name;
-    /* Its own limit refuses any symbol of over 1,024 bytes, which templates easily reach. */
-    return without_abi_tags(run(cplus_demangle_v3_callback, symbol, DMGL_NO_RECURSE_LIMIT, arena));
+    bool is_rust = looks_like_rust(symbol) && strlen(symbol) < LIMIT_NAME_SIZE;
+    const char *name = is_rust ? run(rust_demangle_callback, symbol, 0, arena) : NULL;
+    return name || symbol[1] == 'R' ? name : demangle_cxx(symbol, 0, arena);
 }
 
 const char *demangle_symbol(const char *symbol, struct arena *arena)
 {
-    size_t length = strnlen(symbol, LIMIT_NAME_SIZE);
-    char *bare = arena_substring(arena, symbol, length);
-    if (length == LIMIT_NAME_SIZE)
-        return utf8_repaired(bare, arena);
+    char *bare = arena_substring(arena, symbol, strnlen(symbol, LIMIT_NAME_SIZE));
     /* A Go package's path may hold an @ too, but a version never holds a slash. */
-    char *version = length > 0 ? strchr(bare + 1, '@') : NULL;
+    char *version = *bare ? strchr(bare + 1, '@') : NULL;
     if (version && !strchr(bare, '/'))
         *version = '\0';
-    cut_clone_suffix(bare);
+    bare[clone_suffix(bare) - bare] = '\0';
     const char *name = demangle_bare(bare, arena);
     if (!name)
         name = bare;
@@ -149,12 +105,12 @@ const char *demangle_symbol(const char *symbol, struct arena *arena)
 const char *demangle_type(const char *name, struct arena *arena)
 {
     /* gcc marks a type that is local to its file with a star. */
-    if (name[0] == '*')
-        name++;
-    const char *readable = NULL;
-    if (strnlen(name, LIMIT_NAME_SIZE) < LIMIT_NAME_SIZE) {
-        int options = DMGL_TYPES | DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT;
-        readable = without_abi_tags(run(cplus_demangle_v3_callback, name, options, arena));
-    }
+    name += name[0] == '*';
+    const char *readable = demangle_cxx(name, DMGL_TYPES | DMGL_PARAMS, arena);
     return utf8_repaired(readable ? readable : arena_string(arena, name), arena);
+}
+
+bool name_is_outline(const char *name)
+{
+    return strstr(name, "<...>") != NULL;
 }

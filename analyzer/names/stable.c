@@ -2,8 +2,10 @@
 
 #include "base/strings.h"
 #include "base/text.h"
+#include "names/clone.h"
+#include "names/demangle.h"
+#include "names/syntax.h"
 
-static const char digits[] = "0123456789";
 static const char hex_digits[] = "0123456789abcdef";
 static const char lambda[] = "{lambda}";
 
@@ -14,50 +16,18 @@ static bool is_one_of(char c, const char *set)
     return c != '\0' && strchr(set, c);
 }
 
-/* The length of "operator<<" and its kin, whose brackets do not nest; or 0. */
-static size_t operator_length(const char *at)
+static const char *past_piece(const char *name, const char *at)
 {
-    static const char *const symbols[] = {"()", "[]", "<=>", "<<=", ">>=", "->*", "<<",
-                                          ">>", "<=", ">=",  "->",  "<",   ">"};
-    if (!string_starts_with(at, "operator"))
-        return 0;
-    size_t length = strlen("operator");
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        if (string_starts_with(at + length, symbols[i]))
-            return length + strlen(symbols[i]);
-    }
-    return 0;
+    const char *end = name_past_piece(name, at);
+    return end ? end : at + strlen(at);
 }
 
-/* Just past the bracket that closes the one at `at`. */
-static const char *past_brackets(const char *at)
+/* The end of the part: the next "::" outside brackets. */
+static const char *part_end(const char *part)
 {
-    size_t depth = 0;
-    while (*at) {
-        size_t skipped = string_starts_with(at, "->") ? 2 : operator_length(at);
-        if (skipped) {
-            at += skipped;
-            continue;
-        }
-        char c = *at++;
-        if (is_one_of(c, "<([{"))
-            depth++;
-        else if (is_one_of(c, ">)]}") && --depth == 0)
-            break;
-    }
-    return at;
-}
-
-/* The end of the part that begins at `at`: the next "::" outside brackets. */
-static const char *part_end(const char *at)
-{
-    while (*at && !string_starts_with(at, "::")) {
-        size_t length = operator_length(at);
-        if (length)
-            at += length;
-        else
-            at = is_one_of(*at, "<([{") ? past_brackets(at) : at + 1;
-    }
+    const char *at = part;
+    while (*at && !string_starts_with(at, "::"))
+        at = past_piece(part, at);
     return at;
 }
 
@@ -74,55 +44,25 @@ static bool is_lambda(const char *part)
     return false;
 }
 
-/* What compilers put after a dot: f.cold, f.part.0, f._omp_fn.2, and Go's f.func1. All but the
- * first have a number, which tells them from Go's main.part. */
-static bool is_clone_suffix(const char *at)
+static void add_plain_part(struct text *out, const char *part, const char *end)
 {
-    static const char *const words[] = {
-        ".part.",   ".isra.",        ".constprop.", ".llvm.", ".lto_priv.", "._omp_fn.",
-        ".__uniq.", ".specialized.", ".cold.",      ".func",  "."};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (string_starts_with(at, words[i]) && is_one_of(at[strlen(words[i])], digits))
-            return true;
-    }
-    return string_equal(at, ".cold");
-}
-
-static void add_plain_part(struct text *out, const char *at, const char *end)
-{
-    const char *start = at;
-    while (at < end) {
-        size_t length = operator_length(at);
-        if (length) {
-            text_add_bytes(out, at, length);
+    for (const char *at = part, *next; at < end; at = next) {
+        next = past_piece(part, at);
+        /* Go writes a method as main.(*T).f. After other parentheses come only qualifiers. */
+        bool is_receiver = *at == '(' && at > part && at[-1] == '.';
+        if ((*at == '(' && !is_receiver) || (at > part && clone_is_inner_body(at)))
             return;
-        }
-        if (*at == '.' && at > start && is_clone_suffix(at))
-            return;
-        /* Go writes a method as main.(*T).f. */
-        bool is_receiver = *at == '(' && at > start && at[-1] == '.';
-        if (!is_one_of(*at, "<([") || is_receiver) {
-            text_add_char(out, *at++);
-            continue;
-        }
-        bool were_parameters = *at == '(';
-        at = past_brackets(at);
-        if (were_parameters)
-            return; /* only qualifiers can follow */
+        if (is_receiver)
+            next = at + 1;
+        if (!is_one_of(*at, "<["))
+            text_add_bytes(out, at, (size_t)(next - at));
     }
-}
-
-static bool is_rust_hash(const char *part)
-{
-    return part[0] == 'h' && strspn(part + 1, hex_digits) == RUST_HASH_LENGTH &&
-           part[1 + RUST_HASH_LENGTH] == '\0';
 }
 
 static void add_part(struct text *out, const char *part, const char *end)
 {
     bool is_rust_arguments = *part == '<' && out->length && !is_lambda(part);
-    if (string_starts_with(part, "(anonymous namespace)") || is_rust_hash(part) ||
-        is_rust_arguments)
+    if (string_starts_with(part, "(anonymous namespace)") || is_rust_arguments)
         return;
     bool is_call = string_starts_with(part, "operator()") || string_starts_with(part, "_FUN") ||
                    string_starts_with(part, "__invoke");
@@ -145,13 +85,40 @@ const char *stable_function_name(const char *function, struct arena *arena)
     if (!strpbrk(function, "<([{$.:"))
         return function;
     SCOPED(text_free) struct text out = {0};
-    for (const char *part = function; *part;) {
+    size_t length = (size_t)(clone_suffix(function) - function);
+    for (const char *part = name_without_tags(arena_substring(arena, function, length)); *part;) {
         const char *end = part_end(part);
         if (end > part)
             add_part(&out, part, end);
         part = *end ? end + 2 : end;
     }
     return out.length ? text_copy(&out, arena) : function;
+}
+
+const char *stable_lambda_name(const char *caller, bool in_one_file, struct arena *arena)
+{
+    const char *end = NULL;
+    for (const char *at = caller; (at = strstr(at, "::<lambda(")); at++)
+        end = at;
+    bool is_ordinary = !strchr(caller, '<') && !string_starts_with(caller, "operator()") &&
+                       !string_equal(caller, "_FUN");
+    if (!end && !(is_ordinary && in_one_file))
+        return NULL;
+    end = end ? end : caller + strlen(caller);
+    const char *start = end;
+    for (size_t depth = 0; start > caller && (depth > 0 || !is_one_of(start[-1], "<(,")); start--)
+        depth = depth + is_one_of(start[-1], ">)") - is_one_of(start[-1], "<(");
+    start += start < end && *start == ' ';
+    return stable_function_name(arena_format(arena, "%.*s::%s", (int)(end - start), start, lambda),
+                                arena);
+}
+
+const char *fuller_function_name(const char *demangled, const char *declared, struct arena *arena)
+{
+    bool is_fuller =
+        declared && name_is_outline(demangled) &&
+        string_equal(stable_function_name(declared, arena), stable_function_name(demangled, arena));
+    return is_fuller ? declared : demangled;
 }
 
 /* The length of the name without a trailing "-1.2.3", or without Cargo's hash. A lone number is

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/signal.h"
+#include "names/type.h"
 #include "text/session.h"
 
 enum {
@@ -41,23 +42,10 @@ static void abort_message(struct last_words *words, const char *const *group, st
     words->message = group[0];
 }
 
-/* As in a core, a type is named without the library's inline namespaces. */
-static const char *plain_type(const char *type, struct arena *arena)
-{
-    static const char *const namespaces[] = {"::__cxx11::", "::__1::"};
-    char *plain = arena_string(arena, type);
-    for (size_t i = 0; i < COUNT_OF(namespaces); i++) {
-        size_t length = strlen(namespaces[i]) - 2;
-        for (char *at = plain; (at = strstr(at, namespaces[i]));)
-            memmove(at, at + length, strlen(at + length) + 1);
-    }
-    return plain;
-}
-
 static void terminated(struct last_words *words, const char *const *group, struct arena *arena)
 {
     words->terminated = true;
-    words->exception_type = group[1] ? plain_type(group[1], arena) : "";
+    words->exception_type = group[1] ? type_as_written(group[1], arena) : "";
     words->exception_what = group[2];
 }
 

@@ -1,6 +1,7 @@
 #include "unwind/inference.h"
 
 #include "base/limits.h"
+#include "names/clone.h"
 #include "process/function_range.h"
 #include "process/symtab.h"
 
@@ -50,7 +51,7 @@ bool inference_function_start(const struct step *step, uint64_t *start)
         return false;
     if (symtab_at(place->module, place->address, &symbol)) {
         /* The cold part of a function is entered with the frame already built. */
-        if (strstr(symbol.name, ".cold"))
+        if (symbol_is_cold(symbol.name))
             return false;
         *start = symbol.address;
     } else if (!function_range_at(place->module, place->address, start, &end)) {

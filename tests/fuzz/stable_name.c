@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     bool is_lost =
         *name && (!*stable_function_name(name, arena) || !*stable_module_name(name, arena));
+    stable_lambda_name(name, true, arena);
     free(name);
     if (is_lost)
         abort();

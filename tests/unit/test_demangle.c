@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "names/demangle.h"
+#include "names/stable.h"
 
 static void assert_reads(const char *const cases[][2], size_t count)
 {
@@ -21,7 +22,46 @@ static void cxx_names_lose_parameters_and_tags(void **state)
         {"_ZN4shop3runEi.isra.0.cold", "shop::run"},
         {"_ZSt9terminatev@@GLIBCXX_3.4", "std::terminate"},
         {"_ZSt9terminatev@plt", "std::terminate@plt"},
+        {"_GLOBAL__sub_I__ZN4shop4tillE", "_GLOBAL__sub_I_shop::till"},
         {"_Z", "_Z"},
+    };
+    assert_reads(cases, COUNT_OF(cases));
+}
+
+/* Clang 22 wrote these symbols, and binutils 2.40 reads none of them. A later one may. */
+static void cxx20_manglings_keep_their_qualified_names(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"_ZN4shop7add_taxIiQsr3stdE8integralIT_EEElPNS_3RowES1_", "shop::add_tax"},
+        {"_ZN4shop7add_feeITkNSt3__18integralEiEElPNS_3RowET_.cold", "shop::add_fee"},
+        {"_ZN4shop7add_tipIiTnNSt3__19enable_ifIXsr3stdE13is_integral_vIT_EEiE4typeELi0EEElPNS_"
+         "3RowES3_",
+         "shop::add_tip"},
+        {"_ZNH4shop3Row3getERKS0_", "shop::Row::get"},
+        {"_ZN4shop3BoxIiEC2ITkNSt3__18integralEiEET_", "shop::Box::Box"},
+        {"_ZN4shop3BoxIiEltITkNSt3__18integralEiEEbT_", "shop::Box::operator<"},
+        {"_ZZN4shop3oddIiQrQT__XplfL1p_Li1EXmlfL1p_Li2ENRNSt3__17same_asIiEETNS2_6vectorIS1_NS2_"
+         "9allocatorIS1_EEEEQgtstS1_Li1EEEElPNS_3RowES1_EN1L1fES9_",
+         "shop::odd::L::f"},
+        {"_ZZN4shop7add_feeITkNSt3__18integralEiEElPNS_3RowET_ENKUlTkNS1_8integralES4_E_"
+         "clIiEEDaS4_QgtstTL0__Li1E",
+         "shop::add_fee::{lambda}"},
+    };
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(stable_function_name(demangle_symbol(cases[i][0], arena), arena),
+                            cases[i][1]);
+}
+
+static void what_no_one_can_read_is_left_out(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"_ZN4shop3BoxI!!E3getEv", "shop::Box<...>::..."},
+        {"_ZN4shop99cut", "shop::..."},
+        {"_Z3getI!!Ev", "get<...>"},
+        {"_Zebra", "_Zebra"},
     };
     assert_reads(cases, COUNT_OF(cases));
 }
@@ -87,6 +127,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cxx_names_lose_parameters_and_tags),
+        cmocka_unit_test(cxx20_manglings_keep_their_qualified_names),
+        cmocka_unit_test(what_no_one_can_read_is_left_out),
         cmocka_unit_test(clone_suffixes_go_but_go_names_stay),
         cmocka_unit_test(both_rust_schemes_lose_their_hashes),
         cmocka_unit_test(types_are_read_as_type_info_has_them),

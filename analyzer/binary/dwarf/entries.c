@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "names/demangle.h"
+#include "names/stable.h"
 
 /* A chain of origins, specifications or typedefs that is longer than this is a cycle. */
 enum { LONGEST_CHAIN = 64, DEEPEST_SCOPE = 32 };
@@ -198,9 +199,11 @@ static const char *function_name(Dwarf_Die *function, int depth, struct arena *a
     if (name && is_c(function))
         return name;
     const char *linkage_name = entry_linkage_name(function);
-    if (linkage_name)
-        return demangle_symbol(linkage_name, arena);
-    return name ? qualified_name(function, name, depth, arena) : NULL;
+    const char *linked = linkage_name ? demangle_symbol(linkage_name, arena) : NULL;
+    if (linked && !name_is_outline(linked))
+        return linked;
+    const char *declared = name ? qualified_name(function, name, depth, arena) : NULL;
+    return linked ? fuller_function_name(linked, declared, arena) : declared;
 }
 
 const char *entry_function_name(struct debug_unit *unit, Dwarf_Die *function)

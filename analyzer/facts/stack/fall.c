@@ -7,6 +7,7 @@
 #include "code/function_scan.h"
 #include "code/reading.h"
 #include "facts/stack/stack.h"
+#include "names/clone.h"
 #include "names/demangle.h"
 #include "process/function_range.h"
 #include "process/memory.h"
@@ -124,7 +125,7 @@ static bool is_first_own(const struct stack *stack, size_t index)
 static bool is_whole_function(struct module *module, uint64_t start)
 {
     struct symbol symbol;
-    return symtab_at(module, start, &symbol) && !strstr(symbol.name, ".cold");
+    return symtab_at(module, start, &symbol) && !symbol_is_cold(symbol.name);
 }
 
 /* It has no return, and its last instruction calls a function that has one. */

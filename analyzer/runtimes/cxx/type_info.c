@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "names/demangle.h"
+#include "names/type.h"
 
 enum { MOST_CLASSES = 64, BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8 };
 
@@ -10,32 +11,6 @@ static const char *mangled_name(const struct backtrace *bt, uint64_t type_info)
     const char *name =
         memory_constant_text(bt->process, memory_peek(bt->process, type_info + bt->word));
     return name && name[0] == '*' ? name + 1 : name; /* the star marks internal linkage */
-}
-
-static void replace_all(char *text, const char *old, const char *shorter)
-{
-    size_t old_length = strlen(old), length = strlen(shorter);
-    for (char *at = strstr(text, old); at; at = strstr(at + length, old)) {
-        memmove(at + length, at + old_length, strlen(at + old_length) + 1);
-        memcpy(at, shorter, length); /* NOLINT(bugprone-not-null-terminated-result) */
-    }
-}
-
-static const char *plain_name(const char *mangled, struct arena *arena)
-{
-    static const char *const spellings[][2] = {
-        {"::__cxx11::", "::"},
-        {"::__1::", "::"},
-        {"::__fs::", "::"},
-        {"[abi:cxx11]", ""},
-        {"std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"},
-        {"std::__ios_failure", "std::ios::failure"},
-        {"std::ios_base::failure", "std::ios::failure"},
-    };
-    char *name = arena_string(arena, demangle_type(mangled, arena));
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        replace_all(name, spellings[i][0], spellings[i][1]);
-    return name;
 }
 
 static uint64_t base_address(const struct backtrace *bt, uint64_t derived,
@@ -58,7 +33,7 @@ static void add_class(const struct backtrace *bt, uint64_t type_info, uint64_t a
     if (!mangled || type->class_count == MOST_CLASSES)
         return;
     *ARENA_PUSH(bt->arena, type->classes, type->class_count) =
-        (struct base_class){plain_name(mangled, bt->arena), address};
+        (struct base_class){type_as_written(demangle_type(mangled, bt->arena), bt->arena), address};
 
     /* The type_info's own dynamic type says what follows the name. */
     uint64_t word = bt->word, rest = type_info + 2 * word;
@@ -81,10 +56,8 @@ struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info
     add_class(bt, type_info, object, &type);
     if (type.class_count == 0)
         return type;
-    /* std::throw_with_nested throws a class of the library's own, derived from the one given. */
-    const char *name = type.classes[0].name;
-    if (type.class_count > 1 && (string_starts_with(name, "std::_Nested_exception<") ||
-                                 string_starts_with(name, "std::__nested<"))) {
+    /* The library's own class may be spelled as the one that it derives from. */
+    if (type.class_count > 1 && string_equal(type.classes[0].name, type.classes[1].name)) {
         type.classes++;
         type.class_count--;
     }
