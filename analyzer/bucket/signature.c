@@ -297,7 +297,7 @@ void signature_assign(struct rules *rules, struct report *report)
         .thread = crash_thread(report->crash),
         .culprit = verdict->culprit,
         .arena = arena,
-        .quality = QUALITY_GOOD,
+        .quality = crash_has_loss(report->crash) ? QUALITY_WEAK : QUALITY_GOOD,
     };
     add_parts(&signer, verdict);
     if (signer.quality == QUALITY_WEAK)

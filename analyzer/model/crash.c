@@ -94,20 +94,47 @@ bool crash_text_is(const struct crash *crash, enum fact_id id, const char *text)
     return string_equal(crash_text(crash, id), text);
 }
 
+void crash_add_warning(struct crash *crash, struct warning warning)
+{
+    size_t at = 0;
+    while (at < crash->warning_count && at < LIMIT_WARNINGS &&
+           strcmp(crash->warnings[at].message, warning.message) != 0)
+        at++;
+    if (at == LIMIT_WARNINGS) {
+        warning.code = "limit";
+        warning.message = "further warnings are left out (LIMIT_WARNINGS)";
+    }
+    if (at == crash->warning_count)
+        *ARENA_PUSH(crash->arena, crash->warnings, crash->warning_count) = warning;
+    crash->warnings[at].is_loss |= warning.is_loss;
+}
+
 void crash_warn(struct crash *crash, const char *code, const char *format, ...)
 {
     if (crash->warning_count > LIMIT_WARNINGS)
         return;
     va_list arguments;
     va_start(arguments, format);
-    struct warning warning = {code, arena_vformat(crash->arena, format, arguments)};
+    crash_add_warning(
+        crash, (struct warning){code, arena_vformat(crash->arena, format, arguments), false});
     va_end(arguments);
+}
+
+void crash_warn_of_loss(struct crash *crash, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    crash_add_warning(crash,
+                      (struct warning){code, arena_vformat(crash->arena, format, arguments), true});
+    va_end(arguments);
+}
+
+bool crash_has_loss(const struct crash *crash)
+{
     for (size_t i = 0; i < crash->warning_count; i++)
-        if (strcmp(crash->warnings[i].message, warning.message) == 0)
-            return;
-    if (crash->warning_count == LIMIT_WARNINGS)
-        warning = (struct warning){"limit", "further warnings are left out (LIMIT_WARNINGS)"};
-    *ARENA_PUSH(crash->arena, crash->warnings, crash->warning_count) = warning;
+        if (crash->warnings[i].is_loss)
+            return true;
+    return false;
 }
 
 static const struct {
@@ -118,7 +145,7 @@ static const struct {
     [STOP_OUTERMOST] = {"outermost", "this is the thread's first frame"},
     [STOP_NO_REGISTERS] = {"no-registers", "the thread's registers are not known"},
     [STOP_MEMORY_MISSING] = {"memory-missing", "the rest of the stack is not in the core"},
-    [STOP_MODULE_MISSING] = {"module-missing", "the binary for this code was not found"},
+    [STOP_MODULE_MISSING] = {"module-missing", "the binary for this code is missing or unusable"},
     [STOP_NO_UNWIND_INFO] = {"no-unwind-info",
                              "this code has no unwind tables, and no credible caller was found"},
     [STOP_STACK_CORRUPT] = {"stack-corrupt", "the saved return address or frame was overwritten"},

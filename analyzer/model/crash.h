@@ -50,6 +50,7 @@ struct module_record {
 struct warning {
     const char *code;
     const char *message;
+    bool is_loss; /* the result rests on less than was there, so its bucket is weak */
 };
 
 struct crash {
@@ -98,6 +99,12 @@ bool crash_text_is(const struct crash *crash, enum fact_id id, const char *text)
 
 /* Records a gap, once. `code` is a literal such as "module-missing". */
 void crash_warn(struct crash *crash, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same for evidence that exists but could not be read, and that might have moved the bucket. */
+void crash_warn_of_loss(struct crash *crash, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Borrows the strings. */
+void crash_add_warning(struct crash *crash, struct warning warning);
+bool crash_has_loss(const struct crash *crash);
 
 /* The word for it in JSON (NULL for STOP_UNKNOWN), and a phrase for people. */
 const char *stop_name(enum stop stop);

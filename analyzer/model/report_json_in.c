@@ -242,8 +242,9 @@ static void read_crash(struct reader *reader, const json_t *root, struct crash *
     const json_t *warnings = array_member(reader, root, "warnings", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
-        crash_warn(crash, read_text_or(reader, warning, "code", "unknown"), "%s",
-                   read_text_or(reader, warning, "message", ""));
+        crash_add_warning(crash, (struct warning){read_text_or(reader, warning, "code", "unknown"),
+                                                  read_text_or(reader, warning, "message", ""),
+                                                  read_bool(reader, warning, "loss")});
     }
     if (reader->has_further_arguments)
         crash_warn(crash, "limit", "a frame's further arguments are left out (LIMIT_ARGUMENTS)");

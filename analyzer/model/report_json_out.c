@@ -186,6 +186,8 @@ void json_put_warnings(struct json_writer *json, const struct crash *crash)
         json_open_object(json, NULL);
         json_put_string(json, "code", crash->warnings[i].code);
         json_put_string(json, "message", crash->warnings[i].message);
+        if (crash->warnings[i].is_loss)
+            json_put_bool(json, "loss", true);
         json_close_object(json);
     }
     json_close_array(json);

@@ -104,7 +104,7 @@ struct diagnosis wording_lead(const struct report *report, struct arena *arena)
 const char *wording_quality(enum quality quality)
 {
     static const char *const caveats[] = {
-        [QUALITY_WEAK] = "weak: the stack is incomplete or guessed",
+        [QUALITY_WEAK] = "weak: the stack is incomplete or guessed, or evidence was lost",
         [QUALITY_BUILD_SPECIFIC] = "build-specific: without symbols it holds for this build only",
         [QUALITY_GOOD] = NULL,
     };
