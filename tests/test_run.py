@@ -81,7 +81,7 @@ def test_a_crash_is_diagnosed_though_the_core_limit_was_zero(app, here):
 @pytest.mark.parametrize(("script", "status"), [("exit 0", 0), ("exit 7", 7), ("kill -9 $$", 137)])
 def test_the_status_and_output_are_the_commands_own(here, script, status):
     result = run(here, f"cat; echo err >&2; {script}", "--fail-on", "any", status=status,
-                 input="piped\n")
+                 input="piped\n", env=machine(here.parent, "core"))
     assert result.stdout == "piped\n"
     assert result.stderr.startswith("err\n") or not kernel_writes_cores()
 

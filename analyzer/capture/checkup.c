@@ -11,6 +11,7 @@
 #include "base/heap.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "capture/coredumpctl.h"
 #include "model/value.h"
 
 /* Bits of coredump_filter. */
@@ -28,6 +29,15 @@ struct examiner {
     const char *name; /* of the check at hand */
 };
 
+/* The latest finding keeps cores from `run`, even if they are written somewhere. */
+static void mark_blind(const struct examiner *examiner)
+{
+    struct checkup *checkup = examiner->checkup;
+    const struct check *check = &checkup->checks[checkup->check_count - 1];
+    if (!checkup->blindness)
+        checkup->blindness = arena_format(examiner->arena, "%s: %s", check->name, check->finding);
+}
+
 PRINTF_LIKE(4, 5)
 static void find(const struct examiner *examiner, enum health health, const char *fix,
                  const char *format, ...)
@@ -40,6 +50,8 @@ static void find(const struct examiner *examiner, enum health health, const char
     va_end(arguments);
     if (health > checkup->health)
         checkup->health = health;
+    if (health == HEALTH_PROBLEM)
+        mark_blind(examiner);
 }
 
 static const char *size_in_words(uint64_t size, struct arena *arena)
@@ -94,6 +106,8 @@ static void check_core_limit(const struct examiner *examiner)
              limit.rlim_cur ? size : "0");
     else
         find(examiner, HEALTH_WARNING, fix, "%s, so a larger core is cut short", size);
+    if (route == ROUTE_APPORT && limit.rlim_cur < (rlim_t)sysconf(_SC_PAGESIZE))
+        mark_blind(examiner);
 }
 
 static void check_file_limit(const struct examiner *examiner)
@@ -135,7 +149,8 @@ static void check_name(struct examiner *examiner, const char *folder)
              "%s is a folder, so no core can take that name", path);
     else if (!settings->names_differ)
         find(examiner, HEALTH_WARNING, pattern_fix(examiner),
-             "it holds no pid, so each core replaces the last (`corewise run` keeps them all)");
+             "it holds no pid, so each core replaces the last (`corewise run` keeps those that it "
+             "can, and reports the rest)");
 }
 
 static void check_folder(struct examiner *examiner)
@@ -193,18 +208,25 @@ static const char *systemd_setting(const char *key, struct arena *arena)
 static void check_systemd(struct examiner *examiner)
 {
     struct arena *arena = examiner->arena;
-    if (!program_on_path("coredumpctl", arena) && examiner->settings->in_container)
+    bool has_client = program_on_path("coredumpctl", arena) != NULL;
+    bool is_readable = has_client && coredumpctl_has_journal(arena);
+    if (!is_readable && examiner->settings->in_container)
         find(examiner, HEALTH_WARNING, pattern_fix(examiner),
-             "it runs on the container's host, so use coredumpctl there");
-    else if (!program_on_path("coredumpctl", arena))
+             "systemd-coredump runs on the container's host, so use coredumpctl there");
+    else if (!has_client)
         find(examiner, HEALTH_WARNING, "sudo apt install systemd-coredump",
              "coredumpctl, which fetches the cores, is not installed");
+    else if (!is_readable)
+        find(examiner, HEALTH_WARNING, "sudo usermod -aG systemd-journal \"$USER\"",
+             "coredumpctl finds no journal that this user may read");
     else if (string_equal(systemd_setting("Storage", arena), "none") ||
              string_equal(systemd_setting("ProcessSizeMax", arena), "0"))
         find(examiner, HEALTH_PROBLEM, "sudoedit /etc/systemd/coredump.conf   # Storage=external",
              "coredump.conf tells systemd to keep no cores");
     else
         find(examiner, HEALTH_OK, NULL, "read one with `coredumpctl dump PID | corewise -`");
+    if (!is_readable)
+        mark_blind(examiner);
     check_space(examiner, "/var/lib/systemd/coredump");
 }
 
@@ -226,13 +248,14 @@ static void check_other_handler(const struct examiner *examiner)
     const struct core_settings *settings = examiner->settings;
     if (settings->in_container)
         find(examiner, HEALTH_WARNING, pattern_fix(examiner),
-             "it runs on the container's host, so the cores end up there");
+             "%s runs on the container's host, so the cores end up there", settings->handler);
     else if (access(settings->handler, F_OK) != 0)
         find(examiner, HEALTH_PROBLEM, pattern_fix(examiner), "%s does not exist",
              settings->handler);
     else
         find(examiner, HEALTH_WARNING, pattern_fix(examiner),
-             "only that program knows where the cores end up");
+             "only %s knows where the cores end up", settings->handler);
+    mark_blind(examiner);
 }
 
 static void check_route(struct examiner *examiner)
@@ -248,6 +271,8 @@ static void check_route(struct examiner *examiner)
     else
         find(examiner, HEALTH_OK, NULL, "%s%s", settings->pattern,
              settings->in_container ? " (the container's host sets it)" : "");
+    if (settings->route == ROUTE_UNKNOWN)
+        mark_blind(examiner);
 
     examiner->name = "handler";
     if (settings->route == ROUTE_FILE)

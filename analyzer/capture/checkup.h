@@ -18,7 +18,8 @@ struct checkup {
     const char *destination; /* where cores go, as a phrase */
     struct check *checks;
     size_t check_count;
-    enum health health; /* the worst; a problem means that no core is written */
+    enum health health;    /* the worst; a problem means that no core is written */
+    const char *blindness; /* why `run` would not see a crash's core, or NULL */
 };
 
 struct checkup checkup_run(struct arena *arena);

@@ -1,4 +1,4 @@
-/* Finds the cores that a command left, wherever this machine sends them. */
+/* While a command runs: watches wherever this machine may send its cores, and notes its deaths. */
 #ifndef COREWISE_CAPTURE_CORE_SEARCH_H
 #define COREWISE_CAPTURE_CORE_SEARCH_H
 
@@ -8,6 +8,25 @@
 #include "capture/core_watch.h"
 #include "capture/process_tree.h"
 
+/* A crash that happened, or may have, and left nothing to read. */
+struct loss {
+    const char *subject; /* a path, or a process */
+    const char *reason;  /* a phrase that follows the subject and a colon */
+};
+
+struct core_findings {
+    struct string_list cores; /* paths */
+    struct string_list notices;
+    struct loss *losses;
+    size_t loss_count;
+};
+
+struct death {
+    int64_t pid;
+    int signal; /* 0 if it is not known */
+    bool dumped;
+};
+
 struct core_search {
     struct arena *arena;
     struct core_settings settings;
@@ -16,9 +35,13 @@ struct core_search {
     struct core_watch *watch;
     struct timespec start;
     uint64_t looked_at; /* in milliseconds */
-    int64_t *expected;  /* pids that are known to have dumped core */
-    size_t expected_count;
-    struct map found; /* pids whose cores are in hand */
+    struct death **deaths;
+    size_t death_count;
+    struct map deaths_by_pid;
+    struct map found;    /* the pids and identities of the cores in hand */
+    struct map bereaved; /* the pids of their parents */
+    struct map visited;  /* the descendants' working folders */
+    struct core_findings findings;
 };
 
 /* Call this before the command starts. */
@@ -29,10 +52,10 @@ SCOPED_VALUE(core_search_close, struct core_search)
 /* While it runs: follows its processes into their working folders. */
 bool core_search_look_is_due(const struct core_search *search, uint64_t pause_ms);
 struct census core_search_look(struct core_search *search);
-void core_search_expect(struct core_search *search, int64_t pid);
+/* A descendant has ended with this status, as waitpid() gives it. */
+void core_search_note_end(struct core_search *search, int64_t pid, int wait_status);
 
-/* Once it has ended. Adds the cores' paths, and what the user should be told. */
-void core_search_gather(struct core_search *search, bool failed, struct string_list *cores,
-                        struct string_list *notices);
+PRINTF_LIKE(3, 4)
+void core_search_lose(struct core_search *search, const char *subject, const char *format, ...);
 
 #endif

@@ -15,6 +15,11 @@ static const char *variable_or(const char *name, const char *otherwise)
     return is_present(value) ? value : otherwise;
 }
 
+const char *temporary_folder(void)
+{
+    return variable_or("TMPDIR", "/tmp");
+}
+
 const char *core_settings_line(const char *name, struct arena *arena)
 {
     const char *path = path_join(variable_or("COREWISE_PROC", "/proc"), name, arena);
@@ -87,12 +92,13 @@ static void read_file_pattern(struct core_settings *settings, struct arena *aren
     settings->folder_varies = strchr(pattern + strlen(fixed), '/') != NULL;
 }
 
+/* "|" begins a program. "@" begins a socket, and "@@" one whose server answers the kernel. */
 static void read_handler(struct core_settings *settings, struct arena *arena)
 {
     const char *command = settings->pattern + strspn(settings->pattern, "|@ ");
     settings->handler = arena_substring(arena, command, strcspn(command, " "));
     const char *name = path_basename(settings->handler);
-    if (strstr(settings->handler, "systemd") && strstr(name, "coredump"))
+    if (strstr(settings->handler, "systemd") && strstr(settings->handler, "coredump"))
         settings->route = ROUTE_SYSTEMD;
     else if (string_equal(name, "apport"))
         settings->route = ROUTE_APPORT;

@@ -16,7 +16,7 @@ enum core_route {
 struct core_settings {
     enum core_route route;
     const char *pattern;
-    const char *handler; /* the program that cores are piped to */
+    const char *handler; /* the program that cores are piped to, or the socket */
 
     /* For ROUTE_FILE. */
     const char *name_glob; /* for fnmatch(), on the file's name alone */
@@ -34,6 +34,8 @@ struct core_settings core_settings_read(struct arena *arena);
 
 /* The first line of a file under /proc, or under $COREWISE_PROC where that is set; or NULL. */
 const char *core_settings_line(const char *name, struct arena *arena);
+
+const char *temporary_folder(void);
 
 /* The program's path, looked up as a shell would; or NULL. */
 const char *program_on_path(const char *name, struct arena *arena);

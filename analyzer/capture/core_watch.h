@@ -1,5 +1,5 @@
-/* Watches folders for new cores. Each is held open from the moment that it appears, since the next
- * crash may take its name, and a test may delete its folder. */
+/* Watches folders for files with a core's name. Each is held open from the moment that it is seen,
+ * since the kernel deletes whatever has the next core's name, and a test may delete its folder. */
 #ifndef COREWISE_CAPTURE_CORE_WATCH_H
 #define COREWISE_CAPTURE_CORE_WATCH_H
 
@@ -7,10 +7,31 @@
 
 struct core_watch;
 
-struct watched_core {
-    const char *path;
+enum watched_kind {
+    WATCHED_NEW_CORE,
+    WATCHED_OLD_CORE,
+    WATCHED_OTHER_FILE,
+    WATCHED_UNWRITTEN, /* the kernel made it, and gave up */
+    WATCHED_FORBIDDEN, /* new, and not this user's to read */
+};
+
+struct watched_file {
+    enum watched_kind kind;
     int fd;
     bool displaced; /* the path no longer leads to it */
+    bool renamed;   /* so it lives on elsewhere */
+    struct watched_name *name;
+};
+
+/* A path, and all the files that have had it. */
+struct watched_name {
+    const char *path;
+    struct watched_file **files; /* oldest first */
+    size_t file_count;
+    size_t missed;  /* files that were made here, and were gone before they could be opened */
+    bool contested; /* two were made at almost the same moment */
+    size_t writers;
+    uint64_t made_at; /* in milliseconds */
 };
 
 enum watch_reach {
@@ -18,7 +39,8 @@ enum watch_reach {
     WATCH_TREE,
 };
 
-/* Only files whose names match one of `globs`, and that are written from now on, count. */
+/* Only files whose names match one of `globs` count. It runs a thread until the first collection.
+ */
 struct core_watch *core_watch_open(struct string_list globs);
 void core_watch_close(struct core_watch *watch);
 SCOPED_POINTER(core_watch_close, struct core_watch)
@@ -26,14 +48,10 @@ SCOPED_POINTER(core_watch_close, struct core_watch)
 /* What is no folder is passed over. */
 void core_watch_add(struct core_watch *watch, const char *folder, enum watch_reach reach);
 
-/* Call core_watch_update() when this is readable. It is -1 where the kernel cannot notify. */
-int core_watch_descriptor(const struct core_watch *watch);
-void core_watch_update(struct core_watch *watch);
-
-/* Looks through the folders once more. The cores come oldest first, and last as long as the watch.
- */
-const struct watched_core *core_watch_collect(struct core_watch *watch, size_t *count);
-/* Whether it has come to LIMIT_WATCHED_FOLDERS. */
-bool core_watch_is_full(const struct core_watch *watch);
+/* Looks through the folders once more. From then on the watch learns of files only through
+ * this call. The names last as long as the watch. */
+struct watched_name *const *core_watch_collect(struct core_watch *watch, size_t *count);
+/* Why a core may have come and gone unseen, or NULL. */
+const char *core_watch_gap(const struct core_watch *watch);
 
 #endif

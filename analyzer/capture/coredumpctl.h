@@ -6,7 +6,9 @@
 
 #include "base/strings.h"
 
-/* The pids, in decimal, of the crashes since then whose cores this user may read. */
+/* False where there is no journal that this user may read, as in a container. */
+bool coredumpctl_has_journal(struct arena *arena);
+/* The pids, in decimal, of the crashes since then that this user may see. */
 struct string_list coredumpctl_list(time_t since, struct arena *arena);
 bool coredumpctl_dump(const char *pid, time_t since, int fd, struct arena *arena);
 

@@ -49,14 +49,25 @@ void process_tree_add(struct process_tree *tree, int64_t pid)
     relative_of(tree, pid)->descends = true;
 }
 
+enum truth process_tree_has(const struct process_tree *tree, int64_t pid)
+{
+    const struct relative *relative = map_get(&tree->seen, (uint64_t)pid);
+    return !relative ? TRUTH_UNKNOWN : relative->descends ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+static int64_t parent_in(const char *status)
+{
+    const char *field = strstr(status, "\nPPid:");
+    return field ? strtoll(field + strlen("\nPPid:"), NULL, 10) : 0;
+}
+
 /* NULL if the process has gone. */
 static struct relative *meet(struct process_tree *tree, int64_t pid, size_t depth)
 {
     char status[STATUS_SIZE];
-    const char *field = read_status(pid, status) ? strstr(status, "\nPPid:") : NULL;
-    if (!field)
+    if (!read_status(pid, status))
         return NULL;
-    int64_t parent_pid = strtoll(field + strlen("\nPPid:"), NULL, 10);
+    int64_t parent_pid = parent_in(status);
     const struct relative *parent = map_get(&tree->seen, (uint64_t)parent_pid);
     if (!parent && parent_pid > 0 && depth < ANCESTORS_FOLLOWED)
         parent = meet(tree, parent_pid, depth + 1);
@@ -67,23 +78,33 @@ static struct relative *meet(struct process_tree *tree, int64_t pid, size_t dept
     return relative;
 }
 
-static void look_at_descendant(int64_t pid, struct census *census,
-                               void (*each)(void *data, const char *folder), void *data)
+/* The last of the pids that it has in its nested namespaces. */
+static int64_t own_pid_in(const char *status, int64_t pid)
+{
+    const char *field = strstr(status, "\nNSpid:");
+    const char *last = field ? memrchr(field, '\t', 1 + strcspn(field + 1, "\n")) : NULL;
+    return last ? strtoll(last, NULL, 10) : pid;
+}
+
+static struct descendant look_at(int64_t pid, char folder[PATH_MAX])
 {
     char link[64];
-    char folder[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%" PRId64 "/cwd", pid);
-    ssize_t length = readlink(link, folder, sizeof folder - 1);
-    if (length > 0) {
-        folder[length] = '\0';
-        each(data, folder);
-    }
+    ssize_t length = readlink(link, folder, PATH_MAX - 1);
+    folder[length > 0 ? length : 0] = '\0';
     char status[STATUS_SIZE];
-    census->dumping |= read_status(pid, status) && strstr(status, "\nCoreDumping:\t1");
+    read_status(pid, status);
+    return (struct descendant){
+        .pid = own_pid_in(status, pid),
+        .folder = length > 0 ? folder : NULL,
+        .dumping = strstr(status, "\nCoreDumping:\t1") != NULL,
+        .is_child = parent_in(status) == getpid(),
+    };
 }
 
 struct census process_tree_look(struct process_tree *tree,
-                                void (*each)(void *data, const char *folder), void *data)
+                                void (*each)(void *data, const struct descendant *descendant),
+                                void *data)
 {
     struct census census = {0};
     process_tree_add(tree, getpid());
@@ -97,8 +118,12 @@ struct census process_tree_look(struct process_tree *tree,
             continue;
         relative->inode = entry->d_ino;
         census.handler_busy |= relative->is_handler;
-        if (relative->descends)
-            look_at_descendant(pid, &census, each, data);
+        if (relative->descends) {
+            char folder[PATH_MAX];
+            struct descendant descendant = look_at(pid, folder);
+            census.dumping |= descendant.dumping;
+            each(data, &descendant);
+        }
     }
     if (processes)
         closedir(processes);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "dump/dump.h"
+#include "model/value.h"
 
 /* The variable that every descendant inherits, unless its environment is cleared. */
 #define PROCESS_TREE_VARIABLE "COREWISE_RUN"
@@ -20,9 +21,19 @@ struct census {
     bool handler_busy; /* systemd-coredump or apport is at work */
 };
 
-/* Calls `each` with the working folder of every living descendant. */
+struct descendant {
+    int64_t pid;        /* as it knows itself, and as its core has it */
+    const char *folder; /* its working folder; NULL if that cannot be told */
+    bool dumping;
+    bool is_child; /* so this process learns how it ends */
+};
+
+/* Calls `each` with every living descendant. */
 struct census process_tree_look(struct process_tree *tree,
-                                void (*each)(void *data, const char *folder), void *data);
+                                void (*each)(void *data, const struct descendant *descendant),
+                                void *data);
+/* Unknown for a process that was never seen. */
+enum truth process_tree_has(const struct process_tree *tree, int64_t pid);
 void process_tree_add(struct process_tree *tree, int64_t pid);
 
 /* Whether the core is a descendant's. Others may crash in the same folder at the same time. One

@@ -4,6 +4,7 @@
 
 #include "capture/checkup.h"
 #include "capture/supervisor.h"
+#include "cli/bucketing.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "model/signal.h"
@@ -11,50 +12,58 @@
 /* As a shell has them. */
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-/* So that a mistake is refused before the command's work, not after it. */
-static bool check_options(const struct options *options, struct error *err)
+static struct string_list report_files(const struct options *options)
 {
-    SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, err);
-    return rules != NULL;
+    struct string_list files = {0};
+    for (size_t i = 0; i < options->destination_count; i++) {
+        if (options->destinations[i].path)
+            string_list_add(&files, options->destinations[i].path, options->arena);
+    }
+    return files;
 }
 
-static void warn_of_problems(const struct checkup *checkup)
+static struct input_error error_of(struct loss loss, struct arena *arena)
 {
-    for (size_t i = 0; i < checkup->check_count; i++) {
-        const struct check *check = &checkup->checks[i];
-        if (check->health == HEALTH_PROBLEM)
-            output_notice("a crash may leave no core (%s: %s); see `corewise doctor`", check->name,
-                          check->finding);
-    }
+    return (struct input_error){loss.subject, ERROR_MISSING,
+                                arena_format(arena, "%s: %s", loss.subject, loss.reason)};
 }
 
 /* What a script asked for comes in one shape, however many cores there are. */
-static int report(const struct options *options, struct string_list cores)
+static int report(const struct options *options, const struct core_findings *findings,
+                  const char *blindness)
 {
+    struct arena *arena = options->arena;
+    struct input_error *losses = NULL;
+    size_t loss_count = 0;
+    for (size_t i = 0; i < findings->loss_count; i++)
+        *ARENA_PUSH(arena, losses, loss_count) = error_of(findings->losses[i], arena);
+    if (blindness && options->fail_on)
+        *ARENA_PUSH(arena, losses, loss_count) = error_of((struct loss){"run", blindness}, arena);
+
     enum format format = options->render.format;
+    bool has_files = options->db || options->destination_count > 1;
     bool is_batch =
-        options->fail_on || options->db || format == FORMAT_JSONL || format == FORMAT_JUNIT;
+        options->fail_on || has_files || format == FORMAT_JSONL || format == FORMAT_JUNIT;
+    bool is_single = findings->cores.count == 1 && !is_batch;
+    bool is_silent =
+        findings->cores.count == 0 && format == FORMAT_TEXT && !options->output && !has_files;
+    if (!is_single && !is_silent)
+        return bucketing_run(options, findings->cores, losses, loss_count);
+
+    for (size_t i = 0; i < loss_count; i++)
+        output_notice("%s", losses[i].message);
+    if (is_silent)
+        return loss_count ? STATUS_INPUT : STATUS_OK;
     struct options handed = *options;
-    handed.operands = cores;
-    if (cores.count == 1 && !is_batch)
-        return command_analyze(&handed);
-    if (cores.count == 0 && format == FORMAT_TEXT && !options->output && !options->db)
-        return STATUS_OK;
-    if (cores.count == 0)
-        string_list_add(&handed.operands, "@/dev/null", options->arena);
-    return command_bucket(&handed);
+    handed.operands = findings->cores;
+    return command_analyze(&handed);
 }
 
-static void explain_no_core(const char *command, int wait_status, const struct checkup *checkup)
+static void explain_no_core(const char *command, int wait_status)
 {
     const char *signal = WIFSIGNALED(wait_status) ? signal_name(WTERMSIG(wait_status)) : NULL;
-    if (signal && WCOREDUMP(wait_status))
-        output_notice("%s died of %s, but its core was not found; cores go %s", command, signal,
-                      checkup->destination);
-    else if (signal)
+    if (signal)
         output_notice("%s died of %s, and left no core", command, signal);
-    else if (checkup->settings.route == ROUTE_OTHER_HANDLER)
-        output_notice("no cores were found, but they would have gone %s", checkup->destination);
     else
         output_notice("%s left no cores", command);
 }
@@ -64,26 +73,31 @@ int command_run(const struct options *options)
     if (options->operands.count == 0)
         return output_usage("usage: corewise run -- COMMAND...");
     struct error err;
-    if (!check_options(options, &err))
+    if (!bucketing_check(options, &err))
         return output_failure(&err);
     supervisor_allow_cores();
-    struct checkup checkup = checkup_run(options->arena);
-    warn_of_problems(&checkup);
+    const char *blindness = checkup_run(options->arena).blindness;
+    if (blindness) {
+        blindness = arena_format(
+            options->arena, "crashes cannot be seen here (%s); see `corewise doctor`", blindness);
+        output_notice("%s", blindness);
+    }
 
     const char *command = options->operands.items[0];
     struct supervised run;
-    if (!supervisor_run(options->operands, options->arena, &run, &err))
+    if (!supervisor_run(options->operands, report_files(options), options->arena, &run, &err))
         return output_failure(&err);
     if (run.exec_error) {
         output_notice("%s: %s", command, strerror(run.exec_error));
         return run.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    for (size_t i = 0; i < run.notices.count; i++)
-        output_notice("%s", run.notices.items[i]);
-    if (run.cores.count == 0)
-        explain_no_core(command, run.wait_status, &checkup);
+    const struct core_findings *findings = &run.findings;
+    for (size_t i = 0; i < findings->notices.count; i++)
+        output_notice("%s", findings->notices.items[i]);
+    if (findings->cores.count == 0 && findings->loss_count == 0 && !blindness)
+        explain_no_core(command, run.wait_status);
 
-    int ours = report(options, run.cores);
+    int ours = report(options, findings, blindness);
     if (WIFSIGNALED(run.wait_status))
         return STATUS_SIGNALLED + WTERMSIG(run.wait_status);
     if (WEXITSTATUS(run.wait_status) != 0)
