@@ -89,6 +89,8 @@ static void attach_log(const struct analyzer *analyzer, struct crash *crash, str
         crash_warn(crash, "limit",
                    "rules were given only the last %" PRIu64 " MiB of the log (LIMIT_LOG_SIZE)",
                    LIMIT_LOG_SIZE >> 20);
+    if (log.text)
+        log.text = trace_own_lines(log.text, crash->pid, crash->arena);
     if (log.text && !analyzer->options->show_data)
         log.text = rules_relevant_log(analyzer->rules, log.text, crash->arena);
     crash_set_text(crash, FACT_LOG_TEXT, log.text);

@@ -30,7 +30,6 @@ struct printed_message {
     const struct message *kind;
     struct groups groups; /* the last is the next line */
     uint64_t line;
-    int64_t pid; /* from the log's margin, or 0 */
     bool follows_stack;
 };
 
@@ -170,22 +169,14 @@ static bool is_quoted(const char *line, const char *match)
     return start && memchr(line, '"', (size_t)(start - line));
 }
 
-/* From syslog's "name[12]: " or a sanitizer's "==12==". */
-static int64_t pid_in(struct session *session, const char *line)
-{
-    static const struct line_pattern tag = {"", "(?|\\w\\[(\\d{1,9})\\]: |==(\\d{1,9})==)"};
-    struct groups groups;
-    return patterns_match(session->patterns, &tag, line, &groups) ? strtol(groups.text[1], NULL, 10)
-                                                                  : 0;
-}
-
 void last_words_read(struct session *session, const char *line, const char *body)
 {
     struct printed_message *previous =
         session->message_count ? &session->messages[session->message_count - 1] : NULL;
-    if (previous && previous->line == session->line_count && previous->kind->read == rust_panic)
+    if (previous && previous->line == session->line_count && *line &&
+        previous->kind->read == rust_panic)
         previous->groups.text[PATTERN_GROUPS - 1] = arena_string(session->arena, body);
-    session->line_count++;
+    session->line_count += *line != '\0';
 
     struct groups groups;
     for (size_t i = 0; i < COUNT_OF(messages); i++) {
@@ -193,7 +184,6 @@ void last_words_read(struct session *session, const char *line, const char *body
             !is_quoted(line, groups.text[0])) {
             *ARENA_PUSH(session->arena, session->messages, session->message_count) =
                 (struct printed_message){&messages[i], groups, session->line_count,
-                                         pid_in(session, line),
                                          session->latest && signal_dumps_core(session->signal)};
             return;
         }
@@ -218,8 +208,11 @@ static enum fit fit_of_place(const char *message, const struct frame *caller, st
     const char *number = file ? strchr(file, ':') + 1 : NULL;
     if (number && strstr(message, "Assertion failed: ") && strrchr(number, ':'))
         number = strrchr(number, ':') + 1;
-    return number && strtoul(number, NULL, 10) - caller->line <= ASSERTION_LINES ? FIT_SURELY
-                                                                                 : FIT_NOT;
+    uint64_t beyond = number ? strtoull(number, NULL, 10) - caller->line : UINT64_MAX;
+    const char *name = caller->function ? caller->function : "";
+    name = arena_substring(arena, name, strcspn(name, "<"));
+    bool is_near = beyond <= ASSERTION_LINES && strstr(message, name);
+    return beyond == 0 || is_near ? FIT_SURELY : FIT_NOT;
 }
 
 /* Whether the code that prints such a message is what called abort(). */
@@ -244,38 +237,29 @@ static enum fit fit_of_stack(const struct session *session, const struct printed
     return is_hidden && !is_named(session, &by_any, first_name) ? FIT_PERHAPS : FIT_NOT;
 }
 
-static bool belongs(const struct session *session, size_t index, const struct crash *crash,
-                    bool has_pid)
+static bool belongs(const struct session *session, size_t index, const struct thread *thread)
 {
     const struct printed_message *message = &session->messages[index];
     const struct line_pattern *printer = message->kind->printer;
     bool is_logged = index < session->logged_count;
-    if (message->pid && crash->pid && message->pid != crash->pid &&
-        (has_pid || printer == &by_sanitizer))
-        return false;
-    if (printer == &by_sanitizer && session->dialect == DIALECT_SANITIZER && !is_logged)
-        return true;
-    const struct thread *thread = crash_thread(crash);
+    if (printer == &by_sanitizer && session->dialect == DIALECT_SANITIZER)
+        return !is_logged;
     enum fit fit = thread ? fit_of_stack(session, message, thread) : FIT_PERHAPS;
     /* Go goes on to print every goroutine. */
     bool is_last =
         !is_logged || printer == &by_go || session->log_lines - message->line < LAST_LINES;
-    return fit == FIT_SURELY || (fit == FIT_PERHAPS && (is_last || (has_pid && message->pid)));
+    return fit == FIT_SURELY || (fit == FIT_PERHAPS && is_last);
 }
 
-/* The last message of each kind that belongs to the crash. A margin may give the PID of a wrapper
- * that passed the output on, so it counts only where some message has the crash's. */
+/* The last message of each kind that belongs to the crash. */
 static struct last_words choose_words(const struct session *session, const struct crash *crash)
 {
-    bool has_pid = false;
-    for (size_t i = 0; i < session->message_count; i++)
-        has_pid |= crash->pid && session->messages[i].pid == crash->pid;
     struct last_words words = {0};
     for (size_t i = 0; i < session->message_count; i++) {
         const struct printed_message *message = &session->messages[i];
         if (message->follows_stack && (words.message || words.exception_what))
             break;
-        if (belongs(session, i, crash, has_pid))
+        if (belongs(session, i, crash_thread(crash)))
             message->kind->read(&words, message->groups.text, session->arena);
     }
     return words;

@@ -1,5 +1,6 @@
 #include "text/trace.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "text/session.h"
@@ -67,6 +68,29 @@ static void fill_crash(struct session *session, struct crash *crash)
         crash_warn(crash, "limit", "a frame's further arguments are left out (LIMIT_ARGUMENTS)");
 }
 
+const char *trace_own_lines(const char *text, int64_t pid, struct arena *arena)
+{
+    const char *own = arena_format(arena, "[%" PRId64 "]: ", pid);
+    const char *tag = pid ? strstr(text, own) : NULL;
+    const char *name = tag;
+    while (name && name > text && !strchr(" \n", name[-1]))
+        name--;
+    if (name == tag)
+        return text;
+    char *copy = arena_string(arena, text);
+    name = arena_substring(arena, name, (size_t)(tag - name) + 1);
+    for (char *at = copy; (at = strstr(at, name));) {
+        char *start = at;
+        while (start > copy && start[-1] != '\n')
+            start--;
+        bool is_own = string_starts_with(at + strlen(name) - 1, own);
+        at = strchrnul(at, '\n');
+        if (!is_own)
+            memset(start, ' ', (size_t)(at - start));
+    }
+    return copy;
+}
+
 static void read_log(struct session *session, const char *log)
 {
     SCOPED(lines_close) struct lines lines;
@@ -89,11 +113,12 @@ bool trace_read(const struct trace_part *part, const char *log, struct crash *cr
         .naming = crash->executable ? NAMED_BY_USER : NAMED_NOWHERE,
     };
     if (log)
-        read_log(&session, log);
+        read_log(&session, trace_own_lines(log, part->pid, crash->arena));
     SCOPED(lines_close) struct lines lines;
-    lines_open(&lines, part->text);
+    const char *text = trace_own_lines(part->text, part->pid, crash->arena);
+    lines_open(&lines, text);
     for (const char *line; (line = lines_next(&lines));) {
-        size_t at = (size_t)(lines.line_start - part->text);
+        size_t at = (size_t)(lines.line_start - text);
         if (at >= part->stack_start && at < part->stack_end && !session.closed)
             session_read_line(&session, &lines);
         else

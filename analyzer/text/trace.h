@@ -29,4 +29,8 @@ struct trace_parts trace_split(const char *text, struct arena *arena);
  * message, or NULL. */
 bool trace_read(const struct trace_part *part, const char *log, struct crash *crash);
 
+/* Where lines are tagged as syslog does it, "name[PID]: ", blanks those of the same name and
+ * another PID. If none has this one, as when a wrapper passes the output on, all stay. */
+const char *trace_own_lines(const char *text, int64_t pid, struct arena *arena);
+
 #endif
