@@ -242,7 +242,7 @@ static bool belongs(const struct session *session, size_t index, const struct th
     const struct printed_message *message = &session->messages[index];
     const struct line_pattern *printer = message->kind->printer;
     bool is_logged = index < session->logged_count;
-    if (printer == &by_sanitizer && session->dialect == DIALECT_SANITIZER)
+    if (printer == &by_sanitizer && session_is_report(session))
         return !is_logged;
     enum fit fit = thread ? fit_of_stack(session, message, thread) : FIT_PERHAPS;
     /* Go goes on to print every goroutine. */

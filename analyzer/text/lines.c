@@ -29,11 +29,10 @@ bool lines_open(struct lines *lines, const char *text)
     *lines = (struct lines){.next = text, .scratch = arena_open()};
     size_t widest = 0;
     size_t nearly_widest = 0;
-    for (const char *at = text; (at = strchr(at, '#'));) {
-        while (at > text && at[-1] != '\n')
-            at--;
+    for (const char *at = text; *at;) {
         size_t width = read_line(&at, &lines->line);
-        if (!frame_line_marker(text_string(&lines->line), text_string(&lines->line)))
+        lines->text_width = larger_of(lines->text_width, width);
+        if (!format_find_frame(text_string(&lines->line), text_string(&lines->line)))
             continue;
         if (width > lines->wrap_width) {
             nearly_widest = width - lines->wrap_width < 4 ? widest : 0;
@@ -43,8 +42,6 @@ bool lines_open(struct lines *lines, const char *text)
         widest += width == lines->wrap_width;
         nearly_widest += width < lines->wrap_width && lines->wrap_width - width < 4;
     }
-    for (const char *at = text; lines->wrap_width && *at;)
-        lines->text_width = larger_of(lines->text_width, read_line(&at, &lines->line));
     lines->hard_wrapped = widest > 2 + nearly_widest && lines->wrap_width >= NARROWEST_WRAP;
     return lines->wrap_width > 0;
 }
@@ -160,15 +157,15 @@ static bool begins_place(const char *text)
 }
 
 /* What a tool prints after a frame, which a frame that happens to fill its line must not take. */
-static bool stands_alone(const char *more, enum dialect dialect)
+static bool stands_alone(const char *more, const struct format *format)
 {
     const char *words = more + strspn(more, " \t");
-    const char *marker = frame_line_marker(more, more);
+    const char *marker = format_find_frame(more, more);
     /* A line may be cut after the "#1" of "{lambda()#1}". */
     if (marker && (marker == more || marker[-1] != ')'))
         return true;
     return string_starts_with(words, "(gdb)") || string_starts_with(words, "(lldb)") ||
-           (dialect == DIALECT_ELFUTILS &&
+           (format->source_follows &&
             (begins_source_line(more) || string_starts_with(more, "TID ")));
 }
 
@@ -183,7 +180,7 @@ static bool ends_name_amid_frames(const struct lines *lines, const char *words)
     read_line(&next, &following);
     const char *line = text_string(&following);
     return lines->width == lines->wrap_width || begins_source_line(line) ||
-           frame_line_marker(line, line);
+           format_find_frame(line, line);
 }
 
 /* Where eu-stack's and lldb's frames end cannot be told from the frame, so a cut in the middle of
@@ -193,7 +190,7 @@ static bool may_run_on(const struct lines *lines, const struct printed_frame *pr
 {
     if (wholeness <= FRAME_OPEN || (wholeness == FRAME_BARE && begins_place(more)))
         return true;
-    return was_cut && (lines->hard_wrapped || printed->dialect == DIALECT_GDB ||
+    return was_cut && (lines->hard_wrapped || printed->format->ends_in_place ||
                        (lines->wrap_width == lines->text_width &&
                         lines->wrap_width >= NARROWEST_WRAP && ends_name_amid_frames(lines, more)));
 }
@@ -205,7 +202,7 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
     struct text *joined = &lines->joined;
     struct printed_frame printed;
     arena_reset(lines->scratch);
-    enum wholeness latest = frame_line_read(text_string(joined), &printed, lines->scratch);
+    enum wholeness latest = format_read_frame(text_string(joined), &printed, lines->scratch);
     enum wholeness best = latest;
     size_t best_length = joined->length;
     const char *best_next = lines->next;
@@ -225,13 +222,13 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
         bool word_did_not_fit = width + 1 + strcspn(words, " ") > lines->wrap_width &&
                                 lines->wrap_width >= NARROWEST_WRAP;
         bool lacked_name = !printed.frame.function && !printed.frame.module;
-        if (!*words || stands_alone(more, printed.dialect) ||
+        if (!*words || stands_alone(more, printed.format) ||
             (!is_likely && (!word_did_not_fit || latest == FRAME_PLACED)))
             break;
         text_add(joined, needs_space || !is_likely || words > more ? " " : "");
         text_add(joined, words);
         arena_reset(lines->scratch);
-        latest = frame_line_read(text_string(joined), &printed, lines->scratch);
+        latest = format_read_frame(text_string(joined), &printed, lines->scratch);
         if (latest > FRAME_OPEN && latest >= best && (is_likely || lacked_name || latest > best)) {
 
             best = latest;
@@ -257,10 +254,10 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
 {
     const char *start = lines->line_start;
     const char *line = text_string(&lines->line);
-    const char *marker = frame_line_marker(line, line);
+    const char *marker = format_find_frame(line, line);
     for (size_t tries = 0; marker && tries < MARKERS_TRIED; tries++) {
         size_t offset = (size_t)(marker - line);
-        const char *later = frame_line_marker(line, strchr(marker, '#') + 1);
+        const char *later = format_find_frame(line, marker + 1);
         /* Inside a string, it is some variable's value or a program's source. */
         if (memchr(line, '"', offset) && (memchr(line, '=', offset) || strstr(marker, "\\n\"")))
             return false;
@@ -274,12 +271,12 @@ bool lines_take_frame(struct lines *lines, struct printed_frame *printed, struct
             if (join_continuations(lines, text_string(&margin)) != FRAME_NONE) {
                 text_truncate(&lines->margin, 0);
                 text_add(&lines->margin, text_string(&margin));
-                return frame_line_read(text_string(&lines->joined), printed, arena) != FRAME_NONE;
+                return format_read_frame(text_string(&lines->joined), printed, arena) != FRAME_NONE;
             }
             lines->next = start;
             line = lines_next(lines);
         }
-        marker = frame_line_marker(line, strchr(line + offset, '#') + 1);
+        marker = format_find_frame(line, line + offset + 1);
     }
     return false;
 }

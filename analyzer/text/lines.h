@@ -2,7 +2,7 @@
 #ifndef COREWISE_TEXT_LINES_H
 #define COREWISE_TEXT_LINES_H
 
-#include "text/frame_line.h"
+#include "text/format.h"
 
 struct lines {
     const char *next;

@@ -149,7 +149,7 @@ static void place_frame(const struct layout *layout, struct printed_frame *print
     const struct frame *located = frame->has_pc ? frame : caller;
     enum neighbourhood near =
         located && located->has_pc ? neighbourhood_of(located->pc) : NEAR_EXECUTABLE;
-    bool has_no_library = printed->dialect == DIALECT_GDB && !frame->path;
+    bool has_no_library = printed->format == &format_gdb && !frame->path;
     if (is_glibc(printed) && (near == NEAR_LIBRARIES || !frame->has_pc))
         frame->module = "libc.so.6";
     else if (!frame->has_pc && caller && caller->module && !strstr(caller->module, "libc."))

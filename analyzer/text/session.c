@@ -3,6 +3,7 @@
 #include "model/signal.h"
 
 #include "base/limits.h"
+#include "text/frame_line.h"
 
 struct printed_thread *session_thread(struct session *session, uint64_t number, int64_t tid)
 {
@@ -42,8 +43,12 @@ bool frames_contradict(const struct printed_frame *a, const struct printed_frame
 /* A live process's stack is that of a crash only once a fatal signal has come. */
 static bool is_only_paused(const struct session *session)
 {
-    return session->is_live && !signal_dumps_core(session->signal) &&
-           session->dialect != DIALECT_SANITIZER;
+    return session->is_live && !signal_dumps_core(session->signal) && !session_is_report(session);
+}
+
+bool session_is_report(const struct session *session)
+{
+    return session->latest && session->format->is_report;
 }
 
 bool session_has_crash(const struct session *session)
@@ -58,10 +63,10 @@ bool session_close_if_crashed(struct session *session)
 
 /* Numbers that start again begin another listing, which is of the selected thread unless it has a
  * heading. gdb lists all threads from the last to the first. */
-static void begin_listing(struct session *session, enum dialect dialect)
+static void begin_listing(struct session *session, const struct format *format)
 {
     if (!session->latest)
-        session->dialect = dialect;
+        session->format = format;
     if (!session->listed || !session->latest || session->listed->number >= session->growing->number)
         session->listing_start = session->end;
     if (!session->listed && !session->selected)
@@ -75,14 +80,14 @@ static bool place_frame(struct session *session, const struct printed_frame *pri
 {
     bool begins = !session->latest || session->listed || printed->number <= session->latest->number;
     if (session->latest &&
-        (session->frames_are_stale || (begins && printed->dialect != session->dialect))) {
+        (session->frames_are_stale || (begins && printed->format != session->format))) {
         if (!session->is_live || (!session->frames_are_stale && !is_only_paused(session)))
             return false;
         forget_frames(session);
         begins = true;
     }
     if (begins)
-        begin_listing(session, printed->dialect);
+        begin_listing(session, printed->format);
     const struct printed_frame *known = map_get(&session->growing->by_number, printed->number);
     if (!known || !frames_contradict(known, printed))
         return true;
@@ -98,8 +103,8 @@ static void add_frame(struct session *session, const struct printed_frame *print
 {
     /* A sanitizer's further stacks are of the allocation. One whose frame has no place looks like
      * the start of gdb's. */
-    bool is_sanitizer = printed->dialect == DIALECT_SANITIZER;
-    if (session->latest && session->dialect == DIALECT_SANITIZER && printed->number == 0)
+    bool is_sanitizer = printed->format->is_report;
+    if (session_is_report(session) && printed->number == 0)
         session->dropping = is_sanitizer || session->in_report;
     if (!session->dropping && !place_frame(session, printed)) {
         session->closed = true;
@@ -109,7 +114,7 @@ static void add_frame(struct session *session, const struct printed_frame *print
     if (session->dropping)
         return;
     if (is_sanitizer)
-        session->dialect = DIALECT_SANITIZER;
+        session->format = printed->format;
     struct printed_thread *thread = session->growing;
     session->latest = arena_copy(session->arena, printed, sizeof *printed);
     if (map_get(&thread->by_number, printed->number))
@@ -120,6 +125,17 @@ static void add_frame(struct session *session, const struct printed_frame *print
     }
     map_put(&thread->by_number, printed->number, session->latest, session->arena);
     *ARENA_PUSH(session->arena, thread->frames, thread->frame_count) = session->latest;
+}
+
+/* eu-stack gives a frame's source on a line of its own. */
+static bool read_source_line(struct session *session, const char *body)
+{
+    const struct printed_frame *latest = session->latest;
+    if (!latest || !latest->format->source_follows || latest->frame.path || *body != ' ')
+        return false;
+    body += strspn(body, " ");
+    return !strchr(body, ' ') && strchr(body, '.') &&
+           frame_read_source(body, &session->latest->frame, session->arena);
 }
 
 void session_read_line(struct session *session, struct lines *lines)
@@ -133,7 +149,10 @@ void session_read_line(struct session *session, struct lines *lines)
     } else {
         lines_join_path(lines);
         session->line_end = lines->next;
-        notices_read(session, text_string(&lines->line), lines_past_margin(lines));
+        if (read_source_line(session, lines_past_margin(lines)))
+            session->end = session->line_end;
+        else
+            format_read_notices(session, text_string(&lines->line));
         last_words_read(session, text_string(&lines->line), lines_past_margin(lines));
     }
 }
@@ -144,7 +163,7 @@ void session_note_signal(struct session *session, int signal)
     bool has_frames = session->latest && !session->frames_are_stale;
     if (signal == 0 || (had_crashed && !signal_dumps_core(signal)))
         return;
-    if (has_frames && (had_crashed || session->dialect == DIALECT_SANITIZER)) {
+    if (has_frames && (had_crashed || session_is_report(session))) {
         session->closed = true;
         return;
     }

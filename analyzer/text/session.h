@@ -4,7 +4,6 @@
 
 #include "model/crash.h"
 #include "text/lines.h"
-#include "text/patterns.h"
 
 /* A debugger may print a stack more than once, and in parts. */
 struct printed_thread {
@@ -33,14 +32,14 @@ struct session {
     struct patterns *patterns;
 
     const char *start;
-    const char *end;           /* of the latest line that is surely of this crash */
-    const char *line_end;      /* of the line at hand */
-    const char *listing_start; /* `end`, as it was before the command that printed `latest` */
-    bool closed;               /* another crash has begun, somewhere after `end` */
-    bool starts_run;           /* the debugger started a process */
-    bool is_live;              /* so it may be stopped, and its stack shown, before any crash */
-    bool in_report;            /* of a sanitizer, before its summary */
-    enum dialect dialect;      /* of the first listing */
+    const char *end;             /* of the latest line that is surely of this crash */
+    const char *line_end;        /* of the line at hand */
+    const char *listing_start;   /* `end`, as it was before the command that printed `latest` */
+    bool closed;                 /* another crash has begun, somewhere after `end` */
+    bool starts_run;             /* the debugger started a process */
+    bool is_live;                /* so it may be stopped, and its stack shown, before any crash */
+    bool in_report;              /* of a sanitizer, before its summary */
+    const struct format *format; /* of the first listing */
 
     struct printed_thread **threads; /* in the order of the text */
     size_t thread_count;
@@ -84,6 +83,7 @@ struct session {
 /* session.c */
 /* Reads the line that lines_next() gave last. */
 void session_read_line(struct session *session, struct lines *lines);
+bool session_is_report(const struct session *session);
 bool session_has_crash(const struct session *session);
 /* For a line that only comes before a crash. Returns whether that has closed the session. */
 bool session_close_if_crashed(struct session *session);
@@ -93,10 +93,7 @@ struct printed_thread *session_thread(struct session *session, uint64_t number, 
 void session_note_signal(struct session *session, int signal);
 void session_end_stack(struct session *session, enum stop stop);
 
-/* notices.c: the debuggers' other lines. `body` is the line past its margin. */
-void notices_read(struct session *session, const char *line, const char *body);
-
-/* last_words.c: the facts are those of the messages that fit the stack. */
+/* last_words.c: `body` is the line past its margin. Only messages that fit the stack give facts. */
 void last_words_read(struct session *session, const char *line, const char *body);
 void last_words_set_facts(const struct session *session, struct crash *crash);
 

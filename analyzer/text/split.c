@@ -26,7 +26,7 @@ static bool lies_within(const struct printed_thread *inner, const struct printed
     for (size_t at = 0; at < outer->frame_count && at < ANCHOR_REACH; at++) {
         if (at != top && !same_pc(&inner->frames[top]->frame, &outer->frames[at]->frame))
             continue;
-        if (inner->frames[top]->dialect != outer->frames[at]->dialect) {
+        if (inner->frames[top]->format != outer->frames[at]->format) {
             if (same_pc(&inner->frames[top]->frame, &outer->frames[at]->frame))
                 return true;
             continue;
@@ -69,7 +69,7 @@ static size_t worth(const struct session *session)
     const struct printed_thread *thread = stacks_crashed_thread(session);
     if (!thread)
         return 0;
-    return session->dialect <= DIALECT_LLDB && thread->frame_count > 1 ? 2 : 1;
+    return session->format->is_debugger && thread->frame_count > 1 ? 2 : 1;
 }
 
 /* Reads on until another crash begins, and goes back to where the lines of this one end. */

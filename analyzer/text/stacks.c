@@ -8,8 +8,6 @@
 enum {
     RECURRENCES = 4,       /* that make a function part of a recursion */
     SURELY_RECURSIVE = 30, /* frames */
-    SYSTEMD_FRAMES = 64,   /* systemd stops there, and does not say so */
-    EU_STACK_FRAMES = 256, /* likewise, where its errors were not pasted */
 };
 
 static bool follows(const struct printed_thread *thread, size_t index)
@@ -31,8 +29,8 @@ static enum stop stop_of(const struct printed_thread *thread)
     size_t recurrences = 0;
     for (size_t i = 0; last->frame.function && i < thread->frame_count; i++)
         recurrences += string_equal(thread->frames[i]->frame.function, last->frame.function);
-    bool is_full = last->dialect == DIALECT_ELFUTILS &&
-                   (last->number + 1 == SYSTEMD_FRAMES || last->number + 1 == EU_STACK_FRAMES);
+    const uint64_t *cuts = last->format->silent_cuts;
+    bool is_full = last->number + 1 == cuts[0] || last->number + 1 == cuts[1];
     return is_full || recurrences >= RECURRENCES ? STOP_LIMIT : STOP_UNKNOWN;
 }
 

@@ -12,19 +12,17 @@ static int compare_numbers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* gdb gives the address only for the innermost of the calls that share a physical frame. The other
- * tools repeat it, as they do for a recursion, but there the function repeats too. */
 static void link_inlined(struct printed_frame *callee, struct printed_frame *caller)
 {
     struct frame *inner = &callee->frame;
     struct frame *outer = &caller->frame;
     if (caller->number != callee->number + 1 || inner->signal_frame || outer->signal_frame)
         return;
-    if (caller->dialect == DIALECT_GDB && !outer->has_pc && outer->function) {
+    if (caller->format->inlined == INLINED_CALLER_LACKS_PC && !outer->has_pc && outer->function) {
         inner->inlined = true;
         outer->has_pc = inner->has_pc;
         outer->pc = inner->pc;
-    } else if (caller->dialect != DIALECT_GDB && caller->dialect != DIALECT_LLDB) {
+    } else if (caller->format->inlined == INLINED_REPEATS_PC) {
         inner->inlined = inner->pc == outer->pc && !string_equal(inner->function, outer->function);
     }
 }
