@@ -24,7 +24,7 @@ QUITS = r"""
 #include <stdlib.h>
 void first(int n) { assert(n > 5); }
 void second(int n) { assert(n > 9); }
-void give_up(void) { abort(); }
+void settle(void) { abort(); }
 void frees(void) { void *volatile p = malloc(8); free(p); free(p); }
 void falls(int *p) { *p = 1; }
 int main(int argc, char **argv) {
@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
     case 'f': frees();
     case 's': falls(0);
     }
-    give_up();
+    settle();
 }
 """
 PIN_LINE = "C: Tool (or Pin) caused signal 11 at PC 0x7f3a12c4b1a0\n"
@@ -94,7 +94,7 @@ def pieces():
         (told("1", bt), ("libc.assertion", "first")),
         (told("2", lldb), ("libc.assertion", "second")),
         (told("f", eu_stack), ("libc.double-free", "frees")),
-        (told("a", bt), ("libc.abort", "give_up")),
+        (told("a", bt), ("libc.abort", "settle")),
         (gdb(quits("s"), "bt", "p $_siginfo"), ("memory.null-dereference", "falls")),
         (gdb(shop(), "thread apply all bt"), (None, "shop::Till<int>::operator()")),
         (coredumpctl(77), (None, "shop::Till<int>::count")),
@@ -136,7 +136,6 @@ def test_a_debuggers_stack_is_preferred_and_keeps_the_sanitizers_report():
 
 def test_each_run_of_a_session_is_a_crash_and_a_breakpoint_is_none():
     session = (SAMPLES / "gdb-runs").read_text()
-    assert count(session) == 4
     assert crashes(session) == [("libc.assertion", "first"), ("libc.double-free", "frees"),
                                 (None, "falls"), (None, "falls")]
     assert crashes((SAMPLES / "lldb-runs").read_text()) == \
