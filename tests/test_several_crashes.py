@@ -134,6 +134,11 @@ def test_a_debuggers_stack_is_preferred_and_keeps_the_sanitizers_report():
     assert "heap-use-after-free" in analysis["facts"]["sanitizer.report"]
 
 
+def test_a_report_without_line_numbers_keeps_its_message():
+    text = re.sub(r"(?m)^( +#.*) \S+$", r"\1 ??:?", output(misuse("x")))
+    assert count(text) == 1 and verdict(read(text)) == ("sanitizer.report", "reuses")
+
+
 def test_each_run_of_a_session_is_a_crash_and_a_breakpoint_is_none():
     session = (SAMPLES / "gdb-runs").read_text()
     assert crashes(session) == [("libc.assertion", "first"), ("libc.double-free", "frees"),
@@ -176,7 +181,8 @@ def packed_by(program):
     return pack
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress, packed_by("zstd"), packed_by("lz4")],
+@pytest.mark.parametrize("pack",
+                         [gzip.compress, lzma.compress, packed_by("zstd"), packed_by("lz4")],
                          ids=["gzip", "xz", "zstd", "lz4"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_packed_log_is_read_to_its_end_or_refused(pack, encoding, tmp_path):

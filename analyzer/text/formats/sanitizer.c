@@ -14,7 +14,9 @@ static enum wholeness read_frame(const char *line, struct printed_frame *printed
     cut_at(strstr(text, " (BuildId: "));
     if (!frame_take_offset(text, &printed->frame, arena)) {
         char *space = strrchr(text, ' ');
-        if (!space || !frame_read_source(space + 1, &printed->frame, arena))
+        /* addr2line gives "??:?" or "FILE:?" where it knows no line. */
+        if (!space || (!string_ends_with(space, ":?") &&
+                       !frame_read_source(space + 1, &printed->frame, arena)))
             return FRAME_NONE;
         cut_at(space);
     }
