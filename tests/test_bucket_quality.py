@@ -44,10 +44,14 @@ def test_a_labelled_set_scores_0_95(name):
 
 def test_helpers_are_told_from_their_look_alikes():
     """The set is made of borderline cases. Only helpers that are handed no words are missed."""
+    cores = labelled("harbour")
+    assert len({core.label for core in cores}) == 38
+    assert scoring.score(cores).f1 >= 0.89, "\n".join(scoring.mistakes(cores))
     wordless = ("row_", "steam_", "pilot_", "haul_", "radio_")
-    cores = [core for core in labelled("harbour") if not core.label.startswith(wordless)]
-    assert len({core.label for core in cores}) == 28
-    assert list(scoring.mistakes(cores)) == []
+    for core in cores:
+        if not core.label.startswith(wordless):
+            assert all((other.label == core.label) == (other.signature == core.signature)
+                       for other in cores), core
 
 
 def test_an_exception_in_noexcept_is_keyed_on_its_function_and_not_on_the_handler():
@@ -65,6 +69,16 @@ def test_signatures_that_did_not_change_keep_the_ids_of_algorithm_1():
     result = bucket(*cores_of_set("drill").glob("*.gcc-O0.*"))
     assert result["tool"]["bucket_algorithm"] == 2
     assert {entry["signature"]: entry["id"] for entry in result["buckets"]} == golden
+
+
+@pytest.mark.parametrize("name", ["drill", "depot"])
+@pytest.mark.parametrize("build", ["gcc-O0", "gcc-O2", "clang-O2"])
+def test_ids_are_those_of_algorithm_2(name, build):
+    """Histories hold these IDs. A change that fails here needs a new BUCKET_ALGORITHM."""
+    golden = json.loads((ROOT / "tests/formats/bucket-ids-2.json").read_text())[name]
+    result = bucket(*cores_of_set(name).glob(f"*.{build}.*"))
+    assert {entry["signature"]: entry["id"] for entry in result["buckets"]} == {
+        signature: entry["id"] for signature, entry in golden.items() if build in entry["builds"]}
 
 
 CLOSE = """
