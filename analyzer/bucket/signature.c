@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "base/map.h"
+#include "model/recursion.h"
 #include "names/stable.h"
 #include "rules/culprit.h"
 
@@ -15,7 +16,6 @@ enum {
     ID_SEED = 1, /* in every algorithm, so that a signature that stays the same keeps its ID */
     CALLERS_KEPT = 4,
     CALLER_REACH = 32,   /* frames searched for them */
-    RECURRENCES = 4,     /* that make a function part of a recursion */
     BUILD_ID_DIGITS = 12 /* in the name of a frame that has no other */
 };
 
@@ -128,56 +128,35 @@ static void add_culprit(struct signer *signer)
         lower_quality(signer, QUALITY_WEAK);
 }
 
-struct recurrence {
-    const struct frame *frame;
-    size_t count;
-};
-
-/* Counts each function's frames from the culprit to the fold, and lists those that recur. */
-static struct string_list count_recurrences(const struct signer *signer, struct map *counts)
-{
-    const struct thread *thread = signer->thread;
-    size_t end = thread->elided_count ? thread->elided_at : thread->frame_count;
-    struct string_list recurring = {0};
-    for (size_t i = signer->culprit.frame; i < end && i < thread->frame_count; i++) {
-        const struct frame *frame = &thread->frames[i];
-        if (!frame_is_seen(frame))
-            continue;
-        const char *name = name_of(signer, frame);
-        struct recurrence *seen = map_get_named(counts, name);
-        if (!seen) {
-            seen = ARENA_NEW(signer->arena, struct recurrence);
-            seen->frame = frame;
-            map_put_named(counts, name, seen, signer->arena);
-        }
-        if (++seen->count == RECURRENCES)
-            string_list_add(&recurring, name, signer->arena);
-    }
-    return recurring;
-}
-
-/* An overflow can end anywhere in the cycle, so it is known by the set of functions in it. */
+/* An overflow can end anywhere in the cycle, so it is known by the set of functions in it. A
+ * recursion with no depth was seen only in samples of the stack, and not in its frames. */
 static void add_recursion(struct signer *signer)
 {
-    struct map counts = {0};
-    struct string_list recurring = {0};
-    if (signer->culprit.found)
-        recurring = count_recurrences(signer, &counts);
-    string_list_sort_unique(&recurring);
-
+    const struct value *facts = signer->crash->facts;
+    bool has_frames = signer->culprit.found && facts[FACT_RECURSION_DEPTH].state == VALUE_PRESENT;
     struct string_list own = {0};
     const struct frame *first = NULL;
-    for (size_t i = 0; i < recurring.count; i++) {
-        const struct recurrence *seen = map_get_named(&counts, recurring.items[i]);
-        if (culprit_passes_over(signer->rules, signer->crash, seen->frame))
+    const char *first_name = NULL;
+    for (size_t i = signer->culprit.frame; has_frames && i < signer->thread->frame_count; i++) {
+        const struct frame *frame = &signer->thread->frames[i];
+        const char *function = recursion_function_of(frame, signer->arena);
+        if (!function || !string_list_has(facts[FACT_RECURSION_FUNCTIONS].list, function) ||
+            culprit_passes_over(signer->rules, signer->crash, frame))
             continue;
-        string_list_add(&own, key_frame(signer, seen->frame), signer->arena);
-        first = first ? first : seen->frame;
+        const char *name = name_of(signer, frame);
+        if (string_list_has(own, name))
+            continue;
+        string_list_add(&own, key_frame(signer, frame), signer->arena);
+        if (!first || strcmp(name, first_name) < 0) {
+            first = frame;
+            first_name = name;
+        }
     }
     if (!first) {
         add_culprit(signer);
         return;
     }
+    string_list_sort_unique(&own);
     add_part(signer, string_list_join(own, ", ", signer->arena));
     add_part(signer, module_of(signer, first));
 }

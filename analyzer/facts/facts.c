@@ -11,7 +11,7 @@ void facts_gather(const struct subject *subject)
         provide_loader,       provide_sender,
         provide_last_words,   provide_terminate_handler,
         provide_halts,        provide_waits,
-        provide_frame_traits,
+        provide_frame_traits, provide_recursion,
     };
     struct fault fault = {.pointer_register = NO_REGISTER};
     struct subject with_fault = *subject;

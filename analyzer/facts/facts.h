@@ -24,6 +24,7 @@ void provide_instruction(const struct subject *subject);
 void provide_thumb(const struct subject *subject);
 void provide_address(const struct subject *subject);
 void provide_stack(const struct subject *subject);
+void provide_recursion(const struct subject *subject); /* once tail calls are recovered */
 void provide_loader(const struct subject *subject);
 void provide_sender(const struct subject *subject);
 void provide_last_words(const struct subject *subject);

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "model/recursion.h"
 #include "model/signal.h"
 #include "text/session.h"
 
 enum {
-    RECURRENCES = 4,       /* that make a function part of a recursion */
     SURELY_RECURSIVE = 30, /* frames */
 };
 
@@ -15,7 +15,7 @@ static bool follows(const struct printed_thread *thread, size_t index)
     return thread->frames[index]->number == (index ? thread->frames[index - 1]->number + 1 : 0);
 }
 
-static enum stop stop_of(const struct printed_thread *thread)
+static enum stop stop_of(const struct printed_thread *thread, bool ends_in_recursion)
 {
     static const char *const outermost[] = {"main",    "_start",   "clone",       "clone3",
                                             "__clone", "__clone3", "thread_start"};
@@ -25,17 +25,16 @@ static enum stop stop_of(const struct printed_thread *thread)
             return STOP_OUTERMOST;
     if (thread->stop != STOP_UNKNOWN && thread->stop_after == last->number)
         return thread->stop;
-    /* No thread begins in a recursion. gdb says that it cut a listing only to a terminal. */
-    size_t recurrences = 0;
-    for (size_t i = 0; last->frame.function && i < thread->frame_count; i++)
-        recurrences += string_equal(thread->frames[i]->frame.function, last->frame.function);
     const uint64_t *cuts = last->format->silent_cuts;
     bool is_full = last->number + 1 == cuts[0] || last->number + 1 == cuts[1];
-    return is_full || recurrences >= RECURRENCES ? STOP_LIMIT : STOP_UNKNOWN;
+    /* No thread begins in a recursion. gdb says that it cut a listing only to a terminal. */
+    return is_full || ends_in_recursion ? STOP_LIMIT : STOP_UNKNOWN;
 }
 
-/* A thread has room for one gap, so all between the first gap and the last goes into it. */
-static void fold(const struct printed_thread *printed, struct thread *thread, struct arena *arena)
+/* A thread has room for one gap, so all between the first gap and the last goes into it. Returns
+ * the weights for recursion_find(): a frame that is left out adds to one of the same function. */
+static const uint64_t *fold(const struct printed_thread *printed, struct thread *thread,
+                            struct arena *arena)
 {
     size_t count = printed->frame_count;
     size_t inner = 0;
@@ -51,74 +50,39 @@ static void fold(const struct printed_thread *printed, struct thread *thread, st
         thread->elided_at = thread->elided_count ? inner : 0;
     }
     thread->frames = ARENA_ARRAY(arena, struct frame, inner + count - outer);
-    for (size_t i = 0; i < count; i++)
-        if (i < inner || i >= outer)
-            thread->frames[thread->frame_count++] = printed->frames[i]->frame;
+    uint64_t *weights = ARENA_ARRAY(arena, uint64_t, inner + count - outer);
+    struct map alike[2] = {0}; /* by whether they are inlined */
+    for (size_t i = 0; i < count; i++) {
+        const struct frame *frame = &printed->frames[i]->frame;
+        const char *function =
+            i >= thread->fault_frame ? recursion_function_of(frame, arena) : NULL;
+        uint64_t *weight = function ? map_get_named(&alike[frame->inlined], function) : NULL;
+        if (i < inner || i >= outer) {
+            weight = &weights[thread->frame_count];
+            thread->frames[thread->frame_count++] = *frame;
+            if (function)
+                map_put_named(&alike[frame->inlined], function, weight, arena);
+        }
+        if (weight)
+            ++*weight;
+    }
     if (thread->fault_frame >= inner)
         thread->fault_frame = 0;
-}
-
-/* A text that is cut off may end in a function that was inlined into the recursion all along. */
-static bool recurs_before(const struct printed_thread *thread, size_t index)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < index; i++)
-        count +=
-            string_equal(thread->frames[i]->frame.function, thread->frames[index]->frame.function);
-    return count >= RECURRENCES;
-}
-
-static void set_recursion(const struct printed_thread *thread, size_t fault, struct crash *crash)
-{
-    struct arena *arena = crash->arena;
-    struct map counts = {0};
-    struct string_list recurring = {0};
-    for (size_t i = fault; i < thread->frame_count; i++) {
-        const struct frame *frame = &thread->frames[i]->frame;
-        if (!frame->function || frame->inlined)
-            continue;
-        size_t *count = map_get_named(&counts, frame->function);
-        if (!count)
-            map_put_named(&counts, frame->function, count = ARENA_NEW(arena, size_t), arena);
-        if (++*count == RECURRENCES)
-            string_list_add(&recurring, frame->function, arena);
-    }
-    string_list_sort_unique(&recurring);
-    crash_set_list(crash, FACT_RECURSION_FUNCTIONS, recurring);
-    if (recurring.count == 0)
-        return;
-
-    uint64_t depth = 0;
-    size_t outermost = fault;
-    for (size_t i = fault; i < thread->frame_count; i++) {
-        const struct printed_frame *printed = thread->frames[i];
-        const size_t *count = printed->frame.function && !printed->frame.inlined
-                                  ? map_get_named(&counts, printed->frame.function)
-                                  : NULL;
-        if (!count || *count < RECURRENCES)
-            continue;
-        /* Frames left out between two of the recursion's are the recursion's. */
-        depth +=
-            1 + (depth ? printed->number - thread->frames[outermost]->number - (i - outermost) : 0);
-        outermost = i;
-    }
-    crash_set_number(crash, FACT_RECURSION_DEPTH, depth);
-    if (outermost + 1 < thread->frame_count && follows(thread, outermost + 1) &&
-        !recurs_before(thread, outermost + 1))
-        crash_set_text(crash, FACT_RECURSION_ENTRY, thread->frames[outermost + 1]->frame.function);
-    if (depth >= SURELY_RECURSIVE && thread->frames[fault]->variables_unreadable)
-        crash_set_bool(crash, FACT_STACK_EXHAUSTED, true);
+    return weights;
 }
 
 static void set_stack_facts(const struct printed_thread *printed, const struct thread *thread,
-                            struct crash *crash)
+                            const struct recursion *recursion, struct crash *crash)
 {
     uint64_t depth = printed->frames[printed->frame_count - 1]->number + 1;
     for (size_t i = 0; i < printed->frame_count; i++)
         depth -= printed->frames[i]->frame.inlined;
     if (thread->stop == STOP_OUTERMOST || thread->stop == STOP_UNKNOWN)
         crash_set_number(crash, FACT_STACK_DEPTH, depth);
-    set_recursion(printed, thread->fault_frame, crash);
+    recursion_set_facts(recursion, crash);
+    if (recursion->depth >= SURELY_RECURSIVE &&
+        printed->frames[thread->fault_frame]->variables_unreadable)
+        crash_set_bool(crash, FACT_STACK_EXHAUSTED, true);
     if (printed->frames[0]->number > 0)
         crash_warn(crash, "backtrace-partial",
                    "the backtrace begins at frame %" PRIu64
@@ -174,11 +138,13 @@ static void add_thread(const struct session *session, const struct printed_threa
     struct thread *thread = ARENA_PUSH(crash->arena, crash->threads, crash->thread_count);
     thread->tid = printed->tid;
     thread->crashed = crashed;
-    thread->stop = stop_of(printed);
     thread->fault_frame = crashed ? signals_find_fault_frame(session, printed) : 0;
-    fold(printed, thread, crash->arena);
+    const uint64_t *weights = fold(printed, thread, crash->arena);
+    struct recursion recursion = recursion_find(thread, weights, crash->arena);
+    thread->stop =
+        stop_of(printed, recursion.outermost == &thread->frames[thread->frame_count - 1]);
     if (crashed)
-        set_stack_facts(printed, thread, crash);
+        set_stack_facts(printed, thread, &recursion, crash);
 }
 
 void stacks_build(struct session *session, struct crash *crash)

@@ -35,6 +35,8 @@ struct fault {
     uint64_t pointer;
     int pointer_register; /* or NO_REGISTER */
     bool is_indexed;      /* the address is a pointer plus another variable */
+
+    const struct overflow *overflow; /* NULL unless the stack ran out */
 };
 
 /* For a stack whose signal an instruction may have raised. */

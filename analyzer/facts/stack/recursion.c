@@ -1,60 +1,44 @@
-/* Facts about recursion. It need not have a period, so this counts how often each call occurs. */
+/* Facts about the recursion in a core: from its frames, or failing that from the stack's bytes. */
 #include <inttypes.h>
 
 #include "base/escape.h"
 #include "base/limits.h"
 #include "base/map.h"
 #include "facts/stack/stack.h"
+#include "model/recursion.h"
 #include "names/demangle.h"
 #include "process/memory.h"
 #include "process/symtab.h"
 #include "unwind/first_signal.h"
 
 enum {
-    FEWEST_REPEATS = 3,
-    RAREST =
-        32, /* a call belongs to the recursion if the commonest is at most this much commoner */
     SAMPLE_SIZE = 32 * 1024,
     FEWEST_IN_SAMPLE = 8,
     MOST_TRIED = 16, /* addresses in a sample that could be a signal trampoline */
 };
 
-/* The same for every frame of one function, named or not. */
-static const char *function_of(const struct frame *frame, struct arena *arena)
+/* The unwinder counted each address, in the folded frames too. The first frame there gets it all.
+ */
+static const uint64_t *weights_of(const struct thread *thread, const struct stack *stack,
+                                  struct arena *arena)
 {
-    if (is_present(frame->function) || !is_present(frame->module) || !frame->has_start)
-        return utf8_repaired(frame_label(frame, arena), arena);
-    return utf8_repaired(arena_format(arena, "%s+0x%" PRIx64, frame->module, frame->start), arena);
-}
-
-/* Maps each address that recurs to its occurrence, and returns their total count. */
-static uint64_t find_recurring(const struct stack *stack, struct map *recurring,
-                               struct arena *arena)
-{
-    uint64_t commonest = 0;
+    if (stack->elided_count == 0 || stack->occurrence_count == 0)
+        return NULL;
+    struct map occurrences = {0}, firsts = {0};
     for (size_t i = 0; i < stack->occurrence_count; i++)
-        if (stack->occurrences[i].last_depth >= stack->fault_frame)
-            commonest = larger_of(commonest, stack->occurrences[i].count);
-    if (commonest < FEWEST_REPEATS)
-        return 0;
-
-    uint64_t total = 0;
-    for (size_t i = 0; i < stack->occurrence_count; i++) {
-        struct occurrence *occurrence = &stack->occurrences[i];
-        if (occurrence->count >= larger_of(2, commonest / RAREST) &&
-            occurrence->last_depth >= stack->fault_frame) {
-            map_put(recurring, occurrence->address, occurrence, arena);
-            total += occurrence->count;
-        }
+        map_put(&occurrences, stack->occurrences[i].address, &stack->occurrences[i], arena);
+    uint64_t *weights = ARENA_ARRAY(arena, uint64_t, thread->frame_count);
+    for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
+        if (thread->frames[i].physical >= stack->frame_count)
+            continue;
+        struct physical_frame *frame = &stack->frames[thread->frames[i].physical];
+        uint64_t address = physical_frame_address(frame);
+        const struct occurrence *occurrence = map_get(&occurrences, address);
+        if (!map_get(&firsts, address))
+            map_put(&firsts, address, frame, arena);
+        weights[i] = occurrence && map_get(&firsts, address) == frame ? occurrence->count : 0;
     }
-    return total;
-}
-
-static bool recurs(const struct stack *stack, const struct map *recurring,
-                   const struct frame *frame)
-{
-    return frame_is_seen(frame) && frame->physical < stack->frame_count &&
-           map_get(recurring, physical_frame_address(&stack->frames[frame->physical]));
+    return weights;
 }
 
 static void provide_share(const struct subject *subject, const struct overflow *overflow,
@@ -75,58 +59,21 @@ static void provide_share(const struct subject *subject, const struct overflow *
     crash_set_number(subject->crash, FACT_RECURSION_SHARE, stack_percentage(overflow, size));
 }
 
-/* The first and last calls of a recurring function come from elsewhere, so this goes by name. */
-static void provide_extent(const struct subject *subject, const struct overflow *overflow,
-                           const struct thread *thread, const struct map *members)
-{
-    struct arena *arena = subject->crash->arena;
-    const struct frame *innermost = NULL;
-    const struct frame *outermost = NULL;
-    const struct frame *entry = NULL;
-    for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
-        const struct frame *frame = &thread->frames[i];
-        if (!frame_is_seen(frame) || frame->physical >= subject->stack->frame_count)
-            continue;
-        if (map_get_named(members, function_of(frame, arena))) {
-            innermost = innermost ? innermost : frame;
-            outermost = frame;
-            entry = NULL;
-        } else if (outermost && !entry && !(thread->elided_count && i == thread->elided_at)) {
-            entry = frame;
-        }
-    }
-    if (entry)
-        crash_set_text(subject->crash, FACT_RECURSION_ENTRY, frame_label(entry, arena));
-    if (overflow && innermost)
-        provide_share(subject, overflow, innermost->physical, outermost->physical);
-}
-
 static bool provide_from_frames(const struct subject *subject, const struct overflow *overflow)
 {
     struct crash *crash = subject->crash;
     const struct thread *thread = crash_thread(crash);
-    struct map recurring = {0};
-    uint64_t depth = find_recurring(subject->stack, &recurring, crash->arena);
-    if (depth == 0 || !thread)
+    if (!thread)
         return false;
-
-    struct map members = {0};
-    struct string_list functions = {0};
-    for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
-        if (!recurs(subject->stack, &recurring, &thread->frames[i]))
-            continue;
-        const char *function = function_of(&thread->frames[i], crash->arena);
-        if (!map_get_named(&members, function)) {
-            map_put_named(&members, function, &thread->frames[i], crash->arena);
-            string_list_add(&functions, function, crash->arena);
-        }
-    }
-    string_list_sort_unique(&functions);
-    crash_set_list(crash, FACT_RECURSION_FUNCTIONS, functions);
-    crash_set_number(crash, FACT_RECURSION_MEMBERS, functions.count);
-    crash_set_number(crash, FACT_RECURSION_DEPTH, depth);
-    provide_extent(subject, overflow, thread, &members);
-    return functions.count > 0;
+    struct recursion found =
+        recursion_find(thread, weights_of(thread, subject->stack, crash->arena), crash->arena);
+    /* Calls that were inlined into one another, or left by jumps, took no stack. */
+    if (found.depth < 2)
+        return false;
+    recursion_set_facts(&found, crash);
+    if (overflow && found.outermost->physical < subject->stack->frame_count)
+        provide_share(subject, overflow, found.innermost->physical, found.outermost->physical);
+    return true;
 }
 
 static const char *name_of_code(struct process *process, uint64_t address)
@@ -213,11 +160,9 @@ static bool provide_from_samples(const struct subject *subject, const struct ove
                             process->arena);
     }
     string_list_sort_unique(&functions);
-    if (functions.count == 0)
-        return false;
-    crash_set_list(subject->crash, FACT_RECURSION_FUNCTIONS, functions);
-    crash_set_number(subject->crash, FACT_RECURSION_MEMBERS, functions.count);
-    return true;
+    if (functions.count > 0)
+        recursion_set_facts(&(struct recursion){.functions = functions}, subject->crash);
+    return functions.count > 0;
 }
 
 /* A step by the frame pointer passes over every function that keeps none, as if all were one. */
@@ -230,8 +175,12 @@ static bool may_hide_frames(const struct subject *subject, const struct overflow
            stack_percentage(overflow, overflow->largest_size) >= 50;
 }
 
-void provide_recursion(const struct subject *subject, const struct overflow *overflow)
+void provide_recursion(const struct subject *subject)
 {
+    const struct overflow *overflow = subject->fault->overflow;
+    if (subject->stack->frame_count == 0 ||
+        subject->crash->facts[FACT_RECURSION_FUNCTIONS].state == VALUE_ABSENT)
+        return;
     if (overflow && !subject->fault->decoded)
         provide_faulting_handler(subject, overflow);
     if (overflow && may_hide_frames(subject, overflow) && provide_from_samples(subject, overflow)) {

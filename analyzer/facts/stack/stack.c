@@ -296,11 +296,12 @@ void provide_stack(const struct subject *subject)
     if (provide_impossible_frame(subject))
         return;
 
-    struct overflow overflow;
-    enum truth exhausted = find_overflow(subject, &overflow);
+    struct overflow *overflow = ARENA_NEW(subject->process->arena, struct overflow);
+    enum truth exhausted = find_overflow(subject, overflow);
     if (exhausted != TRUTH_UNKNOWN)
         crash_set_bool(subject->crash, FACT_STACK_EXHAUSTED, exhausted == TRUTH_TRUE);
-    if (exhausted == TRUTH_TRUE)
-        provide_overflow(subject, &overflow);
-    provide_recursion(subject, exhausted == TRUTH_TRUE ? &overflow : NULL);
+    if (exhausted == TRUTH_TRUE) {
+        provide_overflow(subject, overflow);
+        subject->fault->overflow = overflow;
+    }
 }

@@ -12,9 +12,6 @@ struct overflow {
     uint64_t largest_size; /* 0 when no frame could be measured */
 };
 
-/* `overflow` is NULL unless the stack ran out. */
-void provide_recursion(const struct subject *subject, const struct overflow *overflow);
-
 void provide_stack_damage(const struct subject *subject);
 void provide_fall(const struct subject *subject);
 
