@@ -286,7 +286,7 @@ def test_a_draft_recognises_its_core_and_no_other_crash(case, tmp_path):
     assert_draft_recognises(case_folder(case) / "core", tmp_path)
 
 
-def test_a_draft_keeps_the_facts_that_chose_its_culprit(tmp_path):
+def test_a_draft_recognises_a_crash_whose_culprit_rests_on_facts(tmp_path):
     assert_draft_recognises(case_folder("terminate-handler", "clang-O0") / "core", tmp_path)
 
 
@@ -319,4 +319,4 @@ def test_a_crash_that_has_a_draft_gets_no_second(tmp_path):
 def test_a_draft_outranks_the_users_other_rules(rules, tmp_path):
     (tmp_path / "crash.txt").write_text(TRACE.replace("write_page", "read_page"))
     assert_draft_recognises(tmp_path / "crash.txt", tmp_path,
-                            *rules('rule a { confidence high bucket "all" when { } }'))
+                            *rules('rule a { confidence high bucket "all", "@culprit" when { } }'))

@@ -206,7 +206,8 @@ void report_to_json(const struct report *report, enum json_layout layout, struct
 
     json_open_object(&json, "facts");
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
-        json_put_value(&json, fact_declaration(id)->name, crash->facts[id]);
+        if (id != FACT_BUCKET_SIGNATURE)
+            json_put_value(&json, fact_declaration(id)->name, crash->facts[id]);
     json_close_object(&json);
 
     json_open_array(&json, "threads");

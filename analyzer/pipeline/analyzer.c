@@ -75,11 +75,37 @@ void analyzer_close(struct analyzer *analyzer)
     free(analyzer);
 }
 
+/* Whether the rule that would name the bucket now is one that did not match before. */
+static bool is_named_anew(const struct verdict *before, const struct verdict *now)
+{
+    size_t naming = 0;
+    while (naming < now->diagnosis_count && now->diagnoses[naming].bucket.count == 0)
+        naming++;
+    if (naming == now->diagnosis_count)
+        return false;
+    for (size_t i = 0; i < before->diagnosis_count; i++) {
+        if (string_equal(before->diagnoses[i].rule, now->diagnoses[naming].rule))
+            return false;
+    }
+    return true;
+}
+
+/* Rules that test the bucket can match only in a second round. The bucket then stays as it is,
+ * whatever they supersede, unless one of them names another. */
 void analyzer_judge(struct rules *rules, struct report *report)
 {
+    struct value *signature = &report->crash->facts[FACT_BUCKET_SIGNATURE];
+    *signature = (struct value){.state = VALUE_UNKNOWN};
     report->verdict = (struct verdict){0};
     rules_judge(rules, report->crash, &report->verdict);
     signature_assign(rules, report);
+    *signature = value_of_text(TYPE_TEXT, report->verdict.bucket.signature);
+    if (!rules_test_bucket(rules))
+        return;
+    const struct verdict first = report->verdict;
+    rules_judge(rules, report->crash, &report->verdict);
+    if (is_named_anew(&first, &report->verdict))
+        signature_assign(rules, report);
 }
 
 /* A log can hold anything, so only the lines that are evidence stay in the report. */

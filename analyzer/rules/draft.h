@@ -1,4 +1,4 @@
-/* Writes a rule that recognises one crash, and carries it as an example. */
+/* Writes a rule that matches the crashes of one bucket, and no others. */
 #ifndef COREWISE_RULES_DRAFT_H
 #define COREWISE_RULES_DRAFT_H
 
@@ -7,7 +7,7 @@
 
 /* Appends the rule to a rule file, which it begins if `out` is empty. The output is ASCII.
  * `drafted` holds the buckets and IDs that are there already, and a bucket gets one rule. A crash
- * that shows nothing to test gets none, and one that a user's rule tests in the same way gets a
+ * that shows nothing to know it by gets none, and one whose bucket a user's rule tests gets a
  * comment. */
 void draft_rule(struct rules *rules, const struct report *report, struct map *drafted,
                 struct arena *arena, struct text *out);

@@ -94,6 +94,7 @@ struct path parse_path(struct parser *parser)
         check_scope(parser, where, &path);
     else if (!parser->lexer.failed)
         refuse_name(parser, where, name);
+    parser->rules->tests_bucket |= path_is_fact(&path, FACT_BUCKET_SIGNATURE);
     return path;
 }
 

@@ -174,6 +174,11 @@ bool rules_have(const struct rules *rules, const char *id, struct error *err)
                      rules_suggest_id(rules, id));
 }
 
+bool rules_test_bucket(const struct rules *rules)
+{
+    return rules->tests_bucket;
+}
+
 bool rules_read_argument(const struct rules *rules, const char *name)
 {
     return map_get_named(&rules->arguments, name) != NULL;

@@ -30,6 +30,8 @@ void rules_why(struct rules *rules, const char *id, struct crash *crash, struct 
 /* Whether the frame is in the named frame set. A set that nobody defined is empty. */
 bool rules_frame_in_set(struct rules *rules, const char *set, const struct crash *crash,
                         const struct frame *frame);
+/* Whether any rule tests bucket.signature, and so needs a second judgement once that is known. */
+bool rules_test_bucket(const struct rules *rules);
 /* Whether any rule reads an argument of this name. */
 bool rules_read_argument(const struct rules *rules, const char *name);
 /* The lines of a log that some rule's test matches, which give the same verdict as the whole. */

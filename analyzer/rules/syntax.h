@@ -183,6 +183,7 @@ struct rules {
     struct regexes *regexes;
     bool thorough;
     bool has_user_files;
+    bool tests_bucket;
     size_t crashes_judged;
     struct rule **all; /* by ID, once loaded */
     size_t count;
