@@ -69,7 +69,9 @@ struct arch {
     bool big_endian;
 
     int sp_register;
-    int link_register;            /* NO_REGISTER where a call pushes its return address */
+    bool pushes_return_address;   /* a call does; the others put it in the link register */
+    int link_register;            /* NO_REGISTER where there is none */
+    int result_register;          /* of a function, and of a system call */
     int link_column;              /* its DWARF number where that is not its slot, or 0 */
     int cfa_above_sp;             /* the CFA minus the caller's stack pointer */
     uint64_t thread_pointer_bias; /* how far it points past the start of thread-local storage */
@@ -79,7 +81,12 @@ struct arch {
     bool ignores_top_byte;       /* of a pointer, which may hold a tag */
     bool reports_fault_page;     /* a fault address has its low 12 bits cleared */
     bool stops_past_instruction; /* the PC of a SIGILL or a SIGFPE is the next instruction's */
-    bool may_use_descriptors;    /* see core_calls_through_descriptors() */
+    bool stops_past_breakpoint;  /* and likewise that of a SIGTRAP */
+    bool has_canonical_form;     /* the top bit of an address is its sign, and extended */
+    bool has_address_operands;   /* one instruction can hold any address in its module */
+    bool halt_is_a_trap;         /* compilers end a failed check with the privileged hlt */
+    bool plt_pushes_index;       /* for lazy binding; the others pass it in a register */
+    bool may_use_descriptors;    /* see dump_calls_through_descriptors() */
     uint64_t callee_saved;
     const char *const *register_names; /* by slot */
     int argument_registers[6];         /* NO_REGISTER where they go on the stack */

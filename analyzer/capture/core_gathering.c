@@ -56,7 +56,7 @@ static int64_t pid_of_old_core(int fd)
     struct error err;
     SCOPED(source_close) struct source source;
     bool opened = source_open(&source, arena_format(arena, "/proc/self/fd/%d", fd), &err);
-    SCOPED(dump_close) struct dump *dump = opened ? dump_open(&source, arena, &err) : NULL;
+    SCOPED(dump_close) const struct dump *dump = opened ? dump_open(&source, arena, &err) : NULL;
     return dump ? dump->pid : 0;
 }
 
@@ -69,7 +69,7 @@ static struct owner claim(struct core_search *search, int fd, bool nearby)
     struct stat status;
     SCOPED(source_close) struct source source;
     bool opened = source_open(&source, arena_format(arena, "/proc/self/fd/%d", fd), &err);
-    SCOPED(dump_close) struct dump *dump = opened ? dump_open(&source, arena, &err) : NULL;
+    SCOPED(dump_close) const struct dump *dump = opened ? dump_open(&source, arena, &err) : NULL;
     if (!dump || dump->pid == 0)
         return (struct owner){.is_ours = (dump || err.kind != ERROR_NOT_A_CRASH) && nearby &&
                                          fstat(fd, &status) == 0 && status.st_uid == geteuid() &&

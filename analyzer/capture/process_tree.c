@@ -134,9 +134,8 @@ struct census process_tree_look(struct process_tree *tree,
 static bool find_token(const struct dump *dump, const char *token, bool *is_ours)
 {
     static const char setting[] = PROCESS_TREE_VARIABLE "=";
-    uint64_t end = 0;
-    const struct mapping *stack =
-        dump_auxv(dump, AT_EXECFN, &end) ? dump_mapping_at(dump, end) : NULL;
+    uint64_t end = dump->start.path;
+    const struct mapping *stack = end ? dump_mapping_at(dump, end) : NULL;
     if (!stack)
         return false;
     size_t size = (size_t)smaller_of(end - stack->start, ENVIRONMENT_REACH);

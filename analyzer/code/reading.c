@@ -32,7 +32,7 @@ bool code_find_breakpoint(struct process *process, struct code *code,
                           struct instruction *instruction)
 {
     /* On x86 the PC is past the breakpoint, and elsewhere on it. */
-    bool is_past = process->arch->link_register == NO_REGISTER;
+    bool is_past = process->arch->stops_past_breakpoint;
     for (unsigned back = is_past ? 1 : 0; back <= (is_past ? LONGEST_BREAKPOINT : 0); back++) {
         struct code candidate = *code;
         candidate.address -= back;

@@ -1,4 +1,4 @@
-/* An ELF core file: its threads, its mappings and the bytes that were dumped. */
+/* A dump of a process: its threads, its mappings and the bytes that were dumped. */
 #ifndef COREWISE_DUMP_DUMP_H
 #define COREWISE_DUMP_DUMP_H
 
@@ -10,11 +10,11 @@ enum { PERMIT_EXECUTE = 1, PERMIT_WRITE = 2, PERMIT_READ = 4 };
 struct mapping {
     uint64_t start, end;
     unsigned permits;
-    bool permits_known; /* false where only NT_FILE tells of the mapping */
+    bool permits_known; /* false where only the list of files tells of the mapping */
     bool deleted;
     uint64_t dumped; /* bytes from `start` that the core was meant to hold */
     uint64_t core_offset;
-    const char *path; /* from NT_FILE, without " (deleted)"; NULL when it names none */
+    const char *path; /* without " (deleted)"; NULL when the dump names none */
     uint64_t file_offset;
 };
 
@@ -33,6 +33,7 @@ struct signal_info {
 
 struct dump_thread {
     int64_t tid;
+    size_t number; /* its place in the file, from 1, by which a debugger knows it */
     bool has_registers;
     struct registers registers;
     uint64_t thread_pointer;  /* 0 when unknown */
@@ -41,14 +42,37 @@ struct dump_thread {
     uint64_t blocked_signals; /* bit N - 1 is signal N */
 };
 
-enum dump_writer { WRITER_UNKNOWN, WRITER_KERNEL, WRITER_DEBUGGER, WRITER_QEMU };
+/* What can be relied on, which depends on what wrote the dump. */
+struct dump_holds {
+    bool file_names;      /* of all mapped files */
+    bool all_code;        /* no mapping of code is left off the list */
+    bool exact_mappings;  /* the kernel's own, with the header of every binary or of none */
+    bool execute_permits; /* code is marked as such */
+    bool exact_guards;    /* if not, a mapping that allowed no access is marked as readable */
+    bool readable_pages;  /* every page that could be read, though a file has it too */
+    bool vdso;            /* if not, it was a stand-in whose functions only make system calls */
+    bool kernel_layout;   /* if not, an emulator placed each mapping above the last */
+    bool kernel_signals;  /* if not, a signal frame may have no trap, and garbage in its siginfo */
+    bool live_process;    /* it was copied while stopped, so its signal may have ended nothing */
+};
+
+/* How the process began. Each is 0 when unknown. */
+struct dump_start {
+    uint64_t entry;
+    uint64_t headers, header_count; /* the program headers of the file that was started */
+    uint64_t path;                  /* the address of that file's name, above the environment */
+    uint64_t main_stack;            /* the address of the random bytes below the arguments */
+    uint64_t loader_base;
+    uint64_t vdso;
+    bool without_loader; /* the program is static, or is the loader itself */
+};
 
 struct dump_gap {
     const char *code; /* a warning's code, such as "core-truncated" */
     const char *message;
 };
 
-/* Read-only to other layers. It lives in the arena given to dump_open(). */
+/* Never changed once open. It lives in the arena given to dump_open(). */
 struct dump {
     const char *path;
     const struct arch *arch; /* NULL when the CPU or the system is not supported */
@@ -58,7 +82,8 @@ struct dump {
     size_t word_size;
     bool big_endian;
     uint64_t page_size;
-    enum dump_writer writer;
+    struct dump_holds holds;
+    struct dump_start start;
     uint64_t identity; /* a hash of the notes, equal for every copy of this core */
 
     int64_t pid;
@@ -69,25 +94,24 @@ struct dump {
     const char *host;                  /* likewise */
     struct signal_info signal;         /* that ended the process */
 
-    struct dump_thread *threads; /* the one that took the signal is first */
+    const struct dump_thread *threads; /* at least one; the first took the last signal */
     size_t thread_count;
-    struct mapping *mappings; /* sorted and disjoint */
+    const struct mapping *mappings; /* sorted and disjoint */
     size_t mapping_count;
-    bool has_file_note;
     bool truncated;
-    struct dump_gap *gaps;
+    const struct dump_gap *gaps;
     size_t gap_count;
 
-    struct dump_reader *reader;
+    struct dump_reader *reader; /* private to dump/ */
 };
 
 /* Whether these first bytes could be a core: any ELF file, compressed data or an apport report. */
 bool dump_recognises(struct bytes head);
 
 /* Unpacks it if need be. `source` must stay open as long as the core. NULL on failure. */
-struct dump *dump_open(struct source *source, struct arena *arena, struct error *err);
-void dump_close(struct dump *dump);
-SCOPED_POINTER(dump_close, struct dump)
+const struct dump *dump_open(struct source *source, struct arena *arena, struct error *err);
+void dump_close(const struct dump *dump);
+SCOPED_POINTER(dump_close, const struct dump)
 
 /* Copies up to `size` dumped bytes and returns how many there were. Small reads are cached. */
 size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t size);
@@ -95,7 +119,6 @@ size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t si
 const struct mapping *dump_mapping_at(const struct dump *dump, uint64_t address);
 /* The index of the first mapping that ends above `address`, or the count. */
 size_t dump_mapping_from(const struct dump *dump, uint64_t address);
-bool dump_auxv(const struct dump *dump, uint64_t type, uint64_t *value);
 /* Strips pointer authentication, a tag or the Thumb bit from an address of code. */
 uint64_t dump_code_address(const struct dump *dump, uint64_t address);
 /* Strips a tag from an address of data. */

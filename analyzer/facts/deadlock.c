@@ -16,7 +16,6 @@ struct lock_name {
 
 struct graph {
     const struct roster *roster;
-    const struct dump *dump;
     const struct wait *waits;
     struct crash *crash;
     struct map names; /* by the lock's address: thousands of threads may wait for one */
@@ -63,8 +62,8 @@ static size_t blocker_of(const struct graph *graph, size_t thread)
     const struct wait *wait = &graph->waits[thread];
     if (!waits_for_ever(wait) || wait->owner == 0)
         return NOBODY;
-    const struct dump_thread *owner = map_get(&graph->roster->by_tid, (uint64_t)wait->owner);
-    return owner ? (size_t)(owner - graph->dump->threads) : NOBODY;
+    const struct thread *owner = map_get(&graph->roster->by_tid, (uint64_t)wait->owner);
+    return owner ? (size_t)(owner - graph->crash->threads) : NOBODY;
 }
 
 static void add_member(struct graph *graph, size_t thread)
@@ -77,7 +76,7 @@ static void add_cycle(struct graph *graph, size_t member)
 {
     size_t first = member;
     for (size_t at = blocker_of(graph, member); at != member; at = blocker_of(graph, at))
-        if (graph->dump->threads[at].tid < graph->dump->threads[first].tid)
+        if (graph->crash->threads[at].tid < graph->crash->threads[first].tid)
             first = at;
     add_member(graph, first);
     for (size_t at = blocker_of(graph, first); at != first; at = blocker_of(graph, at))
@@ -87,7 +86,7 @@ static void add_cycle(struct graph *graph, size_t member)
 /* A thread waits for at most one other, so each is visited once. */
 static const char *find_cycles(struct graph *graph)
 {
-    size_t count = graph->dump->thread_count;
+    size_t count = graph->crash->thread_count;
     size_t *reached_from = ARENA_ARRAY(graph->crash->arena, size_t, count); /* plus one */
     const char *kind = NULL;
     for (size_t start = 0; start < count; start++) {
@@ -105,9 +104,9 @@ static const char *find_cycles(struct graph *graph)
 /* Only the owner unlocks a lock, and this owner is not among the threads. */
 static const char *find_abandoned(struct graph *graph)
 {
-    if (graph->dump->truncated)
+    if (graph->roster->process->dump->truncated)
         return NULL;
-    for (size_t i = 0; i < graph->dump->thread_count; i++) {
+    for (size_t i = 0; i < graph->crash->thread_count; i++) {
         const struct wait *wait = &graph->waits[i];
         if (waits_for_ever(wait) && wait->owner && !wait->shared && blocker_of(graph, i) == NOBODY)
             add_member(graph, i);
@@ -117,10 +116,10 @@ static const char *find_abandoned(struct graph *graph)
 
 static const char *find_standstill(struct graph *graph)
 {
-    for (size_t i = 0; i < graph->dump->thread_count; i++)
+    for (size_t i = 0; i < graph->crash->thread_count; i++)
         if (!waits_for_ever(&graph->waits[i]) || graph->waits[i].shared)
             return NULL;
-    for (size_t i = 0; i < graph->dump->thread_count; i++)
+    for (size_t i = 0; i < graph->crash->thread_count; i++)
         if (graph->waits[i].kind != WAIT_JOIN)
             add_member(graph, i);
     return graph->member_count ? "standstill" : NULL;
@@ -134,7 +133,7 @@ static void tell_wait(struct graph *graph, size_t thread, struct text *out)
         [WAIT_ONCE] = "once flag",     [WAIT_GUARD] = "the lock of a local static,",
     };
     const struct wait *wait = &graph->waits[thread];
-    text_format(out, "thread %" PRId64, graph->dump->threads[thread].tid);
+    text_format(out, "thread %" PRId64, graph->crash->threads[thread].tid);
     if (wait->kind == WAIT_JOIN) {
         text_format(out, " waits to join thread %" PRId64, wait->owner);
         return;
@@ -158,8 +157,8 @@ static void set_facts(struct graph *graph)
     for (size_t i = 0; i < graph->member_count; i++) {
         size_t thread = graph->members[i];
         const struct wait *wait = &graph->waits[thread];
-        string_list_add(&threads, arena_format(arena, "%" PRId64, graph->dump->threads[thread].tid),
-                        arena);
+        string_list_add(&threads,
+                        arena_format(arena, "%" PRId64, graph->crash->threads[thread].tid), arena);
         if (wait->kind != WAIT_JOIN && name_of(graph, wait->lock)->variable)
             string_list_add(&locks, name_of(graph, wait->lock)->variable, arena);
         if (i < WAITS_TOLD) {
@@ -177,14 +176,10 @@ static void set_facts(struct graph *graph)
 
 void deadlock_describe(const struct roster *roster, const struct wait *waits, struct crash *crash)
 {
-    struct graph graph = {
-        .roster = roster, .dump = roster->process->dump, .waits = waits, .crash = crash};
-    for (size_t i = 0; i < crash->thread_count; i++) {
-        const struct dump_thread *thread =
-            map_get(&roster->by_tid, (uint64_t)crash->threads[i].tid);
-        if (thread && waits[thread - graph.dump->threads].kind != WAIT_OTHER)
-            describe_thread(&graph, &waits[thread - graph.dump->threads], &crash->threads[i]);
-    }
+    struct graph graph = {.roster = roster, .waits = waits, .crash = crash};
+    for (size_t i = 0; i < crash->thread_count; i++)
+        if (waits[i].kind != WAIT_OTHER)
+            describe_thread(&graph, &waits[i], &crash->threads[i]);
 
     const char *kind = find_cycles(&graph);
     if (!kind)

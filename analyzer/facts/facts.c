@@ -9,7 +9,7 @@ void facts_gather(const struct subject *subject)
         provide_instruction,  provide_thumb,
         provide_address,      provide_stack,
         provide_loader,       provide_sender,
-        provide_last_words,   provide_terminate_handler,
+        provide_last_words,   provide_last_words_cut_short,
         provide_halts,        provide_waits,
         provide_frame_traits, provide_recursion,
     };

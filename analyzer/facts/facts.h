@@ -2,18 +2,7 @@
 #ifndef COREWISE_FACTS_FACTS_H
 #define COREWISE_FACTS_FACTS_H
 
-#include "frames/symbolize.h"
-#include "unwind/unwind.h"
-
-struct fault;
-
-struct subject {
-    struct process *process;
-    const struct stack *stack; /* the crashed thread's; may have no frames */
-    struct crash *crash;       /* its threads are complete, in the core's order */
-    const struct symbol_options *symbols;
-    struct fault *fault; /* facts_gather() supplies it, and provide_instruction() fills it */
-};
+#include "frames/subject.h"
 
 void facts_gather(const struct subject *subject);
 
@@ -28,9 +17,8 @@ void provide_recursion(const struct subject *subject); /* once tail calls are re
 void provide_loader(const struct subject *subject);
 void provide_sender(const struct subject *subject);
 void provide_last_words(const struct subject *subject);
-void provide_terminate_handler(const struct subject *subject);
+void provide_last_words_cut_short(const struct subject *subject);
 void provide_halts(const struct subject *subject);
 void provide_waits(const struct subject *subject);
-void provide_frame_traits(const struct subject *subject);
 
 #endif

@@ -1,5 +1,6 @@
-/* What the process said as it gave up. Each runtime has a reader in last_words/. */
-#include "runtimes/readers.h"
+/* What the process said as it gave up. */
+#include "facts/facts.h"
+#include "runtimes/runtime.h"
 
 /* Besides abort(), a runtime may give up on a trap instruction. */
 static bool may_have_given_up(const struct crash *crash)
@@ -9,12 +10,6 @@ static bool may_have_given_up(const struct crash *crash)
     return crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") ||
            crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
            crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP");
-}
-
-static void absent_unless_found(struct crash *crash, enum fact_id id)
-{
-    if (crash->facts[id].state == VALUE_UNKNOWN)
-        crash_set_absent(crash, id);
 }
 
 static void warn_if_cut(struct crash *crash)
@@ -28,13 +23,6 @@ static void warn_if_cut(struct crash *crash)
     }
 }
 
-/* Of those that may end on either kind of signal. */
-static const char *runtime_message(const struct backtrace *bt)
-{
-    const char *message = interpreter_message(bt);
-    return message ? message : glib_log_message(bt);
-}
-
 void provide_last_words(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
@@ -42,20 +30,28 @@ void provide_last_words(const struct subject *subject)
     if (!may_have_given_up(crash) || !backtrace_open(&bt, subject))
         return;
 
-    read_rust_panic(&bt);
-    if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT")) {
-        read_go_panic(&bt);
-        read_sanitizer_report(&bt);
-        read_cxx_terminate(&bt);
-        const char *message = c_library_message(&bt);
-        if (!message)
-            message = cxx_library_message(&bt);
-        if (!message)
-            message = runtime_message(&bt);
-        crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : "");
-    } else {
-        crash_set_text(crash, FACT_ABORT_MESSAGE, runtime_message(&bt));
-    }
-    absent_unless_found(crash, FACT_PANIC_RUNTIME);
+    bool aborted = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT");
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->last_words && (aborted || runtimes[i]->may_trap))
+            runtimes[i]->last_words(&bt);
+    const char *message = NULL;
+    for (size_t i = 0; runtimes[i] && !message; i++)
+        if (runtimes[i]->message && (aborted || runtimes[i]->may_trap))
+            message = runtimes[i]->message(&bt);
+    crash_set_text(crash, FACT_ABORT_MESSAGE, !message && aborted ? "" : message);
+    if (crash->facts[FACT_PANIC_RUNTIME].state == VALUE_UNKNOWN)
+        crash_set_absent(crash, FACT_PANIC_RUNTIME);
     warn_if_cut(crash);
+}
+
+void provide_last_words_cut_short(const struct subject *subject)
+{
+    struct backtrace bt;
+    bool own_doing = crash_holds(subject->crash, FACT_SIGNAL_FAULT) ||
+                     crash_text_is(subject->crash, FACT_SIGNAL_SENDER, "self");
+    if (!own_doing || !backtrace_open(&bt, subject))
+        return;
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->last_words_cut_short)
+            runtimes[i]->last_words_cut_short(&bt);
 }

@@ -29,9 +29,9 @@ static bool is_surely_anonymous(const struct process *process, const struct mapp
 {
     const struct dump *dump = process->dump;
     if (!mapping || mapping->permits & PERMIT_WRITE ||
-        (dump->has_file_note && dump->gap_count == 0))
+        (dump->holds.file_names && dump->gap_count == 0))
         return true;
-    if (dump->writer == WRITER_QEMU)
+    if (dump->holds.readable_pages)
         return process->executable && dump->gap_count == 0;
     return mapping->dumped == mapping->end - mapping->start;
 }
@@ -194,8 +194,6 @@ static void announce_threads(struct process *process)
 
 static void announce_addresses(struct process *process, const struct stack *stack)
 {
-    if (stack->thread == process->dump->threads)
-        announce_threads(process);
     for (size_t i = 0; i < stack->frame_count; i++) {
         const struct physical_frame *frame = &stack->frames[i];
         uint64_t address = physical_frame_address(frame);
@@ -209,6 +207,8 @@ void symbolize_stack(struct process *process, const struct stack *stack,
 {
     thread->stop = stack->stop;
     thread->elided_count = stack->elided_count;
+    if (options->full && thread->crashed)
+        announce_threads(process);
     if (options->full)
         announce_addresses(process, stack);
 

@@ -4,7 +4,7 @@
 #define COREWISE_FRAMES_TAIL_CALLS_H
 
 #include "code/function.h"
-#include "facts/facts.h"
+#include "frames/subject.h"
 
 enum { MOST_TAIL_CALLS = 4 };
 

@@ -388,20 +388,14 @@ static void spread_helpers_inwards(const struct examination *examination, struct
     }
 }
 
-static bool is_static(const struct process *process)
-{
-    uint64_t loader = 0;
-    return dump_auxv(process->dump, AT_BASE, &loader) && loader == 0;
-}
-
 /* Linkers put the C library after the program's own objects, and near its start the function that
  * the entry point calls. Returns 0 unless the stack bears that out, by a frame that lies before. */
 static uint64_t static_runtime_start(const struct subject *subject)
 {
-    struct code_point entry = {.module = subject->process->executable};
+    struct code_point entry = {.module = subject->process->executable,
+                               .address = subject->process->dump->start.entry};
     struct symbol symbol;
-    if (!module_is_program(subject, entry.module) ||
-        !dump_auxv(subject->process->dump, AT_ENTRY, &entry.address))
+    if (!module_is_program(subject, entry.module) || !entry.address)
         return 0;
     SCOPED(arena_close) struct arena *scratch = arena_open();
     struct body body = body_read(entry, NULL, LARGEST_HELPER, scratch);
@@ -446,7 +440,7 @@ void provide_frame_traits(const struct subject *subject)
         .deliberate = crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL") ||
                       crash_text_is(crash, FACT_SIGNAL_NAME, "SIGTRAP") ||
                       crash_text_is(crash, FACT_INSTRUCTION_KIND, "trap"),
-        .is_static = is_static(subject->process),
+        .is_static = subject->process->dump->start.without_loader,
         .fault_frame = thread->fault_frame,
     };
     examination.deliberate |= examination.aborted;

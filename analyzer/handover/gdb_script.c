@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/heap.h"
+#include "facts/onset.h"
 #include "locate/image_cache.h"
 #include "process/debug_file.h"
 
@@ -107,10 +108,8 @@ static bool gdb_loads(const struct script *script, struct module *module)
 static struct module *started_module(const struct script *script)
 {
     struct process *process = script->process;
-    uint64_t entry = 0;
-    struct module *module = process->executable;
-    if (dump_auxv(process->dump, AT_ENTRY, &entry))
-        module = process_module_at(process, entry);
+    uint64_t entry = process->dump->start.entry;
+    struct module *module = entry ? process_module_at(process, entry) : process->executable;
     uint8_t header = 0;
     if (module && module->bias && (!entry || !dump_read(process->dump, module->start, &header, 1)))
         return NULL;
@@ -177,6 +176,26 @@ static void add_module(const struct script *script, struct module *module)
         add_symbol_file(script, module, image_path(debug));
 }
 
+/* No DWARF is needed to choose the thread, and gdb is about to read it itself. */
+static bool by_symbols_alone(const void *data, const char *module)
+{
+    (void)data, (void)module;
+    return true;
+}
+
+/* gdb opens on the file's first thread. Unwinding adds warnings, so this comes after those. */
+static void add_thread(const struct script *script, bool has_core)
+{
+    if (script->process->dump->thread_count < 2)
+        return;
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    const struct symbol_options symbols = {.is_runtime = by_symbols_alone};
+    size_t number =
+        onset_find(script->process, UNWINDER_NATIVE, &symbols, scratch).threads[0]->number;
+    if (number != 1)
+        text_format(script->out, has_core ? "thread %zu\n" : "echo thread %zu\\n\n", number);
+}
+
 bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
                       struct error *err)
 {
@@ -215,5 +234,6 @@ bool gdb_script_write(struct process *process, const char *core_path, struct tex
                       "core-file FILE\\n\n");
     if (selective && script.own_search)
         text_add(out, core_path ? "sharedlibrary ^/\n" : "echo sharedlibrary ^/\\n\n");
+    add_thread(&script, core_path != NULL);
     return true;
 }

@@ -1,4 +1,5 @@
-/* Writes the commands that give gdb a core and exactly the binaries that we accepted for it. */
+/* Writes the commands that give gdb a core and exactly the binaries that we accepted for it, and
+ * select the thread that crashed. */
 #ifndef COREWISE_HANDOVER_GDB_SCRIPT_H
 #define COREWISE_HANDOVER_GDB_SCRIPT_H
 

@@ -1,6 +1,7 @@
 #include "handover/inspect.h"
 
 #include "pipeline/pool.h"
+#include "runtimes/runtime.h"
 
 static bool work(void *data, struct text *result, struct error *err)
 {
@@ -13,7 +14,7 @@ static bool work(void *data, struct text *result, struct error *err)
     if (!dump_recognises(source_head(&source)))
         return error_set(err, ERROR_NOT_A_CRASH, "%s: not a core file, which this command needs",
                          path);
-    SCOPED(dump_close) struct dump *dump = dump_open(&source, arena, err);
+    SCOPED(dump_close) const struct dump *dump = dump_open(&source, arena, err);
     if (!dump)
         return false;
     struct crash *crash = crash_new(arena);
@@ -21,6 +22,8 @@ static bool work(void *data, struct text *result, struct error *err)
         crash_warn(crash, dump->gaps[i].code, "%s", dump->gaps[i].message);
     SCOPED(finder_close) struct finder *finder = finder_open(inspection->search);
     SCOPED(process_close) struct process *process = process_open(dump, finder, crash, err);
+    if (process)
+        runtimes_attach(process);
     bool is_plain_file = source.seekable && !string_equal(path, "-") &&
                          bytes_start_with(source_head(&source), ELFMAG, SELFMAG);
     bool done = process && inspection->work(inspection->data, process, is_plain_file, result, err);

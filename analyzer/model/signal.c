@@ -14,8 +14,6 @@ static const char *const names[] = {
 static const char *const sender_codes[] = {"SI_USER",    "SI_QUEUE", "SI_TIMER", "SI_MESGQ",
                                            "SI_ASYNCIO", "SI_SIGIO", "SI_TKILL"};
 
-enum { KERNEL_CODE = 0x80 };
-
 /* Codes 1, 2, 3 and so on. */
 static const struct {
     const char *signal;
@@ -43,7 +41,7 @@ const char *signal_name(int number)
 
 const char *signal_code_name(int number, int code)
 {
-    if (code == KERNEL_CODE)
+    if (code == LINUX_SI_KERNEL)
         return "SI_KERNEL";
     if (code <= 0)
         return code > -(int)COUNT_OF(sender_codes) ? sender_codes[-code] : NULL;

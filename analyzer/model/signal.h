@@ -18,6 +18,23 @@
     "BUS_OBJERR BUS_MCEERR_AR BUS_MCEERR_AO TRAP_BRKPT TRAP_TRACE TRAP_BRANCH TRAP_HWBKPT "        \
     "TRAP_UNK TRAP_PERF SYS_SECCOMP SYS_USER_DISPATCH"
 
+/* The host's may differ. */
+enum {
+    LINUX_SIGQUIT = 3,
+    LINUX_SIGILL = 4,
+    LINUX_SIGTRAP = 5,
+    LINUX_SIGABRT = 6,
+    LINUX_SIGBUS = 7,
+    LINUX_SIGFPE = 8,
+    LINUX_SIGSEGV = 11,
+    LINUX_SIGSTOP = 19,
+    LINUX_SIGSYS = 31,
+    LINUX_LAST_SIGNAL = 64,
+    LINUX_SI_USER = 0,
+    LINUX_SI_TKILL = -6,
+    LINUX_SI_KERNEL = 0x80,
+};
+
 /* Both give NULL for a number that has no name. */
 const char *signal_name(int number);
 const char *signal_code_name(int number, int code);

@@ -152,7 +152,7 @@ static struct crash *begin_crash(const struct analyzer *analyzer, const struct s
 
 static bool read_core(struct analyzer *analyzer, struct source *source, struct error *err)
 {
-    SCOPED(dump_close) struct dump *dump = dump_open(source, analyzer->arena, err);
+    SCOPED(dump_close) const struct dump *dump = dump_open(source, analyzer->arena, err);
     if (!dump)
         return false;
     struct report report = {.crash = begin_crash(analyzer, source)};

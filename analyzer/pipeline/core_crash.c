@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "facts/facts.h"
-#include "facts/signal/waiting_handler.h"
+#include "facts/onset.h"
+#include "runtimes/runtime.h"
 
 static void describe_origin(const struct core_stages *stages, const struct dump *dump,
                             struct crash *crash)
@@ -25,22 +25,6 @@ static void describe_origin(const struct core_stages *stages, const struct dump 
         crash_warn(crash, dump->gaps[i].code, "%s", dump->gaps[i].message);
 }
 
-/* Only the crashed thread's physical frames are needed once they have their symbols. */
-static void fill_thread(const struct core_stages *stages, struct process *process, size_t index,
-                        struct stack *crashed)
-{
-    const struct dump_thread *source = &process->dump->threads[index];
-    struct crash *crash = process->crash;
-    struct stack stack = {0};
-    arena_reset(stages->scratch);
-    unwind_thread(process, source, stages->unwinder, index == 0 ? crash->arena : stages->scratch,
-                  &stack);
-    crash->threads[index] = (struct thread){.tid = source->tid, .crashed = index == 0};
-    symbolize_stack(process, &stack, &stages->symbols, &crash->threads[index]);
-    if (index == 0)
-        *crashed = stack;
-}
-
 bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, struct crash *crash,
                      struct error *err)
 {
@@ -48,23 +32,10 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
     SCOPED(process_close) struct process *process = process_open(dump, stages->finder, crash, err);
     if (!process)
         return false;
-
-    struct stack crashed = {0};
-    crash->threads = ARENA_ARRAY(crash->arena, struct thread, dump->thread_count);
-    crash->thread_count = dump->thread_count;
-    for (size_t i = 0; i < dump->thread_count; i++)
-        fill_thread(stages, process, i, &crashed);
-
-    const struct subject subject = {
-        .process = process, .stack = &crashed, .crash = crash, .symbols = &stages->symbols};
-    struct waiting_handler handler = waiting_handler_find(&subject);
-    if (handler.is_cause) {
-        unwind_swap_with_first(dump, handler.index);
-        fill_thread(stages, process, 0, &crashed);
-        fill_thread(stages, process, handler.index, &crashed);
-    }
+    runtimes_attach(process);
+    struct subject subject =
+        onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
     process_describe(process);
-    waiting_handler_describe(&handler, crash);
     facts_gather(&subject);
     return true;
 }

@@ -170,7 +170,7 @@ static const char *other_path(const struct module *module)
 {
     const char *path = module_loader_path(module);
     /* The kernel records a script's name where the command line has its interpreter's. */
-    if (module->is_executable && !module->process->dump->has_file_note)
+    if (module->is_executable && !module->process->dump->holds.file_names)
         path = process_argument(module->process, 0);
     return string_equal(path, module->path) ? NULL : path;
 }

@@ -7,12 +7,6 @@
 
 enum { MAPPINGS_TO_DYNAMIC = 8 };
 
-static uint64_t auxv(const struct process *process, uint64_t type)
-{
-    uint64_t value = 0;
-    return dump_auxv(process->dump, type, &value) ? value : 0;
-}
-
 static void add_one(struct process *process, const struct module *module)
 {
     struct additions additions = {0};
@@ -22,7 +16,7 @@ static void add_one(struct process *process, const struct module *module)
 
 static void add_vdso(struct process *process)
 {
-    uint64_t address = auxv(process, AT_SYSINFO_EHDR);
+    uint64_t address = process->dump->start.vdso;
     const struct mapping *mapping = address ? dump_mapping_at(process->dump, address) : NULL;
     if (!mapping)
         return;
@@ -40,7 +34,7 @@ static const char *program_path(struct process *process)
     const struct dump *dump = process->dump;
     const char *path = dump->executable;
     if (!path)
-        path = link_map_path(process, auxv(process, AT_EXECFN));
+        path = link_map_path(process, process->dump->start.path);
     if (!path && is_present(dump->name)) {
         const char *typed = process_argument(process, 0);
         path = typed && string_starts_with(path_basename(typed), dump->name) ? typed : dump->name;
@@ -51,7 +45,7 @@ static const char *program_path(struct process *process)
 /* The module that the kernel started, where no mapping has shown it. */
 static struct module unmapped_program(struct process *process)
 {
-    uint64_t headers = auxv(process, AT_PHDR);
+    uint64_t headers = process->dump->start.headers;
     const struct mapping *mapping = dump_mapping_at(process->dump, headers);
     struct module module = module_new(process, program_path(process));
     if (mapping && mapping->path)
@@ -105,8 +99,9 @@ static void mark_loaded_program(struct process *process, struct module *module)
 
 static void find_started_program(struct process *process)
 {
-    uint64_t entry = auxv(process, AT_ENTRY);
-    struct module *module = process_binary_at(process, entry ? entry : auxv(process, AT_PHDR));
+    uint64_t entry = process->dump->start.entry;
+    struct module *module =
+        process_binary_at(process, entry ? entry : process->dump->start.headers);
     if (!module && !entry)
         module = program_by_headers(process);
     if (module) {
@@ -164,7 +159,7 @@ static bool make_linked(struct process *process, const struct link_entry *entry,
 {
     const struct mapping *data = dump_mapping_at(process->dump, entry->dynamic);
     bool has_file = data && data->path;
-    if (!has_file && process->dump->has_file_note && !data)
+    if (!has_file && process->dump->holds.file_names && !data)
         return false;
     *module = module_new(process, has_file ? data->path : link_map_path(process, entry->name));
     if (module_read_header(module, entry->bias))

@@ -34,10 +34,9 @@ static size_t first_assignment(struct bytes strings)
 static void find_initial(struct process *process, struct environment *environment)
 {
     enum { RANDOM_SIZE = 16 };
-    uint64_t start = 0;
-    uint64_t end = 0;
-    if (!dump_auxv(process->dump, AT_RANDOM, &start) ||
-        !dump_auxv(process->dump, AT_EXECFN, &end) || end <= start + RANDOM_SIZE)
+    uint64_t start = process->dump->start.main_stack;
+    uint64_t end = process->dump->start.path;
+    if (!start || end <= start + RANDOM_SIZE)
         return;
     start += RANDOM_SIZE;
     size_t size = (size_t)smaller_of(end - start, LARGEST_STRINGS);

@@ -141,7 +141,7 @@ static bool may_be_binary(const struct process *process, const struct mapping *c
     if (first->file_offset == 0 && dump_read(dump, first->start, magic, SELFMAG) == SELFMAG)
         return memcmp(magic, ELFMAG, SELFMAG) == 0 && code->permits_known;
     if (code->permits_known)
-        return !headers_dumped || first->dumped || dump->writer != WRITER_KERNEL;
+        return !headers_dumped || first->dumped || !dump->holds.exact_mappings;
     /* A debugger leaves out code and data files alike, but a binary has data that it wrote to. */
     const struct mapping *end = dump->mappings + dump->mapping_count;
     for (const struct mapping *next = code + 1;

@@ -35,6 +35,10 @@ struct process {
     struct map frame_patterns;           /* kept by symbols/ */
     struct environment *environment;     /* kept by environment.c */
     struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
+
+    /* From runtimes_attach(); NULL until then. */
+    const struct step_hooks *step_hooks;
+    bool (*is_heap)(struct process *process, const struct mapping *mapping, uint64_t address);
 };
 
 /* Lists the modules. Fails only on a bad --exe, --module or the like. */

@@ -26,7 +26,7 @@ static bool is_inaccessible(const struct mapping *mapping)
 static bool may_be_guard(const struct dump *dump, const struct mapping *mapping)
 {
     return is_inaccessible(mapping) ||
-           (dump->writer == WRITER_DEBUGGER && !mapping->path && mapping->permits == PERMIT_READ);
+           (!dump->holds.exact_guards && !mapping->path && mapping->permits == PERMIT_READ);
 }
 
 static bool follows_guard(const struct dump *dump, const struct mapping *mapping)
@@ -48,8 +48,8 @@ static void mark_stack(const struct dump *dump, struct region_marks *marks, uint
 
 static void mark_stacks(const struct dump *dump, struct region_marks *marks)
 {
-    uint64_t pointer = 0;
-    if (dump_auxv(dump, AT_RANDOM, &pointer) || dump_auxv(dump, AT_EXECFN, &pointer))
+    uint64_t pointer = dump->start.main_stack ? dump->start.main_stack : dump->start.path;
+    if (pointer)
         mark_stack(dump, marks, pointer);
     for (size_t i = 0; dump->arch && i < dump->thread_count; i++) {
         const struct dump_thread *thread = &dump->threads[i];
@@ -68,9 +68,7 @@ static size_t heap_candidate(struct process *process, uint64_t *floor)
 {
     const struct dump *dump = process->dump;
     const struct module *program = process->executable;
-    uint64_t loader = 0;
-    bool among_libraries = program->bias && dump_auxv(dump, AT_BASE, &loader) && !loader &&
-                           dump->writer != WRITER_QEMU;
+    bool among_libraries = program->bias && dump->start.without_loader && dump->holds.kernel_layout;
     if (among_libraries) {
         size_t index = 0;
         if (index < dump->mapping_count && dump->mappings[index].end + HEAP_GAP < program->start) {
@@ -100,11 +98,10 @@ static void mark_heap(struct process *process, struct region_marks *marks)
     const struct mapping *end = dump->mappings + dump->mapping_count;
     while (last + 1 < end && last[1].start == last->end && !last[1].path)
         last++;
-    uint64_t on_stack = 0;
+    uint64_t on_stack = dump->start.main_stack;
     bool abuts_file = last + 1 < end && last[1].start == last->end;
     uint64_t start = larger_of(dump->mappings[index].start, floor);
-    if (abuts_file ||
-        (dump_auxv(dump, AT_RANDOM, &on_stack) && on_stack >= start && on_stack < last->end))
+    if (abuts_file || (on_stack >= start && on_stack < last->end))
         return;
     marks->heap_start = start;
     marks->heap_end = last->end;
@@ -122,27 +119,6 @@ static const struct region_marks *marks_of(struct process *process)
     return process->state->marks;
 }
 
-/* glibc gives threads heaps of a fixed size and alignment. Each starts with {arena, previous heap,
- * size in use}, and its unused end is inaccessible. */
-static bool is_thread_arena(const struct process *process, const struct mapping *mapping,
-                            uint64_t address)
-{
-    const struct dump *dump = process->dump;
-    uint64_t span = dump->word_size == 8 ? MIB(64) : MIB(1);
-    uint64_t start = address & ~(span - 1);
-    if (start < mapping->start)
-        return false;
-    const struct mapping *next = mapping + 1;
-    if (start == mapping->start && next < dump->mappings + dump->mapping_count &&
-        is_inaccessible(next) && next->start == mapping->end && next->end == start + span)
-        return true;
-    uint64_t arena = 0;
-    uint64_t size = 0;
-    return loaded_word(process, start, &arena) && arena > span && arena % span < 256 &&
-           loaded_word(process, start + 2 * dump->word_size, &size) && size && size <= span &&
-           page_down(process, size) == size;
-}
-
 static const char *anonymous_kind(struct process *process, const struct mapping *mapping,
                                   uint64_t address)
 {
@@ -155,7 +131,7 @@ static const char *anonymous_kind(struct process *process, const struct mapping 
         return "guard";
     if (address >= marks->heap_start && address < marks->heap_end)
         return "heap";
-    if (is_plain_data(mapping) && is_thread_arena(process, mapping, address))
+    if (is_plain_data(mapping) && process->is_heap && process->is_heap(process, mapping, address))
         return "heap";
     return marks->is_stack[index] ? "stack" : "anonymous";
 }
@@ -212,8 +188,8 @@ enum truth memory_is_code(struct process *process, uint64_t address)
     if (mapping || module)
         return module && module_layout(module) ? TRUTH_FALSE : TRUTH_UNKNOWN;
     /* Some cores list only what they hold, and so no code at all. */
-    bool lists_code = dump->has_file_note || dump->writer == WRITER_QEMU ||
-                      (process->executable && module_layout(process->executable));
+    bool lists_code =
+        dump->holds.all_code || (process->executable && module_layout(process->executable));
     return lists_code || address < process->state->page_size ? TRUTH_FALSE : TRUTH_UNKNOWN;
 }
 
@@ -237,7 +213,7 @@ struct region memory_region(struct process *process, uint64_t address)
         return region;
     }
     const struct segment *segment = segment_near(module, address);
-    if (segment && (mapping || !dump->has_file_note)) {
+    if (segment && (mapping || !dump->holds.file_names)) {
         region.perms = perms_text(segment->flags);
         region.kind = module_kind(module, segment->flags);
         if (!mapping) {

@@ -42,13 +42,12 @@ static bool bias_from_mapping(const struct module *module, const struct layout *
 static bool find_bias(const struct module *module, const struct layout *layout, uint64_t *bias)
 {
     const struct dump *dump = module->process->dump;
-    uint64_t entry = 0;
     *bias = module->bias;
     if (module->state->anchor == ANCHOR_MAPPING && !bias_from_mapping(module, layout, bias))
         return false;
     if (module->state->anchor == ANCHOR_ENTRY) {
-        if (dump_auxv(dump, AT_ENTRY, &entry))
-            *bias = entry - layout->header.entry;
+        if (dump->start.entry)
+            *bias = dump->start.entry - layout->header.entry;
         else if (layout->header.type == ET_EXEC)
             *bias = 0;
         else if (dump->mapping_count) /* A program lies below its libraries and its stack. */
@@ -62,15 +61,14 @@ static bool agrees_with_auxv(const struct module *module, const struct layout *l
                              uint64_t bias)
 {
     const struct process *process = module->process;
-    uint64_t value = 0;
+    const struct dump_start *start = &process->dump->start;
     bool started = module->state->anchor == ANCHOR_ENTRY;
-    if (dump_auxv(process->dump, AT_ENTRY, &value) && value >= module->start &&
-        value < module->end) {
+    if (start->entry && start->entry >= module->start && start->entry < module->end) {
         started = true;
-        if (value != live_address(process, bias, layout->header.entry))
+        if (start->entry != live_address(process, bias, layout->header.entry))
             return false;
     }
-    return !started || !dump_auxv(process->dump, AT_PHNUM, &value) || value == layout->count;
+    return !started || !start->header_count || start->header_count == layout->count;
 }
 
 /* Only what the core states can contradict: some leave out whole mappings. */
@@ -83,13 +81,13 @@ static bool segment_fits(const struct module *module, const struct segment *segm
         const struct mapping *mapping = dump_mapping_at(dump, ends[i]);
         if (!mapping) {
             bool is_needed = !module->state->given || segment->flags & PF_X;
-            if (is_needed && (dump->has_file_note || dump->writer == WRITER_QEMU))
+            if (is_needed && dump->holds.all_code)
                 return false;
             continue;
         }
         if (mapping->path && mapping->start - mapping->file_offset != first - segment->offset)
             return false;
-        if (mapping->permits_known && segment->flags & PF_X && dump->writer != WRITER_UNKNOWN &&
+        if (mapping->permits_known && segment->flags & PF_X && dump->holds.execute_permits &&
             !(mapping->permits & (PERMIT_EXECUTE | PERMIT_WRITE)))
             return false;
     }
@@ -117,7 +115,7 @@ static bool sizes_fit(const struct module *module, const struct layout *layout, 
         last = segment->type == PT_LOAD ? segment : last;
         code = segment->type == PT_LOAD && segment->flags & PF_X ? segment : code;
     }
-    if (!code || module->state->layout.count || module->process->dump->writer != WRITER_KERNEL)
+    if (!code || module->state->layout.count || !module->process->dump->holds.exact_mappings)
         return true;
     uint64_t end = live_address(module->process, bias, last->address + last->memory_size);
     if (module->state->code && page_down(module->process, module->end - 1) >= end)

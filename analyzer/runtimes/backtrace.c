@@ -33,7 +33,7 @@ bool backtrace_open(struct backtrace *bt, const struct subject *subject)
         .frames = stack->frames + stack->fault_frame,
         .frame_count =
             (size_t)smaller_of(stack->frame_count - stack->fault_frame, BACKTRACE_FRAMES),
-        .thread_pointer = stack->thread->thread_pointer,
+        .thread = stack->thread,
         .word = subject->process->dump->word_size,
     };
     bt->sp = backtrace_frame_sp(bt, 0);

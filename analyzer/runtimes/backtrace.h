@@ -2,7 +2,7 @@
 #ifndef COREWISE_RUNTIMES_BACKTRACE_H
 #define COREWISE_RUNTIMES_BACKTRACE_H
 
-#include "facts/facts.h"
+#include "frames/subject.h"
 #include "process/memory.h"
 
 enum { BACKTRACE_FRAMES = 48, NO_FRAME = BACKTRACE_FRAMES };
@@ -12,14 +12,14 @@ struct backtrace {
     struct process *process;
     struct crash *crash;
     struct arena *arena;
+    const struct dump_thread *thread;
     const struct physical_frame *frames;
     size_t frame_count;                      /* at least 1 */
     const char *functions[BACKTRACE_FRAMES]; /* NULL for a nameless frame */
     bool has_source[BACKTRACE_FRAMES]; /* so that calls inlined into it would have been seen */
-    bool plain_c;            /* the stack is whole, and every name on it says that it has no C++ */
-    uint64_t sp;             /* of frame 0 */
-    uint64_t thread_pointer; /* 0 when unknown */
-    size_t word;             /* its size */
+    bool plain_c; /* the stack is whole, and every name on it says that it has no C++ */
+    uint64_t sp;  /* of frame 0 */
+    size_t word;  /* its size */
 };
 
 /* False when the thread has no frames. */

@@ -43,7 +43,7 @@ bool call_site_constants(const struct backtrace *bt, size_t frame, size_t count,
     const struct arch *arch = bt->process->arch;
     uint64_t start, end;
     if (!backtrace_function_range(bt, frame, &start, &end) || end - start > LARGEST_FUNCTION ||
-        bt->frames[frame].guessed || arch->link_register != NO_REGISTER)
+        bt->frames[frame].guessed || !arch->has_address_operands)
         return false;
     uint8_t *bytes = arena_array(bt->arena, (size_t)(end - start), 1);
     struct bytes function = {bytes, memory_read(bt->process, start, bytes, (size_t)(end - start))};

@@ -62,7 +62,7 @@ const struct outline *outline_at(const struct backtrace *bt, uint64_t address)
     struct module *module = process_module_at(bt->process, address);
     struct image *image = module ? module_image(module) : NULL;
     /* Where an address takes several instructions to form, no decoder reports it. */
-    if (!image || bt->process->arch->link_register != NO_REGISTER)
+    if (!image || !bt->process->arch->has_address_operands)
         return &no_outline;
     struct arena *arena = image_arena(image);
     static const struct image_key known_key = {.size = sizeof(struct map)};

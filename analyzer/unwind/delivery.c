@@ -2,7 +2,6 @@
 
 #include "arch/trap.h"
 #include "base/cursor.h"
-#include "model/signal.h"
 #include "process/memory.h"
 
 enum { SIGINFO_SIZE = 128, SIGINFO_USED = 64 };
@@ -10,6 +9,7 @@ enum { CODE_MAPERR = 1, CODE_ACCERR = 2, CODE_ADRERR = 2, CODE_INTDIV = 1 };
 
 struct witnesses {
     struct process *process;
+    const struct dump_thread *thread;
     struct signal_frame frame;
     struct registers registers;
     struct trap trap;
@@ -30,7 +30,7 @@ static bool read_siginfo(const struct witnesses *witnesses, struct signal_info *
         !dump_decode_siginfo(dump, (struct bytes){raw, sizeof raw}, info))
         return false;
     /* The kernel clears the unused end; qemu-user does not. */
-    bool cleared = dump->writer == WRITER_QEMU || !memcmp(raw + SIGINFO_USED, zeros, sizeof zeros);
+    bool cleared = !dump->holds.kernel_signals || !memcmp(raw + SIGINFO_USED, zeros, sizeof zeros);
     return cleared && info->number >= 1 && info->number <= LINUX_LAST_SIGNAL &&
            signal_code_name(info->number, info->code);
 }
@@ -60,7 +60,7 @@ static bool decode_at(const struct witnesses *witnesses, uint64_t address,
         .bytes = {bytes, memory_read(witnesses->process, address, bytes, sizeof bytes)},
         .thumb = witnesses->registers.status & arch->thumb_status_bit,
         .registers = &witnesses->registers,
-        .thread_pointer = witnesses->process->dump->threads[0].thread_pointer};
+        .thread_pointer = witnesses->thread->thread_pointer};
     return instruction_decode(arch, &code, instruction);
 }
 
@@ -104,7 +104,7 @@ static uint64_t newly_blocked(const struct witnesses *witnesses)
     uint64_t before = 0;
     signal_frame_word(witnesses->process, witnesses->frame, witnesses->frame.layout->mask_at,
                       &before);
-    return witnesses->process->dump->threads[0].blocked_signals & ~before & STANDARD_SIGNALS;
+    return witnesses->thread->blocked_signals & ~before & STANDARD_SIGNALS;
 }
 
 /* Without the binary, the one signal that the kernel blocked for the handler tells. */
@@ -215,13 +215,10 @@ static uint64_t argument(const struct arch *arch, const struct registers *regist
     return value;
 }
 
-/* x86 returns a result in place of the call's number, and the others in the first argument's. */
 static bool call_succeeded(const struct arch *arch, const struct registers *registers)
 {
-    uint64_t result = argument(arch, registers, 0);
-    if (arch->link_register == NO_REGISTER)
-        registers_get(registers, arch->syscall_number_register, &result);
-    return result == 0;
+    uint64_t result;
+    return registers_get(registers, arch->result_register, &result) && result == 0;
 }
 
 static int as_signal(uint64_t value)
@@ -229,13 +226,14 @@ static int as_signal(uint64_t value)
     return value <= LINUX_LAST_SIGNAL ? (int)value : 0;
 }
 
-int delivery_just_sent(const struct dump *dump, const struct registers *registers)
+int delivery_just_sent(const struct dump *dump, const struct dump_thread *thread,
+                       const struct registers *registers)
 {
     const struct arch *arch = dump->arch;
     uint64_t first = argument(arch, registers, 0);
     uint64_t second = argument(arch, registers, 1);
     uint64_t pid = (uint64_t)dump->pid;
-    uint64_t tid = (uint64_t)dump->threads[0].tid;
+    uint64_t tid = (uint64_t)thread->tid;
     if (tid == 0 || !call_succeeded(arch, registers))
         return 0;
     if (second == tid && (first == pid || first == 0)) /* tgkill */
@@ -276,7 +274,8 @@ static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh
     int last = dump->signal.number;
     enum truth by_itself = delivery_ended_itself(dump);
     if (by_itself == TRUTH_UNKNOWN)
-        by_itself = truth_of(delivery_just_sent(dump, &dump->threads[0].registers) == last);
+        by_itself = truth_of(
+            delivery_just_sent(dump, witnesses->thread, &witnesses->thread->registers) == last);
     if (by_itself != TRUTH_TRUE || last < 1 || last > LINUX_LAST_SIGNAL ||
         !may_be_handling(witnesses, last))
         return false;
@@ -322,7 +321,7 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
 {
     enum { INT_SIZE = 4 };
     const struct dump *dump = witnesses->process->dump;
-    int sent = delivery_just_sent(dump, &witnesses->registers);
+    int sent = delivery_just_sent(dump, witnesses->thread, &witnesses->registers);
     if (has_just_unblocked(witnesses) && newly_blocked(witnesses) == 1U << (LINUX_SIGABRT - 1))
         sent = LINUX_SIGABRT;
     if (sent) {
@@ -346,13 +345,13 @@ static bool identify_without_siginfo(const struct witnesses *witnesses, enum tru
     if (presume_repeated(witnesses, fresh, info))
         return true;
     *info = (struct signal_info){.number = LINUX_SIGSEGV};
-    return fresh == TRUTH_UNKNOWN && dump->writer == WRITER_QEMU && cannot_have_run(witnesses);
+    return fresh == TRUTH_UNKNOWN && !dump->holds.kernel_signals && cannot_have_run(witnesses);
 }
 
-bool delivery_identify(struct process *process, struct signal_frame frame,
-                       struct first_signal *signal)
+bool delivery_identify(struct process *process, const struct dump_thread *thread,
+                       struct signal_frame frame, struct first_signal *signal)
 {
-    struct witnesses witnesses = {.process = process, .frame = frame};
+    struct witnesses witnesses = {.process = process, .thread = thread, .frame = frame};
     if (!signal_frame_registers(process, frame, &witnesses.registers))
         return false;
     read_trap(&witnesses);
@@ -389,15 +388,16 @@ static bool points_to_own_xsave_area(struct process *process, struct signal_fram
            memory_uint(process, area + MAGIC_AT, 4, &magic) && magic == MAGIC;
 }
 
-bool delivery_is_evident(struct process *process, struct signal_frame frame)
+bool delivery_is_evident(struct process *process, const struct dump_thread *thread,
+                         struct signal_frame frame)
 {
-    struct witnesses witnesses = {.process = process, .frame = frame};
+    struct witnesses witnesses = {.process = process, .thread = thread, .frame = frame};
     if (!signal_frame_registers(process, frame, &witnesses.registers))
         return false;
     /* An abort that was survived leaves such a frame too, but no longer has its signal blocked. */
     if (!trap_is_marked(process->arch, &witnesses.registers))
         return newly_blocked(&witnesses) & 1U << (LINUX_SIGABRT - 1) &&
-               (delivery_just_sent(process->dump, &witnesses.registers) == LINUX_SIGABRT ||
+               (delivery_just_sent(process->dump, thread, &witnesses.registers) == LINUX_SIGABRT ||
                 has_just_unblocked(&witnesses));
     if (points_to_own_xsave_area(process, frame))
         return true;

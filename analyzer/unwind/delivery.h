@@ -3,34 +3,22 @@
 #ifndef COREWISE_UNWIND_DELIVERY_H
 #define COREWISE_UNWIND_DELIVERY_H
 
+#include "model/signal.h"
 #include "unwind/signal_frame.h"
 #include "unwind/unwind.h"
 
-/* As on every CPU that we read, whatever the host's are. */
-enum {
-    LINUX_SIGILL = 4,
-    LINUX_SIGTRAP = 5,
-    LINUX_SIGABRT = 6,
-    LINUX_SIGBUS = 7,
-    LINUX_SIGFPE = 8,
-    LINUX_SIGSEGV = 11,
-    LINUX_SIGSYS = 31,
-    LINUX_LAST_SIGNAL = 64,
-    LINUX_SI_USER = 0,
-    LINUX_SI_TKILL = -6,
-    LINUX_SI_KERNEL = 0x80,
-};
-
-/* For a frame of the core's first thread. False if nothing tells. */
-bool delivery_identify(struct process *process, struct signal_frame frame,
-                       struct first_signal *signal);
+/* False if nothing tells. */
+bool delivery_identify(struct process *process, const struct dump_thread *thread,
+                       struct signal_frame frame, struct first_signal *signal);
 
 /* Whether the bytes alone show it to be the frame of a fault or an abort. */
-bool delivery_is_evident(struct process *process, struct signal_frame frame);
+bool delivery_is_evident(struct process *process, const struct dump_thread *thread,
+                         struct signal_frame frame);
 
-/* The signal that the first thread sent itself, if `registers` are those of a system call that has
+/* The signal that the thread sent itself, if `registers` are those of a system call that has
  * just done so; or else 0. */
-int delivery_just_sent(const struct dump *dump, const struct registers *registers);
+int delivery_just_sent(const struct dump *dump, const struct dump_thread *thread,
+                       const struct registers *registers);
 
 /* Whether the process sent itself the signal that ended it; unknown without a siginfo. */
 enum truth delivery_ended_itself(const struct dump *dump);

@@ -15,7 +15,7 @@ static bool came_by_return(const struct step *step)
     if (registers_get(&step->frame->registers, arch->link_register, &word) &&
         dump_code_address(dump, word) == pc)
         return true;
-    bool pops_pc = arch->link_register == NO_REGISTER || arch->thumb_status_bit;
+    bool pops_pc = arch->pushes_return_address || arch->thumb_status_bit;
     return pops_pc &&
            reader_word(step->reader, frame_sp(arch, step->frame) - arch->word_size, &word) &&
            dump_code_address(dump, word) == pc;
@@ -53,24 +53,6 @@ static bool guess_with_frame_record(struct step *step)
     return has_record && frame_record_step(step);
 }
 
-/* On the way from compiled code into the JVM's interpreter the stack grows by the arguments, so
- * the interpreter keeps its caller's real stack pointer just below its frame record. */
-static bool infer_above_interpreter(struct step *step)
-{
-    enum { MOST_ARGUMENT_BYTES = 4096, WORDS_BELOW = 3 };
-    const struct arch *arch = step->reader->process->arch;
-    uint64_t sp = frame_sp(arch, step->frame), real_sp;
-    if (step->place->module || step->frame->trust != TRUST_FRAME_POINTER ||
-        !reader_word(step->reader, sp - WORDS_BELOW * arch->word_size, &real_sp) || real_sp <= sp ||
-        real_sp - sp > MOST_ARGUMENT_BYTES)
-        return false;
-    registers_set(&step->frame->registers, arch->sp_register, real_sp);
-    if (inference_step(step) == INFERRED_CALLER)
-        return true;
-    registers_set(&step->frame->registers, arch->sp_register, sp);
-    return false;
-}
-
 /* qemu-user leaves its vDSO out of the core. */
 static bool is_in_absent_vdso(const struct place *place)
 {
@@ -80,7 +62,7 @@ static bool is_in_absent_vdso(const struct place *place)
 /* Its functions only make a system call, with no frame. */
 static bool leave_absent_vdso(struct step *step)
 {
-    return step->reader->process->dump->writer == WRITER_QEMU && is_in_absent_vdso(step->place) &&
+    return !step->reader->process->dump->holds.vdso && is_in_absent_vdso(step->place) &&
            step_from_entry(step, TRUST_CALL_SITE) == STEP_TAKEN && inference_is_credible(step);
 }
 
@@ -90,7 +72,7 @@ static bool find_unreadable_trampoline(const struct step *step, uint64_t sp)
     struct process *process = step->reader->process;
     struct place *place = step->place;
     if (place_lacks_binary(place))
-        return scan_finds_trampoline(process, place->pc, sp);
+        return scan_finds_trampoline(step, place->pc, sp);
     if (!is_in_absent_vdso(place))
         return false;
     place->site->trampoline = signal_frame_layout_fitting(process, sp);
@@ -112,8 +94,9 @@ static enum stop step_without_tables(struct step *step)
     }
     if (step->frame->interrupted && leave_absent_vdso(step))
         return STEP_TAKEN;
+    const struct step_hooks *hooks = step->reader->process->step_hooks;
     enum inferred inferred = inference_step(step);
-    if (inferred == INFERRED_CALLER || infer_above_interpreter(step))
+    if (inferred == INFERRED_CALLER || (hooks && hooks->guess_caller(step)))
         return STEP_TAKEN;
     if (step->place->module && !frame_record_step(step) && outermost_of_thread(step))
         return STOP_OUTERMOST;

@@ -15,11 +15,11 @@ static bool is_crash_signal(int number)
            number == LINUX_SIGSYS;
 }
 
-bool first_signal_in_frame(struct process *process, struct signal_frame frame,
-                           struct first_signal *first)
+bool first_signal_in_frame(struct process *process, const struct dump_thread *thread,
+                           struct signal_frame frame, struct first_signal *first)
 {
     struct first_signal signal;
-    if (!delivery_identify(process, frame, &signal))
+    if (!delivery_identify(process, thread, frame, &signal))
         return false;
     int number = signal.info.number;
     if (!is_crash_signal(number) && number != process->dump->signal.number)
@@ -31,7 +31,7 @@ bool first_signal_in_frame(struct process *process, struct signal_frame frame,
 /* The search for a frame that has been returned from: it holds the thread's present registers. */
 struct search {
     struct process *process;
-    const struct registers *registers;
+    const struct dump_thread *thread;
     uint8_t pc_bytes[sizeof(uint64_t)];
     uint8_t *chunk;
     uint64_t budget;
@@ -53,8 +53,8 @@ static bool try_saved_pc(struct search *search, uint64_t address)
         struct signal_frame frame = signal_frame_with_pc_at(arch, &arch->signal_frames[i], address);
         struct registers saved;
         if (signal_frame_registers(search->process, frame, &saved) &&
-            same_registers(&saved, search->registers) &&
-            first_signal_in_frame(search->process, frame, search->first))
+            same_registers(&saved, &search->thread->registers) &&
+            first_signal_in_frame(search->process, search->thread, frame, search->first))
             return true;
     }
     return false;
@@ -85,7 +85,7 @@ static bool search_below_stack(struct search *search)
 {
     const struct arch *arch = search->process->arch;
     uint64_t sp = 0;
-    registers_get(search->registers, arch->sp_register, &sp);
+    registers_get(&search->thread->registers, arch->sp_register, &sp);
     sp -= sp % arch->word_size;
     const struct mapping *stack = dump_mapping_at(search->process->dump, sp);
     uint64_t size = stack ? smaller_of(sp - stack->start, BELOW_STACK) : 0;
@@ -109,18 +109,19 @@ static bool search_writable_memory(struct search *search)
     return false;
 }
 
-static bool find_dead_frame(struct process *process, bool everywhere, struct first_signal *first)
+static bool find_dead_frame(struct process *process, const struct dump_thread *thread,
+                            bool everywhere, struct first_signal *first)
 {
     const struct arch *arch = process->arch;
     SCOPED(free) uint8_t *chunk = heap_resize(NULL, CHUNK_SIZE, 1);
     struct search search = {.process = process,
-                            .registers = &process->dump->threads[0].registers,
+                            .thread = thread,
                             .chunk = chunk,
                             .budget = LIMIT_SEARCH_SIZE,
                             .first = first};
     for (size_t i = 0; i < arch->word_size; i++)
         search.pc_bytes[arch->big_endian ? arch->word_size - 1 - i : i] =
-            (uint8_t)(search.registers->pc >> 8 * i);
+            (uint8_t)(thread->registers.pc >> 8 * i);
     if (search_below_stack(&search) || (everywhere && search_writable_memory(&search)))
         return true;
     if (everywhere && search.budget == 0)
@@ -129,17 +130,17 @@ static bool find_dead_frame(struct process *process, bool everywhere, struct fir
     return false;
 }
 
-bool first_signal_after_return(struct process *process, bool thorough, struct first_signal *first)
+bool first_signal_after_return(struct process *process, const struct dump_thread *thread,
+                               bool thorough, struct first_signal *first)
 {
     const struct dump *dump = process->dump;
-    const struct dump_thread *thread = &dump->threads[0];
     enum truth by_itself = delivery_ended_itself(dump);
     bool in_system_call = thread->syscall_known && thread->syscall >= 0;
     if (!is_crash_signal(dump->signal.number) || by_itself == TRUTH_FALSE)
         return false;
 
     /* Only sigreturn leaves a thread that has just sent a signal outside the system call. */
-    if (delivery_just_sent(dump, &thread->registers) == dump->signal.number) {
+    if (delivery_just_sent(dump, thread, &thread->registers) == dump->signal.number) {
         first->handled = thread->syscall_known && !in_system_call;
         return first->handled;
     }
@@ -147,7 +148,7 @@ bool first_signal_after_return(struct process *process, bool thorough, struct fi
     bool surely_a_fault = thorough && by_itself == TRUTH_TRUE &&
                           dump->signal.number != LINUX_SIGABRT &&
                           !(in_system_call && trap_marks_faults(process->arch));
-    if (find_dead_frame(process, surely_a_fault, first))
+    if (find_dead_frame(process, thread, surely_a_fault, first))
         return true;
     if (!surely_a_fault || !trap_is_marked(process->arch, &thread->registers))
         return false;

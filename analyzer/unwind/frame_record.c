@@ -83,7 +83,7 @@ bool frame_record_step(struct step *step)
         return false;
     step->caller->registers.known &=
         REGISTER_BIT(arch->sp_register) | REGISTER_BIT(record->base_register);
-    if (arch->link_register != NO_REGISTER && !record->back_chain && record->return_address_at > 0)
+    if (!arch->pushes_return_address && !record->back_chain && record->return_address_at > 0)
         settle_stack_pointer(step);
     return true;
 }

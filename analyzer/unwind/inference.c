@@ -33,7 +33,7 @@ bool inference_is_credible(const struct step *step)
     /* An interpreter's generated code pushes return addresses of its own making. */
     bool generated = !place->module && place->is_code == TRUTH_TRUE;
     return inference_climbs(step) &&
-           (place->site->trampoline || generated || place->site->go_role == GO_OUTERMOST ||
+           (place->site->trampoline || generated || place_is_outermost(place) ||
             inference_call(step).kind != CALL_NONE);
 }
 

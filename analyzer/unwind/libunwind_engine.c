@@ -289,8 +289,8 @@ static enum stop take_step(void *data, struct step *step)
     return step_arrive(step, has_cfi ? TRUST_CFI : TRUST_FRAME_POINTER, frame->signal_frame);
 }
 
-bool libunwind_walk(struct process *process, const struct dump_thread *thread, struct arena *arena,
-                    struct stack *stack)
+bool libunwind_walk(struct process *process, const struct dump_thread *thread, bool crashed,
+                    struct arena *arena, struct stack *stack)
 {
     const struct libunwind_session *session = session_of(process);
     if (!session->usable)
@@ -309,17 +309,17 @@ bool libunwind_walk(struct process *process, const struct dump_thread *thread, s
     if (!run.space)
         return unavailable(process, "it could not make an address space");
     session->api.set_caching_policy(run.space, UNW_CACHE_GLOBAL);
-    walk_thread(process, thread, &(struct engine){start, take_step, &run}, arena, stack);
+    walk_thread(process, thread, crashed, &(struct engine){start, take_step, &run}, arena, stack);
     session->api.destroy_addr_space(run.space);
     return true;
 }
 
 #else
 
-bool libunwind_walk(struct process *process, const struct dump_thread *thread, struct arena *arena,
-                    struct stack *stack)
+bool libunwind_walk(struct process *process, const struct dump_thread *thread, bool crashed,
+                    struct arena *arena, struct stack *stack)
 {
-    (void)thread, (void)arena, (void)stack;
+    (void)thread, (void)crashed, (void)arena, (void)stack;
     return unavailable(process, "this corewise was built without it, or not for x86-64");
 }
 

@@ -5,7 +5,7 @@
 #include "unwind/unwind.h"
 
 /* False, with a warning in the crash, where it cannot be used. */
-bool libunwind_walk(struct process *process, const struct dump_thread *thread, struct arena *arena,
-                    struct stack *stack);
+bool libunwind_walk(struct process *process, const struct dump_thread *thread, bool crashed,
+                    struct arena *arena, struct stack *stack);
 
 #endif

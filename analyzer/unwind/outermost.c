@@ -1,7 +1,5 @@
 #include "unwind/outermost.h"
 
-#include <elf.h>
-
 #include "process/function_range.h"
 #include "process/memory.h"
 #include "unwind/explore.h"
@@ -31,12 +29,12 @@ bool outermost_of_process(const struct step *step)
 {
     enum { ENTRY_AT = 24 };
     struct process *process = step->reader->process;
-    uint64_t entry, loader;
-    if (dump_auxv(process->dump, AT_ENTRY, &entry) && is_near_entry(step, entry))
+    uint64_t entry, loader = process->dump->start.loader_base;
+    if (is_near_entry(step, process->dump->start.entry))
         return true;
     /* The loader runs constructors from its own entry point. */
-    return dump_auxv(process->dump, AT_BASE, &loader) && loader != 0 &&
-           memory_word(process, loader + ENTRY_AT, &entry) && is_near_entry(step, loader + entry);
+    return loader != 0 && memory_word(process, loader + ENTRY_AT, &entry) &&
+           is_near_entry(step, loader + entry);
 }
 
 struct clone_watch {

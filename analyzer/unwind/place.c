@@ -8,11 +8,11 @@
 #include "unwind/exidx.h"
 #include "unwind/signal_frame.h"
 #include "unwind/skip.h"
+#include "unwind/step.h"
 
 struct image_sites {
     Dwarf_CFI *eh_frame;
     struct debug_wrapper reordered;
-    bool is_go;
     struct map by_pc[2]; /* as in struct unwind_places */
 };
 
@@ -43,7 +43,6 @@ static void start_sites(void *work, struct image *image)
     struct image_sites *sites = work;
     Elf *elf = tables_of(image, &sites->reordered);
     sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
-    sites->is_go = image_section(image, ".go.buildinfo") || image_section(image, ".gopclntab");
 }
 
 static struct image_sites *sites_of(struct image *image)
@@ -64,7 +63,7 @@ static struct site *new_site(struct process *process, uint64_t pc, struct arena 
  * assembly with .cfi_startproc and no other directive, such as V8's builtins. */
 static bool is_entry_row(const struct arch *arch, const struct row *row)
 {
-    int64_t pushed = arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
+    int64_t pushed = arch->pushes_return_address ? (int64_t)arch->word_size : 0;
     return row->count == 0 &&
            row->return_address.kind == (pushed ? REGISTER_STORED : REGISTER_SUM) &&
            row->cfa.kind == REGISTER_SUM && row->cfa.base == arch->sp_register &&
@@ -98,12 +97,17 @@ static struct site *site_in_image(const struct place *place, struct image *image
     site = new_site(process, place->pc, image_arena(image));
     if (!site->trampoline)
         find_row(site, place, image, interrupted);
-    if (sites_of(image)->is_go)
-        site->go_role = go_role_at(place->module, place->address);
-    site->is_plain = site->row && !site->row_is_doubtful && site->go_role == GO_ORDINARY &&
+    if (process->step_hooks)
+        site->hook = process->step_hooks->at(place->module, place->address);
+    site->is_plain = site->row && !site->row_is_doubtful && !site->hook &&
                      skip_can_follow(site->row, process->arch);
     map_put(sites, place->pc - place->bias, site, site->arena);
     return site;
+}
+
+bool place_is_outermost(const struct place *place)
+{
+    return place->site->hook && !place->site->hook->step;
 }
 
 bool place_lacks_binary(const struct place *place)

@@ -4,7 +4,6 @@
 #define COREWISE_UNWIND_PLACE_H
 
 #include "base/map.h"
-#include "runtimes/go/stack.h"
 #include "unwind/call.h"
 #include "unwind/prologue.h"
 
@@ -20,7 +19,7 @@ struct site {
     const struct row *row; /* from unwind tables; may be NULL */
     bool row_is_doubtful;  /* it may not hold here, so the code has the last word */
     bool is_plain;         /* skip_frames() may follow the row, and nothing else is to be done */
-    enum go_role go_role;
+    const struct step_hook *hook; /* may be NULL */
     const struct signal_frame_layout *trampoline;
     struct inference inference;
     struct arena *arena; /* that holds the site */
@@ -52,6 +51,8 @@ struct unwind_places *places_of(struct process *process);
 /* `interrupted` is false when `pc` is a return address. */
 struct place *place_at(struct process *process, uint64_t pc, bool interrupted);
 
+/* Whether a runtime says that its function begins a stack. */
+bool place_is_outermost(const struct place *place);
 /* Whether it lies in a module whose binary was not found. */
 bool place_lacks_binary(const struct place *place);
 

@@ -15,7 +15,7 @@ static int64_t difference(int64_t a, int64_t b)
 /* What a call pushes. */
 static int64_t pushed_size(const struct arch *arch)
 {
-    return arch->link_register == NO_REGISTER ? (int64_t)arch->word_size : 0;
+    return arch->pushes_return_address ? (int64_t)arch->word_size : 0;
 }
 
 static struct register_rule pushed_return_address(const struct arch *arch)
@@ -67,9 +67,8 @@ static const struct row *row_from_entry(const struct question *question,
                                      .base = anchor,
                                      .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
                                                           state->registers[anchor].offset)};
-    row.return_address = arch->link_register == NO_REGISTER
-                             ? pushed_return_address(arch)
-                             : where(arch, state, arch->link_register);
+    row.return_address = arch->pushes_return_address ? pushed_return_address(arch)
+                                                     : where(arch, state, arch->link_register);
     if (row.return_address.kind == REGISTER_LOST)
         return NULL;
     for (int slot = 0; slot < TARGET_SLOT; slot++)
@@ -250,7 +249,7 @@ static const struct row *row_at_tail_call(const struct question *question,
         path->length <= LONGEST_STUB && target.kind == TERM_STORED && target.base == NO_REGISTER;
     if (sp.kind != TERM_SUM || !(is_stub || has_frame(arch, &path->state)))
         return NULL;
-    if (arch->link_register != NO_REGISTER)
+    if (!arch->pushes_return_address)
         return row_at_exit(question, path, sp, path->state.registers[arch->link_register]);
     struct symbolic_value return_address = {TERM_STORED, sp.base, sp.offset, 0};
     sp.offset = difference(sp.offset, -pushed_size(arch));

@@ -91,7 +91,7 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
 
     *caller = *callee;
     caller->known &= arch->callee_saved;
-    if (arch->link_register != NO_REGISTER)
+    if (!arch->pushes_return_address)
         caller->known &= ~REGISTER_BIT(arch->link_register);
     registers_set(caller, arch->sp_register, outcome->cfa - (uint64_t)arch->cfa_above_sp);
     enum row_result result =

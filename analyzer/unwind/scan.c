@@ -121,7 +121,7 @@ static bool adopt(const struct scan *scan, struct candidate candidate)
     if (arch->frame_record.back_chain)
         return arrive_at(scan, candidate,
                          candidate.slot - (uint64_t)arch->frame_record.return_address_at);
-    size_t tries = arch->link_register == NO_REGISTER ? 1 : LARGEST_FRAME_WORDS;
+    size_t tries = arch->pushes_return_address ? 1 : LARGEST_FRAME_WORDS;
     for (size_t i = 1; i <= tries; i++)
         if (arrive_at(scan, candidate, candidate.slot + i * arch->word_size))
             return true;
@@ -171,16 +171,17 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
     return prologue.escapes ? STRENGTH_POSSIBLE : STRENGTH_NONE;
 }
 
-bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp)
+bool scan_finds_trampoline(const struct step *step, uint64_t pc, uint64_t sp)
 {
+    struct process *process = step->reader->process;
     const struct arch *arch = process->arch;
-    bool may_have_handler = delivery_ended_itself(process->dump) == TRUTH_TRUE ||
-                            delivery_blocks_a_crash(&process->dump->threads[0]);
-    if (arch->link_register != NO_REGISTER || !may_have_handler)
+    bool may_have_handler =
+        delivery_ended_itself(process->dump) == TRUTH_TRUE || delivery_blocks_a_crash(step->thread);
+    if (!arch->pushes_return_address || !may_have_handler)
         return false;
     for (size_t i = 0; i < arch->signal_frame_count; i++) {
         const struct signal_frame frame = {&arch->signal_frames[i], sp};
-        if (delivery_is_evident(process, frame)) {
+        if (delivery_is_evident(process, step->thread, frame)) {
             struct place *place = place_at(process, pc, false);
             /* Only this core shows it, and the site may be kept with an image for the next. */
             place->site = arena_copy(process->arena, place->site, sizeof *place->site);
@@ -209,7 +210,7 @@ static enum strength weigh(const struct scan *scan, struct candidate candidate, 
     case CALL_INDIRECT:
         return STRENGTH_POSSIBLE;
     case CALL_UNREADABLE:
-        return scan_finds_trampoline(process, pc, candidate.slot + process->arch->word_size)
+        return scan_finds_trampoline(scan->step, pc, candidate.slot + process->arch->word_size)
                    ? STRENGTH_LIKELY
                    : STRENGTH_NONE;
     default:

@@ -18,6 +18,6 @@ bool scan_step(struct step *step, enum scan_demand demand, uint64_t end);
 
 /* Without the C library's file its signal trampoline cannot be read, but a fault's signal frame at
  * `sp` can. If there is one, the return address `pc` is known for a trampoline from now on. */
-bool scan_finds_trampoline(struct process *process, uint64_t pc, uint64_t sp);
+bool scan_finds_trampoline(const struct step *step, uint64_t pc, uint64_t sp);
 
 #endif

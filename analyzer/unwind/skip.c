@@ -45,7 +45,7 @@ static inline bool stride(struct reader *reader, const struct arch *arch, struct
             return false;
         registers->known |= REGISTER_BIT(saved->slot);
     }
-    if (arch->link_register != NO_REGISTER) {
+    if (!arch->pushes_return_address) {
         registers->status = registers->pc & 1 ? arch->thumb_status_bit : 0;
         registers->pc = dump_code_address(reader->process->dump, registers->pc);
     }

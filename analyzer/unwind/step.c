@@ -14,7 +14,7 @@ static enum stop why_unreadable(const struct step *step, uint64_t address)
     /* Some small cores do not even list the stack. */
     uint64_t sp = frame_sp(dump->arch, step->frame);
     bool stack_unlisted = step->frame->trust == TRUST_CONTEXT && !dump_mapping_at(dump, sp) &&
-                          (dump->writer != WRITER_KERNEL || !dump->has_file_note);
+                          !(dump->holds.exact_mappings && dump->holds.file_names);
     return stack_unlisted ? STOP_MEMORY_MISSING : STOP_STACK_CORRUPT;
 }
 
@@ -24,7 +24,7 @@ enum stop step_arrive(struct step *step, enum trust trust, bool interrupted)
     const struct arch *arch = process->arch;
     struct physical_frame *caller = step->caller;
     struct registers *registers = &caller->registers;
-    if (!interrupted && arch->link_register != NO_REGISTER) {
+    if (!interrupted && !arch->pushes_return_address) {
         registers->status = registers->pc & 1 ? arch->thumb_status_bit : 0;
         registers->pc = dump_code_address(process->dump, registers->pc);
     }
@@ -65,7 +65,7 @@ enum stop step_from_entry(struct step *step, enum trust trust)
     struct row row = {
         .cfa = {.kind = REGISTER_SUM, .base = arch->sp_register, .offset = arch->cfa_above_sp},
         .return_address = {.kind = REGISTER_SUM, .base = arch->link_register}};
-    if (arch->link_register == NO_REGISTER) {
+    if (arch->pushes_return_address) {
         row.cfa.offset = (int64_t)arch->word_size;
         row.return_address =
             (struct register_rule){.kind = REGISTER_STORED, .base = arch->sp_register};

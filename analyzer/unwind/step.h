@@ -20,6 +20,21 @@ struct step {
     uint64_t return_address_at; /* 0 unless it was in memory */
 };
 
+/* How to leave a function whose tables are not the whole truth: it begins a stack, switches to
+ * another, or was never really called. */
+struct step_hook {
+    /* False to leave the step to the usual methods. NULL for a function that begins a stack. */
+    bool (*step)(struct step *step, enum stop *stop);
+};
+
+/* What runtimes know about their own stacks. */
+struct step_hooks {
+    /* NULL for an ordinary function. The answer is kept with the module's binary. */
+    const struct step_hook *(*at)(struct module *module, uint64_t address);
+    /* Tried for a frame with no tables, once its code has not shown its caller. */
+    bool (*guess_caller)(struct step *step);
+};
+
 /* By a signal frame or the unwind tables. STOP_NO_UNWIND_INFO where there are none. */
 enum stop step_by_tables(struct step *step);
 /* A caller whose PC cannot be code is STOP_STACK_CORRUPT; `caller` still holds that PC. */

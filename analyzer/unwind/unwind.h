@@ -47,23 +47,15 @@ struct stack {
     enum stop stop;
     size_t fault_frame;
 
-    /* For the core's first thread alone. */
+    /* For a crashed thread alone. */
     struct first_signal signal;
     struct occurrence *occurrences; /* by first depth */
     size_t occurrence_count;
 };
 
-/* Always gives a stack, perhaps empty; gaps become the crash's warnings. Begin with the core's
- * first thread: if that only took a signal which another's crash handler sent, the two change
- * places. */
-void unwind_thread(struct process *process, const struct dump_thread *thread,
+/* Always gives a stack, perhaps empty; gaps become the crash's warnings. With `crashed`, the thread
+ * is taken to be the one that crashed, and its handlers are searched for the first signal. */
+void unwind_thread(struct process *process, const struct dump_thread *thread, bool crashed,
                    enum unwinder unwinder, struct arena *arena, struct stack *stack);
-
-/* Makes the core's thread `index` its first, and the first that one. */
-void unwind_swap_with_first(const struct dump *dump, size_t index);
-
-/* Whether the core's thread `index` is inside a handler of a crash, and of which signal. */
-bool unwind_find_handler(struct process *process, size_t index, struct signal_info *info,
-                         uint64_t *interrupted_sp);
 
 #endif

@@ -15,7 +15,7 @@ struct walk {
     struct process *process;
     const struct engine *engine;
     struct stack *stack;
-    bool took_signal; /* it is the core's first thread */
+    bool crashed;
     uint64_t fault_depth;
     unsigned irregular_steps;
     uint64_t budget;
@@ -42,8 +42,10 @@ static enum stop native_step(struct step *step)
     const struct site *site = step->place->site;
     if (step->place->is_code == TRUTH_FALSE && !site->trampoline)
         return fallback_from_bad_pc(step);
+    if (place_is_outermost(step->place))
+        return STOP_OUTERMOST;
     enum stop stop;
-    if (site->go_role != GO_ORDINARY && go_step(step, &stop))
+    if (site->hook && site->hook->step(step, &stop))
         return stop;
     if (site->row_is_doubtful)
         return fallback_check_tables(step);
@@ -73,8 +75,8 @@ static void cross_signal_frame(struct walk *walk, const struct step *step)
 {
     const struct signal_frame frame = {step->place->site->trampoline,
                                        frame_sp(walk->process->arch, step->frame)};
-    if (!walk->took_signal || !frame.layout ||
-        !first_signal_in_frame(walk->process, frame, &walk->stack->signal))
+    if (!walk->crashed || !frame.layout ||
+        !first_signal_in_frame(walk->process, walk->stack->thread, frame, &walk->stack->signal))
         return;
     walk->fault_depth = walk->fold.depth;
     fold_keep_from_next(&walk->fold);
@@ -163,9 +165,9 @@ static enum stop climb(struct walk *walk)
 static void walk_keeping(struct walk *walk, size_t outer_frames)
 {
     *walk->stack = (struct stack){.thread = walk->stack->thread};
-    if (walk->took_signal)
+    if (walk->crashed)
         walk->stack->signal.info = walk->process->dump->signal;
-    walk->occurrences.stack = walk->took_signal ? walk->stack : NULL;
+    walk->occurrences.stack = walk->crashed ? walk->stack : NULL;
     walk->occurrences.depth = 0;
     walk->skip_from = walk->engine ? UINT64_MAX : FOLD_MOST_INNER;
     walk->fault_depth = 0;
@@ -175,7 +177,7 @@ static void walk_keeping(struct walk *walk, size_t outer_frames)
     walk->stack->stop = climb(walk);
 }
 
-void walk_thread(struct process *process, const struct dump_thread *thread,
+void walk_thread(struct process *process, const struct dump_thread *thread, bool crashed,
                  const struct engine *engine, struct arena *arena, struct stack *stack)
 {
     /* Large, and for the most part never touched: so no initialiser. */
@@ -184,7 +186,7 @@ void walk_thread(struct process *process, const struct dump_thread *thread,
     walk.engine = engine;
     walk.occurrences.arena = arena;
     walk.stack = stack;
-    walk.took_signal = thread == &process->dump->threads[0];
+    walk.crashed = crashed;
     stack->thread = thread;
     reader_start(&walk.reader, process);
     walk_keeping(&walk, LIMIT_OUTER_FRAMES);

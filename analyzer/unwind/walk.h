@@ -11,7 +11,7 @@ struct engine {
 };
 
 /* `engine` is NULL for the native one. */
-void walk_thread(struct process *process, const struct dump_thread *thread,
+void walk_thread(struct process *process, const struct dump_thread *thread, bool crashed,
                  const struct engine *engine, struct arena *arena, struct stack *stack);
 
 #endif

@@ -3,9 +3,11 @@
 #include <assert.h>
 #include <elf.h>
 
+#include "runtimes/runtime.h"
 #include "support/tiny_process.h"
 #include "unwind/exidx.h"
 #include "unwind/expression.h"
+#include "unwind/first_signal.h"
 #include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -51,7 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct process *process = tiny.process;
 
     struct stack frames;
-    unwind_thread(process, &process->dump->threads[0], UNWINDER_NATIVE, process->arena, &frames);
+    runtimes_attach(process);
+    unwind_thread(process, process->dump->threads, true, UNWINDER_NATIVE, process->arena, &frames);
+    first_signal_after_return(process, frames.thread, true, &frames.signal);
     assert(frames.fault_frame < frames.frame_count && frames.stop != STOP_UNKNOWN);
 
     const struct row *row = exidx_row_of(code, process->arena);

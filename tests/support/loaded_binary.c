@@ -7,11 +7,12 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
-#include "facts/facts.h"
+#include "facts/onset.h"
 #include "frames/symbolize.h"
 #include "handover/address_lookup.h"
 #include "process/debug_info.h"
 #include "process/module_state.h"
+#include "runtimes/runtime.h"
 
 enum { PAGE = 4096, STACK = 0x20000000, STACK_WORDS = 24, MOST_LOADS = 5, THREADS = 5 };
 
@@ -136,10 +137,11 @@ static void add_threads(const struct plan *plan, struct dump *dump, struct arena
 {
     dump->signal =
         (struct signal_info){.number = 11, .has_code = true, .code = 1, .has_address = true};
-    dump->threads = ARENA_ARRAY(arena, struct dump_thread, THREADS);
+    struct dump_thread *threads = ARENA_ARRAY(arena, struct dump_thread, THREADS);
+    dump->threads = threads;
     dump->thread_count = THREADS;
     for (size_t i = 0; i < THREADS; i++) {
-        struct dump_thread *thread = &dump->threads[i];
+        struct dump_thread *thread = &threads[i];
         *thread = (struct dump_thread){.tid = (int64_t)i + 1, .has_registers = true};
         thread->registers.pc = code_address(plan, i + 1, THREADS + 1);
         for (int slot = 0; slot < REGISTER_SLOTS; slot++)
@@ -152,21 +154,15 @@ static void add_threads(const struct plan *plan, struct dump *dump, struct arena
 static void analyse(struct process *process)
 {
     struct crash *crash = process->crash;
-    struct stack stacks[THREADS] = {0};
+    SCOPED(arena_close) struct arena *scratch = arena_open();
     const struct symbol_options symbols = {.full = true};
-    crash->threads = ARENA_ARRAY(crash->arena, struct thread, THREADS);
-    crash->thread_count = THREADS;
-    for (size_t i = 0; i < THREADS; i++) {
-        const struct dump_thread *thread = &process->dump->threads[i];
-        crash->threads[i].crashed = i == 0;
-        unwind_thread(process, thread, UNWINDER_NATIVE, crash->arena, &stacks[i]);
-        symbolize_stack(process, &stacks[i], &symbols, &crash->threads[i]);
-        address_lookup(
-            process, arena_format(crash->arena, "%llx", (unsigned long long)thread->registers.pc));
-    }
+    runtimes_attach(process);
+    struct subject subject = onset_find(process, UNWINDER_NATIVE, &symbols, scratch);
+    for (size_t i = 0; i < THREADS; i++)
+        address_lookup(process, arena_format(crash->arena, "%llx",
+                                             (unsigned long long)subject.threads[i]->registers.pc));
     process_describe(process);
-    facts_gather(&(struct subject){
-        .process = process, .stack = stacks, .crash = crash, .symbols = &symbols});
+    facts_gather(&subject);
     if (process->executable)
         debug_files(process->executable, crash->arena);
 }
@@ -204,7 +200,7 @@ void loaded_binary_analyse(struct bytes binary, enum loaded_mode mode)
     SCOPED(arena_close) struct arena *arena = arena_open();
     SCOPED(source_close) struct source source;
     SCOPED(dump_close)
-    struct dump *dump =
+    const struct dump *dump =
         source_open(&source, core_path, &err) ? dump_open(&source, arena, &err) : NULL;
     if (!dump || !dump->arch)
         return;

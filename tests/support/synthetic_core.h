@@ -52,7 +52,7 @@ struct opened_core {
     int file;
     struct source source;
     struct arena *arena;
-    struct dump *dump; /* NULL if they were refused */
+    const struct dump *dump; /* NULL if they were refused */
     struct error error;
 };
 

@@ -44,6 +44,7 @@ const struct arch arch_aarch64 = {
     .word_size = 8,
     .sp_register = SP,
     .link_register = LR,
+    .result_register = 0,
     .signs_return_addresses = true,
     .ignores_top_byte = true,
     .callee_saved = REGISTER_RANGE(19, FP),

@@ -42,6 +42,7 @@ const struct arch arch_arm = {
     .word_size = 4,
     .sp_register = SP,
     .link_register = LR,
+    .result_register = 0,
     .thumb_status_bit = 0x20,
     .has_exidx = true,
     .callee_saved = REGISTER_RANGE(4, FP),

@@ -63,7 +63,7 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
     {                                                                                              \
         .name = (its_name), .elf_machine = EM_PPC64, .word_size = 8,                               \
         .big_endian = (is_big_endian), .sp_register = SP, .link_register = LR,                     \
-        .link_column = LR_COLUMN, .may_use_descriptors = (is_big_endian),                          \
+        .result_register = 3, .link_column = LR_COLUMN, .may_use_descriptors = (is_big_endian),    \
         .thread_pointer_bias = 0x7000, .callee_saved = REGISTER_RANGE(THREAD, 31),                 \
         .register_names = names, .argument_registers = {3, 4, 5, 6, 7, 8},                         \
         .syscall_argument_registers = {3, 4, 5, 6, 7, 8}, .syscall_number_register = 0,            \

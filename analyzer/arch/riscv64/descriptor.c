@@ -40,6 +40,7 @@ const struct arch arch_riscv64 = {
     .word_size = 8,
     .sp_register = SP,
     .link_register = RA,
+    .result_register = 10,
     .callee_saved = REGISTER_RANGE(GP, TP) | REGISTER_RANGE(S0, S1) | REGISTER_RANGE(S2, S11),
     .register_names = names,
     .argument_registers = {10, 11, 12, 13, 14, 15},

@@ -48,6 +48,7 @@ const struct arch arch_s390x = {
     .big_endian = true,
     .sp_register = SP,
     .link_register = RETURN_ADDRESS,
+    .result_register = 2,
     .cfa_above_sp = REGISTER_SAVE_AREA,
     .reports_fault_page = true,
     .stops_past_instruction = true,

@@ -3,7 +3,7 @@
  * 2.42, and neighbouring stacks then merge into one mapping. This finds the guards again. */
 #include "dump/elf/reader.h"
 
-enum { SIGNAL_SEGV = 11, CODE_NOT_MAPPED = 1 };
+enum { CODE_NOT_MAPPED = 1 };
 /* glibc's struct pthread, of some 2.3 KiB, lies on one side or the other of the thread pointer. */
 enum { DESCRIPTOR_REACH = 2560, STACK_FIELDS = 4, BLANK_STEP = 512 };
 
@@ -46,7 +46,7 @@ static bool find_block_in(struct stack_search *search, uint64_t pointer, int64_t
     uint8_t raw[2 * DESCRIPTOR_REACH];
     uint64_t address = pointer + (uint64_t)from;
     struct cursor words =
-        core_cursor(dump, (struct bytes){raw, dump_read(dump, address, raw, size)});
+        dump_cursor(dump, (struct bytes){raw, dump_read(dump, address, raw, size)});
     for (; cursor_left(&words); cursor_skip(&words, dump->word_size)) {
         if (read_block(dump, words, address + words.offset, block)) {
             search->fields_at = from + (int64_t)words.offset;
@@ -141,12 +141,12 @@ static void forget_unread_stacks(struct dump *dump)
             !is_blank(dump, sp, BLANK_STEP))
             continue;
         uint64_t unread = larger_of(home->start, sp & ~(dump->page_size - 1));
-        dump->mappings[home - dump->mappings].dumped =
+        dump->reader->mappings[home - dump->mappings].dumped =
             smaller_of(home->dumped, unread - home->start);
         lost++;
     }
     if (lost)
-        core_add_gap(dump, "core-damaged",
+        dump_add_gap(dump, "core-damaged",
                      "the debugger that wrote the core left threads' stacks blank, as it could not "
                      "read past their guard regions; use a newer gdb, or a core from the kernel");
 }
@@ -158,20 +158,21 @@ static void restore_struck_guard(struct dump *dump)
     const struct signal_info *signal = &dump->signal;
     uint64_t page = dump_data_address(dump, signal->address) & ~(dump->page_size - 1);
     const struct mapping *mapping = dump_mapping_at(dump, page);
-    if (signal->number != SIGNAL_SEGV || !signal->has_address || signal->code != CODE_NOT_MAPPED ||
-        !is_private_data(mapping) || mapping->end - page < dump->page_size ||
-        !is_blank(dump, page, dump->page_size))
+    if (signal->number != LINUX_SIGSEGV || !signal->has_address ||
+        signal->code != CODE_NOT_MAPPED || !is_private_data(mapping) ||
+        mapping->end - page < dump->page_size || !is_blank(dump, page, dump->page_size))
         return;
     struct mapping_list parts = {0};
     add_part(dump, &parts, page, page + dump->page_size, 0);
     mappings_overlay(dump, parts);
 }
 
-void guards_restore(struct dump *dump)
+void guards_restore(struct elf_core *core)
 {
+    struct dump *dump = core->dump;
     if (!dump->arch)
         return;
-    if (dump->writer == WRITER_DEBUGGER)
+    if (core->writer == WRITER_DEBUGGER)
         forget_unread_stacks(dump);
     restore_thread_guards(dump);
     restore_struck_guard(dump);

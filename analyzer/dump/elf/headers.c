@@ -17,8 +17,6 @@ struct program_header {
 
 static bool check_start(struct bytes head, const char *path, struct error *err)
 {
-    if (!bytes_start_with(head, ELFMAG, SELFMAG))
-        return error_set(err, ERROR_NOT_A_CRASH, "%s: not a core dump", path);
     if (head.size < TYPE_END)
         return error_set(err, ERROR_DAMAGED, "%s: truncated inside its ELF header, after %zu bytes",
                          path, head.size);
@@ -74,22 +72,23 @@ static uint64_t extended_count(const struct dump *dump, const struct header_tabl
     size_t word = dump->word_size;
     uint8_t raw[sizeof(Elf64_Shdr)];
     size_t got = sections_at ? store_read(store, sections_at, raw, sizeof raw) : 0;
-    struct cursor cursor = core_cursor(dump, (struct bytes){raw, got});
+    struct cursor cursor = dump_cursor(dump, (struct bytes){raw, got});
     cursor_seek(&cursor, 12 + 4 * word);
     uint64_t count = cursor_uint(&cursor, 4);
     if (count > 0)
         return count;
 
     got = store_read(store, table->offset, raw, sizeof raw);
-    cursor = core_cursor(dump, (struct bytes){raw, got});
+    cursor = dump_cursor(dump, (struct bytes){raw, got});
     cursor_seek(&cursor, word);
     uint64_t contents_at = cursor_uint(&cursor, word);
     return contents_at > table->offset ? (contents_at - table->offset) / table->entry_size
                                        : PN_XNUM;
 }
 
-static bool read_elf_header(struct dump *dump, struct header_table *table, struct error *err)
+static bool read_elf_header(struct elf_core *core, struct header_table *table, struct error *err)
 {
+    struct dump *dump = core->dump;
     struct dump_reader *reader = dump->reader;
     uint8_t raw[sizeof(Elf64_Ehdr)];
     struct bytes head = {raw, store_read(&reader->store, 0, raw, sizeof raw)};
@@ -97,9 +96,9 @@ static bool read_elf_header(struct dump *dump, struct header_table *table, struc
         return false;
     dump->word_size = raw[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     dump->big_endian = raw[EI_DATA] == ELFDATA2MSB;
-    reader->foreign_system = system_named_by(raw[EI_OSABI]);
+    core->foreign_system = system_named_by(raw[EI_OSABI]);
 
-    struct cursor cursor = core_cursor(dump, head);
+    struct cursor cursor = dump_cursor(dump, head);
     cursor_seek(&cursor, TYPE_END);
     dump->elf_machine = (uint16_t)cursor_uint(&cursor, 2);
     cursor_skip(&cursor, 4 + dump->word_size); /* version, entry */
@@ -110,7 +109,7 @@ static bool read_elf_header(struct dump *dump, struct header_table *table, struc
     table->entry_size = cursor_uint(&cursor, 2);
     table->count = cursor_uint(&cursor, 2);
     cursor_skip(&cursor, 2); /* a section header's size */
-    reader->has_sections = cursor_uint(&cursor, 2) > 1;
+    core->has_sections = cursor_uint(&cursor, 2) > 1;
     if (cursor.failed)
         return error_set(err, ERROR_DAMAGED, "%s: truncated inside its ELF header, after %zu bytes",
                          dump->path, head.size);
@@ -145,8 +144,9 @@ static struct program_header read_program_header(struct cursor *cursor, size_t w
 }
 
 /* False if the header is nonsense. */
-static bool add_segment(struct dump *dump, const struct program_header *header)
+static bool add_segment(struct elf_core *core, const struct program_header *header)
 {
+    struct dump *dump = core->dump;
     struct dump_reader *reader = dump->reader;
     uint64_t contents_end, end;
     if (header->type != PT_NOTE && header->type != PT_LOAD)
@@ -154,16 +154,16 @@ static bool add_segment(struct dump *dump, const struct program_header *header)
     if (!checked_add(header->offset, header->file_size, &contents_end))
         return false;
     if (header->file_size > 0)
-        reader->expected_size = larger_of(reader->expected_size, contents_end);
+        core->expected_size = larger_of(core->expected_size, contents_end);
     if (header->type == PT_NOTE) {
-        *ARENA_PUSH(reader->arena, reader->notes, reader->note_segment_count) =
+        *ARENA_PUSH(reader->arena, core->notes, core->note_segment_count) =
             (struct extent){header->offset, header->file_size};
         return true;
     }
     if (!checked_add(header->address, header->memory_size, &end))
         return false;
     if (header->memory_size > 0)
-        dump->mappings[dump->mapping_count++] = (struct mapping){
+        reader->mappings[dump->mapping_count++] = (struct mapping){
             .start = header->address,
             .end = end,
             .permits = header->flags & (PERMIT_READ | PERMIT_WRITE | PERMIT_EXECUTE),
@@ -174,15 +174,16 @@ static bool add_segment(struct dump *dump, const struct program_header *header)
     return true;
 }
 
-static void read_program_headers(struct dump *dump, const struct header_table *table)
+static void read_program_headers(struct elf_core *core, const struct header_table *table)
 {
+    struct dump *dump = core->dump;
     struct dump_reader *reader = dump->reader;
-    if (!checked_add(table->offset, table->count * table->entry_size, &reader->expected_size))
-        reader->expected_size = UINT64_MAX;
-    uint64_t reached = store_reach(&reader->store, reader->expected_size);
+    if (!checked_add(table->offset, table->count * table->entry_size, &core->expected_size))
+        core->expected_size = UINT64_MAX;
+    uint64_t reached = store_reach(&reader->store, core->expected_size);
     uint64_t present = (reached - smaller_of(table->offset, reached)) / table->entry_size;
-    reader->has_all_headers = present == table->count;
-    dump->mappings = ARENA_ARRAY(reader->arena, struct mapping, (size_t)present);
+    core->has_all_headers = present == table->count;
+    dump->mappings = reader->mappings = ARENA_ARRAY(reader->arena, struct mapping, (size_t)present);
 
     size_t nonsense = 0;
     uint8_t raw[HEADERS_READ_AT_ONCE];
@@ -190,24 +191,24 @@ static void read_program_headers(struct dump *dump, const struct header_table *t
         uint64_t count = smaller_of(present - done, sizeof raw / table->entry_size);
         size_t got = store_read(&reader->store, table->offset + done * table->entry_size, raw,
                                 (size_t)(count * table->entry_size));
-        struct cursor cursor = core_cursor(dump, (struct bytes){raw, got});
+        struct cursor cursor = dump_cursor(dump, (struct bytes){raw, got});
         while (cursor_left(&cursor) >= table->entry_size) {
             struct program_header header = read_program_header(&cursor, dump->word_size);
-            nonsense += !add_segment(dump, &header);
+            nonsense += !add_segment(core, &header);
         }
         done += count;
     }
     if (nonsense)
-        core_add_gap(dump, "core-damaged",
+        dump_add_gap(dump, "core-damaged",
                      "%zu of the core's segments have impossible sizes and were left out",
                      nonsense);
 }
 
-bool headers_read(struct dump *dump, struct error *err)
+bool headers_read(struct elf_core *core, struct error *err)
 {
     struct header_table table = {0};
-    if (!read_elf_header(dump, &table, err))
+    if (!read_elf_header(core, &table, err))
         return false;
-    read_program_headers(dump, &table);
+    read_program_headers(core, &table);
     return true;
 }

@@ -65,18 +65,18 @@ struct file_note {
     uint64_t left, page_size;
 };
 
-static struct file_note open_file_note(struct dump *dump)
+static struct file_note open_file_note(struct elf_core *core)
 {
+    struct dump *dump = core->dump;
     size_t word = dump->word_size;
-    struct file_note note = {.ranges =
-                                 core_cursor(dump, (struct bytes){dump->reader->file_note,
-                                                                  dump->reader->file_note_size})};
+    struct file_note note = {
+        .ranges = dump_cursor(dump, (struct bytes){core->file_note, core->file_note_size})};
     note.left = cursor_uint(&note.ranges, word);
     note.page_size = cursor_uint(&note.ranges, word);
     if (note.left > cursor_left(&note.ranges) / (3 * word))
         note.left = 0;
     if (note.left > LIMIT_SEGMENTS) {
-        core_add_gap(dump, "limit",
+        dump_add_gap(dump, "limit",
                      "the list of mapped files is too long to read (LIMIT_SEGMENTS)");
         note.left = 0;
     }
@@ -85,8 +85,9 @@ static struct file_note open_file_note(struct dump *dump)
     return note;
 }
 
-static bool next_file(struct dump *dump, struct file_note *note, struct mapping *file)
+static bool next_file(struct elf_core *core, struct file_note *note, struct mapping *file)
 {
+    struct dump *dump = core->dump;
     while (note->left > 0) {
         note->left--;
         size_t path_at = note->paths.offset;
@@ -96,8 +97,8 @@ static bool next_file(struct dump *dump, struct file_note *note, struct mapping 
         file->start = cursor_uint(&note->ranges, dump->word_size);
         file->end = cursor_uint(&note->ranges, dump->word_size);
         file->file_offset = cursor_uint(&note->ranges, dump->word_size) * note->page_size;
-        file->deleted = strip_deleted((char *)dump->reader->file_note + path_at,
-                                      note->paths.offset - path_at - 1);
+        file->deleted =
+            strip_deleted((char *)core->file_note + path_at, note->paths.offset - path_at - 1);
         if (file->start < file->end && *file->path)
             return true;
     }
@@ -113,13 +114,14 @@ static void name_after(struct mapping *mapping, const struct mapping *file)
 
 /* Names each segment that a file covers exactly, as all do in the kernel's cores, and returns the
  * other files. */
-static struct mapping_list name_in_place(struct dump *dump, struct mapping_list segments)
+static struct mapping_list name_in_place(struct elf_core *core, struct mapping_list segments)
 {
+    struct dump *dump = core->dump;
     struct mapping_list others = {0};
-    struct file_note note = open_file_note(dump);
+    struct file_note note = open_file_note(core);
     size_t at = 0;
-    for (struct mapping file; next_file(dump, &note, &file);) {
-        dump->has_file_note = true;
+    for (struct mapping file; next_file(core, &note, &file);) {
+        dump->holds.file_names = true;
         while (at < segments.count && segments.items[at].start < file.start)
             at++;
         if (at < segments.count && segments.items[at].start == file.start &&
@@ -185,16 +187,15 @@ void mappings_overlay(struct dump *dump, struct mapping_list parts)
     if (parts.count == 0)
         return;
     make_sorted_and_disjoint(&parts);
-    struct mapping_list segments = {dump->mappings, dump->mapping_count};
-    segments = merge(segments, parts, dump->reader->arena);
-    dump->mappings = segments.items;
-    dump->mapping_count = segments.count;
+    struct mapping_list segments = {dump->reader->mappings, dump->mapping_count};
+    dump_set_mappings(dump, merge(segments, parts, dump->reader->arena));
 }
 
-void mappings_finish(struct dump *dump)
+void mappings_finish(struct elf_core *core)
 {
-    struct mapping_list segments = {dump->mappings, dump->mapping_count};
+    struct dump *dump = core->dump;
+    struct mapping_list segments = {dump->reader->mappings, dump->mapping_count};
     make_sorted_and_disjoint(&segments);
-    dump->mapping_count = segments.count;
-    mappings_overlay(dump, name_in_place(dump, segments));
+    dump_set_mappings(dump, segments);
+    mappings_overlay(dump, name_in_place(core, segments));
 }

@@ -16,7 +16,6 @@ enum {
     /* Stepping over a note this large (vector registers) is cheaper than reading it. */
     LARGE_NOTE_SIZE = 4096,
     SHORT_READ_SIZE = 2048,
-    SIGNAL_STOP = 19,
     SOLARIS_STATUS_NOTE = 10,
 };
 
@@ -27,6 +26,7 @@ struct note {
 };
 
 struct note_walk {
+    struct elf_core *core;
     struct dump *dump;
     struct dump_thread *threads; /* on the heap, where a large array grows without being copied */
     size_t thread_count, thread_capacity;
@@ -60,7 +60,7 @@ static uint8_t *copy_contents(struct note_walk *walk, struct extent contents, si
     struct dump_reader *reader = walk->dump->reader;
     *size = (size_t)smaller_of(contents.size, LIMIT_NOTE_SIZE);
     if (*size < contents.size)
-        core_add_gap(walk->dump, "limit",
+        dump_add_gap(walk->dump, "limit",
                      "the list of mapped files was read only up to %" PRIu64
                      " MiB (LIMIT_NOTE_SIZE)",
                      LIMIT_NOTE_SIZE / MIB(1));
@@ -87,7 +87,7 @@ static void read_thread_note(struct note_walk *walk, uint32_t type, struct bytes
     struct dump *dump = walk->dump;
     if (!dump->arch || walk->thread_count == 0)
         return;
-    dump->arch->read_thread_note(type, core_cursor(dump, contents), &walk->state);
+    dump->arch->read_thread_note(type, dump_cursor(dump, contents), &walk->state);
     struct dump_thread *thread = &walk->threads[walk->thread_count - 1];
     thread->thread_pointer = walk->state.thread_pointer;
     thread->syscall_known = walk->state.syscall_known;
@@ -106,7 +106,7 @@ static struct dump_thread *add_thread(struct note_walk *walk)
     }
     walk->state = (struct thread_state){.syscall = -1};
     struct dump_thread *thread = &walk->threads[walk->thread_count++];
-    *thread = (struct dump_thread){.syscall = -1};
+    *thread = (struct dump_thread){.number = walk->thread_count, .syscall = -1};
     return thread;
 }
 
@@ -115,7 +115,7 @@ static void read_status(struct note_walk *walk, struct bytes contents)
 {
     struct dump *dump = walk->dump;
     size_t word = dump->word_size;
-    struct cursor cursor = core_cursor(dump, contents);
+    struct cursor cursor = dump_cursor(dump, contents);
     cursor_skip(&cursor, 12); /* pr_info */
     int signal = (int)cursor_int(&cursor, 2);
     cursor_seek(&cursor, 16 + word);
@@ -156,7 +156,7 @@ static void read_process_info(struct note_walk *walk, struct bytes contents)
     struct dump *dump = walk->dump;
     enum { SIZE_WITH_WIDE_IDS = 128 }; /* some 32-bit CPUs have 16-bit user IDs, and some not */
     size_t pid_at = dump->word_size == 8 ? 24 : contents.size == SIZE_WITH_WIDE_IDS ? 16 : 12;
-    struct cursor cursor = core_cursor(dump, contents);
+    struct cursor cursor = dump_cursor(dump, contents);
     walk->lacks_state = cursor_uint(&cursor, 2) == 0; /* pr_state and its letter */
     cursor_seek(&cursor, pid_at);
     dump->pid = cursor_int(&cursor, 4);
@@ -176,9 +176,9 @@ static void read_siginfo(struct note_walk *walk, struct bytes contents)
     struct signal_info info;
     walk->has_siginfo = true;
     if (!dump->arch || dump->signal.number || !dump_decode_siginfo(dump, contents, &info) ||
-        info.number == SIGNAL_STOP)
+        info.number == LINUX_SIGSTOP)
         return;
-    if (walk->current_signal && walk->current_signal != SIGNAL_STOP &&
+    if (walk->current_signal && walk->current_signal != LINUX_SIGSTOP &&
         info.number != walk->current_signal)
         return;
     dump->signal = info;
@@ -205,13 +205,14 @@ static void read_note(struct note_walk *walk, const struct note *note, uint64_t 
     bool is_generic = string_equal(note->owner, "CORE");
     if (!is_generic && !string_equal(note->owner, "LINUX")) {
         walk->by_debugger |= string_equal(note->owner, "GDB");
-        if (!reader->foreign_system)
-            reader->foreign_system = system_of_owner(note->owner);
+        if (!walk->core->foreign_system)
+            walk->core->foreign_system = system_of_owner(note->owner);
         return;
     }
     if (is_generic && note->type == NT_FILE) {
-        if (!reader->file_note)
-            reader->file_note = copy_contents(walk, note->contents, &reader->file_note_size);
+        if (!walk->core->file_note)
+            walk->core->file_note =
+                copy_contents(walk, note->contents, &walk->core->file_note_size);
         return;
     }
     if (!is_generic && note->contents.size > USEFUL_SIZE)
@@ -226,12 +227,12 @@ static void read_note(struct note_walk *walk, const struct note *note, uint64_t 
             read_process_info(walk, contents);
     } else if (note->type == NT_SIGINFO) {
         read_siginfo(walk, contents);
-    } else if (note->type == NT_AUXV && !reader->auxv.data) {
-        reader->auxv =
+    } else if (note->type == NT_AUXV && !walk->core->auxv.data) {
+        walk->core->auxv =
             (struct bytes){arena_copy(reader->arena, contents.data, contents.size), contents.size};
         mix_into_identity(dump, contents);
     } else if (is_generic && note->type == SOLARIS_STATUS_NOTE) {
-        reader->foreign_system = "Solaris";
+        walk->core->foreign_system = "Solaris";
     } else if (!is_generic) {
         read_thread_note(walk, note->type, contents);
     }
@@ -247,7 +248,7 @@ static bool read_note_header(struct note_walk *walk, uint64_t offset, uint64_t e
                              struct note *note)
 {
     struct cursor cursor =
-        core_cursor(walk->dump, peek(walk, offset, NOTE_HEADER_SIZE + OWNER_SIZE, end));
+        dump_cursor(walk->dump, peek(walk, offset, NOTE_HEADER_SIZE + OWNER_SIZE, end));
     uint64_t owner_size = cursor_uint(&cursor, 4);
     *note = (struct note){.contents.size = cursor_uint(&cursor, 4)};
     note->type = (uint32_t)cursor_uint(&cursor, 4);
@@ -285,7 +286,7 @@ static void read_segment(struct note_walk *walk, struct extent segment)
         }
         if (!whole) {
             if (!is_cut && !is_padding(peek(walk, offset, NOTE_HEADER_SIZE, end)))
-                core_add_gap(dump, "core-damaged",
+                dump_add_gap(dump, "core-damaged",
                              "the core's notes are damaged from byte %" PRIu64
                              " on; threads may be missing",
                              offset);
@@ -299,15 +300,14 @@ static void read_segment(struct note_walk *walk, struct extent segment)
     }
 }
 
-static enum dump_writer guess_writer(const struct note_walk *walk)
+static enum elf_writer guess_writer(const struct note_walk *walk)
 {
-    const struct dump_reader *reader = walk->dump->reader;
-    if (walk->by_debugger || reader->has_sections)
+    if (walk->by_debugger || walk->core->has_sections)
         return WRITER_DEBUGGER;
-    if (walk->has_siginfo || reader->file_note)
+    if (walk->has_siginfo || walk->core->file_note)
         return WRITER_KERNEL;
     /* An old kernel writes as few notes as QEMU does, but fills in the process's state. */
-    return walk->lacks_state && reader->auxv.size ? WRITER_QEMU : WRITER_UNKNOWN;
+    return walk->lacks_state && walk->core->auxv.size ? WRITER_QEMU : WRITER_UNKNOWN;
 }
 
 static void keep_threads(struct note_walk *walk)
@@ -319,30 +319,31 @@ static void keep_threads(struct note_walk *walk)
     memmove(walk->threads + 1, walk->threads, walk->signalled_thread * sizeof signalled);
     walk->threads[0] = signalled;
     /* QEMU fills the word for the system call's number with something else. */
-    for (size_t i = 0; dump->writer == WRITER_QEMU && i < walk->thread_count; i++) {
+    for (size_t i = 0; walk->core->writer == WRITER_QEMU && i < walk->thread_count; i++) {
         walk->threads[i].syscall_known = false;
         walk->threads[i].syscall = -1;
     }
-    dump->threads = walk->threads;
+    dump->threads = dump->reader->threads = walk->threads;
     dump->thread_count = walk->thread_count;
     if (!dump->pid)
         dump->pid = signalled.tid;
 }
 
-bool notes_read(struct dump *dump, struct error *err)
+bool notes_read(struct elf_core *core, struct error *err)
 {
-    struct dump_reader *reader = dump->reader;
+    struct dump *dump = core->dump;
     struct note_walk walk;
     memset(&walk, 0, offsetof(struct note_walk, buffer));
+    walk.core = core;
     walk.dump = dump;
     walk.read_size = WINDOW_SIZE;
     walk.bytes_left = LIMIT_NOTES_SIZE;
-    for (size_t i = 0; i < reader->note_segment_count; i++)
-        read_segment(&walk, reader->notes[i]);
+    for (size_t i = 0; i < core->note_segment_count; i++)
+        read_segment(&walk, core->notes[i]);
 
-    dump->writer = guess_writer(&walk);
+    core->writer = guess_writer(&walk);
     keep_threads(&walk);
-    if (!dump->signal.number && walk.current_signal != SIGNAL_STOP)
+    if (!dump->signal.number && walk.current_signal != LINUX_SIGSTOP)
         dump->signal.number = walk.current_signal;
     if (walk.thread_count > LIMIT_THREADS)
         return error_set(err, ERROR_LIMIT, "%s: more than %d threads (LIMIT_THREADS)", dump->path,

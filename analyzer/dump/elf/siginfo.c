@@ -1,30 +1,23 @@
 /* Decodes siginfo_t. Which member of its union is valid follows the kernel's siginfo_layout(). */
-#include "dump/elf/reader.h"
+#include "dump/format.h"
 
-/* The target's numbers, which need not be the host's. */
-enum { ILL = 4, TRAP = 5, BUS = 7, FPE = 8, SEGV = 11, SYS = 31, LAST_SIGNAL = 64 };
-enum { FROM_KERNEL = 0x80, FROM_TIMER = -2, FROM_IO = -5 };
-
-static bool is_fault(int number)
-{
-    return number == ILL || number == TRAP || number == BUS || number == FPE || number == SEGV;
-}
+enum { FROM_TIMER = -2, FROM_IO = -5 };
 
 bool dump_decode_siginfo(const struct dump *dump, struct bytes raw, struct signal_info *info)
 {
     size_t word = dump->word_size;
-    struct cursor cursor = core_cursor(dump, raw);
+    struct cursor cursor = dump_cursor(dump, raw);
     struct signal_info decoded = {.has_code = true};
     decoded.number = (int)cursor_int(&cursor, 4);
     cursor_skip(&cursor, 4); /* errno */
     decoded.code = (int)cursor_int(&cursor, 4);
     cursor_seek(&cursor, 8 + word);
 
-    bool specific = decoded.code > 0 && decoded.code < FROM_KERNEL;
-    if (specific && is_fault(decoded.number)) {
+    bool specific = decoded.code > 0 && decoded.code < LINUX_SI_KERNEL;
+    if (specific && signal_can_come_from_cpu(decoded.number)) {
         decoded.has_address = true;
         decoded.address = cursor_uint(&cursor, word);
-    } else if (specific && decoded.number == SYS) {
+    } else if (specific && decoded.number == LINUX_SIGSYS) {
         cursor_skip(&cursor, word); /* the address of the call */
         decoded.has_syscall = true;
         decoded.syscall = cursor_int(&cursor, 4);
@@ -33,7 +26,7 @@ bool dump_decode_siginfo(const struct dump *dump, struct bytes raw, struct signa
         decoded.sender_pid = cursor_int(&cursor, 4);
         decoded.sender_uid = (int64_t)cursor_uint(&cursor, 4);
     }
-    if (cursor.failed || decoded.number <= 0 || decoded.number > LAST_SIGNAL)
+    if (cursor.failed || decoded.number <= 0 || decoded.number > LINUX_LAST_SIGNAL)
         return false;
     *info = decoded;
     return true;

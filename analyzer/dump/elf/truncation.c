@@ -23,18 +23,19 @@ static enum stream_state packing_state(const struct dump *dump)
     return unpacker ? unpacker->end : STREAM_COMPLETE;
 }
 
-static const char *likely_cause(const struct dump *dump)
+static const char *likely_cause(const struct elf_core *core)
 {
+    const struct dump *dump = core->dump;
     const struct dump_reader *reader = dump->reader;
     if (packing_state(dump) == STREAM_CUT)
         return "The compressed data ends early: copy the file again, or check for a full disk "
                "where it was written";
     if (packing_state(dump) == STREAM_DAMAGED)
         return "The compressed data is damaged from there on: copy the file again";
-    if (reader->by_systemd)
+    if (core->by_systemd)
         return "Raise ExternalSizeMax and ProcessSizeMax in coredump.conf, and the service's "
                "LimitCORE";
-    if (dump->writer == WRITER_DEBUGGER)
+    if (core->writer == WRITER_DEBUGGER)
         return "A debugger wrote it: check for a full disk, a limit on file size (ulimit -f) or an "
                "interrupted copy";
     /* The kernel stops between pages, and a full disk between blocks. */
@@ -45,29 +46,31 @@ static const char *likely_cause(const struct dump *dump)
            "a full disk";
 }
 
-const char *truncation_describe(const struct dump *dump)
+const char *truncation_describe(const struct elf_core *core)
 {
+    const struct dump *dump = core->dump;
     const struct dump_reader *reader = dump->reader;
     struct arena *arena = reader->arena;
-    if (!reader->has_all_headers)
+    if (!core->has_all_headers)
         return arena_format(arena,
                             "the core is truncated after %s, inside its table of segments. %s",
-                            size_in_words(reader->store.size, arena), likely_cause(dump));
-    uint64_t missing = reader->expected_size - reader->store.size;
+                            size_in_words(reader->store.size, arena), likely_cause(core));
+    uint64_t missing = core->expected_size - reader->store.size;
     return arena_format(arena,
                         "the core is truncated: %s of %s are missing (it has %" PRIu64
                         " of %" PRIu64 " bytes). %s",
-                        size_in_words(missing, arena), size_in_words(reader->expected_size, arena),
-                        reader->store.size, reader->expected_size, likely_cause(dump));
+                        size_in_words(missing, arena), size_in_words(core->expected_size, arena),
+                        reader->store.size, core->expected_size, likely_cause(core));
 }
 
-void truncation_note(struct dump *dump)
+void truncation_note(struct elf_core *core)
 {
-    dump->truncated = dump->reader->expected_size > dump->reader->store.size;
+    struct dump *dump = core->dump;
+    dump->truncated = core->expected_size > dump->reader->store.size;
     if (dump->truncated)
-        core_add_gap(dump, "core-truncated", "%s", truncation_describe(dump));
+        dump_add_gap(dump, "core-truncated", "%s", truncation_describe(core));
     else if (packing_state(dump) == STREAM_DAMAGED)
-        core_add_gap(
+        dump_add_gap(
             dump, "core-damaged",
             "the compressed data fails its own check, so what was read from it may be wrong");
 }

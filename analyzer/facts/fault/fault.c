@@ -29,8 +29,8 @@ bool fault_is_allowed(struct process *process, uint64_t address, enum access acc
 
 bool fault_is_non_canonical(const struct process *process, uint64_t address)
 {
-    bool pushes_calls = process->arch && process->arch->link_register == NO_REGISTER;
-    unsigned bits = pushes_calls ? ADDRESS_BITS : ADDRESS_BITS + 1;
+    unsigned bits =
+        process->arch && process->arch->has_canonical_form ? ADDRESS_BITS : ADDRESS_BITS + 1;
     return process->dump->word_size == 8 && (uint64_t)sign_extend(address, bits) != address &&
            !dump_mapping_at(process->dump, address);
 }
@@ -110,7 +110,7 @@ static bool blame_branch(struct process *process, struct fault *fault)
 static bool could_not_be_dumped(const struct dump *dump, uint64_t address)
 {
     uint8_t byte;
-    return dump->writer == WRITER_QEMU && dump_read(dump, address, &byte, 1) == 0;
+    return dump->holds.readable_pages && dump_read(dump, address, &byte, 1) == 0;
 }
 
 static bool blame_if_refused(const struct subject *subject, struct fault *fault,

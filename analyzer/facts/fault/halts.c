@@ -9,7 +9,7 @@ void provide_halts(const struct subject *subject)
     const struct frame *frame = crash_fault_frame(subject->crash);
     const struct stack *stack = subject->stack;
     if (!crash_holds(subject->crash, FACT_SIGNAL_FAULT) || !frame || is_present(frame->function) ||
-        !is_present(frame->module) || subject->process->arch->link_register != NO_REGISTER)
+        !is_present(frame->module) || !subject->process->arch->halt_is_a_trap)
         return;
     struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
     code.registers = NULL;

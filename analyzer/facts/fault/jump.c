@@ -19,7 +19,7 @@ static bool follows_a_call(struct process *process, uint64_t link, struct fault 
     struct registers before = fault->frame->registers;
     bool thumb = arch->thumb_status_bit && link & 1;
     before.status = thumb ? arch->thumb_status_bit : 0;
-    if (arch->link_register == NO_REGISTER)
+    if (arch->pushes_return_address)
         before.value[arch->sp_register] += arch->word_size;
 
     bool found = false;
@@ -112,7 +112,7 @@ void fault_examine_unread_return(const struct subject *subject, struct fault *fa
     struct process *process = subject->process;
     size_t size = process->arch->word_size;
     uint64_t sp, target, below;
-    if (process->arch->link_register != NO_REGISTER ||
+    if (!process->arch->pushes_return_address ||
         !crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SI_KERNEL") ||
         !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
         (sp + size) % CALL_ALIGNMENT != 0 || !memory_word(process, sp, &target) ||
@@ -131,7 +131,6 @@ void fault_examine_jump(const struct subject *subject, struct fault *fault)
     uint64_t sp;
     if (!registers_get(&fault->frame->registers, process->arch->sp_register, &sp))
         return;
-    fault->transfer = process->arch->link_register == NO_REGISTER
-                          ? transfer_by_stack(process, sp, fault)
-                          : transfer_by_link(process, sp, fault);
+    fault->transfer = process->arch->pushes_return_address ? transfer_by_stack(process, sp, fault)
+                                                           : transfer_by_link(process, sp, fault);
 }

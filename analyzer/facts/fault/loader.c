@@ -182,11 +182,10 @@ void provide_loader(const struct subject *subject)
     const struct physical_frame *frame = subject->fault->frame;
     const struct process *process = subject->process;
     provide_unrelocated(subject);
-    if (!frame || !frame->module || process->arch->link_register != NO_REGISTER ||
+    if (!frame || !frame->module || !process->arch->plt_pushes_index ||
         !fault_is_about_memory(subject->crash))
         return;
-    uint64_t base = 0;
-    dump_auxv(process->dump, AT_BASE, &base);
+    uint64_t base = process->dump->start.loader_base;
     if (base ? frame->module->bias != base : !string_starts_with(frame->module->name, "ld-"))
         return;
 

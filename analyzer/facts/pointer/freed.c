@@ -1,21 +1,33 @@
 /* Finds the freed heap block that a bad pointer was read from. */
 #include "facts/pointer/address.h"
 #include "process/memory.h"
-#include "runtimes/libc/glibc_heap.h"
+#include "runtimes/allocator.h"
 
-enum {
-    WIDEST_OFFSET = 256, /* between a pointer and the fault, where the pointer is not known */
-    WIDEST_FIELD = 64,   /* the same, where each offset has to be tried */
-};
+/* Between a pointer and the fault, where the pointer is not known. */
+enum { WIDEST_OFFSET = 256 };
+
+static bool heap_freed_at(struct process *process, uint64_t address, struct heap_block *block)
+{
+    *block = allocator_of(process)->block_at(process, address);
+    return block->state == BLOCK_FREE || block->state == BLOCK_ONCE_FREE;
+}
+
+static bool heap_in_use_at(struct process *process, uint64_t address, uint64_t *size)
+{
+    struct heap_block block = allocator_of(process)->block_at(process, address);
+    *size = block.size;
+    return block.state == BLOCK_IN_USE;
+}
 
 static bool was_read_from_freed(struct process *process, const struct load *load,
                                 struct heap_block *block)
 {
     uint64_t offset = load->slot - load->object;
     if (heap_freed_at(process, load->object, block) &&
-        (block->surely_free ? block->size == 0 || offset < block->size : offset == 0))
+        (block->state == BLOCK_FREE ? block->size == 0 || offset < block->size : offset == 0))
         return true;
-    return heap_freed_around(process, load->slot, block) && load->object >= block->address;
+    return allocator_of(process)->freed_around(process, load->slot, block) &&
+           load->object >= block->address;
 }
 
 /* The instructions before the fault show which object the pointer was a field of, and which that
@@ -44,46 +56,39 @@ static bool led_to_fault(const struct subject *subject, uint64_t word)
 static bool marks_led_to_fault(const struct subject *subject, uint64_t address,
                                struct heap_block *block)
 {
-    return heap_freed_at(subject->process, address, block) && block->is_linked &&
-           (led_to_fault(subject, block->link) ||
-            (block->surely_free && led_to_fault(subject, block->key)));
+    return heap_freed_at(subject->process, address, block) &&
+           (led_to_fault(subject, block->marks[0]) || led_to_fault(subject, block->marks[1]));
 }
 
-static bool find_in_page(const struct subject *subject, uint64_t page, struct heap_block *block)
+struct mark_search {
+    const struct subject *subject;
+    struct heap_block *block;
+};
+
+static bool accept_block(void *data, uint64_t address)
 {
-    if (!dump_mapping_at(subject->process->dump, page << HEAP_LINK_SHIFT))
-        return false;
-    for (uint64_t offset = 0; offset < 1U << HEAP_LINK_SHIFT; offset += HEAP_ALIGNMENT)
-        if (marks_led_to_fault(subject, (page << HEAP_LINK_SHIFT) + offset, block))
-            return true;
-    return false;
+    const struct mark_search *search = data;
+    return marks_led_to_fault(search->subject, address, search->block);
 }
 
-/* The last block's link is its own page number. Any other link gives that of the block after it,
- * if the two are close: each step undoes twelve more bits of the mangling. */
-static bool find_by_value(const struct subject *subject, uint64_t link, struct heap_block *block)
+static bool find_by_value(const struct subject *subject, uint64_t mark, struct heap_block *block)
 {
     uint64_t words[NEARBY_WORDS];
     size_t count = address_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
         if (marks_led_to_fault(subject, words[i], block))
             return true;
-
-    uint64_t next = link;
-    for (unsigned bits = 0; bits < 64; bits += HEAP_LINK_SHIFT)
-        next = link ^ (next >> HEAP_LINK_SHIFT);
-    for (uint64_t field = 0; field <= WIDEST_FIELD; field += subject->process->dump->word_size)
-        if (find_in_page(subject, link - field, block))
-            return true;
-    return find_in_page(subject, next >> HEAP_LINK_SHIFT, block);
+    struct mark_search search = {subject, block};
+    return allocator_of(subject->process)
+        ->find_by_mark(subject->process, mark, accept_block, &search);
 }
 
-static bool is_binned(struct process *process, uint64_t address, struct heap_block *block)
+static bool has_links(struct process *process, uint64_t address, struct heap_block *block)
 {
-    return heap_freed_at(process, address, block) && !block->is_linked && block->size != 0;
+    return heap_freed_at(process, address, block) && block->links[0] != 0;
 }
 
-/* A binned block's links lead to other free memory, which a call takes for a function, or for a
+/* A free block's links lead to other free memory, which a call takes for a function, or for a
  * table of virtual functions. That shows even where the code before the call cannot be followed. */
 static bool find_by_target(const struct subject *subject, struct heap_block *block)
 {
@@ -96,28 +101,27 @@ static bool find_by_target(const struct subject *subject, struct heap_block *blo
     uint64_t words[NEARBY_WORDS];
     size_t count = address_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
-        if (is_binned(process, words[i], block) &&
-            (block->link == fault->address || block->key == fault->address))
+        if (has_links(process, words[i], block) &&
+            (block->links[0] == fault->address || block->links[1] == fault->address))
             return true;
 
     if (!registers_get(&fault->frame->registers, process->arch->argument_registers[0], &object) ||
-        !is_binned(process, object, block))
+        !has_links(process, object, block))
         return false;
     for (size_t i = 0; i < TABLE_SLOTS; i++)
-        if (memory_word(process, block->link + i * process->dump->word_size, &target) &&
+        if (memory_word(process, block->links[0] + i * process->dump->word_size, &target) &&
             target == fault->address)
             return true;
     return false;
 }
 
-/* Every cached block has the same key, so it shows a use after free even when the pointer has been
- * passed on and nothing says which block it came from. */
-static bool is_cache_key(const struct subject *subject, uint64_t pointer)
+/* Such a mark shows a use after free even when the pointer has been passed on, and nothing says
+ * which block it came from. */
+static bool is_common_mark(const struct subject *subject, uint64_t pointer)
 {
-    uint64_t key;
-    return heap_could_be_key(subject->process->dump, pointer) &&
-           heap_cache_key(subject->process, subject->stack->thread->thread_pointer, &key) &&
-           led_to_fault(subject, key);
+    struct process *process = subject->process;
+    return led_to_fault(
+        subject, allocator_of(process)->common_mark(process, subject->stack->thread, pointer));
 }
 
 /* The instructions show that the pointer was read from freed memory, at an offset from a block in
@@ -136,7 +140,7 @@ static bool find_overreach(const struct subject *subject, uint64_t freed, uint64
         if (load->slot > load->array && heap_in_use_at(subject->process, load->array, &size) &&
             load->slot - load->array >= size &&
             (heap_freed_at(subject->process, load->array + size, &block) ||
-             heap_freed_around(subject->process, load->slot, &block)))
+             allocator_of(subject->process)->freed_around(subject->process, load->slot, &block)))
             return true;
     }
     return false;
@@ -198,22 +202,17 @@ void provide_foreign_block(const struct subject *subject)
 {
     struct process *process = subject->process;
     const struct fault *fault = subject->fault;
-    if (!fault->frame || fault->access == ACCESS_WRITE || fault->access == ACCESS_EXECUTE ||
-        fault->address % MIB(1) != 0)
+    if (!fault->frame || fault->access == ACCESS_WRITE || fault->access == ACCESS_EXECUTE)
         return;
     for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
-        uint64_t value, arena;
+        uint64_t value;
         if (!registers_get(&fault->frame->registers, slot, &value) ||
             slot == process->arch->sp_register)
             continue;
-        /* free() holds the block's address, or its header's. */
-        for (uint64_t skip = 0; skip <= 2; skip += 2) {
-            uint64_t block = value + skip * process->dump->word_size;
-            if (heap_arena_of(process, block, &arena) && arena == fault->address) {
-                crash_set_text(subject->crash, FACT_FREED_FOREIGN,
-                               memory_region(process, block).kind);
-                return;
-            }
+        uint64_t block = allocator_of(process)->misled_by(process, value, fault->address);
+        if (block) {
+            crash_set_text(subject->crash, FACT_FREED_FOREIGN, memory_region(process, block).kind);
+            return;
         }
     }
 }
@@ -233,7 +232,7 @@ void provide_freed_block(const struct subject *subject)
     bool by_origin = fault->has_pointer && find_by_origin(subject, &block);
     if (!by_origin && !(could_be_mark && find_by_value(subject, pointer, &block)) &&
         !find_by_target(subject, &block)) {
-        if (is_cache_key(subject, pointer)) {
+        if (is_common_mark(subject, pointer)) {
             crash_set_bool(crash, FACT_FREED_STILL, true);
             provide_neighbour(subject, 0, false);
         }
@@ -242,7 +241,8 @@ void provide_freed_block(const struct subject *subject)
     provide_neighbour(subject, block.address, by_origin);
     crash_set_number(crash, FACT_FREED_BLOCK, block.address);
     crash_set_bool(crash, FACT_FREED_STILL,
-                   block.surely_free || heap_is_in_fast_bin(subject->process, &block));
+                   block.state == BLOCK_FREE ||
+                       allocator_of(subject->process)->is_still_free(subject->process, &block));
     if (block.size)
-        crash_set_number(crash, FACT_FREED_SIZE, block.size - subject->process->dump->word_size);
+        crash_set_number(crash, FACT_FREED_SIZE, block.usable);
 }

@@ -2,14 +2,7 @@
 #include "base/limits.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
-#include "runtimes/libc/glibc_heap.h"
-
-enum {
-    HEAP_SEARCHED = 4 * 1024 * 1024, /* of all heaps together */
-    PIECE_SIZE = 64 * 1024,
-    LOADER_RECORD_SIZE = 1024, /* from a library's extent to its name */
-    LONGEST_NAME = 256,
-};
+#include "runtimes/runtime.h"
 
 struct hole {
     uint64_t start, end;
@@ -22,7 +15,7 @@ static bool find_hole(struct process *process, uint64_t address, struct hole *ho
     const struct dump *dump = process->dump;
     size_t above = dump_mapping_from(dump, address);
     /* qemu places each one above the last, so there the hole may have no upper end. */
-    if (dump->writer == WRITER_QEMU && dump->word_size == 8 && above == dump->mapping_count &&
+    if (!dump->holds.kernel_layout && dump->word_size == 8 && above == dump->mapping_count &&
         above > 0) {
         uint64_t start = dump->mappings[above - 1].end;
         *hole = (struct hole){start, start + GIB(1)};
@@ -40,82 +33,13 @@ static bool find_hole(struct process *process, uint64_t address, struct hole *ho
            !(module && module->is_executable) && above + 1 < dump->mapping_count;
 }
 
-/* free() may have put the block's size over the name's last bytes. */
-static const char *name_at(struct process *process, uint64_t address)
-{
-    const char *name = memory_string(process, address, LONGEST_NAME, process->arena);
-    size_t length = 0;
-    while (name && name[length] >= ' ' && name[length] <= '~')
-        length++;
-    if (!name || (name[length] == '\0' && strstr(name, ".so")))
-        return name;
-    if (!memchr(name, '/', length) && !string_starts_with(name, "lib"))
-        return NULL;
-    length -= length % process->dump->word_size;
-    return arena_format(process->arena, "%.*s...", (int)length, name);
-}
-
-/* The record ends with a list of names, whose first node has its text right behind it, and is
- * flagged as not to be freed. */
-static const char *name_after(struct process *process, uint64_t extent_at)
-{
-    size_t word = process->dump->word_size;
-    uint64_t text, is_kept;
-    for (uint64_t at = extent_at; at - extent_at < LOADER_RECORD_SIZE; at += word)
-        if (memory_word(process, at, &text) && text == at + 3 * word &&
-            memory_uint(process, at + 2 * word, sizeof(uint32_t), &is_kept) && is_kept == 1)
-            return name_at(process, text);
-    return NULL;
-}
-
-static const char *library_in_piece(struct process *process, uint64_t piece_at, struct bytes piece,
-                                    uint64_t address)
-{
-    const struct dump *dump = process->dump;
-    struct cursor cursor = cursor_over(piece, dump->big_endian);
-    uint64_t start = 0;
-    while (cursor_left(&cursor) >= dump->word_size) {
-        uint64_t end = cursor_uint(&cursor, dump->word_size);
-        if (start != 0 && start <= address && address < end && end - start < GIB(2) &&
-            start % KIB(4) == 0) {
-            const char *name = name_after(process, piece_at + cursor.offset);
-            if (is_present(name))
-                return name;
-        }
-        start = end;
-    }
-    return NULL;
-}
-
-/* dlclose() frees glibc's record of a library, which keeps its extent and its name until the
- * memory is used again. */
-static const char *unloaded_library(struct process *process, uint64_t address)
-{
-    const struct dump *dump = process->dump;
-    uint8_t *bytes = ARENA_ARRAY(process->arena, uint8_t, PIECE_SIZE);
-    uint64_t budget = HEAP_SEARCHED;
-    for (size_t i = 0; i < dump->mapping_count && budget > 0; i++) {
-        const struct mapping *heap = &dump->mappings[i];
-        if (heap->path || !(heap->permits & PERMIT_WRITE) ||
-            !string_equal(memory_region(process, heap->end - 1).kind, "heap"))
-            continue;
-        for (uint64_t at = heap->start; at < heap->end && budget > 0; at += PIECE_SIZE) {
-            size_t size = dump_read(dump, at, bytes, smaller_of(heap->end - at, PIECE_SIZE));
-            const char *name = library_in_piece(process, at, (struct bytes){bytes, size}, address);
-            if (name)
-                return name;
-            budget -= PIECE_SIZE;
-        }
-    }
-    return NULL;
-}
-
 /* A block with a mapping of its own begins just behind the header at that mapping's start. */
 static bool could_be_mapped_block(const struct subject *subject, struct hole hole, uint64_t block)
 {
-    uint64_t start = block - HEAP_ALIGNMENT;
+    const struct allocator *allocator = allocator_of(subject->process);
+    uint64_t start = block - allocator->mapped_header;
     return start % subject->process->dump->page_size == 0 && start >= hole.start &&
-           start <= subject->fault->address && hole.end - start >= HEAP_SMALLEST_MAPPED;
+           start <= subject->fault->address && hole.end - start >= allocator->smallest_mapped;
 }
 
 /* Any other value at hand counts only if free() is known to have unmapped as much. */
@@ -150,15 +74,16 @@ static bool has_page_at_hand(const struct subject *subject, uint64_t block)
 static void provide_mapped_block(const struct subject *subject, struct hole hole)
 {
     uint64_t address = subject->fault->address;
-    uint64_t largest = heap_largest_unmapped(subject->process);
+    const struct allocator *allocator = allocator_of(subject->process);
+    uint64_t largest = allocator->largest_unmapped(subject->process);
     uint64_t block = block_at_hand(subject, hole, largest);
     bool is_sure = block != 0 && largest != 0 && address < block + largest &&
                    !has_page_at_hand(subject, block);
-    bool fills_hole = largest != 0 && hole.end - hole.start - largest <= HEAP_ALIGNMENT;
+    bool fills_hole = largest != 0 && hole.end - hole.start - largest <= allocator->mapped_header;
     if (block == 0 && !fills_hole)
         return;
     crash_set_number(subject->crash, FACT_FREED_MAPPING,
-                     block ? block : hole.start + HEAP_ALIGNMENT);
+                     block ? block : hole.start + allocator->mapped_header);
     crash_set_bool(subject->crash, FACT_FREED_STILL, is_sure);
 }
 
@@ -183,7 +108,7 @@ void provide_released(const struct subject *subject)
                       (!fault->has_pointer || fault->pointer - hole.start < hole.end - hole.start);
     if (!began_here && !was_called_in_data(subject))
         return;
-    const char *library = unloaded_library(process, fault->address);
+    const char *library = runtimes_unloaded_library(process, fault->address);
     crash_set_text(crash, FACT_FAULT_UNLOADED, library);
     /* An overrun stops at the start of a page, and so does a pointer from mmap(). */
     if (!library && fault->access != ACCESS_EXECUTE &&

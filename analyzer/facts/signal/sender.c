@@ -5,22 +5,24 @@
 #include "model/signal.h"
 #include "unwind/delivery.h"
 
-static void set_sender(struct crash *crash, const struct dump *dump, const struct signal_info *info)
+static void set_sender(const struct subject *subject, const struct signal_info *info)
 {
+    struct crash *crash = subject->crash;
+    const struct dump *dump = subject->process->dump;
+    const struct dump_thread *thread = subject->stack->thread;
+    bool just_sent =
+        dump->arch && delivery_just_sent(dump, thread, &thread->registers) == info->number;
     if (!info->has_code) {
         /* qemu-user and old kernels record no sender, but raise() leaves its arguments behind. */
-        bool is_first =
-            !crash_holds(crash, FACT_SIGNAL_HANDLED) || info->number == signal_number("SIGABRT");
-        if (dump->arch && dump->thread_count > 0 && is_first &&
-            delivery_just_sent(dump, &dump->threads[0].registers) == info->number)
+        bool is_first = !crash_holds(crash, FACT_SIGNAL_HANDLED) || info->number == LINUX_SIGABRT;
+        if (is_first && just_sent)
             crash_set_text(crash, FACT_SIGNAL_SENDER, "self");
         return;
     }
     /* The kernel sends these two as SI_USER, in the name of the process that earned them. */
     bool earned =
         (info->number == signal_number("SIGXFSZ") || info->number == signal_number("SIGPIPE")) &&
-        info->code == LINUX_SI_USER &&
-        !(dump->arch && delivery_just_sent(dump, &dump->threads[0].registers) == info->number);
+        info->code == LINUX_SI_USER && !just_sent;
     bool own = info->sender_pid == dump->pid;
     bool other = info->has_sender && !own;
     if (!other) {
@@ -61,6 +63,6 @@ void provide_sender(const struct subject *subject)
     }
     const struct signal_info *first = &subject->stack->signal.info;
     const struct signal_info *info = first->number ? first : &dump->signal;
-    set_sender(subject->crash, dump, info);
+    set_sender(subject, info);
     set_refused_call(subject->crash, dump, info);
 }

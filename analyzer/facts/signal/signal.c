@@ -18,9 +18,9 @@ static bool stopped_by_own_breakpoint(const struct subject *subject)
 
 static bool is_snapshot(const struct subject *subject, int number)
 {
-    if (subject->process->dump->writer != WRITER_DEBUGGER)
-        return number == 0 || number == signal_number("SIGSTOP");
-    if (number == signal_number("SIGTRAP"))
+    if (!subject->process->dump->holds.live_process)
+        return number == 0 || number == LINUX_SIGSTOP;
+    if (number == LINUX_SIGTRAP)
         return !stopped_by_own_breakpoint(subject);
     return !signal_dumps_core(number);
 }
@@ -47,7 +47,7 @@ void provide_signal(const struct subject *subject)
     const struct signal_info *first = &subject->stack->signal.info;
     if (first->number == 0)
         first = &dump->signal;
-    if (!dump->threads[0].has_registers && first->number == 0)
+    if (!subject->stack->thread->has_registers && first->number == 0)
         return; /* the notes are lost, or are not ours to read */
 
     if (is_snapshot(subject, first->number)) {

@@ -17,7 +17,7 @@ static bool data_reaches_return_address(const struct subject *subject, uint64_t 
 {
     const struct dump *dump = subject->process->dump;
     uint64_t below;
-    return subject->process->arch->link_register == NO_REGISTER &&
+    return subject->process->arch->pushes_return_address &&
            memory_word(subject->process, sp - 2 * dump->word_size, &below) &&
            (below == subject->fault->address || fault_is_filler(dump, below));
 }
@@ -71,7 +71,7 @@ static bool lost_local(const struct subject *subject, const struct mapping *stac
     const struct fault *fault = subject->fault;
     size_t callers = subject->stack->frame_count - subject->stack->fault_frame - 1;
     /* AArch64 saves it below the locals, so that an overrun reaches the caller's instead. */
-    bool is_callers = callers == 1 && subject->process->arch->link_register != NO_REGISTER;
+    bool is_callers = callers == 1 && !subject->process->arch->pushes_return_address;
     if (!fault->has_pointer || !fault->frame->has_cfa || fault->frame->has_cfi != TRUTH_TRUE ||
         subject->stack->stop != STOP_STACK_CORRUPT || (callers != 0 && !is_callers))
         return false;
@@ -110,7 +110,7 @@ static bool popped_bad_frame_pointer(const struct subject *subject, uint64_t sp)
     const struct registers *registers = &fault->frame->registers;
     size_t size = process->dump->word_size;
     uint64_t base, popped, link;
-    if (process->arch->link_register != NO_REGISTER ||
+    if (!process->arch->pushes_return_address ||
         !registers_get(registers, process->arch->frame_record.base_register, &base) ||
         dump_mapping_at(process->dump, base) || base - fault->address > NEAR_LOCALS)
         return false;

@@ -12,6 +12,7 @@
 #include "process/function_range.h"
 #include "process/memory.h"
 #include "process/symtab.h"
+#include "runtimes/runtime.h"
 
 enum {
     WIDEST_PADDING = 32,
@@ -64,27 +65,6 @@ static struct entry entered_at(const struct subject *subject, size_t index)
         }
     }
     return entry;
-}
-
-static bool uses_cxx(const struct process *process)
-{
-    uint64_t loader = 0;
-    for (size_t i = 0; i < process->module_count; i++)
-        if (string_starts_with(process->modules[i].name, "libstdc++") ||
-            string_starts_with(process->modules[i].name, "libc++"))
-            return true;
-    return dump_auxv(process->dump, AT_BASE, &loader) && loader == 0;
-}
-
-/* Assembly runs from one function into the next on purpose. Unknown for a function with no name in
- * a program that may have C++ in it. */
-static enum truth is_cxx(struct module *module, uint64_t address)
-{
-    struct symbol symbol;
-    if (symtab_at(module, address, &symbol))
-        return truth_of(string_starts_with(symbol.name, "_Z"));
-    return !string_starts_with(module->name, "libc.") && uses_cxx(module->process) ? TRUTH_UNKNOWN
-                                                                                   : TRUTH_FALSE;
 }
 
 static bool has_compiled_source(const struct subject *subject, size_t index)
@@ -159,16 +139,17 @@ static enum truth fell_from_entry(const struct subject *subject, size_t index, s
     struct function_scan scan = function_scan_at(subject->process, entry.address, false);
     if (scan.end == END_CLOSED)
         return TRUTH_FALSE;
-    enum truth cxx = is_cxx(module, entry.address);
+    enum truth may_omit = runtimes_may_omit_return(module, entry.address);
     if (runs_on_to(module, entry.address, running)) {
-        bool is_compiled = cxx != TRUTH_FALSE || (entry.is_direct && scan.end == END_AFTER_CALL) ||
+        bool is_compiled = may_omit != TRUTH_FALSE ||
+                           (entry.is_direct && scan.end == END_AFTER_CALL) ||
                            has_compiled_source(subject, index);
         if (!is_compiled)
             return TRUTH_FALSE;
-        return entry.is_direct || cxx == TRUTH_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
+        return entry.is_direct || may_omit == TRUTH_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
     }
     /* What it ran into has jumped on, by a tail call or to a part that was moved out of line. */
-    if (cxx == TRUTH_FALSE || !scan.stays_inside || !entry.is_unwound)
+    if (may_omit == TRUTH_FALSE || !scan.stays_inside || !entry.is_unwound)
         return TRUTH_FALSE;
     if (entry.is_direct)
         return TRUTH_TRUE;
@@ -235,7 +216,7 @@ static enum truth fell_into(const struct subject *subject, size_t index, struct 
                    is_whole_function(frame->module, running.start));
     if (!is_odd || !function_before(frame->module, running.start, before))
         return TRUTH_FALSE;
-    if (is_cxx(frame->module, before->start) == TRUTH_FALSE)
+    if (runtimes_may_omit_return(frame->module, before->start) == TRUTH_FALSE)
         return TRUTH_FALSE;
     struct function_scan scan = function_scan_at(subject->process, before->start, false);
     bool could_have =
@@ -326,7 +307,7 @@ static void provide_endless(const struct subject *subject)
         return;
     struct function_scan scan = function_scan_at(subject->process, fault->instruction_at, false);
     if (scan.in_loop == TRUTH_TRUE && scan.stays_inside && !scan.has_return &&
-        is_cxx(fault->frame->module, fault->instruction_at) == TRUTH_TRUE)
+        runtimes_may_omit_return(fault->frame->module, fault->instruction_at) == TRUTH_TRUE)
         crash_set_bool(subject->crash, FACT_STACK_ENDLESS, true);
 }
 
@@ -334,8 +315,7 @@ void provide_fall(const struct subject *subject)
 {
     const struct stack *stack = subject->stack;
     bool aborted = crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGABRT");
-    if ((!subject->fault->frame && !aborted) ||
-        subject->process->arch->link_register != NO_REGISTER)
+    if ((!subject->fault->frame && !aborted) || !subject->process->arch->pushes_return_address)
         return;
     provide_endless(subject);
     if (provide_fall_into_return(subject) || provide_fall_into_cleanup(subject))

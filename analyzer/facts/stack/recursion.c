@@ -111,8 +111,10 @@ static struct map sample_stack(struct process *process, uint64_t start)
 }
 
 /* A handler that is entered for a fault returns to a trampoline, with the kernel's frame above. */
-static bool heads_frame_of_fault(struct process *process, uint64_t start, uint64_t return_address)
+static bool heads_frame_of_fault(const struct subject *subject, uint64_t start,
+                                 uint64_t return_address)
 {
+    struct process *process = subject->process;
     size_t size = process->dump->word_size;
     uint64_t word;
     start -= start % size;
@@ -122,7 +124,8 @@ static bool heads_frame_of_fault(struct process *process, uint64_t start, uint64
             continue;
         struct signal_frame frame = {signal_frame_layout_fitting(process, at + size), at + size};
         struct first_signal signal;
-        return frame.layout && first_signal_in_frame(process, frame, &signal);
+        return frame.layout &&
+               first_signal_in_frame(process, subject->stack->thread, frame, &signal);
     }
     return false;
 }
@@ -138,7 +141,7 @@ static void provide_faulting_handler(const struct subject *subject, const struct
         if (!count || *count < 2)
             continue;
         tried++;
-        if (heads_frame_of_fault(subject->process, middle, counts.slots[i].key))
+        if (heads_frame_of_fault(subject, middle, counts.slots[i].key))
             crash_set_text(subject->crash, FACT_RECURSION_DOUBT, "faulting-handler");
     }
 }

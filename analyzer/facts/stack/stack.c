@@ -44,8 +44,7 @@ static const struct mapping *writable_at(const struct dump *dump, uint64_t addre
 
 static const struct mapping *main_stack(const struct dump *dump)
 {
-    uint64_t address;
-    return dump_auxv(dump, AT_RANDOM, &address) ? writable_at(dump, address) : NULL;
+    return dump->start.main_stack ? writable_at(dump, dump->start.main_stack) : NULL;
 }
 
 static const struct mapping *own_stack(const struct subject *subject)

@@ -146,7 +146,7 @@ static bool search_around(const struct backtrace *bt, uint64_t pointer, struct e
 
 static bool search_thread(const struct backtrace *bt, struct exception *exception)
 {
-    uint64_t pointer = bt->thread_pointer, bias = bt->process->arch->thread_pointer_bias;
+    uint64_t pointer = bt->thread->thread_pointer, bias = bt->process->arch->thread_pointer_bias;
     if (search_around(bt, pointer, exception))
         return true;
     /* x86 and s390; ARM and AArch64; RISC-V; PowerPC. */
@@ -173,8 +173,8 @@ static bool search_words(const struct backtrace *bt, struct words words, bool ca
 enum exception_search exception_find_caught(const struct backtrace *bt, struct exception *exception)
 {
     const struct dump *dump = bt->process->dump;
-    if (dump_mapping_at(dump, bt->thread_pointer - 1) ||
-        dump_mapping_at(dump, bt->thread_pointer - dump->arch->thread_pointer_bias))
+    if (dump_mapping_at(dump, bt->thread->thread_pointer - 1) ||
+        dump_mapping_at(dump, bt->thread->thread_pointer - dump->arch->thread_pointer_bias))
         return search_thread(bt, exception) ? EXCEPTION_CURRENT : EXCEPTION_NONE;
     /* The runtime's frames keep it in registers, which their callees have saved on the stack, or
      * had saved before they returned. */

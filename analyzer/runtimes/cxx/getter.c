@@ -27,9 +27,7 @@ uint64_t getter_result(const struct backtrace *bt, uint64_t method, uint64_t obj
     struct symbolic_state state;
     if (!run(bt, method, &state))
         return 0;
-    /* x86 has a result where a system call has its number, and the others in the first argument. */
-    struct symbolic_value term =
-        state.registers[arch->link_register == NO_REGISTER ? arch->syscall_number_register : first];
+    struct symbolic_value term = state.registers[arch->result_register];
     if (term.kind == TERM_UNKNOWN || (term.base != NO_REGISTER && term.base != first))
         return 0;
     uint64_t sum = (term.base == NO_REGISTER ? 0 : object) + (uint64_t)term.offset;

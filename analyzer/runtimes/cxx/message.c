@@ -3,9 +3,9 @@
 
 #include "base/cursor.h"
 #include "runtimes/call_site.h"
+#include "runtimes/cxx/cxx.h"
 #include "runtimes/outline.h"
 #include "runtimes/printed.h"
-#include "runtimes/readers.h"
 
 /* Up to 2.36, glibc formats for an unbuffered stream in 8 KiB of stack. Later ones use 128 bytes.
  */
@@ -47,7 +47,7 @@ static bool called_by_missing_library(const struct backtrace *bt)
     struct words stack = memory_words(bt->process, bt->sp, bt->sp + ABORT_STACK_SIZE);
     for (size_t i = 0; i < stack.count; i++) {
         struct module *module = process_module_at(bt->process, stack.values[i]);
-        if (module && string_starts_with(module->name, "libstdc++"))
+        if (module && cxx_is_gnu(module))
             return module_status(module) < MODULE_UNVERIFIED;
     }
     return false;

@@ -1,10 +1,10 @@
 /* Whether std::terminate led to the abort, and what became of the thread's exception.
  * From the abort outwards the frames are: the handler, __terminate, std::terminate, its caller. */
 #include "process/symtab.h"
+#include "runtimes/cxx/cxx.h"
 #include "runtimes/cxx/thrower.h"
 #include "runtimes/cxx/thrown.h"
 #include "runtimes/outline.h"
-#include "runtimes/readers.h"
 
 enum {
     CALL_TERMINATE_SIZE = 20, /* clang's helper is a push and two calls */
@@ -71,10 +71,9 @@ static size_t find_handler(const struct backtrace *bt, const struct exception *e
  * That shows with no binary at hand. */
 static bool caught_by_shared_runtime(const struct backtrace *bt, const struct exception *exception)
 {
-    const struct module *module = process_module_at(bt->process, exception->landing_pad);
+    struct module *module = process_module_at(bt->process, exception->landing_pad);
     return module && module == process_module_at(bt->process, exception->terminate_handler) &&
-           (string_starts_with(module->name, "libstdc++") ||
-            string_starts_with(module->name, "libc++"));
+           runtime_cxx.detect(module);
 }
 
 /* The same with binaries: in the handler's frame, or, if the stack is lost, its function. */
@@ -158,7 +157,7 @@ static const char *state_at_terminate(const struct backtrace *bt, size_t caller,
  * its own address, and has it again two words on. */
 static bool is_other_thread(const struct backtrace *bt, uint64_t handle)
 {
-    return handle != 0 && handle != bt->thread_pointer &&
+    return handle != 0 && handle != bt->thread->thread_pointer &&
            memory_peek(bt->process, handle) == handle &&
            memory_peek(bt->process, handle + (DESCRIPTOR_WORDS - 1) * bt->word) == handle;
 }
@@ -195,7 +194,7 @@ static size_t find_terminate_caller(const struct backtrace *bt, size_t handler)
     return handler == NO_FRAME ? NO_FRAME : handler + 3;
 }
 
-void read_cxx_terminate(const struct backtrace *bt)
+void cxx_terminate(const struct backtrace *bt)
 {
     struct crash *crash = bt->crash;
     struct exception exception = {0};
@@ -250,21 +249,16 @@ static bool may_hide_runtime(const struct backtrace *bt)
 }
 
 /* A terminate handler may end the process by a fault or a trap instead of abort(). */
-void provide_terminate_handler(const struct subject *subject)
+void cxx_terminate_cut_short(const struct backtrace *bt)
 {
-    struct crash *crash = subject->crash;
-    struct backtrace bt;
-    bool own_doing =
-        crash_holds(crash, FACT_SIGNAL_FAULT) || crash_text_is(crash, FACT_SIGNAL_SENDER, "self");
-    if (!own_doing || crash->facts[FACT_TERMINATE_CALLED].state != VALUE_UNKNOWN ||
-        !backtrace_open(&bt, subject) || bt.plain_c)
-        return;
     static const char *const signs[] = {"std::terminate", "__cxa_throw", "__cxa_rethrow"};
-    if (!may_hide_runtime(&bt) && first_named(&bt, signs, COUNT_OF(signs)) == NO_FRAME)
+    if (bt->crash->facts[FACT_TERMINATE_CALLED].state != VALUE_UNKNOWN || bt->plain_c ||
+        (!may_hide_runtime(bt) && first_named(bt, signs, COUNT_OF(signs)) == NO_FRAME))
         return;
-    struct crash trial = *crash;
-    bt.crash = &trial;
-    read_cxx_terminate(&bt);
+    struct crash trial = *bt->crash;
+    struct backtrace on_trial = *bt;
+    on_trial.crash = &trial;
+    cxx_terminate(&on_trial);
     if (crash_holds(&trial, FACT_TERMINATE_CALLED))
-        memcpy(crash->facts, trial.facts, sizeof crash->facts);
+        memcpy(bt->crash->facts, trial.facts, sizeof trial.facts);
 }

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "process/symtab.h"
+#include "runtimes/allocator.h"
 #include "runtimes/cxx/getter.h"
 #include "runtimes/cxx/type_info.h"
 #include "runtimes/outline.h"
@@ -121,7 +122,7 @@ static const char *what_in_arguments(const struct backtrace *bt, size_t printer)
 static uint64_t object_end(const struct backtrace *bt, uint64_t object)
 {
     uint64_t block = object - ALLOCATION_HEADER;
-    uint64_t size = memory_peek(bt->process, block - bt->word) & ~UINT64_C(7);
+    uint64_t size = allocator_of(bt->process)->stated_size(bt->process, block);
     bool credible = bt->word == 8 && size > ALLOCATION_HEADER && size < KIB(64);
     return credible ? smaller_of(block + size - bt->word, object + LARGEST_OBJECT)
                     : object + 4 * bt->word;

@@ -1,11 +1,11 @@
 /* The message of g_error(), or of a warning that G_DEBUG made fatal. */
-#include "runtimes/readers.h"
+#include "runtimes/runtime.h"
 
 enum { HANDLER_DEPTH = 2048, LOGGING_FRAMES = 8 };
 
 /* A GLogField is a key and a value. If the handler that made it has returned, it may be an earlier
  * message's, unless the logging function still holds the text. */
-const char *glib_log_message(const struct backtrace *bt)
+static const char *glib_log_message(const struct backtrace *bt)
 {
     size_t frame = backtrace_frame_containing(bt, "g_log");
     if (frame >= LOGGING_FRAMES || !string_starts_with(bt->functions[frame], "g_log"))
@@ -27,3 +27,5 @@ const char *glib_log_message(const struct backtrace *bt)
     }
     return NULL;
 }
+
+const struct runtime runtime_glib = {.message = glib_log_message, .may_trap = true};

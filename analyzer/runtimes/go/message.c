@@ -3,8 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/limits.h"
-#include "runtimes/go/stack.h"
-#include "runtimes/readers.h"
+#include "runtimes/go/go.h"
 
 enum {
     BACKLOG_SIZE = 512,
@@ -127,11 +126,11 @@ static void read_without_names(const struct backtrace *bt, struct module *module
         set_panic(bt, !fatal ? panic : !panic ? fatal : NULL);
 }
 
-void read_go_panic(const struct backtrace *bt)
+void go_last_words(const struct backtrace *bt)
 {
     /* Go raises its signals without the C library. */
     struct module *module = bt->frames[0].module;
-    if (!module || !go_is_in(module))
+    if (!module || !runtime_go.detect(module))
         return;
 
     if (!bt->functions[0]) {

@@ -1,46 +1,12 @@
 /* Layouts: runtime/runtime2.go. The first words of a g and its gobuf are shared with the runtime's
  * assembly, and have not moved since Go 1.10. */
-#include "runtimes/go/stack.h"
-
-#include "process/memory.h"
+#include "model/signal.h"
 #include "process/symtab.h"
-#include "unwind/delivery.h"
-#include "unwind/step.h"
+#include "runtimes/go/go.h"
 
 enum { G_STACK_LOW, G_STACK_HIGH, G_M = 6, G_SCHED_SP, G_SCHED_PC, M_G0 = 0, M_WORDS = 48 };
 
 enum { G_WORDS = 64, TLS_WORDS = 32 };
-
-bool go_is_in(struct module *module)
-{
-    struct image *image = module_image(module);
-    return image && image_section(image, ".noptrbss");
-}
-
-enum go_role go_role_at(struct module *module, uint64_t address)
-{
-    static const struct {
-        const char *name;
-        enum go_role role;
-    } roles[] = {
-        {"runtime.goexit", GO_OUTERMOST},        {"runtime.mstart", GO_OUTERMOST},
-        {"runtime.rt0_go", GO_OUTERMOST},        {"runtime.mcall", GO_OUTERMOST},
-        {"runtime.sigpanic", GO_INJECTED},       {"runtime.asyncPreempt", GO_INJECTED},
-        {"runtime.morestack", GO_SYSTEM_STACK},  {"runtime.systemstack", GO_SYSTEM_STACK},
-        {"runtime.asmcgocall", GO_SYSTEM_STACK},
-    };
-    struct symbol symbol;
-    if (!symtab_at(module, address, &symbol))
-        return GO_ORDINARY;
-    for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        if (!string_starts_with(symbol.name, roles[i].name))
-            continue;
-        const char *rest = symbol.name + strlen(roles[i].name);
-        if (!*rest || string_equal(rest, ".abi0"))
-            return roles[i].role;
-    }
-    return GO_ORDINARY;
-}
 
 static uint64_t word_of(struct process *process, uint64_t object, uint64_t index)
 {
@@ -86,8 +52,11 @@ static uint64_t find_goroutine(struct process *process, uint64_t m)
     return 0;
 }
 
-static bool resume_goroutine(struct step *step)
+/* For a function that runs on the thread's own stack, on behalf of a goroutine. */
+static bool resume_goroutine(struct step *step, enum stop *stop)
 {
+    if (step->frame->interrupted)
+        return false;
     struct process *process = step->reader->process;
     uint64_t g = find_goroutine(
         process, find_m(process, step->thread, frame_sp(process->arch, step->frame)));
@@ -102,12 +71,13 @@ static bool resume_goroutine(struct step *step)
     uint64_t pc = step->caller->registers.pc;
     bool at_entry = symtab_at(step->place->module, pc, &symbol) && symbol.address == pc;
     /* In newer releases that function has a frame record, and nothing else, at the saved SP. */
-    if (!at_entry && process->arch->link_register == NO_REGISTER &&
+    if (!at_entry && process->arch->pushes_return_address &&
         symtab_at(step->place->module, pc, &symbol) &&
         string_starts_with(symbol.name, "runtime.systemstack_switch"))
         registers_set(&step->caller->registers, process->arch->frame_record.base_register,
                       word_of(process, g, G_SCHED_SP));
-    return step_arrive(step, TRUST_CFI, at_entry) == STEP_TAKEN;
+    *stop = step_arrive(step, TRUST_CFI, at_entry);
+    return *stop == STEP_TAKEN;
 }
 
 /* For a stripped program. The usual methods refuse a return address that follows no call, but on
@@ -117,7 +87,7 @@ static bool step_by_frame_pointer(struct step *step)
     struct process *process = step->reader->process;
     const struct arch *arch = process->arch;
     uint64_t base;
-    if (arch->link_register != NO_REGISTER || arch->word_size != sizeof base ||
+    if (!arch->pushes_return_address || arch->word_size != sizeof base ||
         !registers_get(&step->frame->registers, arch->frame_record.base_register, &base) ||
         base < frame_sp(arch, step->frame) ||
         memory_is_code(process, word_of(process, base, 1)) != TRUTH_TRUE)
@@ -130,6 +100,7 @@ static bool step_by_frame_pointer(struct step *step)
     return true;
 }
 
+/* For a function that a signal handler made look called by the interrupted instruction. */
 static bool step_to_interrupted(struct step *step, enum stop *stop)
 {
     bool by_tables = step_by_tables(step) == STEP_TAKEN;
@@ -139,18 +110,33 @@ static bool step_to_interrupted(struct step *step, enum stop *stop)
     return true;
 }
 
-bool go_step(struct step *step, enum stop *stop)
+const struct step_hook *go_step_at(struct module *module, uint64_t address)
 {
-    switch (step->place->site->go_role) {
-    case GO_OUTERMOST:
-        *stop = STOP_OUTERMOST;
-        return true;
-    case GO_INJECTED:
-        return step_to_interrupted(step, stop);
-    default:
-        *stop = STEP_TAKEN;
-        return !step->frame->interrupted && resume_goroutine(step);
+    static const struct {
+        const char *name;
+        struct step_hook hook;
+    } roles[] = {
+        {"runtime.goexit", {NULL}},
+        {"runtime.mstart", {NULL}},
+        {"runtime.rt0_go", {NULL}},
+        {"runtime.mcall", {NULL}},
+        {"runtime.sigpanic", {step_to_interrupted}},
+        {"runtime.asyncPreempt", {step_to_interrupted}},
+        {"runtime.morestack", {resume_goroutine}},
+        {"runtime.systemstack", {resume_goroutine}},
+        {"runtime.asmcgocall", {resume_goroutine}},
+    };
+    struct symbol symbol;
+    if (!runtime_go.detect(module) || !symtab_at(module, address, &symbol))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        if (!string_starts_with(symbol.name, roles[i].name))
+            continue;
+        const char *rest = symbol.name + strlen(roles[i].name);
+        if (!*rest || string_equal(rest, ".abi0"))
+            return &roles[i].hook;
     }
+    return NULL;
 }
 
 /* The fields move between versions, but keep their order: sig, in 32 bits; a slice; sigcode0,

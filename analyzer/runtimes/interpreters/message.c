@@ -3,7 +3,7 @@
 #include "process/symtab.h"
 #include "runtimes/call_site.h"
 #include "runtimes/outline.h"
-#include "runtimes/readers.h"
+#include "runtimes/runtime.h"
 
 enum { ARGUMENTS = 6, REPORTER_FRAMES = 10, NO_ARGUMENT = -1 };
 
@@ -182,7 +182,7 @@ static const char *jvm_message(const struct backtrace *bt)
     return kind ? kind : detail;
 }
 
-const char *interpreter_message(const struct backtrace *bt)
+static const char *interpreter_message(const struct backtrace *bt)
 {
     static const char *(*const readers[])(const struct backtrace *) = {
         node_memory_message,       v8_failure,  v8_uncaught, node_assertion, reported_message,
@@ -193,3 +193,5 @@ const char *interpreter_message(const struct backtrace *bt)
         message = readers[i](bt);
     return message;
 }
+
+const struct runtime runtime_interpreters = {.message = interpreter_message, .may_trap = true};

@@ -66,7 +66,7 @@ uint32_t descriptor_glibc_joined(const struct roster *roster, uint64_t word)
 }
 
 /* The descriptor begins at the thread pointer, or ends there. */
-uint64_t descriptor_glibc_cleanups(const struct roster *roster, const struct dump_thread *thread)
+static uint64_t innermost_cleanup(const struct roster *roster, const struct dump_thread *thread)
 {
     struct process *process = roster->process;
     uint64_t pointer = thread->thread_pointer - process->arch->thread_pointer_bias, first;
@@ -78,6 +78,36 @@ uint64_t descriptor_glibc_cleanups(const struct roster *roster, const struct dum
             return first;
     }
     return 0;
+}
+
+/* The flag records no owner, but the thread that runs the routine has a cleanup handler to reset
+ * it. Layout: __pthread_cleanup_combined_frame in glibc's pthreadP.h. */
+static void add_once_flags(struct roster *roster, size_t index)
+{
+    /* In words. A frame is a routine, its argument, a flag and a buffer. The buffer is on the
+     * thread's list: a routine, the frame, a type and the next buffer out. */
+    enum { ARGUMENT_AT = 1, BUFFER_AT = 3, NEXT_AT = 3, MOST_NESTED = 64 };
+    struct process *process = roster->process;
+    size_t word = process->dump->word_size;
+    uint64_t buffer = innermost_cleanup(roster, roster->threads[index]), frame, flag;
+    for (size_t i = 0; buffer && i < MOST_NESTED; i++) {
+        if (memory_word(process, buffer + ARGUMENT_AT * word, &frame) &&
+            frame + BUFFER_AT * word == buffer &&
+            memory_word(process, frame + ARGUMENT_AT * word, &flag))
+            map_put(roster->once_runners, dump_data_address(process->dump, flag),
+                    &process->crash->threads[index], process->arena);
+        buffer = memory_peek(process, buffer + NEXT_AT * word);
+    }
+}
+
+const struct thread *descriptor_once_runner(struct roster *roster, uint64_t flag)
+{
+    if (!roster->once_runners) {
+        roster->once_runners = ARENA_NEW(roster->process->arena, struct map);
+        for (size_t i = 0; i < roster->process->dump->thread_count; i++)
+            add_once_flags(roster, i);
+    }
+    return map_get(roster->once_runners, flag);
 }
 
 /* The descriptor begins with a pointer to itself. */

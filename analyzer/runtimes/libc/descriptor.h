@@ -3,10 +3,10 @@
 #ifndef COREWISE_RUNTIMES_LIBC_DESCRIPTOR_H
 #define COREWISE_RUNTIMES_LIBC_DESCRIPTOR_H
 
-#include "runtimes/libc/futex.h"
+#include "runtimes/wait.h"
 
-/* The innermost of a thread's cleanup handlers in glibc, or 0. */
-uint64_t descriptor_glibc_cleanups(const struct roster *roster, const struct dump_thread *thread);
+/* The thread that is running the routine of this flag in glibc's pthread_once, or NULL. */
+const struct thread *descriptor_once_runner(struct roster *roster, uint64_t flag);
 
 /* Each of the rest gives the ID of a live thread, or 0. */
 

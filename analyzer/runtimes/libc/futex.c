@@ -1,19 +1,8 @@
-#include "runtimes/libc/futex.h"
-
-#include "process/memory.h"
+/* The locks of glibc and musl, and who holds them. */
 #include "runtimes/libc/descriptor.h"
+#include "runtimes/libc/libc.h"
 
-/* linux/futex.h */
-enum {
-    FUTEX_WAIT = 0,
-    FUTEX_LOCK_PI = 6,
-    FUTEX_WAIT_BITSET = 9,
-    FUTEX_LOCK_PI2 = 13,
-    FUTEX_PRIVATE = 128,
-    FUTEX_CLOCK_REALTIME = 256,
-    FUTEX_TID_MASK = 0x3fffffff,
-    LARGEST_TID = 1 << 22,
-};
+enum { FUTEX_TID_MASK = 0x3fffffff, LARGEST_TID = 1 << 22 };
 #define FUTEX_WAITERS UINT32_C(0x80000000)
 
 enum {
@@ -27,18 +16,11 @@ enum {
     GLIBC_READER_SHIFT = 3,
     GLIBC_ONCE_STATE = 3, /* the bits above count forks */
     GLIBC_ONCE_RUNNING = 1,
-    GUARD_PENDING_WITH_WAITERS = 0x10100, /* a byte each, in libsupc++'s guard.cc */
     MUSL_BUSY = 16,
     MUSL_TYPE_BITS = 0x8f,
     MUSL_STREAM_WAITERS = 0x40000000,
     LAST_JOIN_STATE = 2, /* exiting or joinable, in musl and in glibc since 2.43 */
     PARKED_FRAME_WORDS = 15,
-};
-
-struct call {
-    uint64_t address;
-    uint32_t operation, expected;
-    bool timed, shared;
 };
 
 static bool is_wide(const struct roster *roster)
@@ -64,7 +46,8 @@ static uint32_t glibc_mutex_owner(const struct roster *roster, uint64_t mutex, u
     return credible ? owner : 0;
 }
 
-static bool glibc_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool glibc_mutex(const struct roster *roster, const struct futex_call *call,
+                        struct wait *wait)
 {
     uint32_t kind, word = memory_peek32(roster->process, call->address);
     uint32_t owner = glibc_mutex_owner(roster, call->address, &kind);
@@ -78,14 +61,15 @@ static bool glibc_mutex(const struct roster *roster, const struct call *call, st
     return true;
 }
 
-static bool is_glibc_plain_lock(const struct roster *roster, const struct call *call)
+static bool is_glibc_plain_lock(const struct roster *roster, const struct futex_call *call)
 {
     return call->operation == FUTEX_WAIT && !call->shared && call->expected == GLIBC_CONTENDED &&
            memory_peek32(roster->process, call->address) == GLIBC_CONTENDED;
 }
 
 /* A stream's lock is lock, count, and the owner's descriptor. */
-static bool glibc_stream(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool glibc_stream(const struct roster *roster, const struct futex_call *call,
+                         struct wait *wait)
 {
     uint32_t owner =
         is_glibc_plain_lock(roster, call)
@@ -97,12 +81,11 @@ static bool glibc_stream(const struct roster *roster, const struct call *call, s
 }
 
 /* Such as malloc's or localtime's, which a signal handler may find taken. It is a bare word. */
-static bool glibc_own_lock(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool glibc_own_lock(const struct roster *roster, const struct futex_call *call,
+                           struct wait *wait)
 {
-    const struct module *module = process_module_at(roster->process, call->address);
-    if (!module || !is_glibc_plain_lock(roster, call) ||
-        !(string_starts_with(module->name, "libc.so.") ||
-          string_starts_with(module->name, "libc-2.")))
+    struct module *module = process_module_at(roster->process, call->address);
+    if (!module || !is_glibc_plain_lock(roster, call) || !runtime_libc.detect(module))
         return false;
     *wait = (struct wait){WAIT_LIBC_LOCK, call->address, 0, call->timed, false};
     return true;
@@ -111,7 +94,8 @@ static bool glibc_own_lock(const struct roster *roster, const struct call *call,
 /* readers, writers, two futexes, two unused words; the writer's ID is next, or after the flags on
  * 32-bit CPUs. Readers, and a writer that waits for readers, sleep on the first futex. Where
  * writers are preferred, a reader that comes after one sleeps on `readers` itself. */
-static bool glibc_rwlock(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool glibc_rwlock(const struct roster *roster, const struct futex_call *call,
+                         struct wait *wait)
 {
     bool held_back = call->expected % (1U << GLIBC_READER_SHIFT) == GLIBC_READERS_HELD_BACK;
     if (call->operation != FUTEX_WAIT_BITSET || (!held_back && (call->expected | 1) != 3))
@@ -136,7 +120,8 @@ static bool glibc_rwlock(const struct roster *roster, const struct call *call, s
 
 /* type, lock, waiters. Only a recursive, error-checking or robust one records its owner, and is
  * then on that thread's list, which tells it from an rwlock with as many readers. */
-static bool musl_mutex(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool musl_mutex(const struct roster *roster, const struct futex_call *call,
+                       struct wait *wait)
 {
     uint32_t type = memory_peek32(roster->process, call->address - 4),
              word = memory_peek32(roster->process, call->address);
@@ -155,7 +140,8 @@ static bool musl_mutex(const struct roster *roster, const struct call *call, str
     return true;
 }
 
-static bool musl_stream(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool musl_stream(const struct roster *roster, const struct futex_call *call,
+                        struct wait *wait)
 {
     uint32_t owner = call->expected ^ MUSL_STREAM_WAITERS;
     if (call->operation != FUTEX_WAIT || call->shared || !is_live(roster, owner) ||
@@ -165,7 +151,7 @@ static bool musl_stream(const struct roster *roster, const struct call *call, st
     return true;
 }
 
-static bool join(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool join(const struct roster *roster, const struct futex_call *call, struct wait *wait)
 {
     bool is_state = call->expected <= LAST_JOIN_STATE;
     if (call->operation == FUTEX_LOCK_PI ||
@@ -181,27 +167,17 @@ static bool join(const struct roster *roster, const struct call *call, struct wa
     return true;
 }
 
-/* libstdc++ sleeps on the guard variable itself, by the shared kind of futex though no other
- * process sees it. */
-static bool static_guard(const struct roster *roster, const struct call *call, struct wait *wait)
-{
-    if (call->operation != FUTEX_WAIT || !call->shared || call->timed ||
-        call->expected != GUARD_PENDING_WITH_WAITERS ||
-        memory_peek32(roster->process, call->address) != call->expected ||
-        !process_module_at(roster->process, call->address))
-        return false;
-    *wait = (struct wait){.kind = WAIT_GUARD, .lock = call->address};
-    return true;
-}
-
-static bool glibc_once(const struct roster *roster, const struct call *call, struct wait *wait)
+static bool glibc_once(struct roster *roster, const struct futex_call *call, struct wait *wait)
 {
     if (call->operation != FUTEX_WAIT || call->shared || call->timed ||
         (call->expected & GLIBC_ONCE_STATE) != GLIBC_ONCE_RUNNING ||
         memory_peek32(roster->process, call->address) != call->expected)
         return false;
-    *wait = (struct wait){.kind = WAIT_ONCE, .lock = call->address};
-    return true;
+    /* Any futex may hold that value, so there must be a thread that runs the routine. */
+    const struct thread *runner = descriptor_once_runner(roster, call->address);
+    if (runner)
+        *wait = (struct wait){.kind = WAIT_ONCE, .lock = call->address, .owner = runner->tid};
+    return runner != NULL;
 }
 
 /* `pointer` leads to the mutex or to its kind. The thread's callers may point to one that it holds,
@@ -221,60 +197,31 @@ static void consider_pi_mutex(const struct roster *roster, uint64_t pointer, int
 
 /* When the kernel refuses a priority-inheriting lock as a deadlock, glibc sleeps for ever on a zero
  * in its own frame. The mutex is then in a register, or saved from one just above. */
-static void parked_on_pi_mutex(const struct roster *roster, const struct call *call,
-                               const struct registers *registers, int64_t tid, struct wait *wait)
+static void parked_on_pi_mutex(const struct roster *roster, const struct futex_call *call,
+                               struct wait *wait)
 {
     const struct arch *arch = roster->process->arch;
     uint64_t sp, value;
-    if (call->timed || !registers_get(registers, arch->sp_register, &sp) ||
+    if (call->timed || !registers_get(call->registers, arch->sp_register, &sp) ||
         call->address - sp > PARKED_FRAME_WORDS * arch->word_size)
         return;
     for (uint64_t at = sp; at < call->address; at += arch->word_size)
-        consider_pi_mutex(roster, memory_peek(roster->process, at), tid, wait);
+        consider_pi_mutex(roster, memory_peek(roster->process, at), call->tid, wait);
     for (int slot = 0; slot < REGISTER_SLOTS; slot++)
-        if ((arch->callee_saved & REGISTER_BIT(slot)) && registers_get(registers, slot, &value))
-            consider_pi_mutex(roster, value, tid, wait);
+        if ((arch->callee_saved & REGISTER_BIT(slot)) &&
+            registers_get(call->registers, slot, &value))
+            consider_pi_mutex(roster, value, call->tid, wait);
 }
 
-static bool read_call(const struct roster *roster, const struct registers *registers,
-                      struct call *call)
+bool libc_wait(struct roster *roster, const struct futex_call *call, struct wait *wait)
 {
-    const int *slots = roster->process->arch->syscall_argument_registers;
-    uint64_t arguments[4];
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        if (!registers_get(registers, slots[i], &arguments[i]))
-            return false;
-    *call = (struct call){
-        .address = dump_data_address(roster->process->dump, arguments[0]),
-        .operation = (uint32_t)arguments[1] & ~(uint32_t)(FUTEX_PRIVATE | FUTEX_CLOCK_REALTIME),
-        .expected = (uint32_t)arguments[2],
-        .timed = arguments[3] != 0,
-        .shared = !(arguments[1] & FUTEX_PRIVATE),
-    };
-    if (call->operation == FUTEX_LOCK_PI2)
-        call->operation = FUTEX_LOCK_PI;
-    return call->address % 4 == 0 &&
-           (call->operation == FUTEX_WAIT || call->operation == FUTEX_WAIT_BITSET ||
-            call->operation == FUTEX_LOCK_PI);
-}
-
-struct wait futex_wait_of(const struct roster *roster, int64_t tid,
-                          const struct registers *registers)
-{
-    struct call call;
-    struct wait wait = {.kind = WAIT_OTHER};
-    if (!read_call(roster, registers, &call))
-        return wait;
-    static bool (*const kinds[])(const struct roster *, const struct call *, struct wait *) = {
-        glibc_mutex, glibc_stream, glibc_own_lock, glibc_rwlock, musl_mutex,
-        musl_stream, join,         static_guard,   glibc_once,
-    };
     /* Most idle workers wait on a condition with a zero: spare them the reads. */
-    if (call.expected == 0 && call.operation != FUTEX_LOCK_PI) {
-        parked_on_pi_mutex(roster, &call, registers, tid, &wait);
-        return wait;
+    if (call->expected == 0 && call->operation != FUTEX_LOCK_PI) {
+        parked_on_pi_mutex(roster, call, wait);
+        return wait->kind != WAIT_OTHER;
     }
-    for (size_t i = 0; i < COUNT_OF(kinds) && !kinds[i](roster, &call, &wait); i++)
-        continue;
-    return wait;
+    return glibc_mutex(roster, call, wait) || glibc_stream(roster, call, wait) ||
+           glibc_own_lock(roster, call, wait) || glibc_rwlock(roster, call, wait) ||
+           musl_mutex(roster, call, wait) || musl_stream(roster, call, wait) ||
+           join(roster, call, wait) || glibc_once(roster, call, wait);
 }

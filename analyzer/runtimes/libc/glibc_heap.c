@@ -1,9 +1,14 @@
-#include "runtimes/libc/glibc_heap.h"
-
+/* The marks that glibc's free() leaves, read without its debug information. A small block gets a
+ * link to the next free one in its first word, mangled with its own address >> 12 ("safe-linking"),
+ * and in the thread's cache a random key in its second. A larger block goes into a bin, or joins
+ * the top of the heap. The largest have mappings of their own, which free() removes. */
 #include "base/limits.h"
-#include "process/memory.h"
+#include "runtimes/libc/libc.h"
 
 enum {
+    HEAP_LINK_SHIFT = 12,
+    HEAP_ALIGNMENT = 16,
+    HEAP_SMALLEST_MAPPED = 128 * 1024,
     LARGEST_LINKED = 0x410,
     PREVIOUS_IN_USE = 1, /* flags in a header's size */
     IS_MAPPED = 2,
@@ -30,9 +35,9 @@ static bool read_size(struct process *process, uint64_t address, uint64_t *size)
 }
 
 /* The cache links blocks, and a fast bin their headers. */
-static bool is_linked(struct process *process, const struct heap_block *block)
+static bool is_linked(struct process *process, const struct heap_block *block, uint64_t link)
 {
-    uint64_t next = block->link ^ (block->address >> HEAP_LINK_SHIFT);
+    uint64_t next = link ^ (block->address >> HEAP_LINK_SHIFT);
     uint64_t header_size = 2 * process->dump->word_size;
     uint64_t size;
     return block->size <= LARGEST_LINKED &&
@@ -40,7 +45,8 @@ static bool is_linked(struct process *process, const struct heap_block *block)
             (read_size(process, next + header_size, &size) && size == block->size));
 }
 
-bool heap_could_be_key(const struct dump *dump, uint64_t word)
+/* A random word has bits set and clear in every quarter, unlike a count or an address. */
+static bool could_be_key(const struct dump *dump, uint64_t word)
 {
     unsigned quarter = (unsigned)dump->word_size * 2;
     uint64_t mask = (UINT64_C(1) << quarter) - 1;
@@ -53,14 +59,15 @@ bool heap_could_be_key(const struct dump *dump, uint64_t word)
 }
 
 /* A larger free block is in a doubly linked list, and the header after it repeats its size. */
-static bool is_in_bin(struct process *process, const struct heap_block *block)
+static bool is_in_bin(struct process *process, const struct heap_block *block,
+                      const uint64_t links[2])
 {
     size_t word = process->dump->word_size;
     uint64_t header = block->address - 2 * word;
     uint64_t back;
     uint64_t repeated;
-    return dump_mapping_at(process->dump, block->key) &&
-           memory_word(process, block->link + 3 * word, &back) && back == header &&
+    return dump_mapping_at(process->dump, links[1]) &&
+           memory_word(process, links[0] + 3 * word, &back) && back == header &&
            memory_word(process, header + block->size, &repeated) && repeated == block->size;
 }
 
@@ -71,50 +78,112 @@ static bool is_top(struct process *process, uint64_t address, uint64_t size)
     return string_equal(region.kind, "heap") && region.end - end < HEAP_ALIGNMENT;
 }
 
-bool heap_freed_at(struct process *process, uint64_t address, struct heap_block *block)
+static struct heap_block block_at(struct process *process, uint64_t address)
 {
-    *block = (struct heap_block){.address = address};
-    if (!read_size(process, address, &block->size) ||
-        !memory_word(process, address, &block->link) ||
-        !memory_word(process, address + process->dump->word_size, &block->key))
-        return false;
-    block->is_linked = is_linked(process, block);
-    block->surely_free = !block->is_linked || heap_could_be_key(process->dump, block->key);
-    if (block->is_linked || is_in_bin(process, block))
-        return true;
-    if (!is_top(process, address, block->size))
-        return false;
-    block->size = 0;
-    return true;
+    size_t word = process->dump->word_size;
+    struct heap_block block = {.address = address};
+    uint64_t first[2];
+    if (!read_size(process, address, &block.size))
+        return block;
+    block.usable = block.size - word;
+    bool is_read =
+        memory_word(process, address, &first[0]) && memory_word(process, address + word, &first[1]);
+    if (is_read && is_linked(process, &block, first[0])) {
+        bool has_key = could_be_key(process->dump, first[1]);
+        block.state = has_key ? BLOCK_FREE : BLOCK_ONCE_FREE;
+        block.marks[0] = first[0];
+        block.marks[1] = has_key ? first[1] : 0;
+    } else if (is_read && is_in_bin(process, &block, first)) {
+        block.state = BLOCK_FREE;
+        memcpy(block.links, first, sizeof first);
+    } else if (is_read && is_top(process, address, block.size)) {
+        block = (struct heap_block){.state = BLOCK_FREE, .address = address};
+    } else if (memory_peek(process, address + block.usable) & PREVIOUS_IN_USE) {
+        block.state = BLOCK_IN_USE;
+    }
+    return block;
 }
 
-bool heap_in_use_at(struct process *process, uint64_t address, uint64_t *size)
+static uint64_t stated_size(struct process *process, uint64_t address)
 {
-    struct heap_block block;
-    uint64_t next_header;
-    return read_size(process, address, size) && !heap_freed_at(process, address, &block) &&
-           memory_word(process, address + *size - process->dump->word_size, &next_header) &&
-           next_header & PREVIOUS_IN_USE;
+    return memory_peek(process, address - process->dump->word_size) & ~(uint64_t)SIZE_FLAGS;
 }
 
-/* A thread's heap is aligned to its largest size, and begins with the address of its arena. */
+/* A thread's heap is aligned to its largest size. */
+static uint64_t own_heap_span(const struct dump *dump)
+{
+    return dump->word_size == 8 ? MIB(64) : MIB(1);
+}
+
 static uint64_t own_heap_of(const struct dump *dump, uint64_t address)
 {
-    return address - address % (dump->word_size == 8 ? MIB(64) : MIB(1));
+    return address - address % own_heap_span(dump);
 }
 
-bool heap_arena_of(struct process *process, uint64_t address, uint64_t *arena)
+/* It starts with {arena, previous heap, size in use}, and its unused end is inaccessible. */
+static bool is_own_heap(struct process *process, const struct mapping *mapping, uint64_t address)
 {
-    uint64_t header;
-    *arena = own_heap_of(process->dump, address);
-    /* A core leaves constants out, and their binary may be missing. */
-    if (!memory_word(process, address - process->dump->word_size, &header))
-        return string_equal(memory_region(process, address).kind, "read-only");
-    return (header & (IS_MAPPED | IN_OTHER_ARENA)) == IN_OTHER_ARENA;
+    const struct dump *dump = process->dump;
+    uint64_t span = own_heap_span(dump), start = own_heap_of(dump, address);
+    if (start < mapping->start)
+        return false;
+    const struct mapping *next = mapping + 1;
+    if (start == mapping->start && next < dump->mappings + dump->mapping_count &&
+        next->permits_known && !next->permits && next->start == mapping->end &&
+        next->end == start + span)
+        return true;
+    uint64_t arena = memory_peek(process, start);
+    uint64_t size = memory_peek(process, start + 2 * dump->word_size);
+    return arena > span && arena % span < 256 && size && size <= span &&
+           size % dump->page_size == 0;
+}
+
+/* Where a header says that its block is not the main arena's, free() reads the start of that heap.
+ * It holds the block's address, or its header's. */
+static uint64_t misled_by(struct process *process, uint64_t value, uint64_t address)
+{
+    size_t word = process->dump->word_size;
+    for (uint64_t skip = 0; skip <= 2; skip += 2) {
+        uint64_t block = value + skip * word, header;
+        if (own_heap_of(process->dump, block) != address)
+            continue;
+        /* A core leaves constants out, and their binary may be missing. */
+        if (memory_word(process, block - word, &header)
+                ? (header & (IS_MAPPED | IN_OTHER_ARENA)) == IN_OTHER_ARENA
+                : string_equal(memory_region(process, block).kind, "read-only"))
+            return block;
+    }
+    return 0;
+}
+
+static bool find_in_page(struct process *process, uint64_t page,
+                         bool (*accept)(void *data, uint64_t address), void *data)
+{
+    if (!dump_mapping_at(process->dump, page << HEAP_LINK_SHIFT))
+        return false;
+    for (uint64_t offset = 0; offset < 1U << HEAP_LINK_SHIFT; offset += HEAP_ALIGNMENT)
+        if (accept(data, (page << HEAP_LINK_SHIFT) + offset))
+            return true;
+    return false;
+}
+
+/* The last block's link is its own page number. Any other link gives that of the block after it,
+ * if the two are close: each step undoes twelve more bits of the mangling. */
+static bool find_by_mark(struct process *process, uint64_t link,
+                         bool (*accept)(void *data, uint64_t address), void *data)
+{
+    enum { WIDEST_FIELD = 64 }; /* that may have been added to the link */
+    uint64_t next = link;
+    for (unsigned bits = 0; bits < 64; bits += HEAP_LINK_SHIFT)
+        next = link ^ (next >> HEAP_LINK_SHIFT);
+    for (uint64_t field = 0; field <= WIDEST_FIELD; field += process->dump->word_size)
+        if (find_in_page(process, link - field, accept, data))
+            return true;
+    return find_in_page(process, next >> HEAP_LINK_SHIFT, accept, data);
 }
 
 /* A header that once was the top's stays behind inside later blocks, so the top does not count. */
-bool heap_freed_around(struct process *process, uint64_t address, struct heap_block *block)
+static bool freed_around(struct process *process, uint64_t address, struct heap_block *block)
 {
     const struct dump *dump = process->dump;
     const struct mapping *heap = dump_mapping_at(dump, address);
@@ -131,8 +200,10 @@ bool heap_freed_around(struct process *process, uint64_t address, struct heap_bl
         struct cursor cursor = cursor_over(header, dump->big_endian);
         uint64_t size = cursor_uint(&cursor, dump->word_size);
         uint64_t start = last - back;
-        if (size > back && size < heap->end - heap->start && heap_freed_at(process, start, block) &&
-            block->surely_free && address - start + dump->word_size < block->size)
+        if (size <= back || size >= heap->end - heap->start)
+            continue;
+        *block = block_at(process, start);
+        if (block->state == BLOCK_FREE && address - start < block->usable)
             return true;
     }
     return false;
@@ -144,8 +215,7 @@ static const struct mapping *library_data(struct process *process)
     const struct dump *dump = process->dump;
     const struct module *owner = process->executable;
     for (size_t i = 0; i < process->module_count; i++)
-        if (string_starts_with(process->modules[i].name, "libc.so") ||
-            string_starts_with(process->modules[i].name, "libc-2."))
+        if (runtime_libc.detect(&process->modules[i]))
             owner = &process->modules[i];
     if (!owner)
         return NULL;
@@ -202,7 +272,7 @@ static bool arena_lists(struct process *process, uint64_t from, uint64_t to,
     return false;
 }
 
-bool heap_is_in_fast_bin(struct process *process, const struct heap_block *block)
+static bool is_in_fast_bin(struct process *process, const struct heap_block *block)
 {
     const struct mapping *data = library_data(process);
     uint64_t own = own_heap_of(process->dump, block->address);
@@ -211,38 +281,33 @@ bool heap_is_in_fast_bin(struct process *process, const struct heap_block *block
 }
 
 /* The thread's cache is itself a block, of counts and then the first free block of each size. */
-static bool key_of_cache(struct process *process, uint64_t cache, uint64_t *key)
+static uint64_t key_of_cache(struct process *process, uint64_t cache)
 {
     enum { SMALLEST_CACHE = 0x240, LARGEST_CACHE = 0x400 };
-    uint64_t size, first;
-    struct heap_block block;
+    uint64_t size, key = 0;
     if (!read_size(process, cache, &size) || size < SMALLEST_CACHE || size > LARGEST_CACHE)
-        return false;
-    for (uint64_t at = 0; at < size; at += sizeof first) {
-        if (memory_word(process, cache + at, &first) && heap_freed_at(process, first, &block) &&
-            block.is_linked && block.surely_free) {
-            *key = block.key;
-            return true;
-        }
-    }
-    return false;
+        return 0;
+    for (uint64_t at = 0; at < size && !key; at += sizeof cache)
+        key = block_at(process, memory_peek(process, cache + at)).marks[1];
+    return key;
 }
 
-bool heap_cache_key(struct process *process, uint64_t storage, uint64_t *key)
+static uint64_t cache_key(struct process *process, const struct dump_thread *thread, uint64_t value)
 {
     enum { STORAGE_REACH = 1024 };
-    uint64_t cache;
-    if (process->dump->word_size != sizeof cache || storage < STORAGE_REACH)
-        return false;
-    for (uint64_t at = storage - STORAGE_REACH; at < storage + STORAGE_REACH; at += sizeof cache)
-        if (memory_word(process, at, &cache) && key_of_cache(process, cache, key))
-            return true;
-    return false;
+    uint64_t storage = thread->thread_pointer, key = 0;
+    if (process->dump->word_size != sizeof key || storage < STORAGE_REACH ||
+        !could_be_key(process->dump, value))
+        return 0;
+    for (uint64_t at = storage - STORAGE_REACH; at < storage + STORAGE_REACH && !key;
+         at += sizeof key)
+        key = key_of_cache(process, memory_peek(process, at));
+    return key;
 }
 
 /* free() raises the threshold for mapping a block to the size of one that it unmaps, and that for
  * trimming the heap to twice as much. The heap's padding lies between the two. */
-uint64_t heap_largest_unmapped(struct process *process)
+static uint64_t largest_unmapped(struct process *process)
 {
     enum { DEFAULT_PADDING = 128 * 1024 };
     const struct mapping *data = library_data(process);
@@ -258,3 +323,17 @@ uint64_t heap_largest_unmapped(struct process *process)
             return mapping;
     return 0;
 }
+
+const struct allocator glibc_allocator = {
+    .is_heap = is_own_heap,
+    .block_at = block_at,
+    .stated_size = stated_size,
+    .freed_around = freed_around,
+    .is_still_free = is_in_fast_bin,
+    .find_by_mark = find_by_mark,
+    .common_mark = cache_key,
+    .misled_by = misled_by,
+    .smallest_mapped = HEAP_SMALLEST_MAPPED,
+    .mapped_header = HEAP_ALIGNMENT,
+    .largest_unmapped = largest_unmapped,
+};

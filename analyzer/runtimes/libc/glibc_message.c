@@ -2,8 +2,8 @@
  * message, so it is reported only when something ties it to this abort. */
 #include "base/limits.h"
 #include "process/symtab.h"
+#include "runtimes/libc/libc.h"
 #include "runtimes/outline.h"
-#include "runtimes/readers.h"
 #include "unwind/delivery.h"
 
 enum {
@@ -154,7 +154,7 @@ static uint64_t find_other_abort(const struct backtrace *bt, uint64_t start, uin
             uint64_t sp;
             if (signal_frame_registers(bt->process, frame, &saved) &&
                 registers_get(&saved, arch->sp_register, &sp) && sp != bt->sp &&
-                delivery_just_sent(bt->process->dump, &saved) == LINUX_SIGABRT)
+                delivery_just_sent(bt->process->dump, bt->thread, &saved) == LINUX_SIGABRT)
                 return sp;
         }
     }

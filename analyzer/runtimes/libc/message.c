@@ -3,8 +3,8 @@
 
 #include "process/symtab.h"
 #include "runtimes/call_site.h"
+#include "runtimes/libc/libc.h"
 #include "runtimes/printed.h"
-#include "runtimes/readers.h"
 
 enum { MUSL_BUFFER_DEPTH = 1024 };
 
@@ -74,10 +74,24 @@ static char *musl_message(const struct backtrace *bt)
     return line ? strstr(line, musl_prefix) : NULL;
 }
 
-const char *c_library_message(const struct backtrace *bt)
+static const char *c_library_message(const struct backtrace *bt)
 {
     char *message = glibc_message(bt);
     if (!message)
         message = glib_message(bt);
     return without_line_break(message ? message : musl_message(bt));
 }
+
+/* Before 2.34, glibc's file was named after its release. */
+static bool detect(struct module *module)
+{
+    return string_starts_with(module->name, "libc.") || string_starts_with(module->name, "libc-2.");
+}
+
+const struct runtime runtime_libc = {
+    .detect = detect,
+    .message = c_library_message,
+    .wait = libc_wait,
+    .allocator = &glibc_allocator,
+    .unloaded_library = glibc_unloaded_library,
+};

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "runtimes/printed.h"
-#include "runtimes/readers.h"
+#include "runtimes/runtime.h"
 #include "runtimes/rust/unwinding.h"
 #include "runtimes/rust/value.h"
 
@@ -90,7 +90,7 @@ static const char *earlier_panic(const struct backtrace *bt, const char *message
     return rust_first_in_flight(bt, is_third ? 2 : 1);
 }
 
-void read_rust_panic(const struct backtrace *bt)
+static void read_rust_panic(const struct backtrace *bt)
 {
     size_t hook = backtrace_frame_containing(bt, "panic_with_hook");
     size_t abort = backtrace_frame_named(bt, "abort");
@@ -127,3 +127,5 @@ void read_rust_panic(const struct backtrace *bt)
     if (follows_another(bt, hook, message))
         crash_set_text(bt->crash, FACT_PANIC_EARLIER, earlier_panic(bt, message));
 }
+
+const struct runtime runtime_rust = {.last_words = read_rust_panic, .may_trap = true};

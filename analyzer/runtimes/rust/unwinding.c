@@ -2,6 +2,7 @@
 #include "runtimes/rust/unwinding.h"
 
 #include "base/limits.h"
+#include "runtimes/allocator.h"
 #include "runtimes/rust/value.h"
 
 enum {
@@ -142,8 +143,8 @@ const char *rust_first_in_flight(const struct backtrace *bt, size_t count)
 /* Only with glibc's allocator is a panic that was caught long ago sure to have lost its class. */
 static bool is_from_glibc(const struct backtrace *bt, uint64_t block)
 {
-    enum { CHUNK_FLAGS = 7, SMALLEST_CHUNK = 32 };
-    uint64_t size = memory_peek(bt->process, block - bt->word) & ~(uint64_t)CHUNK_FLAGS;
+    enum { SMALLEST_CHUNK = 32 };
+    uint64_t size = allocator_of(bt->process)->stated_size(bt->process, block);
     return size >= SMALLEST_CHUNK && size <= EXCEPTION_SIZE;
 }
 

@@ -4,7 +4,7 @@
 #include "base/decode.h"
 #include "base/limits.h"
 #include "runtimes/printed.h"
-#include "runtimes/readers.h"
+#include "runtimes/runtime.h"
 #include "runtimes/sanitizer/thread.h"
 
 enum {
@@ -160,7 +160,7 @@ static const char *asan_report(const struct backtrace *bt)
     return NULL;
 }
 
-void read_sanitizer_report(const struct backtrace *bt)
+static void read_sanitizer_report(const struct backtrace *bt)
 {
     const char *report = ubsan_report(bt);
     /* After a report that it recovered from, the program may abort for reasons of its own. */
@@ -172,3 +172,11 @@ void read_sanitizer_report(const struct backtrace *bt)
     if (!report)
         crash_set_text(bt->crash, FACT_SANITIZER_FINDING, thread_sanitizer_finding(bt));
 }
+
+/* Of the sanitizers, only ThreadSanitizer has to be known without its symbols. */
+static bool detect(struct module *module)
+{
+    return string_starts_with(module->name, "libtsan.");
+}
+
+const struct runtime runtime_sanitizer = {.detect = detect, .last_words = read_sanitizer_report};

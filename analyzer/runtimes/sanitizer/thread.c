@@ -1,6 +1,8 @@
 /* Layout: ReportDesc in tsan_report.h. It has a type, a tag, and then vectors. */
 #include "runtimes/sanitizer/thread.h"
 
+#include "runtimes/runtime.h"
+
 enum {
     VECTORS = 6,
     VECTOR_WORDS = 3,
@@ -63,10 +65,10 @@ static const char *finding_among(const struct backtrace *bt, struct words words)
 /* Not the frames that it shares with the other sanitizers. */
 static bool is_in_runtime(const struct backtrace *bt, size_t frame)
 {
-    const struct module *module = bt->frames[frame].module;
+    struct module *module = bt->frames[frame].module;
     const char *function = bt->functions[frame];
     return function ? string_starts_with(function, "__tsan::")
-                    : module && string_starts_with(module->name, "libtsan.");
+                    : module && runtime_sanitizer.detect(module);
 }
 
 const char *thread_sanitizer_finding(const struct backtrace *bt)

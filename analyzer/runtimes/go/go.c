@@ -1,19 +1,24 @@
-/* Sources: sighandler and sigpanic in runtime/signal_unix.go. */
-#include "runtimes/go/signal.h"
-
+/* Go's descriptor, and the signal that began its crash: whatever that was, the runtime ends by
+ * SIGABRT. Sources: sighandler and sigpanic in runtime/signal_unix.go. */
+#include "runtimes/go/go.h"
 #include "process/symtab.h"
-#include "runtimes/go/stack.h"
 #include "unwind/delivery.h"
-#include "unwind/step.h"
-#include "unwind/walk.h"
+#include "unwind/signal_frame.h"
 
-enum { LINUX_SIGQUIT = 3, RUNTIME_FRAMES = 24 };
+enum { RUNTIME_FRAMES = 24 };
+
+/* Whether Go's linker made the module, or a part of it. */
+static bool detect(struct module *module)
+{
+    struct image *image = module_image(module);
+    return image && image_section(image, ".noptrbss");
+}
 
 /* Go raises its signals without the C library. */
 static bool ended_by_go(const struct process *process, const struct stack *stack)
 {
     struct module *module = stack->frame_count > 0 ? stack->frames[0].module : NULL;
-    return process->dump->signal.number == LINUX_SIGABRT && module && go_is_in(module);
+    return process->dump->signal.number == LINUX_SIGABRT && module && detect(module);
 }
 
 static size_t frames_near_top(const struct stack *stack)
@@ -31,7 +36,7 @@ static size_t find_quit(struct process *process, const struct stack *stack,
             continue;
         const struct signal_frame pushed = {signal_frame_layout_at(process, frame->registers.pc),
                                             frame_sp(process->arch, frame)};
-        if (pushed.layout && delivery_identify(process, pushed, quit) &&
+        if (pushed.layout && delivery_identify(process, stack->thread, pushed, quit) &&
             quit->info.number == LINUX_SIGQUIT)
             return i + 1;
     }
@@ -43,29 +48,19 @@ static bool is_relayed(const struct process *process, const struct first_signal 
     return quit->info.has_sender && quit->info.sender_pid == process->dump->pid;
 }
 
-static bool began_the_crash(struct process *process, size_t index)
+/* After a fatal signal the runtime sends SIGQUIT from thread to thread, for their stacks, and in
+ * older releases the last one ends the process. */
+static bool relayed_crash(struct process *process, const struct stack *stack)
 {
-    SCOPED(arena_close) struct arena *arena = arena_open();
-    struct stack stack;
     struct first_signal quit;
-    unwind_swap_with_first(process->dump, index);
-    walk_thread(process, &process->dump->threads[0], NULL, arena, &stack);
-    bool began =
-        find_quit(process, &stack, &quit) ? !is_relayed(process, &quit) : stack.signal.handled;
-    unwind_swap_with_first(process->dump, index);
-    return began;
+    return ended_by_go(process, stack) && find_quit(process, stack, &quit) &&
+           is_relayed(process, &quit);
 }
 
-size_t go_signal_origin(struct process *process, const struct stack *stack)
+static bool began_crash(struct process *process, const struct stack *stack)
 {
     struct first_signal quit;
-    if (!ended_by_go(process, stack) || !find_quit(process, stack, &quit) ||
-        !is_relayed(process, &quit))
-        return 0;
-    for (size_t i = 1; i < process->dump->thread_count; i++)
-        if (process->dump->threads[i].has_registers && began_the_crash(process, i))
-            return i;
-    return 0;
+    return find_quit(process, stack, &quit) ? !is_relayed(process, &quit) : stack->signal.handled;
 }
 
 static bool is_in(const struct physical_frame *frame, const char *function)
@@ -93,7 +88,8 @@ static void recover_thrown_fault(struct process *process, struct stack *stack)
     }
 }
 
-void go_signal_recover(struct process *process, struct stack *stack)
+/* The runtime may have died of SIGQUIT, or of a fault that it could not turn into a panic. */
+static void recover_signal(struct process *process, struct stack *stack)
 {
     if (!ended_by_go(process, stack))
         return;
@@ -106,3 +102,12 @@ void go_signal_recover(struct process *process, struct stack *stack)
         stack->fault_frame = interrupted;
     }
 }
+
+const struct runtime runtime_go = {
+    .detect = detect,
+    .step_at = go_step_at,
+    .relayed_crash = relayed_crash,
+    .began_crash = began_crash,
+    .recover_signal = recover_signal,
+    .last_words = go_last_words,
+};

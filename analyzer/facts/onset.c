@@ -1,0 +1,234 @@
+#include "facts/onset.h"
+
+#include "runtimes/runtime.h"
+#include "unwind/delivery.h"
+#include "unwind/first_signal.h"
+
+struct search {
+    struct subject subject;
+    struct process *process;
+    enum unwinder unwinder;
+    struct arena *scratch;
+    const struct dump_thread **threads; /* the subject's */
+    struct stack *stack;                /* likewise */
+};
+
+static void put_first(struct search *search, size_t index)
+{
+    const struct dump_thread *first = search->threads[0];
+    search->threads[0] = search->threads[index];
+    search->threads[index] = first;
+}
+
+/* The stack that the thread would have if it had crashed. It lasts until the next one. */
+static struct stack trial_stack(struct search *search, size_t index)
+{
+    struct stack stack;
+    arena_reset(search->scratch);
+    unwind_thread(search->process, search->threads[index], true, UNWINDER_NATIVE, search->scratch,
+                  &stack);
+    return stack;
+}
+
+/* Puts first the first thread, from `from` on, that passes the test. */
+static bool choose(struct search *search, size_t from,
+                   bool (*test)(struct process *process, const struct stack *stack))
+{
+    for (size_t i = from; i < search->process->dump->thread_count; i++) {
+        struct stack stack = trial_stack(search, i);
+        if (stack.frame_count > 0 && test(search->process, &stack)) {
+            put_first(search, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool ran_crash_handler(struct process *process, const struct stack *stack)
+{
+    struct first_signal first = stack->signal;
+    return first.handled || first_signal_after_return(process, stack->thread, false, &first);
+}
+
+/* A handler that repeats its signal with kill() has it blocked, so any other thread takes it. */
+static void follow_repeated_signal(struct search *search)
+{
+    const struct dump *dump = search->process->dump;
+    if (dump->thread_count > 1 && dump->threads[0].has_registers &&
+        delivery_ended_itself(dump) == TRUTH_TRUE && dump->signal.code == LINUX_SI_USER)
+        choose(search, 0, ran_crash_handler);
+}
+
+static void unwind_crashed(struct search *search)
+{
+    unwind_thread(search->process, search->threads[0], true, search->unwinder,
+                  search->process->arena, search->stack);
+}
+
+static void follow_relayed_signal(struct search *search)
+{
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->relayed_crash &&
+            runtimes[i]->relayed_crash(search->process, search->stack) &&
+            choose(search, 1, runtimes[i]->began_crash))
+            unwind_crashed(search);
+}
+
+static void fill_thread(struct search *search, size_t index, const struct stack *stack)
+{
+    struct thread *thread = &search->subject.crash->threads[index];
+    *thread = (struct thread){.tid = stack->thread->tid, .crashed = index == 0};
+    symbolize_stack(search->process, stack, search->subject.symbols, thread);
+}
+
+static void fill_crashed(struct search *search)
+{
+    struct stack *stack = search->stack;
+    unwind_crashed(search);
+    follow_relayed_signal(search);
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->recover_signal)
+            runtimes[i]->recover_signal(search->process, stack);
+    if (stack->frame_count > 0 && !stack->signal.handled)
+        first_signal_after_return(search->process, stack->thread, true, &stack->signal);
+    fill_thread(search, 0, stack);
+}
+
+/* Fills each place that is empty or has a new thread. Only the crashed thread's physical frames are
+ * needed once they have their symbols. */
+static void fill_threads(struct search *search)
+{
+    const struct crash *crash = search->subject.crash;
+    fill_crashed(search);
+    for (size_t i = 1; i < crash->thread_count; i++) {
+        if (crash->threads[i].frame_count > 0 && crash->threads[i].tid == search->threads[i]->tid)
+            continue;
+        struct stack stack;
+        arena_reset(search->scratch);
+        unwind_thread(search->process, search->threads[i], false, search->unwinder, search->scratch,
+                      &stack);
+        fill_thread(search, i, &stack);
+    }
+}
+
+/* Where the stack could not be followed, the signal that a handler blocks gives it away. */
+static bool may_be_in_handler(const struct thread *thread, const struct dump_thread *source)
+{
+    for (size_t i = 0; i < thread->frame_count; i++)
+        if (thread->frames[i].signal_frame)
+            return true;
+    return thread->stop == STOP_MODULE_MISSING && delivery_blocks_a_crash(source);
+}
+
+static bool is_own_failure(const struct dump *dump, const struct signal_info *info)
+{
+    if (info->number == LINUX_SIGABRT)
+        return info->has_sender && info->sender_pid == dump->pid;
+    return signal_can_come_from_cpu(info->number) && (!info->has_code || info->code > 0);
+}
+
+/* Collectors and pagers protect pages of their own, and their handlers may wait for another thread.
+ * So do debuggers in the process, with breakpoints. A stack's guard page is no such thing. */
+static bool may_be_by_design(struct process *process, const struct signal_info *info, uint64_t sp)
+{
+    enum { NEAR_STACK = 64 * 1024 };
+    if (info->number == LINUX_SIGTRAP)
+        return true;
+    uint64_t address = dump_data_address(process->dump, info->address);
+    return info->number == LINUX_SIGSEGV && info->has_address &&
+           dump_mapping_at(process->dump, address) && !process_module_at(process, address) &&
+           address - (sp - NEAR_STACK) > NEAR_STACK + NEAR_STACK;
+}
+
+enum ending { ENDING_OWN_CAUSE, ENDING_ON_PURPOSE, ENDING_FROM_OUTSIDE };
+
+static enum ending ending_of(const struct subject *first)
+{
+    struct crash trial = *first->crash;
+    struct subject subject = *first;
+    subject.crash = &trial;
+    provide_signal(&subject);
+    provide_sender(&subject);
+    provide_last_words(&subject);
+    if (crash_holds(&trial, FACT_SIGNAL_FAULT) ||
+        trial.facts[FACT_SIGNAL_FAULT].state == VALUE_UNKNOWN ||
+        crash_holds(&trial, FACT_TERMINATE_CALLED) || crash_text(&trial, FACT_ABORT_MESSAGE) ||
+        crash_text(&trial, FACT_PANIC_RUNTIME) || crash_text(&trial, FACT_SANITIZER_REPORT) ||
+        crash_text(&trial, FACT_SIGNAL_SYSCALL))
+        return ENDING_OWN_CAUSE;
+    return crash_text_is(&trial, FACT_SIGNAL_SENDER, "self") ? ENDING_ON_PURPOSE
+                                                             : ENDING_FROM_OUTSIDE;
+}
+
+/* A signal from outside comes at any moment, perhaps just as a JVM is turning a fault into an
+ * exception. A handler that is blocked is doing more than that. */
+static bool explains(enum ending ending, const struct dump_thread *handling)
+{
+    return ending == ENDING_ON_PURPOSE ||
+           (ending == ENDING_FROM_OUTSIDE && handling->syscall_known && handling->syscall >= 0);
+}
+
+/* A crash may still have been in its handler when another thread, or another process, ended the
+ * program. One that does not explain the ending is only noted. */
+static void follow_waiting_handler(struct search *search)
+{
+    struct process *process = search->process;
+    struct crash *crash = search->subject.crash;
+    enum ending ending = ENDING_OWN_CAUSE;
+    size_t noted = 0;
+    int noted_signal = 0;
+    for (size_t i = 1; i < crash->thread_count; i++) {
+        if (!may_be_in_handler(&crash->threads[i], search->threads[i]))
+            continue;
+        struct stack stack = trial_stack(search, i);
+        uint64_t sp;
+        if (!stack.signal.handled || stack.fault_frame >= stack.frame_count ||
+            !is_own_failure(process->dump, &stack.signal.info) ||
+            !registers_get(&stack.frames[stack.fault_frame].registers, process->arch->sp_register,
+                           &sp))
+            continue;
+        if (!noted) {
+            ending = ending_of(&search->subject);
+            noted = i;
+            noted_signal = stack.signal.info.number;
+        }
+        if (explains(ending, stack.thread) && !may_be_by_design(process, &stack.signal.info, sp)) {
+            crash_set_number(crash, FACT_SIGNAL_FINAL_THREAD, (uint64_t)search->threads[0]->tid);
+            put_first(search, i);
+            fill_threads(search);
+            return;
+        }
+    }
+    if (noted) {
+        crash_set_number(crash, FACT_SIGNAL_OTHER_THREAD, (uint64_t)search->threads[noted]->tid);
+        crash_set_text(crash, FACT_SIGNAL_OTHER_NAME, signal_name(noted_signal));
+    }
+}
+
+struct subject onset_find(struct process *process, enum unwinder unwinder,
+                          const struct symbol_options *symbols, struct arena *scratch)
+{
+    struct crash *crash = process->crash;
+    size_t count = process->dump->thread_count;
+    struct search search = {
+        .process = process,
+        .unwinder = unwinder,
+        .scratch = scratch,
+        .threads = ARENA_ARRAY(crash->arena, const struct dump_thread *, count),
+        .stack = ARENA_NEW(crash->arena, struct stack),
+    };
+    search.subject = (struct subject){.process = process,
+                                      .crash = crash,
+                                      .threads = search.threads,
+                                      .stack = search.stack,
+                                      .symbols = symbols};
+    for (size_t i = 0; i < count; i++)
+        search.threads[i] = &process->dump->threads[i];
+    crash->threads = ARENA_ARRAY(crash->arena, struct thread, count);
+    crash->thread_count = count;
+
+    follow_repeated_signal(&search);
+    fill_threads(&search);
+    follow_waiting_handler(&search);
+    return search.subject;
+}

@@ -1,0 +1,13 @@
+/* The hooks for the C library, which is glibc or musl. */
+#ifndef COREWISE_RUNTIMES_LIBC_LIBC_H
+#define COREWISE_RUNTIMES_LIBC_LIBC_H
+
+#include "runtimes/runtime.h"
+
+extern const struct allocator glibc_allocator;
+
+char *glibc_message(const struct backtrace *bt);
+const char *glibc_unloaded_library(struct process *process, uint64_t address);
+bool libc_wait(struct roster *roster, const struct futex_call *call, struct wait *wait);
+
+#endif

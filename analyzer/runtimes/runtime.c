@@ -1,0 +1,57 @@
+#include "runtimes/runtime.h"
+
+const struct runtime *const runtimes[] = {
+    &runtime_rust,         &runtime_go,   &runtime_sanitizer, &runtime_libc, &runtime_cxx,
+    &runtime_interpreters, &runtime_glib, &runtime_jvm,       NULL,
+};
+
+static const struct step_hook *step_at(struct module *module, uint64_t address)
+{
+    const struct step_hook *hook = NULL;
+    for (size_t i = 0; runtimes[i] && !hook; i++)
+        if (runtimes[i]->step_at)
+            hook = runtimes[i]->step_at(module, address);
+    return hook;
+}
+
+static bool guess_caller(struct step *step)
+{
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->guess_caller && runtimes[i]->guess_caller(step))
+            return true;
+    return false;
+}
+
+void runtimes_attach(struct process *process)
+{
+    static const struct step_hooks hooks = {step_at, guess_caller};
+    process->step_hooks = &hooks;
+    process->is_heap = allocator_of(process)->is_heap;
+}
+
+const struct allocator *allocator_of(struct process *process)
+{
+    for (size_t i = 0; runtimes[i]; i++)
+        for (size_t m = 0; runtimes[i]->allocator && m < process->module_count; m++)
+            if (runtimes[i]->detect(&process->modules[m]))
+                return runtimes[i]->allocator;
+    return runtime_libc.allocator;
+}
+
+const char *runtimes_unloaded_library(struct process *process, uint64_t address)
+{
+    const char *name = NULL;
+    for (size_t i = 0; runtimes[i] && !name; i++)
+        if (runtimes[i]->unloaded_library)
+            name = runtimes[i]->unloaded_library(process, address);
+    return name;
+}
+
+enum truth runtimes_may_omit_return(struct module *module, uint64_t address)
+{
+    enum truth verdict = TRUTH_FALSE;
+    for (size_t i = 0; runtimes[i] && verdict == TRUTH_FALSE; i++)
+        if (runtimes[i]->may_omit_return)
+            verdict = runtimes[i]->may_omit_return(module, address);
+    return verdict;
+}
