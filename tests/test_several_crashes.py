@@ -7,6 +7,7 @@ import lzma
 import random
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -61,7 +62,7 @@ def verdict(analysis):
 def crashes(text):
     """The rule and the culprit of each crash that `bucket` finds."""
     lines = corewise("bucket", "-", "--format", "jsonl", input=text).stdout.splitlines()
-    return [verdict(json.loads(line)) for line in lines]
+    return Counter(verdict(json.loads(line)) for line in lines)
 
 
 def count(text):
@@ -117,7 +118,7 @@ def test_bucket_finds_every_crash_of_a_text_in_any_order(paste):
     for _ in range(4):
         chosen = chance.sample(pieces(), 6)
         text = PASTES[paste]("next test\n".join(text for text, _ in chosen))
-        assert sorted(crashes(text), key=str) == sorted((want for _, want in chosen), key=str)
+        assert crashes(text) == Counter(want for _, want in chosen)
 
 
 def test_one_crash_may_be_told_many_times():
@@ -141,10 +142,10 @@ def test_a_report_without_line_numbers_keeps_its_message():
 
 def test_each_run_of_a_session_is_a_crash_and_a_breakpoint_is_none():
     session = (SAMPLES / "gdb-runs").read_text()
-    assert crashes(session) == [("libc.assertion", "first"), ("libc.double-free", "frees"),
-                                (None, "falls"), (None, "falls")]
+    assert crashes(session) == \
+        {("libc.assertion", "first"): 1, ("libc.double-free", "frees"): 1, (None, "falls"): 2}
     assert crashes((SAMPLES / "lldb-runs").read_text()) == \
-        [("libc.assertion", "first"), ("memory.null-dereference", "falls")]
+        {("libc.assertion", "first"): 1, ("memory.null-dereference", "falls"): 1}
 
 
 def test_an_old_message_is_not_this_crashs(tmp_path):
