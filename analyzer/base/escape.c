@@ -1,5 +1,7 @@
 #include "base/escape.h"
 
+#include <strings.h>
+
 size_t utf8_decode(const char *at, uint32_t *code_point)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -139,6 +141,27 @@ void escape_markup(struct text *out, const char *string)
     escape(out, string, &markup);
 }
 
+/* Where the first character is that would make a list or a heading of a line that starts so. */
+static const char *block_marker(const char *string)
+{
+    const char *at = string + strspn(string, " \t\n");
+    size_t digits = strspn(at, "0123456789");
+    at += digits;
+    return *at && strchr(digits ? ".)" : "-+=", *at) ? at : NULL;
+}
+
+/* GitHub and GitLab make links of bare addresses. */
+static bool starts_link(const char *string, const char *at)
+{
+    return (*at == ':' && at[1] == '/') ||
+           (*at == '.' && at - string >= 3 && strncasecmp(at - 3, "www", 3) == 0);
+}
+
+static bool is_in_mail_address(const char *string, const char *at)
+{
+    return *at == '@' && at > string && at[-1] != ' ' && at[strcspn(at, ". ")] == '.';
+}
+
 void escape_markdown(struct text *out, const char *string)
 {
     /* clang-format off */
@@ -147,5 +170,23 @@ void escape_markdown(struct text *out, const char *string)
          ['|'] = "\\|", ['#'] = "\\#", ['~'] = "\\~", ['$'] = "\\$", ['@'] = "\\@", ['&'] = "&amp;",
          ['<'] = "&lt;", ['>'] = "&gt;", ['\n'] = " ", ['\t'] = " "}, "\\\\", false};
     /* clang-format on */
-    escape(out, string, &markdown);
+    const char *marker = block_marker(string);
+    SCOPED(text_free) struct text run = {0};
+    /* Indented text would be a block of code. */
+    if (*string && strchr(" \t\n", *string)) {
+        text_add(out, "&#32;");
+        string++;
+    }
+    for (const char *at = string;; at++) {
+        bool is_mail = is_in_mail_address(string, at);
+        if (!*at || at == marker || is_mail || starts_link(string, at)) {
+            escape(out, text_string(&run), &markdown);
+            text_truncate(&run, 0);
+            if (!*at)
+                return;
+            /* Mail addresses are looked for after escapes are undone, but not across markup. */
+            text_add(out, is_mail ? "<!---->" : "\\");
+        }
+        text_add_char(&run, *at);
+    }
 }
