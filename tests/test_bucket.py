@@ -53,7 +53,7 @@ def test_what_is_no_crash_is_skipped_in_a_folder(night):
     shutil.copy(core_of("buy").with_name("app"), night)
     shutil.copy(core_of("buy").with_name("app.c"), night)
     (night / "empty").touch()
-    (night / "dangling").symlink_to("nowhere")
+    (night / "libgone.so").symlink_to("nowhere")
     (night / "settings.json").write_text('{"threads": 4}')
     os.mkfifo(night / "fifo")
     formats = ("text", "json", "markdown", "html", "junit")
@@ -63,13 +63,6 @@ def test_what_is_no_crash_is_skipped_in_a_folder(night):
     corewise("bucket", night, "--db", night / "crashes.db")
     result = bucket(night)
     assert (result["skipped"], result["errors"], len(paths_of(result))) == (8 + len(formats), [], 6)
-
-
-def test_a_run_does_not_read_its_own_last_output(night):
-    corewise("bucket", night, "--format", "jsonl", "-o", night / "all.jsonl")
-    (night / "share.0").unlink()
-    corewise("bucket", night, "--format", "jsonl", "-o", night / "all.jsonl")
-    assert len((night / "all.jsonl").read_text().splitlines()) == 5
 
 
 def test_a_cores_log_is_evidence_and_not_another_crash(tmp_path):
@@ -158,7 +151,7 @@ def test_the_manuals_parallel_recipe_gives_what_one_run_gives(tmp_path):
 @pytest.mark.parametrize("inputs, gate, status", [
     ("quiet", None, 0), ("quiet", "any", 0), ("quiet", "new", 0),
     ("good", None, 0), ("good", "any", 1), ("good", "new", 0),
-    ("good damaged", None, 3), ("good damaged", "any", 1), ("good damaged", "new", 0),
+    ("good damaged", None, 3), ("good damaged", "any", 1), ("good damaged", "new", 3),
     ("damaged", "any", 1), ("damaged", "new", 3),
     ("good missing", None, 3), ("good missing", "any", 3), ("good missing", "new", 3),
     ("good source", None, 3), ("good @missing", "new", 3),
@@ -168,7 +161,7 @@ def test_exit_status(tmp_path, inputs, gate, status):
     fill(tmp_path / "quiet")
     damage(fill(tmp_path / "damaged"))
     (tmp_path / "source").write_text("int main;\n")
-    bucket("good", "--db", "db", cwd=tmp_path)
+    bucket(core_of("pay", take=1), "--db", "db", cwd=tmp_path)
     options = ["--db", "db", "--fail-on", gate] if gate else []
     result = bucket(*inputs.split(), *options, cwd=tmp_path, status=status)
     codes = {"damaged": "damaged", "missing": "unreadable", "@missing": "unreadable",

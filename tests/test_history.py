@@ -22,11 +22,13 @@ rule my.money { title "Money" confidence high bucket "all", "money"
 class Nights:
     def __init__(self, folder):
         self.folder, self.db = folder, folder / "crashes.db"
+        self.names = {}
 
     def run(self, name, *commands, status=0, options=(), **how):
         cores = self.folder / "cores"
         shutil.rmtree(cores, ignore_errors=True)
-        return bucket(fill(cores, *commands, **how), "--db", self.db, "--run", name,
+        first_take = 2 * self.names.setdefault(name, len(self.names))
+        return bucket(fill(cores, *commands, first_take=first_take, **how), "--db", self.db, "--run", name,
                       "--fail-on", "new", *options, status=status)
 
     def history(self, *args, **options):
@@ -103,8 +105,8 @@ def test_a_retry_with_other_rules_moves_its_crashes(nights):
 
 
 def test_runs_without_a_name_are_separate_runs(nights):
-    for status in (1, 0, 0):
-        bucket(core_of("pay"), "--db", nights.db, "--fail-on", "new", status=status)
+    for take, status in enumerate((1, 0, 0)):
+        bucket(core_of("pay", take=take), "--db", nights.db, "--fail-on", "new", status=status)
     names = [run["name"] for run in nights.history("list")["runs"]]
     assert len(set(names)) == 3 and time.strptime(names[0], "%Y-%m-%dT%H:%M:%SZ")
 
@@ -113,9 +115,9 @@ def test_an_ignored_bucket_trips_no_gate(nights):
     nights.run("1", "pay", status=1)
     nights.mark("pay", "ignored")
     assert by_culprit(nights.run("1", "pay"), "status") == {"pay": "ignored"}
-    bucket(core_of("pay"), "--db", nights.db, "--fail-on", "any")
+    bucket(core_of("pay", take=1), "--db", nights.db, "--fail-on", "any")
     nights.mark("pay", "open")
-    bucket(core_of("pay"), "--db", nights.db, "--fail-on", "any", status=1)
+    bucket(core_of("pay", take=2), "--db", nights.db, "--fail-on", "any", status=1)
 
 
 def test_a_mark_keeps_its_note_and_ticket_as_text(nights):
@@ -248,7 +250,7 @@ def overwrite_pages(nights):
 @pytest.mark.parametrize("spoil, says", [
     (lambda nights: nights.db.write_text("notes\n"), "not a corewise history"),
     (make_foreign, "not a corewise history"),
-    (lambda nights: nights.sql("PRAGMA user_version = 2"), "newer version"),
+    (lambda nights: nights.sql("PRAGMA user_version = 3"), "newer version"),
     (lambda nights: nights.db.write_bytes(nights.db.read_bytes()[:6000]), "corrupt"),
     (overwrite_pages, "corrupt"),
 ], ids=["text", "foreign", "newer", "cut", "overwritten"])

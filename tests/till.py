@@ -44,12 +44,12 @@ def core_of(command, *, take=0, moved=False, matrix="gcc-O0"):
                         name="till") / "core"
 
 
-def fill(folder, *commands, **how):
+def fill(folder, *commands, first_take=0, **how):
     """Puts one core of each command into the folder, as COMMAND.TAKE."""
     folder.mkdir(parents=True, exist_ok=True)
     for index, command in enumerate(commands):
         take = commands[:index].count(command)
-        shutil.copy(core_of(command, take=take, **how), folder / f"{command}.{take}")
+        shutil.copy(core_of(command, take=first_take + take, **how), folder / f"{command}.{take}")
     return folder
 
 

@@ -14,6 +14,7 @@ enum error_kind {
     ERROR_UNSUPPORTED,
     ERROR_LIMIT,
     ERROR_TIMEOUT,
+    ERROR_ELSEWHERE, /* a saved file says that its maker could not read an input */
     ERROR_WORKER_DIED,
     /* The command cannot be carried out. */
     ERROR_USAGE,

@@ -1,8 +1,5 @@
 #include "bucket/grouping.h"
 
-#include <stdlib.h>
-
-#include "bucket/similar.h"
 #include "model/report_json.h"
 
 struct group {
@@ -51,6 +48,7 @@ void grouping_add(struct grouping *grouping, const char *id, const struct member
         .identity = is_present(member->identity) ? arena_string(arena, member->identity) : NULL,
         .site = intern(grouping, member->site),
         .callers = intern(grouping, member->callers),
+        .quality = member->quality,
         .serial = member->serial,
     };
     if (is_present(sample) && (!group->sample.data || member_compare(kept, &group->sampled) < 0)) {
@@ -71,49 +69,6 @@ static void sort_members(struct group *group)
     group->member_count = kept;
 }
 
-static int compare_tallies(const void *left, const void *right)
-{
-    const struct tally *a = left;
-    const struct tally *b = right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    return strcmp(a->label, b->label);
-}
-
-static const char *site_of(const struct member *member)
-{
-    return member->site;
-}
-
-static const char *callers_of(const struct member *member)
-{
-    return member->callers;
-}
-
-static struct tally *tally_members(const struct group *group,
-                                   const char *(*label_of)(const struct member *),
-                                   struct arena *arena, size_t *count)
-{
-    SCOPED(arena_close) struct arena *scratch = arena_open();
-    struct map seen = {0};
-    struct tally *tallies = ARENA_ARRAY(scratch, struct tally, group->member_count);
-    for (size_t i = 0; i < group->member_count; i++) {
-        const char *label = label_of(&group->members[i]);
-        if (!label)
-            continue;
-        struct tally *tally = map_get_named(&seen, label);
-        if (!tally) {
-            tally = &tallies[seen.count];
-            tally->label = label;
-            map_put_named(&seen, label, tally, scratch);
-        }
-        tally->count++;
-    }
-    *count = seen.count;
-    qsort(tallies, *count, sizeof *tallies, compare_tallies);
-    return arena_copy(arena, tallies, *count * sizeof *tallies);
-}
-
 static bool fill_bucket(struct bucket *bucket, struct group *group, struct arena *arena,
                         struct error *err)
 {
@@ -122,16 +77,9 @@ static bool fill_bucket(struct bucket *bucket, struct group *group, struct arena
     if (!report_from_json(&json, group->members[0].path, arena, &bucket->sample, err))
         return false;
 
-    const struct verdict *verdict = &bucket->sample.verdict;
-    const struct diagnosis *cause = verdict_cause(verdict);
-    bucket->signature = verdict->bucket.signature;
-    bucket->quality = verdict->bucket.quality;
-    bucket->rule = cause ? cause->rule : NULL;
-    bucket->title = bucket_title(verdict);
     bucket->cores = group->members;
     bucket->core_count = group->member_count;
-    bucket->sites = tally_members(group, site_of, arena, &bucket->site_count);
-    bucket->paths = tally_members(group, callers_of, arena, &bucket->path_count);
+    bucket_describe(bucket, arena);
     return true;
 }
 
@@ -150,6 +98,5 @@ bool grouping_finish(struct grouping *grouping, struct batch *batch, struct erro
         batch->rules_digest = bucket->sample.verdict.rules_digest;
     }
     batch_rank(batch);
-    similar_link(batch, grouping->arena);
     return true;
 }

@@ -1,41 +1,39 @@
 #include "cli/bucketing.h"
 
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "bucket/similar.h"
 #include "cli/commands.h"
 #include "cli/history.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "pipeline/batch.h"
+#include "report/detail.h"
 
 /* A crash all the same, though it could not be analysed. */
 static bool is_spoilt_crash(enum error_kind kind)
 {
     return kind == ERROR_DAMAGED || kind == ERROR_UNSUPPORTED || kind == ERROR_LIMIT ||
-           kind == ERROR_TIMEOUT || kind == ERROR_WORKER_DIED;
+           kind == ERROR_TIMEOUT || kind == ERROR_WORKER_DIED || kind == ERROR_ELSEWHERE;
 }
 
-static bool trips(const struct bucket *bucket, enum gate gate)
+static int status_of(const struct batch *batch)
 {
-    return gate == GATE_ANY ? bucket->status != BUCKET_IGNORED
-                            : gate == GATE_NEW && bucket_is_news(bucket);
-}
-
-static int status_of(const struct batch *batch, enum gate gate)
-{
-    /* A night on which nothing could be analysed must not pass for one with nothing new. */
-    bool tolerant = gate == GATE_ANY || (gate == GATE_NEW && batch->crash_count);
-    for (size_t i = 0; i < batch->error_count; i++) {
-        if (!error_is_about_input(batch->errors[i].kind))
-            return STATUS_USAGE;
-    }
-    for (size_t i = 0; i < batch->error_count; i++) {
-        if (!tolerant || !is_spoilt_crash(batch->errors[i].kind))
-            return STATUS_INPUT;
-    }
+    int status = STATUS_OK;
     for (size_t i = 0; i < batch->bucket_count; i++) {
-        if (trips(&batch->buckets[i], gate))
-            return STATUS_GATE;
+        if (bucket_trips(&batch->buckets[i], batch->gate))
+            status = STATUS_GATE;
     }
-    return gate == GATE_ANY && batch->error_count ? STATUS_GATE : STATUS_OK;
+    for (size_t i = 0; i < batch->error_count; i++) {
+        enum error_kind kind = batch->errors[i].kind;
+        if (!error_is_about_input(kind))
+            return STATUS_USAGE;
+        /* `any` need not read a crash to know that it fails. */
+        bool decided = batch->gate == GATE_ANY && is_spoilt_crash(kind);
+        status = decided && status != STATUS_INPUT ? STATUS_GATE : STATUS_INPUT;
+    }
+    return status;
 }
 
 static const char *record_of(void *records, const struct member *member, struct error *err)
@@ -43,12 +41,24 @@ static const char *record_of(void *records, const struct member *member, struct 
     return spool_text(records, member->serial, err);
 }
 
-static bool record_run(const struct options *options, struct spool *records, struct batch *batch,
-                       struct error *err)
+/* Each is the same in all the jobs and retries of one pipeline. */
+static const char *run_name(const struct options *options)
 {
-    struct history_run run = {options->run, record_of, records};
+    static const char *const variables[] = {"GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID",
+                                            "BUILD_TAG"};
+    const char *name = options->run;
+    for (size_t i = 0; i < COUNT_OF(variables) && !is_present(name); i++)
+        name = getenv(variables[i]);
+    return is_present(name) ? name : NULL;
+}
+
+static bool record_run(const struct options *options, const struct batch_request *request,
+                       struct batch *batch, struct error *err)
+{
+    struct history_run run = {run_name(options), record_of, request->records};
     SCOPED(history_close) struct history *history = open_history(options, true, err);
-    return history && history_record(history, &run, batch, options->arena, err);
+    return history && update_history(history, request->rules, options, err) &&
+           history_record(history, &run, batch, options->arena, err);
 }
 
 static bool check_destinations(const struct options *options, struct error *err)
@@ -76,6 +86,13 @@ static bool write_reports(const struct batch *batch, struct spool *reports, stru
             return false;
         output_write(output, line, strlen(line));
     }
+    /* Or the machine that merges the shards would pass a night with unread crashes. */
+    struct utsname machine;
+    uname(&machine);
+    SCOPED(text_free) struct text errors = {0};
+    for (size_t i = 0; i < batch->error_count; i++)
+        render_failure_line(&batch->errors[i], machine.nodename, &errors);
+    output_write(output, errors.data, errors.length);
     return true;
 }
 
@@ -94,16 +111,17 @@ static bool write_result(const struct options *options, const struct destination
     return output_commit(output, err);
 }
 
-static struct string_list files_written(const struct options *options)
+static void list_own_files(const struct options *options, struct batch_sources *sources)
 {
-    struct string_list files = {0};
     for (size_t i = 0; i < options->destination_count; i++) {
-        if (options->destinations[i].path)
-            string_list_add(&files, options->destinations[i].path, options->arena);
+        const struct destination *to = &options->destinations[i];
+        if (to->path)
+            string_list_add(to->render.format == FORMAT_JSONL ? &sources->own_shards
+                                                              : &sources->own_files,
+                            to->path, options->arena);
     }
     if (options->db)
-        string_list_add(&files, options->db, options->arena);
-    return files;
+        string_list_add(&sources->own_files, options->db, options->arena);
 }
 
 static bool bucket_inputs(const struct options *options, struct batch_request request,
@@ -117,13 +135,26 @@ static bool bucket_inputs(const struct options *options, struct batch_request re
     request.reports = reports;
     request.records = records;
     if (!batch_run(&request, options->arena, batch, err) ||
-        (records && !record_run(options, records, batch, err)))
+        (records && !record_run(options, &request, batch, err)))
         return false;
+    batch->gate = options->fail_on;
+    similar_link(batch, options->arena);
     /* The run is recorded by now, so one report that fails must not cost the others. */
     bool written = true;
     for (size_t i = 0; i < options->destination_count; i++)
         written &= write_result(options, &options->destinations[i], batch, reports, err);
     return written;
+}
+
+/* For the formats that have no place for them. */
+static void tell_details(const struct batch *batch, const struct options *options)
+{
+    const struct page page = {.arena = options->arena, .full = options->render.full};
+    const struct details details = details_of_batch(batch, &page);
+    for (size_t d = 0; d < details.count; d++) {
+        for (size_t i = 0; i < details.items[d].values.count; i++)
+            output_notice("%s: %s", details.items[d].label, details.items[d].values.items[i]);
+    }
 }
 
 int bucketing_run(const struct options *options, struct string_list inputs,
@@ -133,10 +164,9 @@ int bucketing_run(const struct options *options, struct string_list inputs,
     SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, &err);
     struct progress progress = {0};
     struct batch_request request = {
-        .operands = inputs,
+        .sources = {.operands = inputs},
         .losses = losses,
         .loss_count = loss_count,
-        .own_files = files_written(options),
         .analysis = options->analysis,
         .rules = rules,
         .workers = options->jobs,
@@ -144,11 +174,14 @@ int bucketing_run(const struct options *options, struct string_list inputs,
         .progress = progress_show,
         .data = &progress,
     };
+    list_own_files(options, &request.sources);
     struct batch batch;
     if (!rules || !check_destinations(options, &err) ||
         !bucket_inputs(options, request, &batch, &err))
         return output_failure(&err);
     for (size_t i = 0; i < batch.error_count; i++)
         output_notice("%s", batch.errors[i].message);
-    return status_of(&batch, options->fail_on);
+    if (options->render.format == FORMAT_JUNIT || options->render.format == FORMAT_JSONL)
+        tell_details(&batch, options);
+    return status_of(&batch);
 }

@@ -1,6 +1,7 @@
 #include "cli/history.h"
 
 #include "base/limits.h"
+#include "bucket/signature.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "report/history.h"
@@ -51,11 +52,26 @@ static void judge_by(void *rules, struct report *report)
     analyzer_judge(rules, report);
 }
 
+bool update_history(struct history *history, struct rules *rules, const struct options *options,
+                    struct error *err)
+{
+    if (history_is_of_algorithm(history, BUCKET_ALGORITHM))
+        return true;
+    struct history_judge judge = {judge_by, rules, BUCKET_ALGORITHM};
+    struct rebucketing result;
+    if (!history_rebucket(history, &judge, true, options->arena, &result, err))
+        return false;
+    output_notice("%s: moved to bucket algorithm %d. Marks are kept, and `corewise history` still "
+                  "takes the old IDs",
+                  options->db, BUCKET_ALGORITHM);
+    return true;
+}
+
 static bool rebucket(const struct options *options, struct history *history, struct text *out,
                      struct error *err)
 {
     SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, err);
-    struct history_judge judge = {judge_by, rules};
+    struct history_judge judge = {judge_by, rules, BUCKET_ALGORITHM};
     struct rebucketing result;
     if (!rules ||
         !history_rebucket(history, &judge, !options->dry_run, options->arena, &result, err))

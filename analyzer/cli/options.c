@@ -26,7 +26,7 @@ static bool set_choice(struct options *options, enum flag_id id, const char *wor
 {
     const char *unwinders[] = {
         [UNWINDER_NATIVE] = "native", [UNWINDER_LIBUNWIND] = "libunwind", [UNWINDER_BOTH] = "both"};
-    const char *gates[] = {"any", "new"};
+    const char *gates[] = {"any", "new", "unmarked"};
     struct string_list words = id == FLAG_UNWINDER
                                    ? (struct string_list){unwinders, COUNT_OF(unwinders)}
                                : id == FLAG_FAIL_ON ? (struct string_list){gates, COUNT_OF(gates)}
@@ -37,7 +37,7 @@ static bool set_choice(struct options *options, enum flag_id id, const char *wor
     if (id == FLAG_UNWINDER)
         options->analysis.unwinder = (enum unwinder)index;
     else if (id == FLAG_FAIL_ON)
-        options->fail_on = index == 0 ? GATE_ANY : GATE_NEW;
+        options->fail_on = (enum gate)(GATE_ANY + index);
     else
         options->render.format = (enum format)index;
     return true;
@@ -218,6 +218,8 @@ static bool check_combination(const struct options *options, const struct comman
         misplaced = "--dry-run is for `history rebucket`";
     else if (options->fail_on == GATE_NEW && !options->db)
         misplaced = "--fail-on new needs --db, to know what is new";
+    else if (options->fail_on == GATE_UNMARKED && !options->db)
+        misplaced = "--fail-on unmarked needs --db, where the marks are";
     else if (options->run && !options->db)
         misplaced = "--run names a run in a history, and needs --db";
     return misplaced ? error_set(err, ERROR_USAGE, "%s", misplaced)

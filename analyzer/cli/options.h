@@ -5,8 +5,6 @@
 #include "pipeline/analyzer.h"
 #include "report/render.h"
 
-enum gate { GATE_NONE, GATE_ANY, GATE_NEW };
-
 /* Where one report goes. */
 struct destination {
     const char *path; /* NULL for standard output */

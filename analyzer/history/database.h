@@ -31,6 +31,9 @@ int64_t database_number(struct history *history, const char *sql, const char *ty
 /* Several statements without parameters. */
 void database_script(struct history *history, const char *sql);
 
+/* Inside a transaction that writes: brings the tables to the latest schema. */
+void schema_upgrade(struct history *history);
+
 bool rows_next(struct rows *rows);
 int64_t rows_number(const struct rows *rows, int column);
 /* NULL for SQL's NULL. */

@@ -64,7 +64,8 @@ bool history_list(struct history *history, struct arena *arena, struct history_l
     return database_end(history, true, err);
 }
 
-/* NULL, and a failed transaction, unless exactly one ID starts with `prefix`. */
+/* NULL, and a failed transaction, unless exactly one bucket has, or once had, an ID that starts
+ * with `prefix`. */
 static const char *whole_id(struct history *history, const char *prefix, struct arena *arena)
 {
     struct rows rows = database_query(history,
@@ -74,6 +75,15 @@ static const char *whole_id(struct history *history, const char *prefix, struct 
     struct string_list ids = {0};
     while (rows_next(&rows))
         string_list_add(&ids, required_text(&rows, 0, arena), arena);
+    if (ids.count == 0 && database_number(history, "PRAGMA user_version", "") > 1) {
+        rows = database_query(history,
+                              "SELECT DISTINCT bucket FROM former_ids JOIN buckets ON id = bucket "
+                              "WHERE ?1 != '' AND substr(former, 1, length(?1)) = lower(?1) "
+                              "ORDER BY 1 LIMIT 4",
+                              "t", prefix);
+        while (rows_next(&rows))
+            string_list_add(&ids, required_text(&rows, 0, arena), arena);
+    }
     if (ids.count == 1)
         return ids.items[0];
 
@@ -82,7 +92,7 @@ static const char *whole_id(struct history *history, const char *prefix, struct 
         error_set(&err, ERROR_USAGE, "%s has no bucket '%s'; `corewise history list` shows them",
                   database_path(history), prefix);
     else
-        error_set(&err, ERROR_USAGE, "'%s' is the start of several IDs, such as %s", prefix,
+        error_set(&err, ERROR_USAGE, "'%s' stands for several buckets, such as %s", prefix,
                   string_list_join(ids, ", ", arena));
     database_fail(history, &err);
     return NULL;

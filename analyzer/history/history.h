@@ -20,14 +20,16 @@ struct history_run {
     void *data;
 };
 
-/* Adds the batch to a run, then gives it and its buckets all that comes from a history. */
+/* Adds the batch to a run, but for the crashes that another run has. Then gives it and its buckets
+ * all that comes from a history. */
 bool history_record(struct history *history, const struct history_run *run, struct batch *batch,
                     struct arena *arena, struct error *err);
 
 bool history_list(struct history *history, struct arena *arena, struct history_listing *listing,
                   struct error *err);
 
-/* `id` is a bucket's ID, or a start of it that no other has. */
+/* `id` is a bucket's ID, or a start of it that no other has. One from before a rebucketing will do.
+ */
 bool history_show(struct history *history, const char *id, struct arena *arena,
                   struct history_entry *entry, struct error *err);
 
@@ -45,7 +47,11 @@ struct history_judge {
     /* Replaces a stored crash's verdict. */
     void (*judge)(void *data, struct report *report);
     void *data;
+    int algorithm;
 };
+
+/* Whether all its IDs are of that bucket algorithm. */
+bool history_is_of_algorithm(struct history *history, int algorithm);
 
 /* Buckets every stored crash anew and carries the marks over; or, without `apply`, only says what
  * that would do. */

@@ -11,15 +11,17 @@ static const char temporary_tables[] =
     "title TEXT, mark TEXT DEFAULT 'open', note TEXT, ticket TEXT, marked_at TEXT, "
     "mark_order INTEGER, marked_after INTEGER);";
 
-/* Each part of a split keeps its source's mark. In a merge the latest mark wins and all notes are
- * kept; but a bug is not fixed if one of its parts was seen in a run after that mark. */
+/* Each part of a split keeps its source's mark. In a merge the latest mark wins and all notes and
+ * tickets are kept; but a bug is not fixed if one of its parts was seen in a run after that mark.
+ */
 static const char carry_marks[] =
     "CREATE TEMP TABLE moves AS "
     "SELECT source, target, count(*) AS count, max(run) AS latest FROM judged GROUP BY 1, 2;"
     "CREATE INDEX temp.moves_by_source ON moves (source);"
     "CREATE INDEX temp.moves_by_target ON moves (target);"
     "CREATE TEMP VIEW marked AS SELECT target, buckets.* FROM moves JOIN buckets ON id = source "
-    "WHERE mark_order NOTNULL;"
+    "WHERE mark_order NOTNULL UNION ALL SELECT id, * FROM buckets "
+    "WHERE mark_order NOTNULL AND id NOT IN (SELECT source FROM moves);"
     "UPDATE targets SET (mark, marked_at, mark_order, marked_after) = "
     "(SELECT mark, marked_at, mark_order, marked_after FROM marked WHERE target = targets.id "
     "ORDER BY mark_order DESC), "
@@ -28,7 +30,12 @@ static const char carry_marks[] =
     "ticket = (SELECT ticket FROM marked WHERE target = targets.id AND ticket NOTNULL "
     "ORDER BY mark_order DESC) "
     "WHERE id IN (SELECT target FROM marked);"
-    "UPDATE targets SET mark = 'open' WHERE mark = 'fixed' "
+    "UPDATE targets SET note = coalesce(note || '; ', '') || 'also ' || "
+    "(SELECT group_concat(DISTINCT ticket) FROM marked WHERE target = targets.id "
+    "AND ticket != targets.ticket) "
+    "WHERE ticket NOTNULL AND EXISTS "
+    "(SELECT 1 FROM marked WHERE target = targets.id AND ticket != targets.ticket);"
+    "UPDATE targets SET mark = 'open', marked_after = NULL WHERE mark = 'fixed' "
     "AND marked_after < (SELECT max(latest) FROM moves WHERE target = targets.id);";
 
 static const char replace_buckets[] =
@@ -37,11 +44,16 @@ static const char replace_buckets[] =
     "judged.run = min(judged.run) OVER (PARTITION BY target) AS first "
     "FROM judged LEFT JOIN sightings ON bucket = source AND sightings.run = judged.run "
     "GROUP BY 1, 2;"
-    "DELETE FROM sightings;"
+    /* A marked bucket that a retry emptied has no crash to carry its mark, and stays as it is. */
+    "DELETE FROM buckets WHERE id IN (SELECT source FROM moves UNION SELECT id FROM targets);"
+    "DELETE FROM sightings WHERE bucket NOT IN (SELECT id FROM buckets);"
     "INSERT INTO sightings SELECT target, run, count, "
     "CASE WHEN regressed THEN 'regressed' WHEN first THEN 'new' ELSE 'known' END FROM seen;"
-    "DELETE FROM buckets;"
     "INSERT INTO buckets SELECT * FROM targets;"
+    "INSERT OR IGNORE INTO former_ids SELECT former, target FROM former_ids "
+    "JOIN moves ON source = bucket UNION SELECT source, target FROM moves WHERE source != target;"
+    "DELETE FROM former_ids WHERE bucket NOT IN (SELECT id FROM buckets) "
+    "OR former IN (SELECT id FROM buckets);"
     "UPDATE crashes SET (bucket, site, callers, record) = "
     "(SELECT target, site, callers, record FROM judged WHERE crash = crashes.id) "
     "WHERE id IN (SELECT crash FROM judged WHERE record NOTNULL);";
@@ -116,6 +128,8 @@ bool history_rebucket(struct history *history, const struct history_judge *judge
     *result = (struct rebucketing){.applied = apply};
     SCOPED(arena_close) struct arena *scratch = arena_open();
     database_begin(history, apply);
+    if (apply)
+        schema_upgrade(history);
     database_script(history, temporary_tables);
     struct rows rows =
         database_query(history, "SELECT id, run, bucket, record FROM crashes ORDER BY id", "");
@@ -127,7 +141,15 @@ bool history_rebucket(struct history *history, const struct history_judge *judge
     read_moves(history, arena, result);
     if (apply) {
         database_script(history, replace_buckets);
+        database_change(history, "UPDATE runs SET bucket_algorithm = ?", "i",
+                        (int64_t)judge->algorithm);
         database_script(history, drop_temporary_tables);
     }
     return database_end(history, apply, err);
+}
+
+bool history_is_of_algorithm(struct history *history, int algorithm)
+{
+    return !database_number(history, "SELECT count(*) FROM runs WHERE bucket_algorithm != ?", "i",
+                            (int64_t)algorithm);
 }

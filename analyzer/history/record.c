@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "base/map.h"
-#include "history/database.h"
+#include "history/recall.h"
 
 enum { RUNS_REPORTED = 60 };
 
@@ -75,7 +75,17 @@ static void withdraw_from_other_bucket(struct recorder *recorder, const char *id
         return;
     database_change(history, "UPDATE sightings SET count = count - 1 WHERE bucket = ? AND run = ?",
                     "ti", old, recorder->run_id);
-    database_change(history, "DELETE FROM sightings WHERE bucket = ? AND count = 0", "t", old);
+    database_change(history,
+                    "UPDATE buckets SET mark = 'fixed', marked_after = ?2 "
+                    "WHERE id = ?1 AND marked_after ISNULL AND (SELECT count = 0 AND "
+                    "status = 'regressed' FROM sightings WHERE bucket = ?1 AND run = ?2)",
+                    "ti", old, recorder->run_id);
+    /* A bucket that someone has marked stays, with a sighting of no crashes if it has no other. */
+    database_change(history,
+                    "DELETE FROM sightings WHERE bucket = ?1 AND count = 0 AND ("
+                    "(SELECT mark_order ISNULL FROM buckets WHERE id = ?1) OR "
+                    "EXISTS (SELECT 1 FROM crashes WHERE bucket = ?1))",
+                    "t", old);
     database_change(history,
                     "DELETE FROM buckets WHERE id = ?1 "
                     "AND NOT EXISTS (SELECT 1 FROM sightings WHERE bucket = ?1)",
@@ -108,42 +118,61 @@ static enum bucket_status status_named(const char *name)
                                                                     : BUCKET_KNOWN;
 }
 
+/* `earlier` is the status that another job of this run gave it. */
+static enum bucket_status status_of(const struct bucket *bucket, bool was_seen, const char *earlier)
+{
+    enum bucket_status status = was_seen ? status_named(earlier) : BUCKET_NEW;
+    /* Unlike bugs share a weak bucket, so that it was seen before says nothing of this crash. */
+    return status == BUCKET_KNOWN && bucket->quality == QUALITY_WEAK ? BUCKET_NEW : status;
+}
+
+static void add_sighting(const struct recorder *recorder, const struct bucket *bucket,
+                         int64_t added, bool reopens)
+{
+    database_change(recorder->history,
+                    "INSERT INTO buckets (id, signature, quality, rule, title) "
+                    "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE "
+                    "SET quality = ?3, rule = ?4, title = ?5, mark = iif(?6, 'open', mark), "
+                    "marked_after = iif(?6, NULL, marked_after)",
+                    "ttttti", bucket->id, bucket->signature, quality_name(bucket->quality),
+                    bucket->rule, bucket->title, (int64_t)reopens);
+    database_change(recorder->history,
+                    "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4) ON CONFLICT (bucket, run) "
+                    "DO UPDATE SET count = count + ?3, status = ?4",
+                    "tiit", bucket->id, recorder->run_id, added,
+                    bucket_status_name(bucket->status));
+}
+
 static void add_bucket(struct recorder *recorder, struct bucket *bucket)
 {
-    struct history *history = recorder->history;
     struct arena *arena = recorder->arena;
     int64_t added = 0;
-    for (size_t i = 0; i < bucket->core_count; i++)
-        added += add_crash(recorder, bucket->id, &bucket->cores[i]);
+    for (size_t i = 0; i < bucket->core_count; i++) {
+        if (!bucket->cores[i].recorded_in)
+            added += add_crash(recorder, bucket->id, &bucket->cores[i]);
+    }
 
     const char *mark = NULL;
-    const char *earlier = NULL; /* the status that another job of this run gave it */
-    struct rows row = database_query(history,
-                                     "SELECT mark, status, note, ticket FROM buckets LEFT JOIN "
-                                     "sightings ON bucket = id AND run = ? WHERE id = ?",
-                                     "it", recorder->run_id, bucket->id);
+    const char *earlier = NULL;
+    struct rows row = database_query(
+        recorder->history,
+        "SELECT mark, status, note, ticket, marked_after NOTNULL FROM buckets LEFT JOIN "
+        "sightings ON bucket = id AND run = ? WHERE id = ?",
+        "it", recorder->run_id, bucket->id);
     while (rows_next(&row)) {
         mark = rows_text(&row, 0, arena);
         earlier = rows_text(&row, 1, arena);
         bucket->note = rows_text(&row, 2, arena);
         bucket->ticket = rows_text(&row, 3, arena);
+        bucket->is_marked = rows_number(&row, 4);
     }
-    bool came_back = string_equal(mark, "fixed") && (added || !earlier);
-    bucket->status = mark ? status_named(earlier) : BUCKET_NEW;
-    if (came_back)
-        bucket->status = BUCKET_REGRESSED;
-
-    database_change(history,
-                    "INSERT INTO buckets (id, signature, quality, rule, title) "
-                    "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE "
-                    "SET rule = ?4, title = ?5, mark = CASE WHEN ?6 THEN 'open' ELSE mark END",
-                    "ttttti", bucket->id, bucket->signature, quality_name(bucket->quality),
-                    bucket->rule, bucket->title, (int64_t)came_back);
-    database_change(history,
-                    "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4) ON CONFLICT (bucket, run) "
-                    "DO UPDATE SET count = count + ?3, status = ?4",
-                    "tiit", bucket->id, recorder->run_id, added,
-                    bucket_status_name(bucket->status));
+    bucket->status = BUCKET_KNOWN;
+    if (bucket_old_count(bucket) < bucket->core_count) {
+        bool reopens = string_equal(mark, "fixed") && (added || !earlier);
+        bucket->status = reopens ? BUCKET_REGRESSED : status_of(bucket, mark != NULL, earlier);
+        bucket->is_marked &= !reopens;
+        add_sighting(recorder, bucket, added, reopens);
+    }
     if (string_equal(mark, "ignored"))
         bucket->status = BUCKET_IGNORED;
 }
@@ -196,7 +225,9 @@ bool history_record(struct history *history, const struct history_run *run, stru
 {
     struct recorder recorder = {.history = history, .run = run, .arena = arena};
     database_begin(history, true);
+    schema_upgrade(history);
     join_run(&recorder, batch);
+    recall_members(history, run, recorder.run_id, batch, arena);
     const int64_t *run_ids = read_runs(&recorder, batch);
     for (size_t i = 0; i < batch->bucket_count; i++) {
         add_bucket(&recorder, &batch->buckets[i]);

@@ -1,4 +1,4 @@
-/* Recognises a history's file, and creates its tables on first use. */
+/* Recognises a history's file, creates its tables on first use, and upgrades them. */
 #include <errno.h>
 
 #include "base/cursor.h"
@@ -7,7 +7,7 @@
 #include "history/database.h"
 
 #define APPLICATION_ID 0x43576879 /* "CWhy" */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
 /* Checking every page takes about a millisecond a megabyte. In a larger file, damage comes to
  * light when a transaction meets it, and that transaction is rolled back. */
@@ -19,13 +19,15 @@ enum { USER_VERSION_AT = 60, APPLICATION_ID_AT = 68, HEADER_SIZE = 100 };
 #define TEXT_OF(token) #token
 #define VALUE_OF(macro) TEXT_OF(macro)
 
-/* The default rollback journal keeps a history in one file, which a CI cache can carry. */
+/* Schema 1, which upgrades take on from. The default rollback journal keeps a history in one file,
+ * which a CI cache can carry. */
 static const char schema[] =
     "CREATE TABLE runs ("
     "id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, started_at TEXT NOT NULL, "
     "bucket_algorithm INTEGER NOT NULL);"
 
-    /* `mark_order` numbers the marks as they were made; `marked_after` was the latest run then. */
+    /* `mark_order` numbers the marks as they were made; `marked_after` was the latest run then,
+     * and is NULL again once a fixed bug has come back. */
     "CREATE TABLE buckets ("
     "id TEXT NOT NULL PRIMARY KEY, signature TEXT NOT NULL, quality TEXT NOT NULL, rule TEXT, "
     "title TEXT NOT NULL, mark TEXT NOT NULL DEFAULT 'open', note TEXT, ticket TEXT, "
@@ -44,9 +46,22 @@ static const char schema[] =
     "record BLOB NOT NULL, UNIQUE (run, identity, copy));"
     "CREATE INDEX crashes_by_bucket ON crashes (bucket, run);"
 
-    "PRAGMA application_id = " VALUE_OF(APPLICATION_ID) ";"
-                                                        "PRAGMA user_version = " VALUE_OF(
-                                                            SCHEMA_VERSION) ";";
+    "PRAGMA user_version = 1; PRAGMA application_id = " VALUE_OF(APPLICATION_ID) ";";
+
+static const char to_schema_2[] =
+    /* IDs that rebucketing did away with, which tickets may still quote. */
+    "CREATE TABLE former_ids (former TEXT NOT NULL, bucket TEXT NOT NULL, "
+    "PRIMARY KEY (former, bucket)) WITHOUT ROWID;"
+    "CREATE INDEX crashes_by_identity ON crashes (identity);"
+    "UPDATE buckets SET marked_after = NULL WHERE mark = 'open' AND marked_after < "
+    "(SELECT max(run) FROM sightings WHERE bucket = id AND status = 'regressed');"
+    "PRAGMA user_version = 2;";
+
+void schema_upgrade(struct history *history)
+{
+    if (database_number(history, "PRAGMA user_version", "") == 1)
+        database_script(history, to_schema_2);
+}
 
 static bool refuse(const char *path, struct error *err)
 {

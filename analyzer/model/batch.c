@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/map.h"
+
 struct member member_of(const struct report *report)
 {
     const struct crash *crash = report->crash;
@@ -12,6 +14,7 @@ struct member member_of(const struct report *report)
         .identity = crash->identity,
         .site = key->site,
         .callers = string_list_join(key->callers, " < ", crash->arena),
+        .quality = key->quality,
     };
 }
 
@@ -43,6 +46,85 @@ const char *bucket_title(const struct verdict *verdict)
 {
     const struct diagnosis *cause = verdict_cause(verdict);
     return cause ? cause->title : "No rule matched";
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const struct tally *a = left;
+    const struct tally *b = right;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return strcmp(a->label, b->label);
+}
+
+static const char *site_of(const struct member *member)
+{
+    return member->site;
+}
+
+static const char *callers_of(const struct member *member)
+{
+    return member->callers;
+}
+
+static struct tally *tally_members(const struct bucket *bucket,
+                                   const char *(*label_of)(const struct member *),
+                                   struct arena *arena, size_t *count)
+{
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    struct map seen = {0};
+    struct tally *tallies = ARENA_ARRAY(scratch, struct tally, bucket->core_count);
+    for (size_t i = 0; i < bucket->core_count; i++) {
+        const char *label = label_of(&bucket->cores[i]);
+        if (!label)
+            continue;
+        struct tally *tally = map_get_named(&seen, label);
+        if (!tally) {
+            tally = &tallies[seen.count];
+            tally->label = label;
+            map_put_named(&seen, label, tally, scratch);
+        }
+        tally->count++;
+    }
+    *count = seen.count;
+    qsort(tallies, *count, sizeof *tallies, compare_tallies);
+    return arena_copy(arena, tallies, *count * sizeof *tallies);
+}
+
+void bucket_describe(struct bucket *bucket, struct arena *arena)
+{
+    const struct verdict *verdict = &bucket->sample.verdict;
+    const struct diagnosis *cause = verdict_cause(verdict);
+    bucket->signature = verdict->bucket.signature;
+    bucket->rule = cause ? cause->rule : NULL;
+    bucket->title = bucket_title(verdict);
+    bucket->sites = tally_members(bucket, site_of, arena, &bucket->site_count);
+    bucket->paths = tally_members(bucket, callers_of, arena, &bucket->path_count);
+    bucket->quality = QUALITY_GOOD;
+    for (size_t i = 0; i < bucket->core_count; i++) {
+        if (bucket->cores[i].quality < bucket->quality)
+            bucket->quality = bucket->cores[i].quality;
+    }
+}
+
+size_t bucket_old_count(const struct bucket *bucket)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < bucket->core_count; i++)
+        count += bucket->cores[i].recorded_in != NULL;
+    return count;
+}
+
+bool bucket_trips(const struct bucket *bucket, enum gate gate)
+{
+    if (gate == GATE_NONE || bucket->status == BUCKET_IGNORED)
+        return false;
+    if (gate == GATE_ANY)
+        return bucket_old_count(bucket) < bucket->core_count;
+    /* Whoever marked a weak bucket saw one crash of it, and the next may be another bug. */
+    if (gate == GATE_NEW || (bucket->is_marked && bucket->quality == QUALITY_WEAK))
+        return bucket_is_news(bucket);
+    return !bucket->is_marked;
 }
 
 bool bucket_is_news(const struct bucket *bucket)

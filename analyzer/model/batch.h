@@ -8,13 +8,17 @@
 /* BUCKET_UNTRACKED is for a run without a history. */
 enum bucket_status { BUCKET_UNTRACKED, BUCKET_NEW, BUCKET_REGRESSED, BUCKET_KNOWN, BUCKET_IGNORED };
 
+enum gate { GATE_NONE, GATE_ANY, GATE_NEW, GATE_UNMARKED };
+
 struct member {
     const char *path;
     const char *host;     /* may be NULL, as may the next three */
     const char *identity; /* equal for every copy of one crash */
     const char *site;
     const char *callers; /* innermost first, joined by " < " */
-    size_t serial;       /* in order of arrival, which differs from run to run */
+    enum quality quality;
+    const char *recorded_in; /* the name of another run that has this crash already, or NULL */
+    size_t serial;           /* in order of arrival, which differs from run to run */
 };
 
 struct tally {
@@ -25,8 +29,8 @@ struct tally {
 struct bucket {
     const char *id;
     const char *signature;
-    enum quality quality;
-    const char *rule; /* NULL when no rule matched */
+    enum quality quality; /* the worst of its members */
+    const char *rule;     /* NULL when no rule matched */
     const char *title;
     struct member *cores; /* sorted */
     size_t core_count;
@@ -39,6 +43,7 @@ struct bucket {
 
     /* From a history. */
     enum bucket_status status;
+    bool is_marked;         /* by someone, and it has not come back since */
     const char *first_seen; /* names of runs */
     const char *last_seen;
     const char *note;
@@ -52,13 +57,21 @@ struct input_error {
     const char *message;
 };
 
+struct warning_tally {
+    struct warning warning;
+    uint64_t count; /* of crashes */
+};
+
 struct batch {
     struct bucket *buckets; /* by status, new first; then by count, then by ID */
     size_t bucket_count;
     struct input_error *errors; /* sorted by path */
     size_t error_count;
     uint64_t crash_count;
-    uint64_t skipped;
+    struct warning_tally *warnings; /* most frequent first */
+    size_t warning_count;
+    struct string_list skipped; /* files in folders that are no crash, sorted */
+    enum gate gate;
     const char *rules_digest;
     int bucket_algorithm;
     const char *run;         /* this run's name, with a history */
@@ -73,10 +86,15 @@ void members_sort(struct member *members, size_t count);
 
 /* The title of the bucket for which a crash with this verdict stands. */
 const char *bucket_title(const struct verdict *verdict);
+/* Fills in all that follows from its sample and its members. */
+void bucket_describe(struct bucket *bucket, struct arena *arena);
 /* Puts the buckets in their order, as is needed again once they have statuses. */
 void batch_rank(struct batch *batch);
 /* Whether it is new or regressed. */
 bool bucket_is_news(const struct bucket *bucket);
+/* How many of its members another run recorded. */
+size_t bucket_old_count(const struct bucket *bucket);
+bool bucket_trips(const struct bucket *bucket, enum gate gate);
 
 /* NULL for BUCKET_UNTRACKED. */
 const char *bucket_status_name(enum bucket_status status);

@@ -288,10 +288,8 @@ static void read_verdict(struct reader *reader, const json_t *root, struct verdi
         .signature = read_text_or(reader, bucket, "signature", ""),
         .site = read_text_or(reader, bucket, "site", NULL),
         .callers = read_list(reader, bucket, "callers"),
+        .quality = quality_named(json_string_value(json_object_get(bucket, "quality"))),
     };
-    for (enum quality quality = QUALITY_WEAK; quality <= QUALITY_GOOD; quality++)
-        if (names(bucket, "quality", quality_name(quality)))
-            verdict->bucket.quality = quality;
 }
 
 static bool check_kind(const json_t *root, const char *name, struct error *err)
@@ -302,6 +300,12 @@ static bool check_kind(const json_t *root, const char *name, struct error *err)
                          "%s: a summary of buckets, not a crash report; "
                          "to merge runs, save them with --format jsonl",
                          name);
+    const json_t *error = json_array_get(json_object_get(root, "errors"), 0);
+    const char *message = json_string_value(json_object_get(error, "message"));
+    const char *host = json_string_value(json_object_get(error, "host"));
+    if (schema > 0 && message)
+        return error_set(err, ERROR_ELSEWHERE, "%s: %s could not read %s", name,
+                         host ? host : "its maker", message);
     if (schema <= 0 || !json_object_get(root, "threads"))
         return error_set(err, ERROR_NOT_A_CRASH, "%s: JSON, but not a corewise crash report", name);
     if (schema > REPORT_SCHEMA)

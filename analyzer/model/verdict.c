@@ -33,3 +33,11 @@ const char *quality_name(enum quality quality)
     };
     return names[quality];
 }
+
+enum quality quality_named(const char *name)
+{
+    enum quality quality = QUALITY_GOOD;
+    while (quality > QUALITY_WEAK && !string_equal(name, quality_name(quality)))
+        quality--;
+    return quality;
+}

@@ -60,5 +60,7 @@ const struct frame *report_culprit(const struct report *report);
 
 const char *confidence_name(enum confidence confidence);
 const char *quality_name(enum quality quality);
+/* Weak for a word that is none. */
+enum quality quality_named(const char *name);
 
 #endif

@@ -9,9 +9,11 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "bucket/signature.h"
+#include "dump/packing/plain.h"
 #include "pipeline/core_crash.h"
 #include "pipeline/log.h"
 #include "pipeline/saved.h"
+#include "pipeline/suspect.h"
 #include "text/trace.h"
 
 struct analyzer {
@@ -204,19 +206,16 @@ static struct log joined_logs(struct log first, struct log second, struct arena 
                         first.is_cut || second.is_cut};
 }
 
-static bool read_text(struct analyzer *analyzer, struct source *source, struct error *err)
+static bool read_part(struct analyzer *analyzer, const struct source *source,
+                      struct trace_parts parts, size_t index, struct error *err)
 {
     struct arena *arena = analyzer->arena;
-    struct bytes raw;
-    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
-        return false;
-    const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
+    const struct trace_part *part = &parts.items[index];
+    arena_reset(arena);
     struct crash *crash = begin_crash(analyzer, source);
     crash->executable = analyzer->options->search.exe;
-    const struct trace_parts parts = trace_split(text, arena);
-    const struct trace_part *part = &parts.items[0];
     crash->identity = part->identity;
-    if (parts.count > 1)
+    if (parts.count > 1 && !analyzer->options->every_crash)
         crash_warn(
             crash, "several-backtraces",
             "the text holds %zu crashes, and this is the first; `corewise bucket` reads them all",
@@ -237,13 +236,56 @@ static bool read_text(struct analyzer *analyzer, struct source *source, struct e
     return true;
 }
 
-/* A log may hold a stray NUL, and UTF-16 is half NULs but says so in its first two bytes. */
-static bool is_binary(struct bytes head)
+/* Anything but a dump. */
+static bool read_plain(struct analyzer *analyzer, struct source *source, struct error *err)
 {
-    size_t nuls = 0;
-    for (size_t i = 0; i < head.size; i++)
-        nuls += head.data[i] == 0;
-    return nuls > head.size / 16 && !decode_is_utf16(head);
+    struct bytes head = source_head(source);
+    if (!suspect_check_format(source, err))
+        return false;
+    if (suspect_is_binary(head))
+        return refuse(source, err);
+    const struct saved_visitor saved = {take_saved, analyzer, analyzer->arena};
+    if (!decode_is_utf16(head) &&
+        saved_recognises(decode_text(head, DECODE_AS_SAVED, analyzer->arena)))
+        return saved_read(source, &saved, err);
+
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct bytes raw;
+    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
+        return false;
+    const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
+    if (saved_recognises(text))
+        return saved_read_text(decode_text(raw, DECODE_AS_SAVED, arena), source->path, &saved, err);
+    const struct trace_parts parts = trace_split(text, arena);
+    bool ok = true;
+    for (size_t i = 0; ok && i < (analyzer->options->every_crash ? parts.count : 1); i++)
+        ok = read_part(analyzer, source, parts, i, err);
+    return ok;
+}
+
+static bool is_text(struct bytes head)
+{
+    return !suspect_is_binary(head) && !dump_recognises(head);
+}
+
+/* For a compressed file in which no core was found. That refusal is in `err`, and stands unless
+ * there is more to say. */
+static bool read_packed(struct analyzer *analyzer, struct source *source, struct error *err)
+{
+    struct error refusal = *err;
+    bool is_whole;
+    if (!plain_unpack(source, is_text, &is_whole, err))
+        return false;
+    if (plain_is_packed(source))
+        return error_set(err, ERROR_UNSUPPORTED, "%s: is compressed twice; unpack it first",
+                         source->path);
+    bool ok = read_plain(analyzer, source, err);
+    if (!is_whole)
+        return error_set(err, ERROR_DAMAGED, "%s: its compressed data is cut short or damaged",
+                         source->path);
+    if (!ok && err->kind == ERROR_NOT_A_CRASH)
+        *err = refusal;
+    return ok;
 }
 
 bool analyzer_read(struct analyzer *analyzer, const char *path,
@@ -261,12 +303,9 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
     SCOPED(source_close) struct source source;
     if (!source_open(&source, path, err))
         return false;
-    struct bytes head = source_head(&source);
-    if (dump_recognises(head))
-        return read_core(analyzer, &source, err);
-    if (is_binary(head))
-        return refuse(&source, err);
-    if (saved_recognises(decode_text(head, DECODE_AS_SHOWN, analyzer->arena)))
-        return saved_read(&source, analyzer->arena, take_saved, analyzer, err);
-    return read_text(analyzer, &source, err);
+    if (!dump_recognises(source_head(&source)))
+        return read_plain(analyzer, &source, err);
+    return read_core(analyzer, &source, err) ||
+           (err->kind == ERROR_NOT_A_CRASH && plain_is_packed(&source) &&
+            read_packed(analyzer, &source, err));
 }

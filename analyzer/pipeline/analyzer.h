@@ -13,6 +13,7 @@ struct analysis_options {
     enum unwinder unwinder;
     bool full;
     bool show_data;
+    bool every_crash; /* of a text that holds several, and not just the first */
     bool skip_source; /* the caller will not show source lines, so open no source file */
 };
 
@@ -24,7 +25,7 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
 void analyzer_close(struct analyzer *analyzer);
 SCOPED_POINTER(analyzer_close, struct analyzer)
 
-/* Calls `each` for every crash in the input; only JSON Lines hold several. A report lives until
+/* Calls `each` for every crash in the input. A report lives until
  * `each` returns. Damage part-way is a failure, after the crashes before it were given. */
 bool analyzer_read(struct analyzer *analyzer, const char *path,
                    void (*each)(void *data, struct report *report), void *data, struct error *err);

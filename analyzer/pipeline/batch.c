@@ -8,10 +8,11 @@
 #include "bucket/grouping.h"
 #include "bucket/signature.h"
 #include "model/report_json.h"
-#include "pipeline/batch_inputs.h"
 #include "pipeline/pool.h"
+#include "pipeline/suspect.h"
 
-/* For each crash a worker sends these strings, with their NULs. One that is not needed is empty. */
+/* For each crash a worker sends these strings, with their NULs. One that is not needed is empty.
+ * Then come the code and message of each warning, and an empty string. */
 enum field {
     FIELD_BUCKET,
     FIELD_PATH,
@@ -19,6 +20,7 @@ enum field {
     FIELD_IDENTITY,
     FIELD_SITE,
     FIELD_CALLERS,
+    FIELD_QUALITY,
     FIELD_SAMPLE,
     FIELD_REPORT,
     FIELD_RECORD,
@@ -34,6 +36,8 @@ struct run {
     /* In the parent. */
     struct batch *batch;
     struct grouping grouping;
+    struct map warnings;     /* their tallies, by message */
+    const char *overwritten; /* a shard that this run would replace, and could not read whole */
     size_t inputs_done;
     size_t crashes_seen;
 
@@ -80,9 +84,13 @@ static void send_crash(void *data, struct report *report)
     const struct bucket_key *key = &report->verdict.bucket;
     struct member member = member_of(report);
     const char *texts[] = {
-        [FIELD_BUCKET] = key->id,   [FIELD_PATH] = member.path,
-        [FIELD_HOST] = member.host, [FIELD_IDENTITY] = member.identity,
-        [FIELD_SITE] = member.site, [FIELD_CALLERS] = member.callers,
+        [FIELD_BUCKET] = key->id,
+        [FIELD_PATH] = member.path,
+        [FIELD_HOST] = member.host,
+        [FIELD_IDENTITY] = member.identity,
+        [FIELD_SITE] = member.site,
+        [FIELD_CALLERS] = member.callers,
+        [FIELD_QUALITY] = quality_name(member.quality),
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         send_text(run->result, texts[i]);
@@ -92,6 +100,12 @@ static void send_crash(void *data, struct report *report)
     send_report(run->result, is_sample ? excerpt_for_sample(report) : none);
     send_report(run->result, request->reports ? *report : none);
     send_report(run->result, request->records ? excerpt_for_history(report, request->rules) : none);
+    for (size_t i = 0; i < report->crash->warning_count; i++) {
+        const struct warning *warning = &report->crash->warnings[i];
+        send_text(run->result, is_present(warning->code) ? warning->code : "?");
+        send_text(run->result, warning->message);
+    }
+    send_text(run->result, NULL);
     pool_send_part(run->outlet, run->result);
 }
 
@@ -111,11 +125,30 @@ static void finish(void *data)
         analyzer_close(run->analyzer);
 }
 
+static void receive_warnings(struct run *run, struct cursor *result)
+{
+    struct arena *arena = run->arena;
+    for (const char *code; is_present(code = cursor_string(result));) {
+        const char *message = cursor_string(result);
+        if (result->failed)
+            return;
+        struct warning_tally *tally = map_get_named(&run->warnings, message);
+        if (!tally) {
+            tally = ARENA_NEW(arena, struct warning_tally);
+            tally->warning = (struct warning){.code = arena_string(arena, code),
+                                              .message = arena_string(arena, message)};
+            map_put_named(&run->warnings, tally->warning.message, tally, arena);
+        }
+        tally->count++;
+    }
+}
+
 static bool receive_crash(struct run *run, struct cursor *result)
 {
     const char *fields[FIELD_COUNT];
     for (size_t i = 0; i < FIELD_COUNT; i++)
         fields[i] = cursor_string(result);
+    receive_warnings(run, result);
     if (result->failed)
         return false;
 
@@ -125,6 +158,7 @@ static bool receive_crash(struct run *run, struct cursor *result)
         .identity = fields[FIELD_IDENTITY],
         .site = fields[FIELD_SITE],
         .callers = fields[FIELD_CALLERS],
+        .quality = quality_named(fields[FIELD_QUALITY]),
         .serial = run->crashes_seen++,
     };
     grouping_add(&run->grouping, fields[FIELD_BUCKET], &member, fields[FIELD_SAMPLE]);
@@ -146,10 +180,17 @@ static bool is_empty_shard(const char *path)
 static void receive_failure(struct run *run, const struct batch_input *input,
                             const struct error *failure)
 {
-    if (is_empty_shard(input->path) || (failure->kind == ERROR_NOT_A_CRASH && !input->named))
-        run->batch->skipped += !input->named;
-    else
-        batch_add_error(run->batch, input->path, failure, run->arena);
+    /* What the last run could not read, this one meets again if it is still there. */
+    if (input->is_own_shard && failure->kind == ERROR_ELSEWHERE)
+        return;
+    struct error error = *failure;
+    bool is_empty = is_empty_shard(input->path);
+    if (input->is_own_shard && error.kind != ERROR_NOT_A_CRASH)
+        run->overwritten = arena_string(run->arena, error.message);
+    if (!is_empty && (input->named || suspect_lost_crash(input->path, &error)))
+        batch_add_error(run->batch, input->path, &error, run->arena);
+    else if (!input->named)
+        string_list_add(&run->batch->skipped, input->path, run->arena);
 }
 
 static void collect_part(void *run, struct bytes part)
@@ -197,6 +238,27 @@ static int compare_errors(const void *a, const void *b)
     return strcmp(((const struct input_error *)a)->path, ((const struct input_error *)b)->path);
 }
 
+static int compare_warnings(const void *left, const void *right)
+{
+    const struct warning_tally *a = left;
+    const struct warning_tally *b = right;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return strcmp(a->warning.message, b->warning.message);
+}
+
+static void list_warnings(const struct run *run, struct batch *batch)
+{
+    batch->warnings = ARENA_ARRAY(run->arena, struct warning_tally, run->warnings.count);
+    for (size_t i = 0; i < run->warnings.capacity; i++) {
+        const struct warning_tally *tally = run->warnings.slots[i].value;
+        if (tally)
+            batch->warnings[batch->warning_count++] = *tally;
+    }
+    if (batch->warning_count)
+        qsort(batch->warnings, batch->warning_count, sizeof *batch->warnings, compare_warnings);
+}
+
 bool batch_run(const struct batch_request *request, struct arena *arena, struct batch *batch,
                struct error *err)
 {
@@ -204,16 +266,21 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
     struct run run = {
         .request = request,
         .analysis = request->analysis,
-        .inputs = batch_inputs_find(request->operands, request->own_files, batch, arena),
         .arena = arena,
         .batch = batch,
         .grouping = {.arena = arena},
     };
     for (size_t i = 0; i < request->loss_count; i++)
         *ARENA_PUSH(arena, batch->errors, batch->error_count) = request->losses[i];
+    run.analysis.every_crash = true;
     run.analysis.skip_source = !request->reports;
-    if (!analyze_inputs(&run, err))
+    if (!batch_inputs_find(&request->sources, batch, arena, &run.inputs, err) ||
+        !analyze_inputs(&run, err))
         return false;
+    if (run.overwritten)
+        return error_set(err, ERROR_USAGE, "%s; it was not overwritten", run.overwritten);
+    list_warnings(&run, batch);
+    string_list_sort_unique(&batch->skipped);
     if (batch->error_count)
         qsort(batch->errors, batch->error_count, sizeof *batch->errors, compare_errors);
     return grouping_finish(&run.grouping, batch, err);

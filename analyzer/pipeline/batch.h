@@ -4,13 +4,13 @@
 
 #include "model/batch.h"
 #include "pipeline/analyzer.h"
+#include "pipeline/batch_inputs.h"
 #include "pipeline/batch_spool.h"
 
 struct batch_request {
-    struct string_list operands;
+    struct batch_sources sources;
     const struct input_error *losses; /* crashes that left no input */
     size_t loss_count;
-    struct string_list own_files; /* that this run writes, and so must not find in a folder */
     struct analysis_options analysis;
     struct rules *rules;
     size_t workers;

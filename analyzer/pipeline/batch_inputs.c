@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "dump/dump.h"
+#include "pipeline/saved.h"
 
 SCOPED_POINTER(closedir, DIR)
 
@@ -75,7 +76,7 @@ static enum entry_kind kind_of(DIR *folder, const struct dirent *entry)
         return ENTRY_FILE;
     struct stat status;
     if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0)
-        return errno == EACCES ? ENTRY_FILE : ENTRY_OTHER;
+        return ENTRY_FILE; /* whoever opens it says why it cannot be */
     if (S_ISDIR(status.st_mode))
         return entry->d_type == DT_LNK ? ENTRY_LINKED_FOLDER : ENTRY_FOLDER;
     return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_OTHER;
@@ -101,10 +102,10 @@ static void read_folder(struct search *search, const char *path, struct string_l
         const char *child = path_join(path, entry->d_name, arena);
         enum entry_kind kind = kind_of(folder, entry);
         if (kind == ENTRY_FILE)
-            add_file(search,
-                     (struct batch_input){child, false, path_join(id, entry->d_name, arena)});
+            add_file(search, (struct batch_input){.path = child,
+                                                  .key = path_join(id, entry->d_name, arena)});
         else if (kind == ENTRY_OTHER)
-            search->batch->skipped++;
+            string_list_add(&search->batch->skipped, child, arena);
         else
             string_list_add(kind == ENTRY_FOLDER ? real : linked, child, arena);
     }
@@ -135,13 +136,14 @@ static void add_named(struct search *search, const char *path)
 {
     struct stat status;
     if (string_equal(path, "-"))
-        add_file(search, (struct batch_input){path, true, path});
+        add_file(search, (struct batch_input){.path = path, .named = true, .key = path});
     else if (stat(path, &status) != 0)
         add_errno(search, path);
     else if (S_ISDIR(status.st_mode))
         string_list_add(&search->folders, path, search->arena);
     else
-        add_file(search, (struct batch_input){path, true, key_of(path, search->arena)});
+        add_file(search, (struct batch_input){
+                             .path = path, .named = true, .key = key_of(path, search->arena)});
 }
 
 /* Space around a path is a slip of the editor, unless a file really has that name. */
@@ -196,23 +198,42 @@ static bool is_log_of_input(const struct search *search, const struct batch_inpu
     return map_get_named(&search->seen, key) && is_core(core) && !is_core(input->path);
 }
 
-static void drop_companions(struct search *search, struct string_list own_files)
+static bool holds_reports(const char *path)
 {
-    struct string_list own_keys = {0};
-    for (size_t i = 0; i < own_files.count; i++)
-        string_list_add(&own_keys, key_of(own_files.items[i], search->arena), search->arena);
+    struct error ignored;
+    SCOPED(source_close) struct source source;
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    return source_open(&source, path, &ignored) && saved_starts_with_report(&source, arena);
+}
 
+static struct string_list keys_of(struct string_list paths, struct arena *arena)
+{
+    struct string_list keys = {0};
+    for (size_t i = 0; i < paths.count; i++)
+        string_list_add(&keys, key_of(paths.items[i], arena), arena);
+    return keys;
+}
+
+static bool drop_companions(struct search *search, const struct batch_sources *sources,
+                            struct error *err)
+{
+    struct string_list own_files = keys_of(sources->own_files, search->arena);
+    struct string_list own_shards = keys_of(sources->own_shards, search->arena);
     struct batch_inputs *inputs = &search->inputs;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++) {
-        const struct batch_input *input = &inputs->items[i];
-        bool is_own = !input->named && string_list_has(own_keys, input->key);
-        if (is_own || is_log_of_input(search, input))
-            search->batch->skipped += !input->named;
-        else
+        struct batch_input *input = &inputs->items[i];
+        input->is_own_shard = string_list_has(own_shards, input->key);
+        bool is_own = string_list_has(own_files, input->key);
+        if (is_own && (input->named || holds_reports(input->path)))
+            return error_set(err, ERROR_USAGE, "writing %s would overwrite an input", input->path);
+        if (!is_own && !is_log_of_input(search, input))
             inputs->items[kept++] = *input;
+        else if (!input->named)
+            string_list_add(&search->batch->skipped, input->path, search->arena);
     }
     inputs->count = kept;
+    return true;
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -220,9 +241,10 @@ static int compare_inputs(const void *a, const void *b)
     return strcmp(((const struct batch_input *)a)->path, ((const struct batch_input *)b)->path);
 }
 
-struct batch_inputs batch_inputs_find(struct string_list operands, struct string_list own_files,
-                                      struct batch *batch, struct arena *arena)
+bool batch_inputs_find(const struct batch_sources *sources, struct batch *batch,
+                       struct arena *arena, struct batch_inputs *inputs, struct error *err)
 {
+    const struct string_list operands = sources->operands;
     struct search search = {.batch = batch, .arena = arena};
     struct string_list paths = {0};
     for (size_t i = 0; i < operands.count; i++) {
@@ -238,8 +260,10 @@ struct batch_inputs batch_inputs_find(struct string_list operands, struct string
     for (size_t i = 0; i < search.folders.count; i++)
         walk_folder(&search, search.folders.items[i], 0);
 
-    drop_companions(&search, own_files);
+    if (!drop_companions(&search, sources, err))
+        return false;
     if (search.inputs.count)
         qsort(search.inputs.items, search.inputs.count, sizeof(struct batch_input), compare_inputs);
-    return search.inputs;
+    *inputs = search.inputs;
+    return true;
 }

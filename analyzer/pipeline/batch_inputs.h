@@ -4,10 +4,18 @@
 
 #include "model/batch.h"
 
+struct batch_sources {
+    struct string_list operands;
+    /* The files that this run writes. In a folder they are not read, except that the JSON Lines
+     * among them are, since the reports there would else be lost. */
+    struct string_list own_files, own_shards;
+};
+
 struct batch_input {
     const char *path;
     bool named;      /* outright, so it is an error if it is no crash */
     const char *key; /* equal for every spelling of one entry of one folder */
+    bool is_own_shard;
 };
 
 struct batch_inputs {
@@ -15,10 +23,10 @@ struct batch_inputs {
     size_t count;
 };
 
-/* Leaves out `own_files`, which this run writes, and the logs of cores. Adds to the batch's errors
- * and its count of skipped files. */
-struct batch_inputs batch_inputs_find(struct string_list operands, struct string_list own_files,
-                                      struct batch *batch, struct arena *arena);
+/* Leaves out the logs of cores, and adds to the batch's errors and skipped files. Fails if saved
+ * reports lie where another kind of report is to go. */
+bool batch_inputs_find(const struct batch_sources *sources, struct batch *batch,
+                       struct arena *arena, struct batch_inputs *inputs, struct error *err);
 
 void batch_add_error(struct batch *batch, const char *path, const struct error *err,
                      struct arena *arena);

@@ -1,7 +1,8 @@
 #include "pipeline/saved.h"
 
+#include <inttypes.h>
+
 #include "base/decode.h"
-#include "base/file.h"
 #include "base/limits.h"
 #include "model/report_json.h"
 
@@ -9,133 +10,150 @@
 
 enum { CHUNK_SIZE = 64 * 1024 };
 
-bool saved_recognises(const char *head)
-{
-    head += strspn(head, SPACES);
-    return *head == '{' && (strstr(head, "\"schema\"") || strstr(head, "\"diagnoses\""));
-}
-
-/* Finds where each top-level value ends, without parsing it. */
-struct splitter {
-    struct text pending;
-    size_t start;   /* of the value being scanned */
-    size_t scanned; /* up to here */
-    size_t depth;
-    bool in_string, escaped;
-    uint64_t line, start_line;
+struct reader {
+    const char *path;
+    const struct saved_visitor *visitor;
+    uint64_t line;
+    size_t count;
+    bool is_ours;         /* something in it is, or was, a report */
+    struct error failure; /* the first, unless that only passes on another machine's */
 };
 
-static bool scan_to_end_of_value(struct splitter *splitter)
+bool saved_recognises(const char *text)
 {
-    while (splitter->scanned < splitter->pending.length) {
-        char c = splitter->pending.data[splitter->scanned++];
-        bool starts_line =
-            splitter->scanned > 1 && splitter->pending.data[splitter->scanned - 2] == '\n';
-        if (c == '{' && starts_line && splitter->depth &&
-            splitter->line == splitter->start_line + 1) {
-            /* A line of JSON Lines was cut short, and here is the next. */
-            *splitter =
-                (struct splitter){splitter->pending, splitter->start, splitter->scanned - 1,
-                                  .line = splitter->line, .start_line = splitter->start_line};
-            return true;
-        }
-        splitter->line += c == '\n';
-        if (splitter->in_string) {
-            splitter->in_string = splitter->escaped || c != '"';
-            splitter->escaped = !splitter->escaped && c == '\\';
-        } else if (c == '"') {
-            splitter->in_string = true;
-        } else if (c == '{' && splitter->depth++ == 0) {
-            splitter->start_line = splitter->line;
-        } else if (c == '}' && (splitter->depth == 0 || --splitter->depth == 0)) {
-            return true;
+    if (strstr(text, "\"rules_digest\":") || strstr(text, ",\"errors\":[{\"path\":"))
+        return true;
+    return text[strspn(text, SPACES)] == '{' &&
+           (strstr(text, "\"schema\"") || strstr(text, "\"diagnoses\""));
+}
+
+bool saved_starts_with_report(const struct source *source, struct arena *arena)
+{
+    const char *head = decode_text(source_head(source), DECODE_AS_SAVED, arena);
+    return saved_recognises(head) && !strstr(head, "\"buckets\":") && strstr(head, "\"input\":");
+}
+
+static void keep_failure(struct reader *reader, const struct error *failure)
+{
+    reader->is_ours |= failure->kind != ERROR_NOT_A_CRASH;
+    enum error_kind kept = reader->failure.kind;
+    if (kept == ERROR_NONE || (kept == ERROR_ELSEWHERE && failure->kind != ERROR_ELSEWHERE))
+        reader->failure = *failure;
+}
+
+static const char *move_to(struct reader *reader, const char *at, const char *end)
+{
+    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        reader->line++;
+    return end;
+}
+
+/* Whether text between reports is what is left of one. */
+static bool is_remnant(const char *at, const char *end)
+{
+    size_t size = (size_t)(end - at);
+    return memmem(at, size, "\":", 2) || (size && (end[-1] == '{' || memmem(at, size, "{\n", 2)));
+}
+
+static void note_remnant(struct reader *reader)
+{
+    struct error failure;
+    error_set(&failure, ERROR_DAMAGED, "%s:%" PRIu64 ": only a part of a report is left",
+              reader->path, reader->line);
+    keep_failure(reader, &failure);
+}
+
+static const char *next_object(const char *at, const char *end)
+{
+    while ((at = memchr(at, '{', (size_t)(end - at))) && at[1 + strspn(at + 1, SPACES)] != '"')
+        at++;
+    return at ? at : end;
+}
+
+/* Where the JSON is broken, the rest of the piece is given up. */
+static void read_piece(struct reader *reader, const char *at, const char *end)
+{
+    const struct saved_visitor *visitor = reader->visitor;
+    struct error failure;
+    if (memchr(at, '\0', (size_t)(end - at)))
+        note_remnant(reader);
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    at = decode_text((struct bytes){(const uint8_t *)at, (size_t)(end - at)}, DECODE_AS_SAVED,
+                     arena);
+    for (end = at + strlen(at); at < end;) {
+        const char *start = next_object(at, end);
+        if (is_remnant(at, start))
+            note_remnant(reader);
+        at = move_to(reader, at, start);
+        if (at == end)
+            return;
+        arena_reset(visitor->arena);
+        const char *name = reader->path;
+        if (reader->count++)
+            name = arena_format(visitor->arena, "%s:%" PRIu64, name, reader->line);
+        struct bytes json = {(const uint8_t *)at, (size_t)(end - at)};
+        struct report report;
+        bool is_report = report_from_json(&json, name, visitor->arena, &report, &failure);
+        reader->is_ours |= is_report;
+        if (is_report)
+            visitor->each(visitor->data, &report);
+        else
+            keep_failure(reader, &failure);
+        at = move_to(reader, at, json.data == (const uint8_t *)at ? end : end - json.size);
+    }
+}
+
+/* Reads the pieces that end before `end`, and returns where the last one starts. A piece ends where
+ * a line begins as a report does, which no line inside one does. */
+static const char *read_pieces(struct reader *reader, const char *piece, const char *from,
+                               const char *end)
+{
+    for (const char *at = from; (at = memmem(at, (size_t)(end - at), "\n{", 2)); at++) {
+        if (at[2] == '"' || string_starts_with(at + 2, "\n ")) {
+            read_piece(reader, piece, at + 1);
+            piece = at + 1;
         }
     }
+    return piece;
+}
+
+static bool finish(struct reader *reader, const char *piece, const char *end, struct error *err)
+{
+    read_piece(reader, piece, end);
+    /* Other JSON is merely another file, unless it stands among reports. */
+    if (reader->failure.kind == ERROR_NOT_A_CRASH && reader->is_ours)
+        reader->failure.kind = ERROR_DAMAGED;
+    if (reader->failure.kind == ERROR_NONE)
+        return true;
+    *err = reader->failure;
     return false;
 }
 
-/* Sets `*more` unless the input has ended. */
-static bool refill(struct splitter *splitter, struct source *source, bool *more, struct error *err)
+bool saved_read_text(const char *text, const char *path, const struct saved_visitor *visitor,
+                     struct error *err)
 {
-    struct text *pending = &splitter->pending;
-    if (splitter->start) {
-        memmove(pending->data, pending->data + splitter->start, pending->length - splitter->start);
-        text_truncate(pending, pending->length - splitter->start);
-        splitter->scanned -= splitter->start;
-        splitter->start = 0;
-    }
-    if (pending->length > LIMIT_TEXT_SIZE)
-        return error_set(err, ERROR_LIMIT, "%s: one report is too large (LIMIT_TEXT_SIZE)",
-                         source->path);
-    size_t got;
-    if (!source_read(source, text_reserve(pending, CHUNK_SIZE), CHUNK_SIZE, &got, err))
-        return false;
-    text_extend(pending, got);
-    *more = got > 0;
-    return true;
+    struct reader reader = {.path = path, .visitor = visitor, .line = 1};
+    const char *end = text + strlen(text);
+    return finish(&reader, read_pieces(&reader, text, text, end), end, err);
 }
 
-/* What an editor or PowerShell saved with a byte-order mark is decoded whole. */
-static bool decode_if_marked(struct splitter *splitter, struct source *source, struct arena *arena,
-                             struct error *err)
+bool saved_read(struct source *source, const struct saved_visitor *visitor, struct error *err)
 {
-    struct bytes raw;
-    if (source->head[0] < 0x80)
-        return true;
-    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
-        return false;
-    text_add(&splitter->pending, decode_text(raw, DECODE_AS_SAVED, arena));
-    return true;
-}
-
-/* Without the byte-order mark that it has if cat joined it to the others. */
-static struct bytes scanned_value(const struct splitter *splitter)
-{
-    const char *start = text_string(&splitter->pending) + splitter->start;
-    const char *end = start + (splitter->scanned - splitter->start);
-    const char *mark = start + strspn(start, SPACES);
-    if (mark + strlen(BYTE_ORDER_MARK) <= end && string_starts_with(mark, BYTE_ORDER_MARK))
-        start = mark + strlen(BYTE_ORDER_MARK);
-    return (struct bytes){(const uint8_t *)start, (size_t)(end - start)};
-}
-
-static bool read_all(struct splitter *splitter, struct source *source, struct arena *arena,
-                     void (*each)(void *, struct report *), void *data, struct error *err)
-{
-    bool more = true;
-    bool intact = true; /* one bad line does not cost the lines after it */
-    for (size_t count = 0; more;) {
-        bool whole = scan_to_end_of_value(splitter);
-        if (!whole && !refill(splitter, source, &more, err))
+    enum { OVERLAP = 3 }; /* a piece's start may straddle two chunks */
+    struct reader reader = {.path = source->path, .visitor = visitor, .line = 1};
+    SCOPED(text_free) struct text pending = {0};
+    for (size_t got = CHUNK_SIZE; got == CHUNK_SIZE;) {
+        if (pending.length > LIMIT_TEXT_SIZE)
+            return error_set(err, ERROR_LIMIT, "%s: one report is too large (LIMIT_TEXT_SIZE)",
+                             source->path);
+        if (!source_read(source, text_reserve(&pending, CHUNK_SIZE), CHUNK_SIZE, &got, err))
             return false;
-        struct bytes json = scanned_value(splitter);
-        const char *start = (const char *)json.data;
-        if (!whole && (more || strspn(start, SPACES) == json.size))
-            continue;
-        splitter->start = splitter->scanned;
-        arena_reset(arena);
-        const char *name = count++ == 0 ? source->path
-                                        : arena_format(arena, "%s:%llu", source->path,
-                                                       (unsigned long long)splitter->start_line);
-        struct report report;
-        struct error failure;
-        if (report_from_json(&json, name, arena, &report, &failure)) {
-            each(data, &report);
-        } else if (intact) {
-            bool amid_reports = count > 1 && failure.kind == ERROR_NOT_A_CRASH;
-            intact =
-                error_set(err, amid_reports ? ERROR_DAMAGED : failure.kind, "%s", failure.message);
-        }
+        size_t seen = pending.length - (size_t)smaller_of(pending.length, OVERLAP);
+        const char *end = text_extend(&pending, got) + got;
+        const char *piece = read_pieces(&reader, pending.data, pending.data + seen, end);
+        if (piece != pending.data)
+            memmove(pending.data, piece, (size_t)(end - piece));
+        text_truncate(&pending, (size_t)(end - piece));
     }
-    return intact;
-}
-
-bool saved_read(struct source *source, struct arena *arena,
-                void (*each)(void *data, struct report *report), void *data, struct error *err)
-{
-    struct splitter splitter = {.line = 1};
-    bool ok = decode_if_marked(&splitter, source, arena, err) &&
-              read_all(&splitter, source, arena, each, data, err);
-    text_free(&splitter.pending);
-    return ok;
+    return finish(&reader, pending.data, pending.data + pending.length, err);
 }

@@ -4,7 +4,7 @@
 
 #include "report/wording.h"
 
-enum { MOST_WARNINGS = 8 };
+enum { MOST_WARNINGS = 8, MOST_IN_BATCH = 20 };
 
 /* Values added in a row under one label form one detail. */
 static void add(struct details *details, const char *label, enum detail_kind kind,
@@ -113,19 +113,45 @@ struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, s
     size_t shown = shown_of(bucket->core_count, most, page);
     for (size_t i = 0; i < shown; i++) {
         const struct member *core = &bucket->cores[i];
-        add(&details, "Cores", DETAIL_CODE,
-            with_hosts && core->host ? arena_format(arena, "%s:%s", core->host, core->path)
-                                     : core->path,
-            arena);
+        const char *name = with_hosts && core->host
+                               ? arena_format(arena, "%s:%s", core->host, core->path)
+                               : core->path;
+        if (core->recorded_in)
+            name = arena_format(arena, "%s (from run %s)", name, core->recorded_in);
+        add(&details, "Cores", DETAIL_CODE, name, arena);
     }
     add_remainder(&details, shown, bucket->core_count, arena);
     add(&details, "Quality", DETAIL_PROSE, wording_quality(bucket->quality), arena);
+    add(&details, "Cure", DETAIL_PROSE, wording_cure(bucket), arena);
+    if (bucket->quality == QUALITY_WEAK && bucket_is_news(bucket))
+        add(&details, "Cure", DETAIL_PROSE,
+            "Until then it may hold any bug, and is new in every run unless it is marked ignored.",
+            arena);
     add(&details, "Since", DETAIL_PROSE, bucket->status > BUCKET_NEW ? bucket->first_seen : NULL,
         arena);
     add(&details, "Mark", DETAIL_PROSE, bucket->note, arena);
     add(&details, "Ticket", DETAIL_LINK, bucket->ticket, arena);
     for (size_t i = 0; i < bucket->similar.count && (page->full || i < most); i++)
         add(&details, "Similar", DETAIL_BUCKET, bucket->similar.items[i], arena);
+    return details;
+}
+
+struct details details_of_batch(const struct batch *batch, const struct page *page)
+{
+    struct arena *arena = page->arena;
+    struct details details = {0};
+    size_t shown = shown_of(batch->warning_count, MOST_IN_BATCH, page);
+    for (size_t i = 0; i < shown; i++)
+        add(&details, "Warning", DETAIL_PROSE,
+            arena_format(arena, "%s: %s",
+                         wording_count(batch->warnings[i].count, "crash", "crashes", arena),
+                         batch->warnings[i].warning.message),
+            arena);
+    add_remainder(&details, shown, batch->warning_count, arena);
+    shown = shown_of(batch->skipped.count, MOST_IN_BATCH, page);
+    for (size_t i = 0; i < shown; i++)
+        add(&details, "Skipped", DETAIL_CODE, batch->skipped.items[i], arena);
+    add_remainder(&details, shown, batch->skipped.count, arena);
     return details;
 }
 

@@ -32,6 +32,8 @@ struct details details_of_crash(const struct crash *crash, const struct page *pa
  */
 struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, size_t most,
                                  const struct page *page);
+/* The warnings of its crashes, summed up, and the files that were skipped. */
+struct details details_of_batch(const struct batch *batch, const struct page *page);
 
 /* Only these become links: a rule or a history could otherwise plant a script in a page. */
 bool detail_is_web_address(const char *text);

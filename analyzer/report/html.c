@@ -231,5 +231,6 @@ void html_batch(const struct batch *batch, const struct page *page)
         add(page, "", batch->errors[i].message, "</li>\n");
     }
     text_add(page->out, batch->error_count ? "</ul>\n" : "");
+    add_details(details_of_batch(batch, page), batch, page);
     close_document(page);
 }

@@ -3,6 +3,7 @@
 #include "model/report_json.h"
 #include "report/formats.h"
 #include "report/render.h"
+#include "report/wording.h"
 
 enum { BROKEN_DEPTH = 4 };
 
@@ -19,7 +20,7 @@ static void put_tallies(struct json_writer *json, const char *key, const char *l
     json_close_array(json);
 }
 
-static void put_bucket(struct json_writer *json, const struct bucket *bucket)
+static void put_bucket(struct json_writer *json, const struct bucket *bucket, enum gate gate)
 {
     json_open_object(json, NULL);
     json_put_string(json, "id", bucket->id);
@@ -29,6 +30,11 @@ static void put_bucket(struct json_writer *json, const struct bucket *bucket)
     json_put_text(json, "title", bucket->title ? bucket->title : "");
     json_put_int(json, "count", (int64_t)bucket->core_count);
     json_put_text(json, "status", bucket_status_name(bucket->status));
+    if (bucket->status != BUCKET_UNTRACKED)
+        json_put_bool(json, "marked", bucket->is_marked);
+    if (gate != GATE_NONE)
+        json_put_bool(json, "trips_gate", bucket_trips(bucket, gate));
+    json_put_text(json, "cure", wording_cure(bucket));
     json_put_text(json, "first_seen", bucket->first_seen);
     json_put_text(json, "last_seen", bucket->last_seen);
     json_put_text(json, "note", bucket->note);
@@ -41,18 +47,21 @@ static void put_bucket(struct json_writer *json, const struct bucket *bucket)
         json_open_object(json, NULL);
         json_put_string(json, "path", bucket->cores[i].path);
         json_put_text(json, "host", bucket->cores[i].host);
+        json_put_text(json, "recorded_in", bucket->cores[i].recorded_in);
         json_close_object(json);
     }
     json_close_array(json);
     json_close_object(json);
 }
 
-static void put_errors(struct json_writer *json, const struct input_error *errors, size_t count)
+static void put_errors(struct json_writer *json, const struct input_error *errors, size_t count,
+                       const char *host)
 {
     json_open_array(json, "errors");
     for (size_t i = 0; i < count; i++) {
         json_open_object(json, NULL);
         json_put_string(json, "path", errors[i].path);
+        json_put_text(json, "host", host);
         json_put_string(json, "code", error_code(errors[i].kind));
         json_put_string(json, "message", errors[i].message);
         json_close_object(json);
@@ -72,20 +81,40 @@ void json_batch(const struct batch *batch, const struct page *page)
     json_close_object(&json);
     json_put_text(&json, "run", batch->run);
     json_put_int(&json, "crashes", (int64_t)batch->crash_count);
-    json_put_int(&json, "skipped", (int64_t)batch->skipped);
+    json_put_int(&json, "skipped", (int64_t)batch->skipped.count);
     json_open_array(&json, "buckets");
     for (size_t i = 0; i < batch->bucket_count; i++)
-        put_bucket(&json, &batch->buckets[i]);
+        put_bucket(&json, &batch->buckets[i], batch->gate);
     json_close_array(&json);
-    put_errors(&json, batch->errors, batch->error_count);
+    put_errors(&json, batch->errors, batch->error_count, NULL);
+    json_open_array(&json, "warnings");
+    for (size_t i = 0; i < batch->warning_count; i++) {
+        json_open_object(&json, NULL);
+        json_put_string(&json, "code", batch->warnings[i].warning.code);
+        json_put_string(&json, "message", batch->warnings[i].warning.message);
+        json_put_int(&json, "count", (int64_t)batch->warnings[i].count);
+        json_close_object(&json);
+    }
+    json_close_array(&json);
+    json_put_list(&json, "skipped_files", batch->skipped);
+    json_close_object(&json);
+}
+
+static void put_failure(struct json_writer json, const struct input_error *error, const char *host)
+{
+    json_open_object(&json, NULL);
+    json_put_int(&json, "schema", REPORT_SCHEMA);
+    put_errors(&json, error, 1, host);
     json_close_object(&json);
 }
 
 void render_failure_json(const char *path, const struct error *err, struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = BROKEN_DEPTH};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
-    put_errors(&json, &(struct input_error){path, err->kind, err->message}, 1);
-    json_close_object(&json);
+    put_failure((struct json_writer){.out = out, .broken_depth = BROKEN_DEPTH},
+                &(struct input_error){path, err->kind, err->message}, NULL);
+}
+
+void render_failure_line(const struct input_error *error, const char *host, struct text *out)
+{
+    put_failure((struct json_writer){.out = out}, error, host);
 }

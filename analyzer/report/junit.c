@@ -6,10 +6,12 @@
 
 enum { MOST_LISTED = 20 };
 
-/* With a history, a bug that was seen before is no news, and shows as skipped. */
-static bool fails(const struct bucket *bucket)
+/* A bucket fails if it trips the gate, and shows as skipped if not. */
+static bool fails(const struct bucket *bucket, enum gate gate)
 {
-    return bucket->status != BUCKET_KNOWN && bucket->status != BUCKET_IGNORED;
+    if (gate == GATE_NONE)
+        gate = bucket->status == BUCKET_UNTRACKED ? GATE_ANY : GATE_NEW;
+    return bucket_trips(bucket, gate);
 }
 
 static void add_attribute(const struct page *page, const char *name, const char *value)
@@ -27,7 +29,8 @@ static void open_case(const struct page *page, const char *group, const char *na
     text_add(page->out, " time=\"0\">\n");
 }
 
-static void add_bucket(const struct bucket *bucket, bool with_hosts, const struct page *page)
+static void add_bucket(const struct bucket *bucket, bool failed, bool with_hosts,
+                       const struct page *page)
 {
     struct arena *arena = page->arena;
     SCOPED(text_free) struct text body = {0};
@@ -43,13 +46,13 @@ static void add_bucket(const struct bucket *bucket, bool with_hosts, const struc
     /* The name stays the same from night to night, so that the CI can follow the case. */
     open_case(page, "corewise.buckets",
               arena_format(arena, "%s [%s]", bucket->signature, bucket->id));
-    text_add(page->out, fails(bucket) ? "      <failure" : "      <skipped");
+    text_add(page->out, failed ? "      <failure" : "      <skipped");
     add_attribute(page, "message", message);
-    if (fails(bucket))
+    if (failed)
         add_attribute(page, "type", bucket->rule ? bucket->rule : "crash");
-    text_add(page->out, fails(bucket) ? ">" : "/>\n      <system-out>");
+    text_add(page->out, failed ? ">" : "/>\n      <system-out>");
     escape_markup(page->out, text_string(&body));
-    text_add(page->out, fails(bucket) ? "</failure>\n" : "</system-out>\n");
+    text_add(page->out, failed ? "</failure>\n" : "</system-out>\n");
     text_add(page->out, "    </testcase>\n");
 }
 
@@ -66,7 +69,7 @@ void junit_batch(const struct batch *batch, const struct page *page)
 {
     size_t failures = 0;
     for (size_t i = 0; i < batch->bucket_count; i++)
-        failures += fails(&batch->buckets[i]);
+        failures += fails(&batch->buckets[i], batch->gate);
     size_t cases = batch->bucket_count + batch->error_count;
     const char *counts =
         arena_format(page->arena, "name=\"corewise\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
@@ -78,7 +81,7 @@ void junit_batch(const struct batch *batch, const struct page *page)
 
     bool with_hosts = batch_has_several_hosts(batch);
     for (size_t i = 0; i < batch->bucket_count; i++)
-        add_bucket(&batch->buckets[i], with_hosts, page);
+        add_bucket(&batch->buckets[i], fails(&batch->buckets[i], batch->gate), with_hosts, page);
     for (size_t i = 0; i < batch->error_count; i++)
         add_error(&batch->errors[i], page);
     /* Jenkins fails a build whose report has no test case. */

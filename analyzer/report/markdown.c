@@ -106,6 +106,7 @@ void markdown_batch(const struct batch *batch, const struct page *page)
     add(page, "## ", wording_summary(batch, page->arena), "\n\n");
     if (batch->bucket_count)
         add_table(batch, page);
+    add_details(details_of_batch(batch, page), page);
     for (size_t i = 0; i < batch->bucket_count; i++) {
         const struct bucket *bucket = &batch->buckets[i];
         if (i == MOST_DETAILED && !page->full) {

@@ -23,5 +23,7 @@ void render_batch(const struct batch *batch, const struct render_options *option
                   struct text *out);
 /* What `analyze --format json` prints for an input that it could not read. */
 void render_failure_json(const char *path, const struct error *err, struct text *out);
+/* The same as a line of JSON Lines. */
+void render_failure_line(const struct input_error *error, const char *host, struct text *out);
 
 #endif

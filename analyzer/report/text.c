@@ -121,4 +121,5 @@ void text_batch(const struct batch *batch, const struct page *page)
         add_row(&batch->buckets[i], with_hosts, page);
     if (batch->error_count)
         add_errors(batch, page);
+    add_block(details_of_batch(batch, page), 0, page);
 }

@@ -111,6 +111,33 @@ const char *wording_quality(enum quality quality)
     return caveats[quality];
 }
 
+static bool warns_of(const struct crash *crash, const char *code)
+{
+    for (size_t i = 0; i < crash->warning_count; i++) {
+        if (string_starts_with(crash->warnings[i].code, code))
+            return true;
+    }
+    return false;
+}
+
+const char *wording_cure(const struct bucket *bucket)
+{
+    const struct crash *crash = bucket->sample.crash;
+    const struct thread *thread = crash_thread(crash);
+    if (bucket->quality != QUALITY_WEAK)
+        return NULL;
+    if (!crash_text_is(crash, FACT_INPUT_KIND, "core"))
+        return "Give the core, or a whole backtrace with symbols.";
+    if (warns_of(crash, "core-truncated") || (thread && thread->stop == STOP_MEMORY_MISSING))
+        return "Get whole cores: raise `ulimit -c`, free disk space, and see `corewise doctor`.";
+    if (warns_of(crash, "module-"))
+        return "Give the exact binaries that crashed, with --search or --sysroot.";
+    if (crash->warning_count)
+        return "Mend what the warnings name.";
+    return "The stack is overwritten or has no unwind tables: run the test under "
+           "AddressSanitizer, or build with -fasynchronous-unwind-tables.";
+}
+
 const char *wording_summary(const struct batch *batch, struct arena *arena)
 {
     SCOPED(text_free) struct text line = {0};
@@ -131,12 +158,22 @@ const char *wording_summary(const struct batch *batch, struct arena *arena)
     }
     if (statuses.count)
         text_format(&line, " (%s)", string_list_join(statuses, ", ", arena));
+    uint64_t old = 0;
+    uint64_t unmarked = 0;
+    for (size_t i = 0; i < batch->bucket_count; i++) {
+        old += bucket_old_count(&batch->buckets[i]);
+        unmarked += batch->gate == GATE_UNMARKED && !batch->buckets[i].is_marked;
+    }
+    if (unmarked)
+        text_format(&line, "; %s unmarked", wording_count(unmarked, "bucket", "buckets", arena));
+    if (old)
+        text_format(&line, "; %s recorded before", wording_count(old, "crash", "crashes", arena));
     if (batch->error_count)
         text_format(&line, "; %s could not be read",
                     wording_count(batch->error_count, "input", "inputs", arena));
-    if (batch->skipped)
+    if (batch->skipped.count)
         text_format(&line, "; %s skipped",
-                    wording_count(batch->skipped, "other file", "other files", arena));
+                    wording_count(batch->skipped.count, "other file", "other files", arena));
     return text_copy(&line, arena);
 }
 

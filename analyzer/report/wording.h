@@ -16,6 +16,8 @@ struct diagnosis wording_lead(const struct report *report, struct arena *arena);
 const char *wording_place(const struct frame *frame, struct arena *arena);
 /* A caveat on a bucket that is not good; NULL for one that is. */
 const char *wording_quality(enum quality quality);
+/* What would make the crashes of a weak bucket readable; NULL for any other. */
+const char *wording_cure(const struct bucket *bucket);
 /* "12 crashes in 3 buckets (1 new); 2 inputs could not be read" */
 const char *wording_summary(const struct batch *batch, struct arena *arena);
 /* If so, a path alone does not say where a core is. */

@@ -3,7 +3,14 @@
 
 #include "model/report_json.h"
 #include "pipeline/analyzer.h"
+#include "pipeline/saved.h"
 #include "report/render.h"
+
+static void check_report(void *data, struct report *report)
+{
+    (void)data;
+    assert(report->crash->path);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -13,6 +20,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         rules = rules_open(&(struct rule_options){.no_user_rules = true}, &err);
 
     SCOPED(arena_close) struct arena *arena = arena_open();
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    saved_read_text(arena_substring(arena, (const char *)data, size), "fuzz",
+                    &(struct saved_visitor){check_report, NULL, scratch}, &err);
+
     struct report report;
     if (!report_from_json(&(struct bytes){data, size}, "fuzz", arena, &report, &err))
         return 0;

@@ -11,7 +11,8 @@ COREWISE = Path(os.environ.get("COREWISE", ROOT / "build/corewise")).resolve()
 
 def environment(**extra):
     """The tests' environment, without the settings of whoever runs them."""
-    env = {k: v for k, v in os.environ.items() if k not in ("DEBUGINFOD_URLS", "NO_COLOR")}
+    env = {k: v for k, v in os.environ.items() if k not in (
+        "DEBUGINFOD_URLS", "NO_COLOR", "GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID", "BUILD_TAG")}
     return {**env, "XDG_CONFIG_HOME": "/nonexistent", **{k: str(v) for k, v in extra.items()}}
 
 
