@@ -146,13 +146,13 @@ FUZZ_TARGETS = \
 	tests/fuzz/trace \
 	tests/fuzz/unwind
 
-check_PROGRAMS = $(UNIT_TESTS) $(FUZZ_TARGETS)
+check_PROGRAMS = $(UNIT_TESTS) $(FUZZ_TARGETS) tests/support/describe_code
 TESTS = $(UNIT_TESTS)
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP;
 
 # Set PYTEST_FLAGS to choose tests, as in: make check PYTEST_FLAGS='-k corpus'
-check-local: corewise $(FUZZ_TARGETS)
+check-local: corewise $(FUZZ_TARGETS) tests/support/describe_code
 	COREWISE=$(abs_builddir)/corewise PYTHONDONTWRITEBYTECODE=1 $(PYTEST) $(srcdir)/tests \
 		-q -p no:cacheprovider --junitxml=pytest.xml $(PYTEST_FLAGS)
 

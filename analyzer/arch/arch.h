@@ -102,8 +102,10 @@ struct arch {
     const struct signal_frame_layout *signal_frames;
     size_t signal_frame_count;
 
-    /* NULL where there is no decoder; see instruction_decode(). */
-    bool (*decode)(const struct code *code, struct instruction *instruction);
+    uint8_t instruction_alignment;
+    uint8_t call_sizes[7]; /* likeliest first, and ended by 0 */
+    /* See instruction_decode(). */
+    bool (*decode)(const struct arch *arch, const struct code *code, struct instruction *out);
 };
 
 /* NULL for a CPU that is not supported. */

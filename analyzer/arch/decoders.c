@@ -2,11 +2,35 @@
 
 #include <assert.h>
 
-struct memory_operand *add_access(struct instruction *instruction, enum direction access, int base,
-                                  int64_t displacement, unsigned size)
+static struct action *add_action(struct instruction *out, struct action action)
 {
-    assert(instruction->memory_count < COUNT_OF(instruction->memory));
-    struct memory_operand *operand = &instruction->memory[instruction->memory_count++];
+    assert(out->action_count < MOST_ACTIONS);
+    struct action *added = &out->actions[out->action_count];
+    *added = action;
+    out->action_count += action.slot != NO_REGISTER || action.kind == ACTION_STORE;
+    if (action.kind != ACTION_STORE && action.slot != TARGET_SLOT)
+        mark_written(out, action.slot);
+    return added;
+}
+
+struct action *add_sum(struct instruction *out, int slot, int base, int index, int64_t scale)
+{
+    return add_action(out,
+                      (struct action){.slot = slot, .base = base, .index = index, .scale = scale});
+}
+
+struct action *add_set(struct instruction *out, int slot, int base, int64_t offset)
+{
+    struct action *action = add_sum(out, slot, base, NO_REGISTER, 1);
+    action->offset = offset;
+    return action;
+}
+
+struct memory_operand *add_access(struct instruction *out, enum direction access, int base,
+                                  int64_t displacement, int size)
+{
+    assert(out->memory_count < COUNT_OF(out->memory));
+    struct memory_operand *operand = &out->memory[out->memory_count++];
     *operand = (struct memory_operand){
         .reads = access & READS,
         .writes = access & WRITES,
@@ -14,70 +38,40 @@ struct memory_operand *add_access(struct instruction *instruction, enum directio
         .index = NO_REGISTER,
         .scale = 1,
         .displacement = displacement,
-        .size = size,
+        .size = (unsigned)size,
     };
     return operand;
 }
 
-void mark_written(struct instruction *instruction, int slot)
+void add_transfer(struct instruction *out, int slot, int at, struct width width)
+{
+    const struct memory_operand *operand = &out->memory[out->memory_count - 1];
+    if (operand->is_partial) {
+        mark_written(out, operand->writes || slot == TARGET_SLOT ? NO_REGISTER : slot);
+        return;
+    }
+    struct action action = action_at(operand->writes ? ACTION_STORE : ACTION_LOAD, slot, operand);
+    action.offset = (int64_t)((uint64_t)action.offset + (uint64_t)at);
+    action.width = width;
+    add_action(out, action);
+}
+
+void mark_written(struct instruction *out, int slot)
 {
     if (slot != NO_REGISTER)
-        instruction->written |= REGISTER_BIT(slot);
+        out->written |= REGISTER_BIT(slot);
 }
 
-void mark_move(struct instruction *instruction, int to, int from)
+void mark_direct(struct instruction *out, enum instruction_kind kind, uint64_t target)
 {
-    mark_written(instruction, to);
-    if (from == NO_REGISTER)
-        mark_constant(instruction, to, 0);
-    else if (to != NO_REGISTER)
-        instruction->move = (struct move){to, from};
+    out->kind = kind;
+    out->has_target = true;
+    out->target = target;
 }
 
-void mark_load(struct instruction *instruction, int to, bool is_whole_word)
+struct action *mark_indirect(struct instruction *out, enum instruction_kind kind, int slot)
 {
-    mark_written(instruction, to);
-    if (is_whole_word)
-        instruction->move = (struct move){to, NO_REGISTER};
-}
-
-void mark_constant(struct instruction *instruction, int to, uint64_t constant)
-{
-    mark_written(instruction, to);
-    instruction->has_constant = to != NO_REGISTER;
-    instruction->constant = constant;
-}
-
-void mark_direct(struct instruction *instruction, enum instruction_kind kind, uint64_t target)
-{
-    instruction->kind = kind;
-    instruction->has_target = true;
-    instruction->target = target;
-}
-
-void mark_indirect(struct instruction *instruction, enum instruction_kind kind, int slot)
-{
-    instruction->kind = kind;
-    instruction->target_register = slot;
-}
-
-static bool value_or_zero(const struct code *code, int slot, uint64_t *value)
-{
-    *value = 0;
-    return slot == NO_REGISTER || (code->registers && registers_get(code->registers, slot, value));
-}
-
-void resolve_addresses(const struct code *code, uint64_t address_mask,
-                       struct instruction *instruction)
-{
-    for (size_t i = 0; i < instruction->memory_count; i++) {
-        struct memory_operand *operand = &instruction->memory[i];
-        uint64_t base, index;
-        if (!value_or_zero(code, operand->base, &base) ||
-            !value_or_zero(code, operand->index, &index))
-            continue;
-        operand->has_address = true;
-        operand->address =
-            (base + index * operand->scale + (uint64_t)operand->displacement) & address_mask;
-    }
+    out->kind = kind;
+    out->target_register = slot;
+    return add_set(out, TARGET_SLOT, slot, 0);
 }

@@ -2,45 +2,89 @@
 
 #include "arch/arch.h"
 
-static void list_actions(struct instruction *instruction)
+/* Gives each action one spelling, however its CPU puts it. */
+static void simplify(struct action *action, struct width word)
 {
-    const struct sum *sum = &instruction->sum;
-    bool widens = instruction->widening.to != NO_REGISTER;
-    struct move move = widens ? instruction->widening : instruction->move;
-    struct action action = {.slot = move.to, .base = move.from, .index = NO_REGISTER, .scale = 1};
-    if (instruction->has_constant && instruction->written) {
-        action.slot = __builtin_ctzll(instruction->written);
-        action.offset = (int64_t)instruction->constant;
-    } else if (sum->to != NO_REGISTER) {
-        action = (struct action){.slot = sum->to,
-                                 .base = sum->base,
-                                 .index = sum->index,
-                                 .scale = sum->scale,
-                                 .offset = sum->displacement};
-    } else if (move.from == NO_REGISTER) {
-        action = action_at(ACTION_LOAD, move.to, &instruction->memory[0]);
+    if (action->width.size >= word.size)
+        action->width = (struct width){0};
+    if (action->index_width.size >= word.size)
+        action->index_width = (struct width){0};
+    if (action->kind == ACTION_SET && action->width.size &&
+        action->index_width.size >= action->width.size)
+        action->index_width = (struct width){0};
+    bool is_lone_index = action->base == NO_REGISTER && action->scale == 1 && !action->has_factor;
+    if (is_lone_index && action->kind == ACTION_SET && !action->offset && !action->width.size) {
+        action->width = action->index_width;
+        action->index_width = (struct width){0};
     }
-    if (widens)
-        action.width = (struct width){4, instruction->widens_signed};
-    if (action.slot != NO_REGISTER)
-        instruction->actions[instruction->action_count++] = action;
+    if (is_lone_index && !action->index_width.size) {
+        action->base = action->index;
+        action->index = NO_REGISTER;
+    }
+    if (action_is_constant(action)) {
+        action->offset = (int64_t)width_extend(action->width, (uint64_t)action->offset);
+        action->width = (struct width){0};
+    }
+    if (action->base == NO_REGISTER && action->index == NO_REGISTER && !action->thread_local)
+        action->offset = (int64_t)width_extend(word, (uint64_t)action->offset);
+}
+
+static bool value_or_zero(const struct code *code, int slot, uint64_t *value)
+{
+    *value = 0;
+    return slot == NO_REGISTER || (code->registers && registers_get(code->registers, slot, value));
+}
+
+static void resolve(const struct code *code, struct width word, struct memory_operand *operand)
+{
+    uint64_t base, index;
+    if (operand->is_partial || (operand->thread_local && !code->thread_pointer) ||
+        !value_or_zero(code, operand->base, &base) || !value_or_zero(code, operand->index, &index))
+        return;
+    struct action sum = action_at(ACTION_SET, NO_REGISTER, operand);
+    base += operand->thread_local ? code->thread_pointer : 0;
+    operand->address = width_extend(word, action_sum(&sum, base, index));
+    operand->has_address = true;
+}
+
+static void summarise(struct instruction *out)
+{
+    out->move = out->widening = (struct move){NO_REGISTER, NO_REGISTER};
+    out->sum = (struct sum){NO_REGISTER, NO_REGISTER, NO_REGISTER, 1, 0};
+    const struct action *action = &out->actions[0];
+    if (out->action_count != 1 || out->conditional || action->kind == ACTION_STORE ||
+        action->slot == TARGET_SLOT)
+        return;
+    bool loads = action->kind == ACTION_LOAD;
+    struct move move = {action->slot, loads ? NO_REGISTER : action->base};
+    out->has_constant = action_is_constant(action);
+    out->constant = out->has_constant ? (uint64_t)action->offset : 0;
+    out->widens_signed = action->width.is_signed;
+    if ((loads || action_is_move(action)) && action->width.size % 4 == 0)
+        *(action->width.size ? &out->widening : &out->move) = move;
+    else if (!loads && !out->has_constant && !action->width.size && !action->index_width.size &&
+             !action->has_factor && !action->thread_local &&
+             action->scale == (unsigned)action->scale)
+        out->sum = (struct sum){action->slot, action->base, action->index, (unsigned)action->scale,
+                                action->offset};
 }
 
 bool instruction_decode(const struct arch *arch, const struct code *code,
                         struct instruction *instruction)
 {
-    *instruction = (struct instruction){
-        .target_register = NO_REGISTER,
-        .move = {.to = NO_REGISTER, .from = NO_REGISTER},
-        .widening = {.to = NO_REGISTER, .from = NO_REGISTER},
-        .sum = {.to = NO_REGISTER, .base = NO_REGISTER, .index = NO_REGISTER, .scale = 1},
-        .count_register = NO_REGISTER,
-    };
-    if (!arch || code->bytes.size == 0 || !arch->decode(code, instruction))
+    memset(instruction, 0, offsetof(struct instruction, actions));
+    instruction->target_register = instruction->count_register = NO_REGISTER;
+    if (!arch || code->bytes.size == 0 || !arch->decode(arch, code, instruction))
         return false;
+    struct width word = {.size = (uint8_t)arch->word_size};
+    instruction->target = width_extend(word, instruction->target);
     instruction->conditional |= instruction->kind == INSTRUCTION_BRANCH;
     instruction->halts |= instruction->kind == INSTRUCTION_TRAP && !instruction->conditional;
-    list_actions(instruction);
+    for (size_t i = 0; i < instruction->action_count; i++)
+        simplify(&instruction->actions[i], word);
+    for (size_t i = 0; i < instruction->memory_count; i++)
+        resolve(code, word, &instruction->memory[i]);
+    summarise(instruction);
     return true;
 }
 

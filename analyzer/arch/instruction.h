@@ -52,6 +52,7 @@ struct memory_operand {
     int64_t displacement;
     unsigned size;
     bool thread_local; /* the thread pointer is added too */
+    bool is_partial;   /* the address has a term that these members cannot express */
     bool has_address;  /* the registers that it needs were known, or it needs none */
     uint64_t address;
 };
@@ -59,7 +60,7 @@ struct memory_operand {
 enum action_kind {
     ACTION_SET,   /* slot = the sum */
     ACTION_LOAD,  /* slot = what memory holds at the sum */
-    ACTION_STORE, /* memory at the sum = slot; NO_REGISTER for a constant or what we do not track */
+    ACTION_STORE, /* memory at the sum = slot; NO_REGISTER for a constant */
 };
 
 /* One step of an instruction, around the sum base + index * scale + offset. A constant has neither
@@ -72,7 +73,9 @@ struct action {
     struct width index_width; /* applied before the scale */
     struct width width; /* of the result, or of what is loaded or stored; whole for constants */
     bool thread_local;  /* the thread pointer is added too */
-    int64_t scale;      /* negative for a subtraction */
+    bool has_factor;    /* the index is also multiplied by a register, of the same width */
+    int factor;
+    int64_t scale; /* negative for a subtraction */
     int64_t offset;
 };
 
@@ -125,12 +128,13 @@ struct instruction {
     const char *extension;    /* the ISA extension that it needs; NULL for the base set */
     char text[96];            /* with `want_text` */
     /* They all read the registers as they were before the instruction. The return address that a
-     * call saves is not among them. Those past the count are not initialised. */
+     * call saves is not among them, nor are vectors and floating point. Those past the count are
+     * not initialised. */
     size_t action_count;
     struct action actions[MOST_ACTIONS];
 };
 
-/* False if the bytes are no instruction, or this CPU has no decoder. */
+/* False if the bytes are too few, or no instruction; `halts` then marks the zeros that pad code. */
 bool instruction_decode(const struct arch *arch, const struct code *code,
                         struct instruction *instruction);
 
@@ -142,8 +146,8 @@ bool instruction_falls_through(const struct instruction *instruction);
 
 uint64_t width_extend(struct width width, uint64_t value);
 
-/* Given its registers' values, 0 for one that it lacks. `width` is not applied, and a 32-bit CPU
- * keeps only the low half. */
+/* Given its registers' values, 0 for one that it lacks. `width` and `factor` are not applied, and a
+ * 32-bit CPU keeps only the low half. */
 uint64_t action_sum(const struct action *action, uint64_t base, uint64_t index);
 
 /* An action on an operand's address. */

@@ -226,7 +226,7 @@ static struct function_scan scan_function(struct module *module, uint64_t addres
 struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb)
 {
     struct module *module = process_module_at(process, address);
-    if (!process->arch || !process->arch->decode || !function_scan_file_bytes(module, address).size)
+    if (!process->arch || !function_scan_file_bytes(module, address).size)
         return (struct function_scan){0};
 
     struct image *image = module_image(module);

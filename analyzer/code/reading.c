@@ -7,7 +7,7 @@ enum { LONGEST_BREAKPOINT = 2 };
 
 enum truth code_decode(struct process *process, struct code code, struct instruction *instruction)
 {
-    if (!process->arch || !process->arch->decode)
+    if (!process->arch)
         return TRUTH_UNKNOWN;
     uint8_t bytes[INSTRUCTION_MAX_SIZE];
     code.bytes = (struct bytes){bytes, memory_read(process, code.address, bytes, sizeof bytes)};

@@ -179,7 +179,7 @@ static void read_roles(struct code_point point, bool in_library, struct roles *r
             body_trace(&body, point.address);
         }
         struct conduct conduct = body_conduct(&body, point, i + 1 < count ? &scopes[i] : NULL);
-        if (conduct.known || !point.module->process->arch->decode)
+        if (conduct.known)
             roles->items[i] = declared_role(&prototype, &conduct);
     }
 }

@@ -128,7 +128,7 @@ static bool ends_before(struct module *module, const struct symtab *symtab, uint
 {
     /* An unsized symbol does not say which of ARM's two instruction sets follows it. */
     const struct arch *arch = module->process->arch;
-    if (!arch || !arch->decode || symtab->exported.mode_bits)
+    if (!arch || symtab->exported.mode_bits)
         return false;
     uint64_t furthest_target = 0;
     struct code code = {.address = start};

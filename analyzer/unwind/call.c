@@ -32,16 +32,17 @@ static struct call direct_call(struct process *process, uint64_t target)
     return (struct call){CALL_DIRECT, stub.target};
 }
 
-static struct call call_of(struct process *process, const struct effects *effects)
+static struct call call_of(struct process *process, const struct instruction *instruction)
 {
-    const struct action *action = &effects->actions[0];
-    uint64_t target = effects->target;
-    if (effects->has_target)
+    const struct action *action = &instruction->actions[0];
+    uint64_t target = instruction->target | instruction->target_is_thumb;
+    if (instruction->has_target)
         return memory_is_code(process, target) == TRUTH_FALSE ? (struct call){.kind = CALL_NONE}
                                                               : direct_call(process, target);
     /* A word at a fixed address is most often in the GOT, but may be a variable. */
-    bool is_fixed = effects->action_count == 1 && action->kind == ACTION_LOAD &&
-                    action->base == NO_REGISTER &&
+    bool is_fixed = instruction->action_count == 1 && action->kind == ACTION_LOAD &&
+                    action->base == NO_REGISTER && action->index == NO_REGISTER &&
+                    !action->thread_local &&
                     memory_word(process, (uint64_t)action->offset, &target);
     const struct mapping *mapping =
         is_fixed ? dump_mapping_at(process->dump, (uint64_t)action->offset) : NULL;
@@ -55,12 +56,12 @@ struct call call_before(struct process *process, uint64_t return_address)
     uint64_t end = dump_code_address(process->dump, return_address);
     if (memory_read(process, end - 1, &last_byte, 1) != 1)
         return (struct call){.kind = CALL_UNREADABLE};
-    for (const uint8_t *size = effects_call_sizes(process->arch); *size; size++) {
-        struct effects effects;
-        if (!effects_at(process, return_address - *size, &effects) || effects.size != *size ||
-            effects.flow != FLOW_CALL)
+    for (const uint8_t *size = process->arch->call_sizes; *size; size++) {
+        struct instruction instruction;
+        if (!instruction_at(process, return_address - *size, &instruction) ||
+            instruction.size != *size || instruction.kind != INSTRUCTION_CALL)
             continue;
-        struct call call = call_of(process, &effects);
+        struct call call = call_of(process, &instruction);
         if (call.kind != CALL_NONE)
             return call;
     }

@@ -23,10 +23,13 @@ struct explorer {
 };
 
 static bool decode_through(struct process *process, struct code_window *window, size_t reach,
-                           uint64_t address, struct effects *effects)
+                           uint64_t address, struct instruction *instruction)
 {
     bool thumb = process->arch->thumb_status_bit && address & 1;
     address -= thumb;
+    instruction->halts = false;
+    if (address % process->arch->instruction_alignment)
+        return false;
     uint64_t offset = address - window->start;
     if (offset >= window->size || window->size - offset < INSTRUCTION_MAX_SIZE) {
         window->start = address;
@@ -36,13 +39,13 @@ static bool decode_through(struct process *process, struct code_window *window, 
     const struct code code = {.address = address,
                               .bytes = {window->bytes + offset, window->size - (size_t)offset},
                               .thumb = thumb};
-    return effects_decode(process->arch, &code, effects);
+    return instruction_decode(process->arch, &code, instruction);
 }
 
-bool effects_at(struct process *process, uint64_t address, struct effects *effects)
+bool instruction_at(struct process *process, uint64_t address, struct instruction *instruction)
 {
     struct code_window window = {0};
-    return decode_through(process, &window, INSTRUCTION_MAX_SIZE, address, effects);
+    return decode_through(process, &window, INSTRUCTION_MAX_SIZE, address, instruction);
 }
 
 static bool claim(struct explorer *explorer, uint64_t address)
@@ -85,12 +88,14 @@ static bool tell(const struct explorer *explorer, enum event event, const struct
 }
 
 /* Takes a jump or a return. True if that ended the exploration. */
-static bool leave(struct explorer *explorer, struct code_path *path, const struct effects *effects)
+static bool leave(struct explorer *explorer, struct code_path *path,
+                  const struct instruction *instruction)
 {
-    symbolic_run(&path->state, explorer->arch, effects);
-    if (!effects->has_target)
-        return tell(explorer, effects->flow == FLOW_RETURN ? EVENT_RETURNED : EVENT_JUMPED, path);
-    path->address = effects->target;
+    symbolic_run(&path->state, explorer->arch, instruction);
+    if (!instruction->has_target)
+        return tell(explorer,
+                    instruction->kind == INSTRUCTION_RETURN ? EVENT_RETURNED : EVENT_JUMPED, path);
+    path->address = instruction->target | instruction->target_is_thumb;
     path->governed = 0;
     put_off(explorer, path);
     return false;
@@ -110,31 +115,35 @@ static bool run_block(struct explorer *explorer, struct code_path *path)
 {
     const struct exploration *exploration = explorer->exploration;
     do {
-        struct effects effects;
+        struct instruction instruction;
         if (tell(explorer, EVENT_INSTRUCTION, path))
             return true;
-        if (*exploration->budget == 0 || !decode_through(exploration->process, &explorer->window,
-                                                         CODE_WINDOW_SIZE, path->address, &effects))
+        if (*exploration->budget == 0)
             return tell(explorer, EVENT_LOST, path);
+        if (!decode_through(exploration->process, &explorer->window, CODE_WINDOW_SIZE,
+                            path->address, &instruction))
+            return !instruction.halts && tell(explorer, EVENT_LOST, path);
         --*exploration->budget;
-        bool conditional = effects.conditional || path->governed > 0;
-        path->governed = path->governed > 0 ? path->governed - 1 : effects.governs;
-        path->address += effects.size;
+        bool conditional = instruction.conditional || path->governed > 0;
+        path->governed = path->governed > 0 ? path->governed - 1 : instruction.governs;
+        path->address += instruction.size;
         path->length++;
 
-        bool leaves = effects.flow == FLOW_JUMP || effects.flow == FLOW_RETURN;
-        if (effects.flow == FLOW_CALL)
+        bool leaves = instruction.kind == INSTRUCTION_JUMP ||
+                      instruction.kind == INSTRUCTION_BRANCH ||
+                      instruction.kind == INSTRUCTION_RETURN;
+        if (instruction.kind == INSTRUCTION_CALL)
             return step_over_call(explorer, path);
         if (leaves && conditional) {
             struct code_path taken = *path;
-            if (leave(explorer, &taken, &effects))
+            if (leave(explorer, &taken, &instruction))
                 return true;
         } else if (leaves) {
-            return leave(explorer, path, &effects);
+            return leave(explorer, path, &instruction);
         } else if (!conditional) { /* or else it is taken not to run */
-            if (effects.flow == FLOW_STOP)
+            if (instruction.halts)
                 return false;
-            symbolic_run(&path->state, explorer->arch, &effects);
+            symbolic_run(&path->state, explorer->arch, &instruction);
         }
     } while (claim(explorer, path->address));
     return false;

@@ -34,6 +34,7 @@ struct exploration {
 /* Whether `watch` ended it. Running out of budget is an EVENT_LOST. */
 bool explore(const struct exploration *exploration, uint64_t start);
 
-bool effects_at(struct process *process, uint64_t address, struct effects *effects);
+/* Of the process's memory. False also where no instruction can start. */
+bool instruction_at(struct process *process, uint64_t address, struct instruction *instruction);
 
 #endif

@@ -15,12 +15,13 @@ static bool is_near_entry(const struct step *step, uint64_t entry)
     if (entry == 0 || pc - entry >= START_CODE_SIZE)
         return false;
     while (entry < pc) {
-        struct effects effects;
-        if (!effects_at(process, entry, &effects))
-            return place_lacks_binary(step->place) && pc - entry < START_CODE_SIZE / 2;
-        if (effects.flow == FLOW_RETURN || effects.flow == FLOW_STOP)
+        struct instruction instruction;
+        if (!instruction_at(process, entry, &instruction))
+            return !instruction.halts && place_lacks_binary(step->place) &&
+                   pc - entry < START_CODE_SIZE / 2;
+        if (instruction.kind == INSTRUCTION_RETURN || instruction.halts)
             return false;
-        entry += effects.size;
+        entry += instruction.size;
     }
     return entry == pc;
 }
@@ -59,8 +60,9 @@ bool outermost_of_thread(const struct step *step)
     if (step->frame->interrupted || call_before(process, pc).kind != CALL_INDIRECT)
         return false;
     for (uint64_t back = 1; back < START_CODE_SIZE; back++) {
-        struct effects effects;
-        if (!effects_at(process, pc - back, &effects) || effects.flow != FLOW_SYSCALL)
+        struct instruction instruction;
+        if (!instruction_at(process, pc - back, &instruction) ||
+            instruction.kind != INSTRUCTION_SYSCALL)
             continue;
         uint64_t budget = LONGEST_WAY;
         struct clone_watch watch = {.pc = pc};

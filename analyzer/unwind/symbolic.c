@@ -37,14 +37,6 @@ static bool is_constant(struct symbolic_value term)
     return term.kind == TERM_SUM && term.base == NO_REGISTER;
 }
 
-static struct symbolic_value combine(struct symbolic_value a, struct symbolic_value b,
-                                     bool subtract)
-{
-    if (is_constant(b))
-        return plus(a, subtract ? -(uint64_t)b.offset : (uint64_t)b.offset);
-    return is_constant(a) && !subtract ? plus(b, (uint64_t)a.offset) : unknown;
-}
-
 const struct cell *symbolic_cell_holding(const struct symbolic_state *state,
                                          struct symbolic_value value)
 {
@@ -96,14 +88,37 @@ static void store(struct symbolic_state *state, const struct arch *arch,
         state->cells[state->cell_count++] = (struct cell){address, value};
 }
 
-static struct symbolic_value result_of(const struct symbolic_state *state,
-                                       const struct action *action)
+/* Constants are kept as addresses are, without a sign. Offsets from a register have one. */
+static struct symbolic_value sum_of(const struct symbolic_state *state, const struct arch *arch,
+                                    const struct action *action)
 {
-    struct symbolic_value base = term_of(state, action->base);
-    struct symbolic_value sum = plus(base, (uint64_t)action->offset);
-    if (action->index != NO_REGISTER)
-        sum = combine(sum, term_of(state, action->index), action->scale < 0);
-    return action->kind == ACTION_LOAD ? load(state, sum) : sum;
+    struct symbolic_value sum = term_of(state, action->base), index = term_of(state, action->index);
+    uint64_t amount = (uint64_t)action->offset;
+    if (action->thread_local || action->has_factor)
+        return unknown;
+    if (is_constant(index)) {
+        amount = action_sum(action, 0, (uint64_t)index.offset);
+    } else if (is_constant(sum) && action->scale == 1 && !action->index_width.size) {
+        amount += (uint64_t)sum.offset;
+        sum = index;
+    } else {
+        return unknown;
+    }
+    struct width word = {(uint8_t)arch->word_size, !is_constant(sum)};
+    sum = plus(sum, width_extend(word, amount));
+    if (is_constant(sum))
+        sum.offset = (int64_t)width_extend(word, (uint64_t)sum.offset);
+    return sum;
+}
+
+static struct symbolic_value result_of(const struct symbolic_state *state,
+                                       const struct action *action, struct symbolic_value sum)
+{
+    if (action->kind == ACTION_LOAD)
+        return action->width.size ? unknown : load(state, sum);
+    if (is_constant(sum))
+        sum.offset = (int64_t)width_extend(action->width, (uint64_t)sum.offset);
+    return is_constant(sum) || !action->width.size ? sum : unknown;
 }
 
 static void lose(struct symbolic_state *state, uint64_t slots)
@@ -122,19 +137,20 @@ static void forget_copy(struct symbolic_state *state, struct symbolic_value valu
 }
 
 void symbolic_run(struct symbolic_state *state, const struct arch *arch,
-                  const struct effects *effects)
+                  const struct instruction *instruction)
 {
     struct symbolic_value results[MOST_ACTIONS];
-    for (size_t i = 0; i < effects->action_count; i++) {
-        const struct action *action = &effects->actions[i];
-        results[i] = result_of(state, action);
-        if (action->kind == ACTION_STORE)
-            store(state, arch, results[i], state->registers[action->slot]);
+    for (size_t i = 0; i < instruction->action_count; i++) {
+        const struct action *action = &instruction->actions[i];
+        struct symbolic_value sum = sum_of(state, arch, action);
+        results[i] = result_of(state, action, sum);
+        if (action->kind == ACTION_STORE && action->slot != NO_REGISTER && !action->width.size)
+            store(state, arch, sum, state->registers[action->slot]);
     }
     state->registers[TARGET_SLOT] = unknown;
-    lose(state, effects->lost);
-    for (size_t i = 0; i < effects->action_count; i++) {
-        const struct action *action = &effects->actions[i];
+    lose(state, instruction->written);
+    for (size_t i = 0; i < instruction->action_count; i++) {
+        const struct action *action = &instruction->actions[i];
         if (action->kind == ACTION_STORE)
             continue;
         state->registers[action->slot] = results[i];

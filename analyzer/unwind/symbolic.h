@@ -3,7 +3,7 @@
 #ifndef COREWISE_UNWIND_SYMBOLIC_H
 #define COREWISE_UNWIND_SYMBOLIC_H
 
-#include "arch/effects.h"
+#include "arch/arch.h"
 
 enum term_kind {
     TERM_UNKNOWN,
@@ -33,7 +33,7 @@ struct symbolic_state {
 
 void symbolic_start(struct symbolic_state *state);
 void symbolic_run(struct symbolic_state *state, const struct arch *arch,
-                  const struct effects *effects);
+                  const struct instruction *instruction);
 /* Forgets what a callee may change. */
 void symbolic_call(struct symbolic_state *state, const struct arch *arch);
 

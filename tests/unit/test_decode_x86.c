@@ -141,11 +141,13 @@ static void copies_and_sums_can_be_followed(void **state)
 {
     (void)state;
     struct instruction widen = DECODE(NULL, "\x48\x63\xd3"); /* movsxd rdx, ebx */
-    assert_true(widen.widening.to == RDX && widen.widening.from == RBX && widen.widens_signed);
-    assert_int_equal(widen.move.to, NO_REGISTER);
-    struct sum sum = DECODE(NULL, "\x48\x83\xe8\x08").sum; /* sub rax, 8 */
-    assert_true(sum.to == RAX && sum.base == RAX && sum.displacement == -8);
-    assert_int_equal(DECODE(NULL, "\xba\xff\xff\xff\xff").constant, 0xffffffff); /* mov edx, -1 */
+    const struct action *move = instruction_action_on(&widen, RDX);
+    assert_true(action_is_move(move) && move->base == RBX);
+    assert_true(move->width.size == 4 && move->width.is_signed);
+    struct action sum = DECODE(NULL, "\x48\x83\xe8\x08").actions[0]; /* sub rax, 8 */
+    assert_true(sum.slot == RAX && sum.base == RAX && sum.offset == -8);
+    struct action set = DECODE(NULL, "\xba\xff\xff\xff\xff").actions[0]; /* mov edx, -1 */
+    assert_true(action_is_constant(&set) && set.offset == 0xffffffff);
 }
 
 static void a_cut_instruction_does_not_decode(void **state)

@@ -58,5 +58,7 @@ const struct arch arch_aarch64 = {
     .frame_record = {.base_register = FP, .saved_base_at = 0, .return_address_at = 8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .instruction_alignment = 4,
+    .call_sizes = {4},
     .decode = decode_aarch64,
 };

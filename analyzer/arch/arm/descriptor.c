@@ -57,5 +57,7 @@ const struct arch arch_arm = {
     .frame_record = {.base_register = FP, .saved_base_at = -4, .return_address_at = 0},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .instruction_alignment = 2,
+    .call_sizes = {4, 2},
     .decode = decode_arm,
 };

@@ -1,43 +1,51 @@
-/* Accesses, branches and traps. Encodings: Power ISA 3.0, book I. Capstone gives the text. */
+/* Encodings: Power ISA 3.1, book I. */
 #include "arch/decoders.h"
 #include "arch/disassembler.h"
 
-enum { LR = 32, CTR = 33, NOP = 0x60000000, GDB_BREAKPOINT = 0x7d821008 };
+enum { LR = 32, CTR = 33, NOP = 0x60000000, GDB_BREAKPOINT = 0x7d821008, ALWAYS_TRAP = 31 };
 
-struct transfer_form {
+/* OPAQUE changes the register in a way that no action can say, and FLOAT moves another kind. */
+enum content { ZEROS, SIGNED, OPAQUE, FLOAT };
+
+struct access_form {
     uint16_t opcode;
-    uint8_t size;
-    bool stores, is_integer;
+    uint8_t access, size, content;
 };
 
 /* By primary opcode. The next opcode is the same with update. */
-static const struct transfer_form displaced_forms[] = {
-    {32, 4, false, true},  {34, 1, false, true}, {36, 4, true, true},  {38, 1, true, true},
-    {40, 2, false, true},  {42, 2, false, true}, {44, 2, true, true},  {48, 4, false, false},
-    {50, 8, false, false}, {52, 4, true, false}, {54, 8, true, false},
+static const struct access_form displaced_forms[] = {
+    {32, READS, 4, ZEROS}, {34, READS, 1, ZEROS},  {36, WRITES, 4, ZEROS}, {38, WRITES, 1, ZEROS},
+    {40, READS, 2, ZEROS}, {42, READS, 2, SIGNED}, {44, WRITES, 2, ZEROS}, {48, READS, 4, FLOAT},
+    {50, READS, 8, FLOAT}, {52, WRITES, 4, FLOAT}, {54, WRITES, 8, FLOAT},
 };
 
-/* By extended opcode under 31. Where there is a form with update, it is 32 higher. */
-static const struct transfer_form indexed_forms[] = {
-    {21, 8, false, true},  {23, 4, false, true},  {87, 1, false, true},   {149, 8, true, true},
-    {151, 4, true, true},  {215, 1, true, true},  {279, 2, false, true},  {341, 4, false, true},
-    {343, 2, false, true}, {407, 2, true, true},  {535, 4, false, false}, {599, 8, false, false},
-    {663, 4, true, false}, {727, 8, true, false},
+/* By extended opcode under 31. The form with update is 32 higher. */
+static const struct access_form indexed_forms[] = {
+    {21, READS, 8, ZEROS},   {23, READS, 4, ZEROS},   {87, READS, 1, ZEROS},
+    {149, WRITES, 8, ZEROS}, {151, WRITES, 4, ZEROS}, {215, WRITES, 1, ZEROS},
+    {279, READS, 2, ZEROS},  {341, READS, 4, SIGNED}, {343, READS, 2, SIGNED},
+    {407, WRITES, 2, ZEROS}, {535, READS, 4, FLOAT},  {599, READS, 8, FLOAT},
+    {663, WRITES, 4, FLOAT}, {727, WRITES, 8, FLOAT},
 };
 
 /* Reservations, byte reversal, vectors and dcbz. */
-static const struct transfer_form other_indexed_forms[] = {
-    {20, 4, false, true},     {84, 8, false, true},    {150, 4, true, true},
-    {214, 8, true, true},     {532, 8, false, true},   {534, 4, false, true},
-    {660, 8, true, true},     {662, 4, true, true},    {103, 16, false, false},
-    {231, 16, true, false},   {268, 16, false, false}, {396, 16, true, false},
-    {588, 8, false, false},   {716, 8, true, false},   {780, 16, false, false},
-    {844, 16, false, false},  {908, 16, true, false},  {972, 16, true, false},
-    {1014, 128, true, false},
+static const struct access_form other_indexed_forms[] = {
+    {20, READS, 4, ZEROS},    {52, READS, 1, ZEROS},     {84, READS, 8, ZEROS},
+    {116, READS, 2, ZEROS},   {150, WRITES, 4, ZEROS},   {214, WRITES, 8, ZEROS},
+    {694, WRITES, 1, ZEROS},  {726, WRITES, 2, ZEROS},   {532, READS, 8, OPAQUE},
+    {534, READS, 4, OPAQUE},  {790, READS, 2, OPAQUE},   {660, WRITES, 8, OPAQUE},
+    {662, WRITES, 4, OPAQUE}, {918, WRITES, 2, OPAQUE},  {12, READS, 4, FLOAT},
+    {76, READS, 4, FLOAT},    {140, WRITES, 4, FLOAT},   {332, READS, 8, FLOAT},
+    {524, READS, 4, FLOAT},   {652, WRITES, 4, FLOAT},   {855, READS, 4, FLOAT},
+    {887, READS, 4, FLOAT},   {983, WRITES, 4, FLOAT},   {103, READS, 16, FLOAT},
+    {231, WRITES, 16, FLOAT}, {268, READS, 16, FLOAT},   {396, WRITES, 16, FLOAT},
+    {588, READS, 8, FLOAT},   {716, WRITES, 8, FLOAT},   {780, READS, 16, FLOAT},
+    {844, READS, 16, FLOAT},  {876, READS, 16, FLOAT},   {908, WRITES, 16, FLOAT},
+    {972, WRITES, 16, FLOAT}, {1004, WRITES, 16, FLOAT}, {1014, WRITES, 128, FLOAT},
 };
 
-static const struct transfer_form *find_form(const struct transfer_form *forms, size_t count,
-                                             uint32_t opcode)
+static const struct access_form *find_form(const struct access_form *forms, size_t count,
+                                           int opcode)
 {
     for (size_t i = 0; i < count; i++)
         if (forms[i].opcode == opcode)
@@ -45,182 +53,226 @@ static const struct transfer_form *find_form(const struct transfer_form *forms, 
     return NULL;
 }
 
-static int target_of(uint32_t word)
+static int first_of(uint32_t word)
 {
-    return (int)field_of(word, 25, 21);
+    return field(word, 25, 21);
 }
 
 static int second_of(uint32_t word)
 {
-    return (int)field_of(word, 20, 16);
+    return field(word, 20, 16);
 }
 
-static struct memory_operand *add_transfer(uint32_t word, const struct transfer_form *form,
-                                           int64_t displacement, bool updates,
-                                           struct instruction *instruction)
+/* As a base, r0 reads as zero. */
+static int base_of(uint32_t word)
 {
-    int base = second_of(word) ? second_of(word) : NO_REGISTER; /* r0 reads as zero here */
-    if (form->is_integer && !form->stores)
-        mark_load(instruction, target_of(word), form->size == 8);
+    return second_of(word) ? second_of(word) : NO_REGISTER;
+}
+
+static void decode_access(uint32_t word, const struct access_form *form, int index,
+                          int64_t displacement, bool updates, struct instruction *out)
+{
+    int base = base_of(word);
+    struct memory_operand *operand = add_access(out, form->access, base, displacement, form->size);
+    *(base == NO_REGISTER ? &operand->base : &operand->index) = index;
+    if (form->content <= SIGNED)
+        add_transfer(out, first_of(word), 0, width_of(form->size, form->content == SIGNED));
+    else if (form->content == OPAQUE && form->access == READS)
+        mark_written(out, first_of(word));
     if (updates)
-        mark_written(instruction, base);
-    return add_access(instruction, form->stores ? WRITES : READS, base, displacement, form->size);
+        add_sum(out, base, base, index, 1)->offset = displacement;
 }
 
-static bool decode_displaced(uint32_t word, struct instruction *instruction)
+static void decode_displaced(uint32_t word, struct instruction *out)
 {
-    uint32_t opcode = field_of(word, 31, 26), variant = field_of(word, 1, 0);
-    const struct transfer_form *form =
-        find_form(displaced_forms, COUNT_OF(displaced_forms), opcode & ~1U);
+    int opcode = field(word, 31, 26), variant = field(word, 1, 0);
+    int64_t offset = signed_field(word, 15, 0);
+    const struct access_form *form =
+        find_form(displaced_forms, COUNT_OF(displaced_forms), opcode & ~1);
     if (form) {
-        add_transfer(word, form, signed_field_of(word, 15, 0), opcode & 1, instruction);
+        decode_access(word, form, NO_REGISTER, offset, opcode & 1, out);
     } else if (opcode == 58 || opcode == 62) { /* ld, ldu, lwa; std, stdu */
-        struct transfer_form wide = {.size = opcode == 58 && variant == 2 ? 4 : 8,
-                                     .stores = opcode == 62,
-                                     .is_integer = true};
-        add_transfer(word, &wide, signed_field_of(word, 15, 2) * 4, variant == 1, instruction);
+        struct access_form wide = {0, opcode == 58 ? READS : WRITES,
+                                   opcode == 58 && variant == 2 ? 4 : 8, SIGNED};
+        decode_access(word, &wide, NO_REGISTER, offset & ~3, variant == 1, out);
     } else if (opcode == 61 && variant == 1) { /* lxv, stxv */
-        struct transfer_form vector = {.size = 16, .stores = field_of(word, 2, 2)};
-        add_transfer(word, &vector, signed_field_of(word, 15, 4) * 16, false, instruction);
+        add_access(out, has_bit(word, 2) ? WRITES : READS, base_of(word), offset & ~15, 16);
+    } else if (opcode == 6) { /* lxvp, stxvp */
+        add_access(out, word & 1 ? WRITES : READS, base_of(word), offset & ~15, 32);
+    } else if ((opcode == 57 || opcode == 61) && variant >= 2) { /* lxsd, lxssp and their stores */
+        add_access(out, opcode == 57 ? READS : WRITES, base_of(word), offset & ~3,
+                   variant == 2 ? 8 : 4);
     }
-    return instruction->memory_count > 0;
 }
 
-static void decode_extended(uint32_t word, struct instruction *instruction)
+/* The register that any other instruction under 31 changes, by the column of the opcode map. */
+static int result_of(uint32_t word)
 {
+    enum { SETB = 128, SETBC = 384, MFCR = 19, MFSPR = 339, MFTB = 371, DARN = 755 };
+    enum { MFVSRD = 51, MFVSRWZ = 115, MFVSRLD = 307 };
+    int opcode = field(word, 10, 1), column = opcode % 32;
+    if ((column >= 8 && column <= 11) || column == 15 || opcode == SETB ||
+        (opcode & ~96) == SETBC || opcode == MFCR || opcode == MFSPR || opcode == MFTB ||
+        opcode == DARN)
+        return first_of(word);
+    if ((column >= 24 && column <= 28) || opcode == MFVSRD || opcode == MFVSRWZ ||
+        opcode == MFVSRLD)
+        return second_of(word);
+    return NO_REGISTER;
+}
+
+static void decode_extended(uint32_t word, struct instruction *out)
+{
+    enum { TW = 4, SUBF = 40, TD = 68, NEG = 104, MULLD = 233, ADD = 266, LXVL = 269, MFSPR = 339 };
     enum {
-        CMP = 0,
-        TW = 4,
-        CMPL = 32,
-        TD = 68,
-        MFSPR = 339,
+        STXVL = 397,
         OR = 444,
         MTSPR = 467,
-        SPR_LR = 8,
-        SPR_CTR = 9
+        EXTSWSLI = 445,
+        EXTSH = 922,
+        EXTSB = 954,
+        EXTSW = 986
     };
-    uint32_t opcode = field_of(word, 10, 1);
-    int third = (int)field_of(word, 15, 11);
-    int special = third                        ? NO_REGISTER
-                  : second_of(word) == SPR_LR  ? LR
-                  : second_of(word) == SPR_CTR ? CTR
-                                               : NO_REGISTER;
-    const struct transfer_form *form =
-        find_form(indexed_forms, COUNT_OF(indexed_forms), opcode & ~32U);
+    enum { SPR_LR = 8, SPR_CTR = 9 };
+    int opcode = field(word, 10, 1);
+    int first = first_of(word), second = second_of(word), third = field(word, 15, 11);
+    int spr = third << 5 | second;
+    int special = spr == SPR_LR ? LR : spr == SPR_CTR ? CTR : NO_REGISTER;
+    const struct access_form *form =
+        find_form(indexed_forms, COUNT_OF(indexed_forms), opcode & ~32);
     bool updates = form && opcode & 32;
     if (!form)
         form = find_form(other_indexed_forms, COUNT_OF(other_indexed_forms), opcode);
 
     if (form) {
-        struct memory_operand *operand = add_transfer(word, form, 0, updates, instruction);
-        *(operand->base == NO_REGISTER ? &operand->base : &operand->index) = third;
+        decode_access(word, form, third, 0, updates, out);
+    } else if (opcode == LXVL || opcode == STXVL) {
+        add_access(out, opcode == LXVL ? READS : WRITES, base_of(word), 0, 1);
     } else if (opcode == TW || opcode == TD) {
-        instruction->kind = word == GDB_BREAKPOINT ? INSTRUCTION_BREAKPOINT : INSTRUCTION_TRAP;
-    } else if (opcode == OR && third == target_of(word)) {
-        mark_move(instruction, second_of(word), third);
+        out->kind = word == GDB_BREAKPOINT ? INSTRUCTION_BREAKPOINT : INSTRUCTION_TRAP;
+        out->conditional = first != ALWAYS_TRAP;
+    } else if (opcode == OR && third == first) {
+        add_set(out, second, first, 0);
     } else if (opcode == MTSPR) {
-        mark_move(instruction, special, target_of(word));
+        add_set(out, special, first, 0);
     } else if (opcode == MFSPR && special != NO_REGISTER) {
-        mark_move(instruction, target_of(word), special);
-    } else if (opcode != CMP && opcode != CMPL) {
-        mark_written(instruction, target_of(word));
-        mark_written(instruction, second_of(word));
+        add_set(out, first, special, 0);
+    } else if (opcode == ADD) {
+        add_sum(out, first, second, third, 1);
+    } else if (opcode == SUBF || opcode == NEG) {
+        add_sum(out, first, opcode == NEG ? NO_REGISTER : third, second, -1);
+    } else if (opcode == MULLD) {
+        struct action *product = add_sum(out, first, NO_REGISTER, second, 1);
+        product->has_factor = true;
+        product->factor = third;
+    } else if (opcode == EXTSB || opcode == EXTSH || opcode == EXTSW) {
+        add_set(out, second, first, 0)->width = width_of(opcode == EXTSW   ? 4
+                                                         : opcode == EXTSH ? 2
+                                                                           : 1,
+                                                         true);
+    } else if (opcode / 2 == EXTSWSLI) {
+        add_sum(out, second, NO_REGISTER, first,
+                (int64_t)(UINT64_C(1) << (opcode % 2 * 32 + third)))
+            ->index_width = width_of(4, true);
+    } else {
+        mark_written(out, result_of(word));
     }
 }
 
-static void decode_branch(const struct code *code, uint32_t word, struct instruction *instruction)
+/* Of the rotations, those that extend with zeros or shift left. */
+static void decode_rotation(uint32_t word, struct instruction *out)
 {
-    enum { BC = 16, B = 18, BCLR = 16, BCCTR = 528, ALWAYS = 0x14 };
-    uint32_t opcode = field_of(word, 31, 26), extended = field_of(word, 10, 1);
-    bool always = opcode == B || (target_of(word) & ALWAYS) == ALWAYS;
-    enum instruction_kind kind = word & 1 ? INSTRUCTION_CALL
-                                 : always ? INSTRUCTION_JUMP
-                                          : INSTRUCTION_BRANCH;
-    if (opcode == B || opcode == BC)
-        mark_direct(instruction, kind,
-                    (word & 2 ? 0 : code->address) +
-                        (uint64_t)(signed_field_of(word, opcode == B ? 25 : 15, 2) * 4));
-    else if (extended == BCLR)
-        mark_indirect(instruction, kind == INSTRUCTION_JUMP ? INSTRUCTION_RETURN : kind, LR);
-    else if (extended == BCCTR)
-        mark_indirect(instruction, kind, CTR);
-    if (instruction->kind == INSTRUCTION_CALL)
-        mark_written(instruction, LR);
+    enum { CLEAR_LEFT, CLEAR_RIGHT, CLEAR_BOTH };
+    int shift = field(word, 1, 1) << 5 | field(word, 15, 11), form = field(word, 4, 2);
+    int edge = field(word, 5, 5) << 5 | field(word, 10, 6), kept = 64 - edge - shift;
+    bool shifts = form == CLEAR_RIGHT && edge == 63 - shift;
+    bool extends = (form == CLEAR_BOTH || (form == CLEAR_LEFT && shift == 0)) &&
+                   (kept == 8 || kept == 16 || kept == 32);
+    if (shifts || extends)
+        add_sum(out, second_of(word), NO_REGISTER, first_of(word), (int64_t)(UINT64_C(1) << shift))
+            ->index_width = width_of(extends ? kept / 8 : 0, false);
+    mark_written(out, second_of(word));
 }
 
-static void decode_word(const struct code *code, uint32_t word, struct instruction *instruction)
+static void decode_branch(const struct code *code, uint32_t word, struct instruction *out)
 {
-    switch (field_of(word, 31, 26)) {
-    case 2:
-    case 3: /* tdi, twi */
-        instruction->kind = INSTRUCTION_TRAP;
-        break;
-    case 4:
-    case 10:
-    case 11:
-    case 59:
-    case 60:
-    case 63: /* compares, vectors and floating point */
-        break;
-    case 14:
-    case 15: /* addi, addis */
-        if (second_of(word) == 0)
-            mark_constant(instruction, target_of(word),
-                          (uint64_t)signed_field_of(word, 15, 0) << 16 * field_of(word, 26, 26));
-        mark_written(instruction, target_of(word));
-        break;
-    case 16:
-    case 18:
-    case 19:
-        decode_branch(code, word, instruction);
-        break;
-    case 17:
-        instruction->kind = INSTRUCTION_SYSCALL;
-        instruction->written = REGISTER_BIT(0) | REGISTER_RANGE(3, 12);
-        break;
-    case 20:
-    case 21:
-    case 23:
-    case 24:
-    case 25:
-    case 26:
-    case 27:
-    case 28:
-    case 29:
-    case 30: /* logic and rotation */
-        mark_written(instruction, second_of(word));
-        break;
-    case 31:
-        decode_extended(word, instruction);
-        break;
-    default:
-        if (!decode_displaced(word, instruction))
-            mark_written(instruction, target_of(word));
+    enum { BC = 16, B = 18, BCLR = 16, BCCTR = 528, KEEPS_COUNT = 4, ALWAYS = 0x14 };
+    int opcode = field(word, 31, 26), extended = field(word, 10, 1);
+    if (opcode != B && opcode != BC && extended != BCLR && extended != BCCTR) {
+        mark_written(out, field(word, 5, 1) == 2 ? first_of(word) : NO_REGISTER); /* addpcis */
+        return;
     }
-}
-
-static bool decode(const struct code *code, bool big_endian, struct instruction *instruction)
-{
-    struct cursor cursor = cursor_over(code->bytes, big_endian);
-    uint32_t word = (uint32_t)cursor_uint(&cursor, 4);
-    if (field_of(word, 31, 26) == 0 || word == UINT32_MAX)
-        return false;
-    instruction->size = 4;
-    if (word == NOP)
-        instruction->kind = INSTRUCTION_NOP;
+    out->conditional = opcode != B && (first_of(word) & ALWAYS) != ALWAYS;
+    enum instruction_kind jump = out->conditional ? INSTRUCTION_BRANCH : INSTRUCTION_JUMP;
+    enum instruction_kind kind = word & 1 ? INSTRUCTION_CALL : jump;
+    uint64_t target = (word & 2 ? 0 : code->address) +
+                      (uint64_t)(signed_field(word, opcode == B ? 25 : 15, 2) * 4);
+    if (opcode > B && extended == BCLR)
+        mark_indirect(out, word & 1 ? kind : INSTRUCTION_RETURN, LR);
+    else if (opcode > B)
+        mark_indirect(out, kind, CTR);
+    else if (opcode == BC && word & 1 &&
+             target == code->address + 4) /* only to learn its own address */
+        add_set(out, LR, NO_REGISTER, (int64_t)target);
     else
-        decode_word(code, word, instruction);
-    resolve_addresses(code, UINT64_MAX, instruction);
-    disassemble_text(big_endian ? DIALECT_PPC64 : DIALECT_PPC64LE, code, word, instruction);
+        mark_direct(out, kind, target);
+    mark_written(out, word & 1 ? LR : NO_REGISTER);
+    mark_written(out, opcode != B && !(first_of(word) & KEEPS_COUNT) ? CTR : NO_REGISTER);
+}
+
+static void decode_word(const struct code *code, uint32_t word, struct instruction *out)
+{
+    int opcode = field(word, 31, 26), first = first_of(word), second = second_of(word);
+    int64_t immediate = signed_field(word, 15, 0);
+    if (opcode == 2 || opcode == 3) { /* tdi, twi */
+        out->kind = INSTRUCTION_TRAP;
+        out->conditional = first != ALWAYS_TRAP;
+    } else if (opcode == 4) { /* of the vector group: maddld, vextu, vclzlsbb, vextractbm */
+        bool is_integer = (word & 0x3c) == 0x30 || (word & 0x63f) == 0x60d ||
+                          (word & 0x1e07ff) == 0x602 || (word & 0x807ff) == 0x80642;
+        mark_written(out, is_integer ? first : NO_REGISTER);
+    } else if (opcode == 7 || opcode == 8) { /* mulli, subfic */
+        add_sum(out, first, NO_REGISTER, second, opcode == 7 ? immediate : -1)->offset =
+            opcode == 7 ? 0 : immediate;
+    } else if (opcode >= 12 && opcode <= 15) { /* addic, addi, addis */
+        add_set(out, first, opcode < 14 ? second : base_of(word),
+                immediate * (opcode == 15 ? 65536 : 1));
+    } else if (opcode == 17) {
+        out->kind = INSTRUCTION_SYSCALL;
+        out->written = REGISTER_BIT(0) | REGISTER_RANGE(3, 12);
+    } else if (opcode >= 16 && opcode <= 19) {
+        decode_branch(code, word, out);
+    } else if (opcode == 24 && immediate == 0) { /* ori */
+        add_set(out, second, first, 0);
+    } else if (opcode >= 20 && opcode <= 29) { /* logic, and rotation of words */
+        mark_written(out, second);
+    } else if (opcode == 30) {
+        decode_rotation(word, out);
+    } else if (opcode == 31) {
+        decode_extended(word, out);
+    } else {
+        decode_displaced(word, out);
+    }
+}
+
+bool decode_ppc64(const struct arch *arch, const struct code *code, struct instruction *out)
+{
+    enum { PREFIX = 1 };
+    struct cursor cursor = cursor_over(code->bytes, arch->big_endian);
+    uint32_t word = (uint32_t)cursor_uint(&cursor, 4);
+    int opcode = field(word, 31, 26);
+    if (opcode == PREFIX) /* of what follows, only the register that it may change is known */
+        mark_written(out, first_of((uint32_t)cursor_uint(&cursor, 4)));
+    out->halts = !cursor.failed && opcode == 0;
+    if (cursor.failed || opcode == 0 || word == UINT32_MAX)
+        return false;
+    out->size = (unsigned)cursor.offset;
+    if (word == NOP)
+        out->kind = INSTRUCTION_NOP;
+    else
+        decode_word(code, word, out);
+    disassemble(CS_ARCH_PPC,
+                (cs_mode)(CS_MODE_64 | (arch->big_endian ? (unsigned)CS_MODE_BIG_ENDIAN : 0)), code,
+                word, out);
     return true;
-}
-
-bool decode_ppc64(const struct code *code, struct instruction *instruction)
-{
-    return decode(code, true, instruction);
-}
-
-bool decode_ppc64le(const struct code *code, struct instruction *instruction)
-{
-    return decode(code, false, instruction);
 }

@@ -59,7 +59,7 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
     }
 }
 
-#define DESCRIPTOR(its_name, is_big_endian, frames, decoder)                                       \
+#define DESCRIPTOR(its_name, is_big_endian, frames)                                                \
     {                                                                                              \
         .name = (its_name), .elf_machine = EM_PPC64, .word_size = 8,                               \
         .big_endian = (is_big_endian), .sp_register = SP, .link_register = LR,                     \
@@ -70,8 +70,9 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
         .syscall_numbering = SYSCALLS_PPC64, .thread_registers = LAYOUT(words, 32, 33),            \
         .read_thread_note = read_thread_note,                                                      \
         .frame_record = {.base_register = SP, .back_chain = true, .return_address_at = 16},        \
-        .signal_frames = (frames), .signal_frame_count = COUNT_OF(frames), .decode = (decoder),    \
+        .signal_frames = (frames), .signal_frame_count = COUNT_OF(frames),                         \
+        .instruction_alignment = 4, .call_sizes = {4}, .decode = decode_ppc64,                     \
     }
 
-const struct arch arch_ppc64 = DESCRIPTOR("ppc64", true, big_endian_frames, decode_ppc64);
-const struct arch arch_ppc64le = DESCRIPTOR("ppc64le", false, little_endian_frames, decode_ppc64le);
+const struct arch arch_ppc64 = DESCRIPTOR("ppc64", true, big_endian_frames);
+const struct arch arch_ppc64le = DESCRIPTOR("ppc64le", false, little_endian_frames);

@@ -1,10 +1,9 @@
-/* Accesses, branches and traps. Encodings: the RISC-V unprivileged ISA, RV64GC. Capstone 4 lacks
- * this CPU, so only those have a text; the rest show their encoding. */
+/* Encodings: the RISC-V unprivileged ISA, RV64GC and Zba. Capstone 4 lacks this CPU, so only
+ * accesses, indirect jumps and traps have a text; the rest show their encoding. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "arch/decoders.h"
-#include "arch/descriptors.h"
 
 enum { RA = 1, SP = 2, A0 = 10 };
 enum {
@@ -12,10 +11,14 @@ enum {
     LOAD_FLOAT = 0x07,
     IMMEDIATE = 0x13,
     AUIPC = 0x17,
+    IMMEDIATE_32 = 0x1b,
     STORE = 0x23,
     STORE_FLOAT = 0x27,
     ATOMIC = 0x2f,
+    REGISTERS = 0x33,
     LUI = 0x37,
+    REGISTERS_32 = 0x3b,
+    FLOAT = 0x53,
     VECTOR = 0x57,
     BRANCH = 0x63,
     JALR = 0x67,
@@ -23,201 +26,237 @@ enum {
 };
 enum { ECALL = 0x73, EBREAK = 0x100073, C_EBREAK = 0x9002, C_NOP = 1, NOP = 0x13 };
 
+/* x0 reads as zero, and ignores what is written. */
 static int slot_at(uint32_t word, unsigned low)
 {
-    int number = (int)field_of(word, low + 4, low);
+    int number = field(word, low + 4, low);
     return number ? number : NO_REGISTER;
 }
 
 /* The compressed forms name x8 to x15 in three bits. */
 static int short_slot_at(uint32_t word, unsigned low)
 {
-    return 8 + (int)field_of(word, low + 2, low);
+    return 8 + field(word, low + 2, low);
 }
 
-static void decode_jump(int link, int through, struct instruction *instruction)
+static uint64_t relative(const struct code *code, int offset, unsigned bits)
 {
-    enum instruction_kind plain = through == RA ? INSTRUCTION_RETURN : INSTRUCTION_JUMP;
-    mark_indirect(instruction, link == NO_REGISTER ? plain : INSTRUCTION_CALL, through);
-    mark_written(instruction, link);
+    return code->address + (uint64_t)sign_extend((uint64_t)offset, bits);
 }
 
-static void decode_atomic(uint32_t word, struct instruction *instruction)
+/* A link in another register than ra is a PLT's, or that of code that saves registers. */
+static void decode_jump(int link, int through, int64_t offset, struct instruction *out)
+{
+    bool returns = link == NO_REGISTER && through == RA;
+    enum instruction_kind plain = returns ? INSTRUCTION_RETURN : INSTRUCTION_JUMP;
+    mark_indirect(out, link == RA ? INSTRUCTION_CALL : plain, through)->offset = offset;
+    mark_written(out, link);
+}
+
+static void decode_access(uint32_t word, int opcode, struct instruction *out)
+{
+    int function = field(word, 14, 12), size = 1 << (function & 3);
+    bool stores = opcode >= STORE, is_integer = opcode == LOAD || opcode == STORE;
+    bool is_vector = !is_integer && (function == 0 || function > 4);
+    int64_t offset =
+        stores ? signed_field(word, 31, 25) * 32 + field(word, 11, 7) : signed_field(word, 31, 20);
+    add_access(out, stores ? WRITES : READS, slot_at(word, 15), is_vector ? 0 : offset, size);
+    if (is_integer)
+        add_transfer(out, slot_at(word, stores ? 20 : 7), 0, width_of(size, function < 4));
+    out->extension = is_vector ? "V" : NULL;
+}
+
+static void decode_atomic(uint32_t word, struct instruction *out)
 {
     enum { LOAD_RESERVED = 2, STORE_CONDITIONAL = 3 };
-    uint32_t operation = field_of(word, 31, 27);
+    int operation = field(word, 31, 27), size = 1 << field(word, 13, 12);
     enum direction access = operation == LOAD_RESERVED       ? READS
                             : operation == STORE_CONDITIONAL ? WRITES
                                                              : UPDATES;
-    instruction->alignment = 1U << field_of(word, 13, 12);
-    add_access(instruction, access, slot_at(word, 15), 0, instruction->alignment);
-    mark_written(instruction, slot_at(word, 7));
+    add_access(out, access, slot_at(word, 15), 0, size);
+    if (access != UPDATES)
+        add_transfer(out, slot_at(word, access == READS ? 7 : 20), 0, width_of(size, true));
+    mark_written(out, slot_at(word, 7));
+    out->alignment = (unsigned)size;
 }
 
-static void decode_wide(const struct code *code, uint32_t word, struct instruction *instruction)
+static void decode_arithmetic(uint32_t word, int opcode, struct instruction *out)
 {
-    uint32_t opcode = field_of(word, 6, 0), function = field_of(word, 14, 12);
-    int to = slot_at(word, 7), from = slot_at(word, 15);
-    int64_t immediate = signed_field_of(word, 31, 20), sign = signed_field_of(word, 31, 31);
-    bool is_vector =
-        (opcode == LOAD_FLOAT || opcode == STORE_FLOAT) && (function == 0 || function > 4);
-    unsigned size = 1U << (function & 3);
-    instruction->extension = is_vector || opcode == VECTOR ? "V" : NULL;
-    switch (opcode) {
-    case LOAD:
-    case LOAD_FLOAT:
-        add_access(instruction, READS, from, is_vector ? 0 : immediate, size);
-        mark_load(instruction, opcode == LOAD ? to : NO_REGISTER, size == 8);
-        break;
-    case STORE:
-    case STORE_FLOAT:
-        add_access(instruction, WRITES, from,
-                   is_vector ? 0 : signed_field_of(word, 31, 25) * 32 + field_of(word, 11, 7),
-                   size);
-        break;
-    case ATOMIC:
-        decode_atomic(word, instruction);
-        break;
-    case LUI:
-    case AUIPC:
-        mark_constant(instruction, to,
-                      (opcode == AUIPC ? code->address : 0) +
-                          (uint64_t)(signed_field_of(word, 31, 12) * 4096));
-        break;
-    case BRANCH:
-        immediate = sign * 4096 + (field_of(word, 7, 7) << 11 | field_of(word, 30, 25) << 5 |
-                                   field_of(word, 11, 8) << 1);
-        mark_direct(instruction, INSTRUCTION_BRANCH, code->address + (uint64_t)immediate);
-        break;
-    case JAL:
-        immediate = sign * (1 << 20) + (field_of(word, 19, 12) << 12 |
-                                        field_of(word, 20, 20) << 11 | field_of(word, 30, 21) << 1);
-        mark_direct(instruction, to == NO_REGISTER ? INSTRUCTION_JUMP : INSTRUCTION_CALL,
-                    code->address + (uint64_t)immediate);
-        mark_written(instruction, to);
-        break;
-    case JALR:
-        decode_jump(to, from, instruction);
-        break;
-    default:
-        if (opcode == IMMEDIATE && function == 0 && from == NO_REGISTER)
-            mark_constant(instruction, to, (uint64_t)immediate);
-        else if (opcode == IMMEDIATE && function == 0 && immediate == 0)
-            mark_move(instruction, to, from);
-        mark_written(instruction, to);
+    enum { ADD = 0, MUL = 1, ADD_UNSIGNED = 4, SHIFT_ADD = 0x10, SUB = 0x20 };
+    int to = slot_at(word, 7), first = slot_at(word, 15), second = slot_at(word, 20);
+    int function = field(word, 14, 12), variant = field(word, 31, 25);
+    bool is_immediate = opcode < STORE, is_half = opcode & 8;
+    struct action *sum = NULL;
+    if (is_immediate && function == 0) {
+        sum = add_set(out, to, first, signed_field(word, 31, 20));
+    } else if (is_immediate && function == 1 && variant < 2) { /* slli */
+        sum = add_sum(out, to, NO_REGISTER, first, (int64_t)(UINT64_C(1) << field(word, 25, 20)));
+    } else if (!is_immediate && function == 0 && (variant == ADD || variant == SUB)) {
+        sum = add_sum(out, to, first, second, variant == SUB ? -1 : 1);
+    } else if (!is_immediate && function == 0 && variant == MUL && second != NO_REGISTER) {
+        sum = add_sum(out, to, NO_REGISTER, first, 1);
+        sum->has_factor = true;
+        sum->factor = second;
+    } else if (!is_immediate && (function ? variant == SHIFT_ADD : variant == ADD_UNSIGNED)) {
+        add_sum(out, to, second, first, 1 << function / 2)->index_width =
+            width_of(4 * is_half, false);
+    }
+    if (sum && is_half)
+        sum->width = width_of(4, true);
+    mark_written(out, to);
+}
+
+static void decode_wide(const struct code *code, uint32_t word, struct instruction *out)
+{
+    int opcode = field(word, 6, 0), to = slot_at(word, 7), operation = field(word, 31, 27);
+    int far = field(word, 31, 31) << 20 | field(word, 19, 12) << 12 | field(word, 20, 20) << 11 |
+              field(word, 30, 21) << 1;
+    int near = field(word, 31, 31) << 12 | field(word, 7, 7) << 11 | field(word, 30, 25) << 5 |
+               field(word, 11, 8) << 1;
+    if (opcode == LOAD || opcode == LOAD_FLOAT || opcode == STORE || opcode == STORE_FLOAT) {
+        decode_access(word, opcode, out);
+    } else if (opcode == IMMEDIATE || opcode == IMMEDIATE_32 || opcode == REGISTERS ||
+               opcode == REGISTERS_32) {
+        decode_arithmetic(word, opcode, out);
+    } else if (opcode == ATOMIC) {
+        decode_atomic(word, out);
+    } else if (opcode == LUI || opcode == AUIPC) {
+        uint64_t upper = (uint64_t)(signed_field(word, 31, 12) * 4096);
+        add_set(out, to, NO_REGISTER, (int64_t)(upper + (opcode == AUIPC ? code->address : 0)));
+    } else if (opcode == BRANCH) {
+        mark_direct(out, INSTRUCTION_BRANCH, relative(code, near, 13));
+    } else if (opcode == JAL) {
+        mark_direct(out, to == RA ? INSTRUCTION_CALL : INSTRUCTION_JUMP, relative(code, far, 21));
+        mark_written(out, to);
+    } else if (opcode == JALR) {
+        decode_jump(to, slot_at(word, 15), signed_field(word, 31, 20), out);
+    } else if (opcode == VECTOR) { /* vsetvl, and moves and counts from vectors */
+        int form = field(word, 14, 12);
+        mark_written(out, form == 7 || (form == 2 && operation == 8) ? to : NO_REGISTER);
+        out->extension = "V";
+    } else if (opcode >> 4 != 4 && (opcode != FLOAT || operation == 0x14 || operation == 0x18 ||
+                                    operation == 0x1c)) { /* of floats: compares and conversions */
+        mark_written(out, to);
     }
 }
 
 /* Quadrants 0 and 2. The low bits of `function` say: 1 a double, 2 a word, 3 a doubleword. */
-static void decode_short_access(uint32_t word, bool on_stack, struct instruction *instruction)
+static void decode_short_access(uint32_t word, bool on_stack, struct instruction *out)
 {
-    uint32_t function = field_of(word, 15, 13), offset;
+    int function = field(word, 15, 13), offset;
     bool stores = function > 4, is_word = (function & 3) == 2;
     if (!on_stack)
-        offset = field_of(word, 12, 10) << 3 |
-                 (is_word ? field_of(word, 6, 6) << 2 | field_of(word, 5, 5) << 6
-                          : field_of(word, 6, 5) << 6);
+        offset =
+            field(word, 12, 10) << 3 |
+            (is_word ? field(word, 6, 6) << 2 | field(word, 5, 5) << 6 : field(word, 6, 5) << 6);
     else if (stores)
-        offset = is_word ? field_of(word, 12, 9) << 2 | field_of(word, 8, 7) << 6
-                         : field_of(word, 12, 10) << 3 | field_of(word, 9, 7) << 6;
+        offset = is_word ? field(word, 12, 9) << 2 | field(word, 8, 7) << 6
+                         : field(word, 12, 10) << 3 | field(word, 9, 7) << 6;
     else
-        offset = field_of(word, 12, 12) << 5 |
-                 (is_word ? field_of(word, 6, 4) << 2 | field_of(word, 3, 2) << 6
-                          : field_of(word, 6, 5) << 3 | field_of(word, 4, 2) << 6);
-    add_access(instruction, stores ? WRITES : READS, on_stack ? SP : short_slot_at(word, 7), offset,
-               is_word ? 4 : 8);
-    if (!stores && function != 1)
-        mark_load(instruction, on_stack ? slot_at(word, 7) : short_slot_at(word, 2), !is_word);
+        offset =
+            field(word, 12, 12) << 5 | (is_word ? field(word, 6, 4) << 2 | field(word, 3, 2) << 6
+                                                : field(word, 6, 5) << 3 | field(word, 4, 2) << 6);
+    int size = is_word ? 4 : 8;
+    add_access(out, stores ? WRITES : READS, on_stack ? SP : short_slot_at(word, 7), offset, size);
+    if ((function & 3) != 1)
+        add_transfer(out, on_stack ? slot_at(word, stores ? 2 : 7) : short_slot_at(word, 2), 0,
+                     width_of(size, true));
 }
 
-static void decode_quadrant_1(const struct code *code, uint32_t word,
-                              struct instruction *instruction)
+static void decode_quadrant_1(const struct code *code, uint32_t word, struct instruction *out)
 {
-    uint32_t function = field_of(word, 15, 13);
-    int64_t sign = signed_field_of(word, 12, 12);
-    if (function == 5) {
-        int64_t offset = sign * 2048 + (field_of(word, 11, 11) << 4 | field_of(word, 10, 9) << 8 |
-                                        field_of(word, 8, 8) << 10 | field_of(word, 7, 7) << 6 |
-                                        field_of(word, 6, 6) << 7 | field_of(word, 5, 3) << 1 |
-                                        field_of(word, 2, 2) << 5);
-        mark_direct(instruction, INSTRUCTION_JUMP, code->address + (uint64_t)offset);
-    } else if (function > 5) {
-        int64_t offset = sign * 256 + (field_of(word, 11, 10) << 3 | field_of(word, 6, 5) << 6 |
-                                       field_of(word, 4, 3) << 1 | field_of(word, 2, 2) << 5);
-        mark_direct(instruction, INSTRUCTION_BRANCH, code->address + (uint64_t)offset);
-    } else if (function == 2) {
-        mark_constant(instruction, slot_at(word, 7), (uint64_t)(sign * 32 + field_of(word, 6, 2)));
-    } else {
-        mark_written(instruction, function == 4 ? short_slot_at(word, 7) : slot_at(word, 7));
-    }
+    enum { ADDI, ADDIW, LI, UPPER, ARITHMETIC, J };
+    int function = field(word, 15, 13), to = slot_at(word, 7), sign = field(word, 12, 12);
+    int64_t small = field(word, 6, 2) - sign * 32;
+    int frame = field(word, 4, 3) << 7 | field(word, 5, 5) << 6 | field(word, 2, 2) << 5 |
+                field(word, 6, 6) << 4;
+    int far = sign << 11 | field(word, 8, 8) << 10 | field(word, 10, 9) << 8 |
+              field(word, 6, 6) << 7 | field(word, 7, 7) << 6 | field(word, 2, 2) << 5 |
+              field(word, 11, 11) << 4 | field(word, 5, 3) << 1;
+    int near = sign << 8 | field(word, 6, 5) << 6 | field(word, 2, 2) << 5 |
+               field(word, 11, 10) << 3 | field(word, 4, 3) << 1;
+    int low = short_slot_at(word, 7);
+    if (function <= LI)
+        add_set(out, to, function == LI ? NO_REGISTER : to, small)->width =
+            width_of(function == ADDIW ? 4 : 0, true);
+    else if (function == UPPER && to == SP)
+        add_set(out, SP, SP, frame - sign * 512);
+    else if (function == UPPER)
+        add_set(out, to, NO_REGISTER, small * 4096);
+    else if (function == ARITHMETIC && field(word, 11, 10) == 3 && field(word, 6, 5) <= sign)
+        add_sum(out, low, low, short_slot_at(word, 2), has_bit(word, 5) ? 1 : -1)->width =
+            width_of(4 * sign, true); /* c.sub, c.subw, c.addw */
+    else if (function == ARITHMETIC)
+        mark_written(out, low);
+    else if (function == J)
+        mark_direct(out, INSTRUCTION_JUMP, relative(code, far, 12));
+    else
+        mark_direct(out, INSTRUCTION_BRANCH, relative(code, near, 9));
 }
 
-static void decode_short(const struct code *code, uint32_t word, struct instruction *instruction)
+static void decode_short(const struct code *code, uint32_t word, struct instruction *out)
 {
-    uint32_t quadrant = field_of(word, 1, 0), function = field_of(word, 15, 13);
-    bool is_second_form = field_of(word, 12, 12); /* c.jalr for c.jr, c.add for c.mv */
+    int quadrant = field(word, 1, 0), function = field(word, 15, 13), to = slot_at(word, 7);
+    bool is_second_form = has_bit(word, 12); /* c.jalr for c.jr, c.add for c.mv */
     if (quadrant == 1)
-        decode_quadrant_1(code, word, instruction);
+        decode_quadrant_1(code, word, out);
     else if (function & 3)
-        decode_short_access(word, quadrant == 2, instruction);
+        decode_short_access(word, quadrant == 2, out);
+    else if (quadrant == 0 && function == 0) /* c.addi4spn */
+        add_set(out, short_slot_at(word, 2), SP,
+                field(word, 10, 7) << 6 | field(word, 12, 11) << 4 | field(word, 5, 5) << 3 |
+                    field(word, 6, 6) << 2);
     else if (quadrant == 0)
-        mark_written(instruction, short_slot_at(word, 2));
-    else if (function == 4 && slot_at(word, 2) == NO_REGISTER)
-        decode_jump(is_second_form ? RA : NO_REGISTER, slot_at(word, 7), instruction);
-    else if (function == 4 && !is_second_form)
-        mark_move(instruction, slot_at(word, 7), slot_at(word, 2));
+        mark_written(out, short_slot_at(word, 2));
+    else if (function == 0) /* c.slli */
+        add_sum(out, to, NO_REGISTER, to,
+                (int64_t)(UINT64_C(1) << (is_second_form << 5 | field(word, 6, 2))));
+    else if (slot_at(word, 2) == NO_REGISTER)
+        decode_jump(is_second_form ? RA : NO_REGISTER, to, 0, out);
     else
-        mark_written(instruction, slot_at(word, 7));
+        add_sum(out, to, is_second_form ? to : NO_REGISTER, slot_at(word, 2), 1);
 }
 
-static const char *name_of(int slot)
+static void write_text(const char *const *names, uint32_t word, struct instruction *out)
 {
-    return arch_riscv64.register_names[slot == NO_REGISTER ? 0 : slot];
-}
-
-static void write_text(uint32_t word, struct instruction *instruction)
-{
-    const struct memory_operand *operand = &instruction->memory[0];
-    char *text = instruction->text;
-    if (instruction->memory_count)
-        snprintf(text, sizeof instruction->text, "%u-byte %s at %" PRId64 "(%s)", operand->size,
-                 operand->writes ? "store" : "load", operand->displacement, name_of(operand->base));
-    else if (instruction->kind == INSTRUCTION_TRAP)
-        snprintf(text, sizeof instruction->text, "%s",
+    const struct memory_operand *operand = &out->memory[0];
+    if (out->memory_count)
+        snprintf(out->text, sizeof out->text, "%u-byte %s at %" PRId64 "(%s)", operand->size,
+                 operand->writes ? "store" : "load", operand->displacement,
+                 names[operand->base == NO_REGISTER ? 0 : operand->base]);
+    else if (out->kind == INSTRUCTION_TRAP)
+        snprintf(out->text, sizeof out->text, "%s",
                  word == EBREAK || word == C_EBREAK ? "ebreak" : "unimp");
-    else if (instruction->target_register != NO_REGISTER)
-        snprintf(text, sizeof instruction->text, "%s %s",
-                 instruction->kind == INSTRUCTION_CALL ? "jalr" : "jr",
-                 name_of(instruction->target_register));
+    else if (out->target_register != NO_REGISTER)
+        snprintf(out->text, sizeof out->text, "%s %s",
+                 out->kind == INSTRUCTION_CALL ? "jalr" : "jr", names[out->target_register]);
     else
-        snprintf(text, sizeof instruction->text, ".insn 0x%0*" PRIx32, 2 * (int)instruction->size,
-                 word);
+        snprintf(out->text, sizeof out->text, ".insn 0x%0*" PRIx32, 2 * (int)out->size, word);
 }
 
-bool decode_riscv64(const struct code *code, struct instruction *instruction)
+bool decode_riscv64(const struct arch *arch, const struct code *code, struct instruction *out)
 {
     static const uint32_t unimp = 0xc0001073;
     struct cursor cursor = cursor_over(code->bytes, false);
-    instruction->size = (code->bytes.data[0] & 3) == 3 ? 4 : 2;
-    uint32_t word = (uint32_t)cursor_uint(&cursor, instruction->size);
+    out->size = (code->bytes.data[0] & 3) == 3 ? 4 : 2;
+    uint32_t word = (uint32_t)cursor_uint(&cursor, out->size);
     if (cursor.failed || (word & 0x1f) == 0x1f)
         return false;
     /* GCC's __builtin_trap() is the same ebreak as a breakpoint, and is the more common in a core.
      * Clang's is unimp, whose short form is all zeros. */
     if (word == EBREAK || word == C_EBREAK || word == unimp || word == 0) {
-        instruction->kind = INSTRUCTION_TRAP;
+        out->kind = INSTRUCTION_TRAP;
     } else if (word == ECALL) {
-        instruction->kind = INSTRUCTION_SYSCALL;
-        mark_written(instruction, A0);
+        out->kind = INSTRUCTION_SYSCALL;
+        mark_written(out, A0);
     } else if (word == NOP || word == C_NOP) {
-        instruction->kind = INSTRUCTION_NOP;
-    } else if (instruction->size == 4) {
-        decode_wide(code, word, instruction);
+        out->kind = INSTRUCTION_NOP;
+    } else if (out->size == 4) {
+        decode_wide(code, word, out);
     } else {
-        decode_short(code, word, instruction);
+        decode_short(code, word, out);
     }
-    resolve_addresses(code, UINT64_MAX, instruction);
     if (code->want_text)
-        write_text(word, instruction);
+        write_text(arch->register_names, word, out);
     return true;
 }

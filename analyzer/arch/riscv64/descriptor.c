@@ -52,5 +52,7 @@ const struct arch arch_riscv64 = {
     .frame_record = {.base_register = S0, .saved_base_at = -16, .return_address_at = -8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .instruction_alignment = 2,
+    .call_sizes = {4, 2},
     .decode = decode_riscv64,
 };

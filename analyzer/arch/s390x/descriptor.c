@@ -65,5 +65,7 @@ const struct arch arch_s390x = {
                      .return_address_at = 8 * RETURN_ADDRESS},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
+    .instruction_alignment = 2,
+    .call_sizes = {6, 2, 4},
     .decode = decode_s390x,
 };

@@ -1,8 +1,7 @@
-#include "arch/x86/decode.h"
-
+/* x86-64 and i386, on Zydis. */
 #include <Zydis/Zydis.h>
 
-#include "base/cursor.h"
+#include "arch/decoders.h"
 #include "base/strings.h"
 
 enum { GENERAL_REGISTERS = 16 };
@@ -33,8 +32,10 @@ static const struct mode protected_mode = {
 };
 
 struct decoded {
+    const struct arch *arch;
     const struct mode *mode;
     const struct code *code;
+    uint64_t next; /* the address of the next instruction */
     ZydisDecodedInstruction raw;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -52,12 +53,17 @@ static int slot_of(const struct decoded *decoded, ZydisRegister reg)
     return decoded->mode->slots[whole - ZYDIS_REGISTER_RAX];
 }
 
+static bool is_high_byte(ZydisRegister reg)
+{
+    return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
+}
+
 static bool register_value(const struct decoded *decoded, ZydisRegister reg, uint64_t *value)
 {
     const struct registers *registers = decoded->code->registers;
     if (!registers || !registers_get(registers, slot_of(decoded, reg), value))
         return false;
-    if (reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH)
+    if (is_high_byte(reg))
         *value >>= 8;
     *value = low_bits(*value, ZydisRegisterGetWidth(decoded->mode->machine, reg));
     return true;
@@ -73,8 +79,8 @@ static enum instruction_kind interrupt_kind(uint64_t vector)
 static enum instruction_kind kind_by_category(const ZydisDecodedInstruction *raw)
 {
     switch (raw->meta.category) {
-    case ZYDIS_CATEGORY_COND_BR:
-        return INSTRUCTION_BRANCH;
+    case ZYDIS_CATEGORY_COND_BR: /* XEND and XABORT are among them */
+        return raw->raw.imm[0].is_relative ? INSTRUCTION_BRANCH : INSTRUCTION_OTHER;
     case ZYDIS_CATEGORY_NOP:
     case ZYDIS_CATEGORY_WIDENOP:
         return INSTRUCTION_NOP;
@@ -122,67 +128,32 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *raw)
     }
 }
 
-static void describe_target(const struct decoded *decoded, struct instruction *instruction)
-{
-    const ZydisDecodedOperand *operand = &decoded->operands[0];
-    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
-        uint64_t next = decoded->code->address + decoded->raw.length;
-        instruction->has_target = true;
-        instruction->target = low_bits(next + operand->imm.value.u, decoded->mode->word_bits);
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        instruction->target_register = slot_of(decoded, operand->reg.value);
-    }
-}
-
-static bool is_pc(ZydisRegister reg)
-{
-    return reg == ZYDIS_REGISTER_RIP || reg == ZYDIS_REGISTER_EIP;
-}
-
-static void compute_address(const struct decoded *decoded, const ZydisDecodedOperandMem *raw,
-                            struct memory_operand *memory)
-{
-    uint64_t base = 0;
-    uint64_t index = 0;
-    if (raw->base != ZYDIS_REGISTER_NONE && !is_pc(raw->base) &&
-        !register_value(decoded, raw->base, &base))
-        return;
-    if (raw->index != ZYDIS_REGISTER_NONE && !register_value(decoded, raw->index, &index))
-        return;
-
-    bool has_segment = raw->segment == ZYDIS_REGISTER_FS || raw->segment == ZYDIS_REGISTER_GS;
-    if (has_segment && !(memory->thread_local && decoded->code->thread_pointer))
-        return;
-    uint64_t address = base + index * memory->scale + (uint64_t)memory->displacement;
-    address = low_bits(address, decoded->raw.address_width);
-    if (has_segment)
-        address += decoded->code->thread_pointer;
-    memory->address = low_bits(address, decoded->mode->word_bits);
-    memory->has_address = true;
-}
-
 static struct memory_operand memory_operand_of(const struct decoded *decoded,
                                                const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedOperandMem *raw = &operand->mem;
+    bool has_segment = raw->segment == ZYDIS_REGISTER_FS || raw->segment == ZYDIS_REGISTER_GS;
     struct memory_operand memory = {
         .reads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
         .writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
         .base = slot_of(decoded, raw->base),
         .index = slot_of(decoded, raw->index),
+        .index_width = width_of(raw->index == ZYDIS_REGISTER_AL, false),
         .scale = raw->scale ? raw->scale : 1,
         .displacement = raw->disp.value,
         .size = operand->size / 8U,
         .thread_local = raw->segment == decoded->mode->thread_segment,
     };
-    if (is_pc(raw->base))
-        memory.displacement =
-            (int64_t)(decoded->code->address + decoded->raw.length + (uint64_t)raw->disp.value);
+    bool is_hidden_stack = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+                           memory.base == decoded->arch->sp_register;
+    memory.is_partial =
+        (has_segment && !memory.thread_local) || raw->type == ZYDIS_MEMOP_TYPE_VSIB ||
+        (decoded->raw.address_width != decoded->mode->word_bits && !is_hidden_stack);
+    if (raw->base == ZYDIS_REGISTER_RIP || raw->base == ZYDIS_REGISTER_EIP)
+        memory.displacement = (int64_t)(decoded->next + (uint64_t)raw->disp.value);
     /* Zydis describes a push by the stack pointer before it moves. */
-    if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && memory.writes &&
-        memory.base == slot_of(decoded, ZYDIS_REGISTER_RSP))
+    if (is_hidden_stack && memory.writes)
         memory.displacement -= memory.size;
-    compute_address(decoded, raw, &memory);
     return memory;
 }
 
@@ -196,73 +167,172 @@ static bool accesses_memory(const struct decoded *decoded, const ZydisDecodedOpe
            category != ZYDIS_CATEGORY_PREFETCH;
 }
 
-static void describe_operands(const struct decoded *decoded, struct instruction *instruction)
+/* AH and its like are not the low bytes of a slot. */
+static int register_of(const struct decoded *decoded, const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && !is_high_byte(operand->reg.value)
+               ? slot_of(decoded, operand->reg.value)
+               : NO_REGISTER;
+}
+
+/* The first operand, if the instruction replaces all of that register. */
+static int result_of(const struct decoded *decoded)
+{
+    return decoded->operands[0].size >= 32 ? register_of(decoded, &decoded->operands[0])
+                                           : NO_REGISTER;
+}
+
+static void copy_into(const struct decoded *decoded, int slot, const ZydisDecodedOperand *from,
+                      struct width width, struct instruction *out)
+{
+    if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        add_set(out, slot, NO_REGISTER, from->imm.value.s)->width = width;
+    else if (out->memory_count)
+        add_transfer(out, slot, 0, width);
+    else if (register_of(decoded, from) != NO_REGISTER)
+        add_set(out, slot, register_of(decoded, from), 0)->width = width;
+}
+
+static void describe_move(const struct decoded *decoded, bool is_signed, struct instruction *out)
+{
+    const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+    bool is_immediate = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    struct width width = width_of((is_immediate ? to : from)->size / 8, is_signed);
+    if (to->type == ZYDIS_OPERAND_TYPE_MEMORY && out->memory_count) {
+        if (is_immediate || register_of(decoded, from) != NO_REGISTER)
+            add_transfer(out, register_of(decoded, from), 0, width);
+    } else if (!is_signed || to->size == decoded->mode->word_bits) {
+        copy_into(decoded, result_of(decoded), from, width, out);
+    }
+}
+
+/* The sum that the instruction puts in its first operand, or NULL. */
+static struct action *describe_sum(const struct decoded *decoded, struct instruction *out)
+{
+    ZydisMnemonic mnemonic = decoded->raw.mnemonic;
+    const ZydisDecodedOperand *from = &decoded->operands[1];
+    int slot = result_of(decoded), other = register_of(decoded, from);
+    bool is_immediate = from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    int64_t sign = mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_DEC ? -1 : 1;
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_LEA: {
+        struct memory_operand terms = memory_operand_of(decoded, from);
+        if (decoded->raw.address_width < decoded->operands[0].size)
+            return NULL;
+        struct action *sum = add_sum(out, slot, terms.base, terms.index, terms.scale);
+        sum->offset = terms.displacement;
+        return sum;
+    }
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        if (is_immediate)
+            return add_set(out, slot, slot, sign * from->imm.value.s);
+        return other == NO_REGISTER ? NULL : add_sum(out, slot, slot, other, sign);
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC:
+        return add_set(out, slot, slot, sign);
+    case ZYDIS_MNEMONIC_XOR:
+        return other == slot ? add_set(out, slot, NO_REGISTER, 0) : NULL;
+    case ZYDIS_MNEMONIC_SHL:
+        return is_immediate && from->imm.value.u < 32
+                   ? add_sum(out, slot, NO_REGISTER, slot, INT64_C(1) << from->imm.value.u)
+                   : NULL;
+    case ZYDIS_MNEMONIC_IMUL:
+        return decoded->raw.operand_count_visible == 3 && other != NO_REGISTER
+                   ? add_sum(out, slot, NO_REGISTER, other, decoded->operands[2].imm.value.s)
+                   : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* i386 code learns its own address by calling the next instruction, a pop. */
+static bool only_reads_pc(const struct decoded *decoded)
+{
+    struct bytes bytes = decoded->code->bytes;
+    return decoded->mode == &protected_mode && bytes.size > 5 &&
+           bytes_start_with(bytes, "\xe8\0\0\0\0", 5) && bytes.data[5] >> 3 == 0x58 >> 3;
+}
+
+static void describe_target(const struct decoded *decoded, struct instruction *out)
+{
+    const ZydisDecodedOperand *operand = &decoded->operands[0];
+    int sp = decoded->arch->sp_register;
+    if (register_of(decoded, operand) != NO_REGISTER) {
+        mark_indirect(out, out->kind, register_of(decoded, operand));
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !out->memory[0].is_partial) {
+        out->actions[out->action_count++] = action_at(ACTION_LOAD, TARGET_SLOT, &out->memory[0]);
+    } else if (only_reads_pc(decoded)) {
+        out->kind = INSTRUCTION_OTHER;
+        add_set(out, sp, sp, out->memory[0].displacement);
+    } else if (decoded->raw.raw.imm[0].is_relative) {
+        mark_direct(out, out->kind, decoded->next + operand->imm.value.u);
+    }
+}
+
+static bool describe_stack_use(const struct decoded *decoded, struct instruction *out)
+{
+    bool has_operand = decoded->raw.operand_count_visible > 0;
+    int slot = has_operand ? result_of(decoded) : NO_REGISTER;
+    int sp = decoded->arch->sp_register, fp = decoded->arch->frame_record.base_register;
+    int64_t word = (int64_t)decoded->arch->word_size, size = decoded->raw.operand_width / 8;
+    int64_t more = has_operand ? (uint16_t)decoded->raw.raw.imm[0].value.u : 0;
+    switch (decoded->raw.mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+    case ZYDIS_MNEMONIC_PUSHFD:
+    case ZYDIS_MNEMONIC_PUSHFQ:
+        if (slot != NO_REGISTER)
+            add_transfer(out, slot, 0, width_of(0, false));
+        add_set(out, sp, sp, -size);
+        return true;
+    case ZYDIS_MNEMONIC_POP:
+    case ZYDIS_MNEMONIC_POPFD:
+    case ZYDIS_MNEMONIC_POPFQ:
+        add_set(out, sp, sp, size);
+        add_set(out, slot, sp, 0)->kind = ACTION_LOAD;
+        return true;
+    case ZYDIS_MNEMONIC_ENTER:
+        add_set(out, fp, sp, -word)->kind = ACTION_STORE;
+        add_set(out, fp, sp, -word);
+        add_set(out, sp, sp, -word - more);
+        return true;
+    case ZYDIS_MNEMONIC_LEAVE:
+        add_set(out, fp, fp, 0)->kind = ACTION_LOAD;
+        add_set(out, sp, fp, word);
+        return true;
+    case ZYDIS_MNEMONIC_RET:
+        add_set(out, TARGET_SLOT, sp, 0)->kind = ACTION_LOAD;
+        add_set(out, sp, sp, word + more);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void describe_operands(const struct decoded *decoded, struct instruction *out)
 {
     for (size_t i = 0; i < decoded->raw.operand_count; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            int slot = slot_of(decoded, operand->reg.value);
-            if (slot != NO_REGISTER && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-                instruction->written |= REGISTER_BIT(slot);
-        } else if (accesses_memory(decoded, operand) &&
-                   instruction->memory_count < COUNT_OF(instruction->memory)) {
-            instruction->memory[instruction->memory_count++] = memory_operand_of(decoded, operand);
-        }
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            mark_written(out, slot_of(decoded, operand->reg.value));
+        else if (accesses_memory(decoded, operand) && out->memory_count < COUNT_OF(out->memory))
+            out->memory[out->memory_count++] = memory_operand_of(decoded, operand);
     }
-}
-
-static void describe_move(const struct decoded *decoded, struct instruction *instruction)
-{
     ZydisMnemonic mnemonic = decoded->raw.mnemonic;
-    bool is_signed = mnemonic == ZYDIS_MNEMONIC_MOVSXD || mnemonic == ZYDIS_MNEMONIC_CDQE;
-    const ZydisDecodedOperand *to = &decoded->operands[0];
-    const ZydisDecodedOperand *from = &decoded->operands[1];
-    if ((mnemonic != ZYDIS_MNEMONIC_MOV && !is_signed) || to->type != ZYDIS_OPERAND_TYPE_REGISTER ||
-        from->size < 32)
-        return;
-
-    bool is_whole = from->size == decoded->mode->word_bits;
-    struct move *move = is_whole ? &instruction->move : &instruction->widening;
-    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        move->from = slot_of(decoded, from->reg.value);
-    if (from->type == ZYDIS_OPERAND_TYPE_MEMORY || move->from != NO_REGISTER)
-        move->to = slot_of(decoded, to->reg.value);
-    instruction->widens_signed = is_signed;
-}
-
-static void describe_constant(const struct decoded *decoded, struct instruction *instruction)
-{
-    const ZydisDecodedOperand *to = &decoded->operands[0];
-    const ZydisDecodedOperand *from = &decoded->operands[1];
-    if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size < 32)
-        return;
-    if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-        instruction->has_constant = true;
-        instruction->constant = low_bits(from->imm.value.u, to->size);
-    } else if (decoded->raw.mnemonic == ZYDIS_MNEMONIC_LEA) {
-        struct memory_operand source = memory_operand_of(decoded, from);
-        instruction->has_constant = source.base == NO_REGISTER && source.index == NO_REGISTER;
-        instruction->constant = low_bits((uint64_t)source.displacement, to->size);
-    }
-}
-
-static void describe_sum(const struct decoded *decoded, struct sum *sum)
-{
-    ZydisMnemonic mnemonic = decoded->raw.mnemonic;
-    const ZydisDecodedOperand *to = &decoded->operands[0];
-    const ZydisDecodedOperand *from = &decoded->operands[1];
-    if (to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size != decoded->mode->word_bits)
-        return;
-    int slot = slot_of(decoded, to->reg.value);
-    if (mnemonic == ZYDIS_MNEMONIC_LEA) {
-        struct memory_operand source = memory_operand_of(decoded, from);
-        *sum = (struct sum){slot, source.base, source.index, source.scale, source.displacement};
-    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        *sum = (struct sum){slot, slot, slot_of(decoded, from->reg.value), 1, 0};
-    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-        *sum = (struct sum){slot, slot, NO_REGISTER, 1, from->imm.value.s};
-    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-        *sum = (struct sum){slot, slot, NO_REGISTER, 1, -from->imm.value.s};
+    bool is_signed = mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD ||
+                     mnemonic == ZYDIS_MNEMONIC_CDQE;
+    if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX || is_signed) {
+        describe_move(decoded, is_signed, out);
+    } else if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
+               out->kind == INSTRUCTION_BRANCH) {
+        describe_target(decoded, out);
+    } else if (out->kind == INSTRUCTION_SYSCALL) {
+        mark_written(out, decoded->arch->syscall_number_register);
+    } else if (!describe_stack_use(decoded, out) && out->written) {
+        struct action *sum = describe_sum(decoded, out);
+        if (sum)
+            sum->width = width_of(decoded->operands[0].size / 8, false);
     }
 }
 
@@ -409,45 +479,39 @@ static void format_text(const struct decoded *decoded, struct instruction *instr
         instruction->text[0] = '\0';
 }
 
-static bool decode(const struct mode *mode, const struct code *code,
-                   struct instruction *instruction)
+/* No compiler changes the code segment, so such bytes are data. */
+static bool is_far_transfer(const ZydisDecodedInstruction *raw)
 {
+    return raw->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR && kind_of(raw) != INSTRUCTION_SYSCALL;
+}
+
+bool decode_x86(const struct arch *arch, const struct code *code, struct instruction *out)
+{
+    const struct mode *mode = arch->word_size == 8 ? &long_mode : &protected_mode;
     ZydisDecoder decoder;
-    struct decoded decoded = {.mode = mode, .code = code};
+    struct decoded decoded = {.arch = arch, .mode = mode, .code = code};
     if (ZYAN_FAILED(ZydisDecoderInit(&decoder, mode->machine, mode->stack_width)) ||
         ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->bytes.data, code->bytes.size,
-                                           &decoded.raw, decoded.operands)))
+                                           &decoded.raw, decoded.operands)) ||
+        is_far_transfer(&decoded.raw))
         return false;
 
-    enum instruction_kind kind = kind_of(&decoded.raw);
-    instruction->size = decoded.raw.length;
-    instruction->kind = kind;
-    describe_operands(&decoded, instruction);
-    if (kind == INSTRUCTION_CALL || kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
-        describe_target(&decoded, instruction);
-    if (kind == INSTRUCTION_DIVIDE)
-        describe_division(&decoded, &instruction->division);
-    describe_move(&decoded, instruction);
-    describe_sum(&decoded, &instruction->sum);
-    if (decoded.raw.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.raw.mnemonic == ZYDIS_MNEMONIC_LEA)
-        describe_constant(&decoded, instruction);
+    decoded.next = code->address + decoded.raw.length;
+    out->size = decoded.raw.length;
+    out->kind = kind_of(&decoded.raw);
+    out->halts =
+        out->kind == INSTRUCTION_PRIVILEGED &&
+        (decoded.raw.mnemonic == ZYDIS_MNEMONIC_HLT || decoded.raw.mnemonic == ZYDIS_MNEMONIC_INT);
+    describe_operands(&decoded, out);
+    if (out->kind == INSTRUCTION_DIVIDE)
+        describe_division(&decoded, &out->division);
     if (decoded.raw.attributes & ZYDIS_ATTRIB_HAS_REP)
-        instruction->count_register = slot_of(&decoded, ZYDIS_REGISTER_RCX);
-    if (instruction->memory_count > 0)
-        instruction->alignment = alignment_of(&decoded.raw, instruction->memory[0].size);
-    if (kind != INSTRUCTION_NOP)
-        instruction->extension = extension_of(&decoded);
+        out->count_register = slot_of(&decoded, ZYDIS_REGISTER_RCX);
+    if (out->memory_count > 0)
+        out->alignment = alignment_of(&decoded.raw, out->memory[0].size);
+    if (out->kind != INSTRUCTION_NOP)
+        out->extension = extension_of(&decoded);
     if (code->want_text)
-        format_text(&decoded, instruction);
+        format_text(&decoded, out);
     return true;
-}
-
-bool decode_x86_64(const struct code *code, struct instruction *instruction)
-{
-    return decode(&long_mode, code, instruction);
-}
-
-bool decode_i386(const struct code *code, struct instruction *instruction)
-{
-    return decode(&protected_mode, code, instruction);
 }

@@ -2,8 +2,8 @@
  * sigframe_ia32 and rt_sigframe_ia32. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
-#include "arch/x86/decode.h"
 
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 enum { GS_WORD = 10, ORIG_EAX_WORD = 11 };
@@ -82,5 +82,7 @@ const struct arch arch_i386 = {
     .frame_record = {.base_register = EBP, .saved_base_at = 0, .return_address_at = 4},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
-    .decode = decode_i386,
+    .instruction_alignment = 1,
+    .call_sizes = {5, 6, 2, 3, 4, 7},
+    .decode = decode_x86,
 };

@@ -2,8 +2,8 @@
  * user_regs_struct, sigcontext and rt_sigframe. */
 #include <elf.h>
 
+#include "arch/decoders.h"
 #include "arch/descriptors.h"
-#include "arch/x86/decode.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 enum { ORIG_RAX_WORD = 15, FS_BASE_WORD = 21 };
@@ -69,5 +69,7 @@ const struct arch arch_x86_64 = {
     .frame_record = {.base_register = RBP, .saved_base_at = 0, .return_address_at = 8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
-    .decode = decode_x86_64,
+    .instruction_alignment = 1,
+    .call_sizes = {5, 6, 2, 3, 4, 7},
+    .decode = decode_x86,
 };

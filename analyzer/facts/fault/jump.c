@@ -39,7 +39,7 @@ static bool follows_a_call(struct process *process, uint64_t link, struct fault 
     }
     /* Without the code to read, a word that points into code will do. */
     uint8_t byte;
-    return found || !arch->decode || memory_read(process, return_address - 1, &byte, 1) == 0;
+    return found || memory_read(process, return_address - 1, &byte, 1) == 0;
 }
 
 static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)

@@ -7,15 +7,15 @@ enum { LONGEST_GETTER = 16 };
 /* False unless the code runs straight to its return. */
 static bool run(const struct backtrace *bt, uint64_t method, struct symbolic_state *state)
 {
-    struct effects effects;
+    struct instruction instruction;
     symbolic_start(state);
-    for (int i = 0; i < LONGEST_GETTER && effects_at(bt->process, method, &effects); i++) {
-        if (effects.conditional || effects.governs)
+    for (int i = 0; i < LONGEST_GETTER && instruction_at(bt->process, method, &instruction); i++) {
+        if (instruction.conditional || instruction.governs)
             return false;
-        symbolic_run(state, bt->process->arch, &effects);
-        if (effects.flow != FLOW_NEXT)
-            return effects.flow == FLOW_RETURN;
-        method += effects.size;
+        symbolic_run(state, bt->process->arch, &instruction);
+        if (instruction.kind != INSTRUCTION_OTHER && instruction.kind != INSTRUCTION_NOP)
+            return instruction.kind == INSTRUCTION_RETURN;
+        method += instruction.size;
     }
     return false;
 }

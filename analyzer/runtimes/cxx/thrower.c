@@ -16,11 +16,13 @@ struct calls {
 static struct calls calls_in(const struct backtrace *bt, uint64_t start, uint64_t end)
 {
     struct calls calls = {0};
-    struct effects effects;
+    struct instruction instruction;
     end = smaller_of(end, start + LARGEST_THROWER);
-    for (uint64_t at = start; at < end && effects_at(bt->process, at, &effects); at += effects.size)
-        if (effects.flow == FLOW_CALL && effects.has_target)
-            *ARENA_PUSH(bt->arena, calls.targets, calls.count) = effects.target;
+    for (uint64_t at = start; at < end && instruction_at(bt->process, at, &instruction);
+         at += instruction.size)
+        if (instruction.kind == INSTRUCTION_CALL && instruction.has_target)
+            *ARENA_PUSH(bt->arena, calls.targets, calls.count) =
+                instruction.target | instruction.target_is_thumb;
     return calls;
 }
 
