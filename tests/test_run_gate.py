@@ -193,3 +193,9 @@ def test_a_report_named_core_does_not_replace_the_core(app, here, option):
     run(here, f"{app}; exit 0", *option)
     assert "store" in (here / "core").read_text()
     assert [report(core)["bucket"]["signature"] for core in here.glob("core.*")] == [STORE]
+
+
+@needs_cores
+def test_a_crash_with_no_sign_of_its_origin_counts_in_the_commands_folder(app, here):
+    script = f"{PAUSE}; env -i setsid sh -c '{app}; true'; {RESUME}"
+    assert outcome(here, script) == (1, [])

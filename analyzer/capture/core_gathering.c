@@ -74,7 +74,12 @@ static struct owner claim(struct core_search *search, int fd, bool nearby)
         return (struct owner){.is_ours = (dump || err.kind != ERROR_NOT_A_CRASH) && nearby &&
                                          fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
                                          is_new(search, &status)};
-    if (!process_tree_owns(&search->tree, dump, nearby) || map_get(&search->found, dump->identity))
+    /* Everyone's cores come to an absolute path or a handler, so there it takes one more sign. */
+    enum truth owned = process_tree_owns(&search->tree, dump);
+    if (owned == TRUTH_UNKNOWN)
+        owned =
+            truth_of(nearby && (search->settings.is_relative || dump->process_group == getpgrp()));
+    if (owned == TRUTH_FALSE || map_get(&search->found, dump->identity))
         return (struct owner){false, dump->pid};
     map_put(&search->found, dump->identity, search, search->arena);
     map_put(&search->found, (uint64_t)dump->pid, search, search->arena);

@@ -26,6 +26,8 @@ enum { HEAD_SIZE = 64, ELF_TYPE_AT = 16, ELF_CORE = 4, SAME_MOMENT_MS = 5 };
 struct folder {
     const char *path;
     bool whole_tree;
+    int watch_id;
+    bool deleted;
 };
 
 struct held {
@@ -45,6 +47,7 @@ struct core_watch {
     pthread_mutex_t lock; /* on all of this, while there is a listener */
     struct folder **folders;
     size_t folder_count;
+    size_t deleted_count; /* of those; a test suite may go through very many */
     struct map folders_by_inode;
     struct map folders_by_watch;
     struct held **held;
@@ -200,7 +203,7 @@ static struct folder *enlist(struct core_watch *watch, const char *path, bool wh
         return NULL;
     struct folder *folder = map_get(&watch->folders_by_inode, key_of(&status));
     bool is_known = folder && string_equal(folder->path, path);
-    if (!is_known && watch->folder_count >= LIMIT_WATCHED_FOLDERS) {
+    if (!is_known && watch->folder_count - watch->deleted_count >= LIMIT_WATCHED_FOLDERS) {
         watch->gap = "there are too many folders here to look for cores in them all "
                      "(LIMIT_WATCHED_FOLDERS); use an absolute core_pattern";
         return NULL;
@@ -224,6 +227,9 @@ static struct folder *enlist(struct core_watch *watch, const char *path, bool wh
             "not every folder can be watched; raise the sysctl fs.inotify.max_user_watches";
     if (id >= 0 && !map_get(&watch->folders_by_watch, (uint64_t)id)) {
         map_put(&watch->folders_by_watch, (uint64_t)id, folder, watch->arena);
+        watch->deleted_count -= folder->deleted;
+        folder->deleted = false;
+        folder->watch_id = id;
         is_news = true;
     }
     return is_news ? folder : NULL;
@@ -300,7 +306,11 @@ static void take_event(struct core_watch *watch, const struct inotify_event *eve
 {
     if (event->mask & IN_Q_OVERFLOW)
         watch->gap = "files came too fast to follow; raise the sysctl fs.inotify.max_queued_events";
-    const struct folder *folder = map_get(&watch->folders_by_watch, (uint64_t)event->wd);
+    struct folder *folder = map_get(&watch->folders_by_watch, (uint64_t)event->wd);
+    if (folder && (event->mask & IN_IGNORED) && folder->watch_id == event->wd) {
+        folder->deleted = true;
+        watch->deleted_count++;
+    }
     if (!folder || !event->len || (event->mask & IN_DELETE))
         return;
     struct watched_name *from =

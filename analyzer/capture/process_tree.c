@@ -52,7 +52,7 @@ void process_tree_add(struct process_tree *tree, int64_t pid)
 enum truth process_tree_has(const struct process_tree *tree, int64_t pid)
 {
     const struct relative *relative = map_get(&tree->seen, (uint64_t)pid);
-    return !relative ? TRUTH_UNKNOWN : relative->descends ? TRUTH_TRUE : TRUTH_FALSE;
+    return !relative ? TRUTH_UNKNOWN : truth_of(relative->descends);
 }
 
 static int64_t parent_in(const char *status)
@@ -150,17 +150,14 @@ static bool find_token(const struct dump *dump, const char *token, bool *is_ours
     return found;
 }
 
-bool process_tree_owns(const struct process_tree *tree, const struct dump *dump, bool nearby)
+enum truth process_tree_owns(const struct process_tree *tree, const struct dump *dump)
 {
     bool is_ours = false;
     if (find_token(dump, tree->token, &is_ours))
-        return is_ours;
-    const struct relative *relative = map_get(&tree->seen, (uint64_t)dump->pid);
-    if (!relative)
-        relative = map_get(&tree->seen, (uint64_t)dump->parent_pid);
-    if (relative)
-        return relative->descends;
-    /* With a cleared environment, and gone between two looks. A lower pid is an earlier process's.
-     */
-    return nearby && dump->process_group == getpgrp() && dump->pid > getpid();
+        return truth_of(is_ours);
+    enum truth known = process_tree_has(tree, dump->pid);
+    if (known == TRUTH_UNKNOWN)
+        known = process_tree_has(tree, dump->parent_pid);
+    /* With a cleared environment, and gone between two looks. A lower pid is an earlier one. */
+    return known == TRUTH_UNKNOWN && dump->pid < getpid() ? TRUTH_FALSE : known;
 }

@@ -36,8 +36,8 @@ struct census process_tree_look(struct process_tree *tree,
 enum truth process_tree_has(const struct process_tree *tree, int64_t pid);
 void process_tree_add(struct process_tree *tree, int64_t pid);
 
-/* Whether the core is a descendant's. Others may crash in the same folder at the same time. One
- * that shows no sign either way counts only if it lies `nearby`. */
-bool process_tree_owns(const struct process_tree *tree, const struct dump *dump, bool nearby);
+/* Whether the core is a descendant's. Others may crash in the same folder at the same time. Unknown
+ * for a later process that shows no sign either way. */
+enum truth process_tree_owns(const struct process_tree *tree, const struct dump *dump);
 
 #endif
