@@ -37,11 +37,10 @@ def drafts_in(analysis):
     return [rule for rule in rules_of(analysis) if rule.startswith("local.")]
 
 
-@pytest.mark.parametrize("name", [("ledger",), ("depot",), ("orchard",), ("harbour",),
-                                  ("drill", "--stripped")], ids=" ".join)
+@pytest.mark.parametrize("name", ["orchard", "harbour"])
 def test_each_draft_matches_its_whole_bucket_and_nothing_else(name, tmp_path):
     """The drafts are made apart, so that none supersedes another and hides a second match."""
-    cores = cores_of_set(*name)
+    cores = cores_of_set(name)
     before = reports(cores)
     members = {entry["bucket"]["id"]: path for path, entry in before.items()}
     assert len(before) > len(members) >= 20

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "rules/culprit.h"
 #include "rules/syntax.h"
 
 enum { ID_LENGTH = 48 };
@@ -29,14 +30,14 @@ static void add_template(struct text *out, const char *text)
     quote_text(out, text_string(&doubled));
 }
 
-static const char *caller_of(const struct report *report)
+static const char *caller_of(struct rules *rules, const struct report *report)
 {
     const struct thread *thread = crash_thread(report->crash);
     const struct culprit *culprit = &report->verdict.culprit;
     if (!culprit->found || culprit->frame + 1 >= thread->frame_count)
         return NULL;
     const struct frame *caller = &thread->frames[culprit->frame + 1];
-    return frame_is_seen(caller) && is_present(caller->function)
+    return !culprit_passes_over(rules, report->crash, caller) && is_present(caller->function)
                ? quoted(caller->function, report->crash->arena)
                : NULL;
 }
@@ -144,7 +145,7 @@ void draft_rule(struct rules *rules, const struct report *report, struct map *dr
         return;
     map_put_named(drafted, signature, drafted, arena);
 
-    struct draft draft = {report, crash->arena, signature, NULL, caller_of(report)};
+    struct draft draft = {report, crash->arena, signature, NULL, caller_of(rules, report)};
     if (culprit)
         draft.subject = is_present(culprit->function) ? culprit->function : culprit->module;
     if (out->length == 0)
