@@ -1,6 +1,11 @@
 """No rule ships on the strength of its own examples alone."""
 
-from harness import all_cases, report
+import os
+
+import pytest
+from harness import all_cases, report, rules_of
+
+CASES = all_cases()
 
 
 def rules_proven_by(case):
@@ -10,10 +15,28 @@ def rules_proven_by(case):
     return {*firsts, *case.expect.get("also", [])}
 
 
+def fires_on_a_real_crash(rule):
+    """None if every case that claims the rule has to be skipped here."""
+    outcome = None
+    for case in (case for case in CASES if rule in rules_proven_by(case)):
+        try:
+            folder = case.folder()
+        except pytest.skip.Exception:
+            continue
+        arguments = [case.settings.get("input", "core"), *case.settings.get("options", [])]
+        if outcome := rule in rules_of(report(*arguments, cwd=folder)):
+            break
+    return outcome
+
+
 def test_every_shipped_rule_has_a_real_crash_in_the_corpus():
     shipped = {rule["id"] for rule in report("rules", "list")["rules"]}
     assert shipped
-    assert shipped - set().union(*map(rules_proven_by, all_cases())) == set()
+    assert shipped - set().union(*map(rules_proven_by, CASES)) == set()
+    outcomes = {rule: fires_on_a_real_crash(rule) for rule in sorted(shipped)}
+    assert [rule for rule, fires in outcomes.items() if fires is False] == []
+    if untried := [rule for rule, fires in outcomes.items() if fires is None]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no case ran here for {untried}")
 
 
 def test_the_corpus_names_only_shipped_rules():

@@ -80,9 +80,18 @@ def test_every_file_is_in_the_makefile():
     assert {str(file.relative_to(ROOT)) for file in files} <= listed
 
 
-def test_limits_are_all_in_one_header():
+def test_whatever_stops_at_a_limit_names_one_from_the_header():
+    """So no bound that cuts a result short hides under another name. test_limits.py goes past each."""
+    defined = set(re.findall(r"^#define (LIMIT_\w+)", (ANALYZER / "base/limits.h").read_text(), re.M))
+    stops = 0
     for source in SOURCES:
-        assert source.name == "limits.h" or "#define LIMIT_" not in source.read_text(), source
+        code = code_of(source)
+        assert set(re.findall(r"\bLIMIT_\w+", code)) <= defined, source
+        assert source.name == "limits.h" or not re.search(r"define LIMIT_|LIMIT_\w+ =[^=]", code), source
+        for call in re.findall(r'\w+\([^;(),]+,\s*(?:ERROR_LIMIT|"limit"),.*?\);$', code, re.S | re.M):
+            assert re.search(r'\(LIMIT_\w+|\(%s\)"', call), f"{source}: {call}"
+            stops += 1
+    assert stops > 20
 
 
 def test_generated_pages_are_current(tmp_path):
