@@ -5,6 +5,13 @@ _Noreturn void heap_exhausted(void)
     quick_exit(HEAP_EXHAUSTED_STATUS);
 }
 
+bool heap_unless_exhausted(bool succeeded)
+{
+    if (!succeeded && errno == ENOMEM)
+        heap_exhausted();
+    return succeeded;
+}
+
 static void *checked(void *memory)
 {
     if (!memory)

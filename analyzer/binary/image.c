@@ -24,6 +24,8 @@ struct image {
     Elf *elf;
     struct kept *kept;
     size_t kept_count;
+    struct image_loss *losses;
+    size_t loss_count;
 };
 
 static struct bytes bytes_from(struct bytes whole, uint64_t offset)
@@ -50,8 +52,17 @@ static void read_sections(struct image *image)
     struct section_header first = elf_read_section(header, table, 0);
     uint64_t count = header->section_count ? header->section_count : first.size;
     size_t names_index = header->section_names == SHN_XINDEX ? first.link : header->section_names;
-    if (count > table.size / elf_section_size(header->word_size))
+    if (larger_of(count, 1) > table.size / elf_section_size(header->word_size)) {
+        if (image->mapped)
+            image_add_loss(
+                image,
+                (struct image_loss){
+                    "debug-unusable",
+                    arena_format(image->arena,
+                                 "%s is cut short, so its symbols and debug information are lost",
+                                 image->path)});
         return;
+    }
     struct section_header strings = elf_read_section(header, table, names_index);
     struct bytes names = bytes_slice(image->bytes, strings.offset, strings.size);
     image->section_count = (size_t)count;
@@ -97,6 +108,7 @@ static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
     struct elf_header header;
     if (!elf_read_header(bytes, &header) || header.type == ET_CORE) {
         image_close(image);
+        errno = ENOEXEC;
         return NULL;
     }
     uint64_t table_size = (uint64_t)header.segment_count * elf_segment_size(header.word_size);
@@ -110,11 +122,30 @@ struct image *image_open(const char *path)
 {
     struct stat status;
     SCOPED(file_close) const int fd = file_open_regular(path, &status);
-    if (fd < 0 || status.st_size < EI_NIDENT || (uint64_t)status.st_size > SIZE_MAX / 2)
+    if (fd < 0)
         return NULL;
+    if (status.st_size < EI_NIDENT || (uint64_t)status.st_size > SIZE_MAX / 2) {
+        errno = status.st_size < EI_NIDENT ? ENOEXEC : EFBIG;
+        return NULL;
+    }
     size_t size = (size_t)status.st_size;
     void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    return data == MAP_FAILED ? NULL : adopt((struct bytes){data, size}, true, path);
+    if (data != MAP_FAILED)
+        return adopt((struct bytes){data, size}, true, path);
+    /* A core or an archive among the binaries is no loss, however large. */
+    int error = errno;
+    uint8_t head[sizeof(Elf64_Ehdr)];
+    struct elf_header header;
+    bool is_elf =
+        elf_read_header((struct bytes){head, file_read_at(fd, 0, head, sizeof head)}, &header);
+    errno = is_elf && header.type != ET_CORE ? error : ENOEXEC;
+    return NULL;
+}
+
+bool image_is_unreadable(int error)
+{
+    return error != ENOENT && error != ENOTDIR && error != EISDIR && error != EINVAL &&
+           error != ELOOP && error != ENAMETOOLONG && error != ENOEXEC;
 }
 
 struct image *image_from_memory(uint8_t *data, size_t size, const char *name)
@@ -203,9 +234,10 @@ static bool let_libelf_write(struct image *image)
 
 Elf *image_elf(struct image *image)
 {
+    errno = 0;
     if (!image->elf && elf_version(EV_CURRENT) != EV_NONE && let_libelf_write(image))
         image->elf = elf_memory((char *)image->bytes.data, image->bytes.size);
-    return image->elf;
+    return heap_unless_exhausted(image->elf) ? image->elf : NULL;
 }
 
 const struct section *image_sections(struct image *image, size_t *count)
@@ -259,6 +291,22 @@ struct bytes image_bytes_at(const struct image *image, uint64_t address)
 struct arena *image_arena(struct image *image)
 {
     return image->arena;
+}
+
+void image_add_loss(struct image *image, struct image_loss loss)
+{
+    for (size_t i = 0; i < image->loss_count; i++)
+        if (strcmp(image->losses[i].message, loss.message) == 0)
+            return;
+    loss.message = arena_string(image->arena, loss.message);
+    if (image->loss_count <= LIMIT_WARNINGS)
+        *ARENA_PUSH(image->arena, image->losses, image->loss_count) = loss;
+}
+
+const struct image_loss *image_losses(const struct image *image, size_t *count)
+{
+    *count = image->loss_count;
+    return image->losses;
 }
 
 void *image_work(struct image *image, const struct image_key *key)

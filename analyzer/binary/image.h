@@ -18,8 +18,11 @@ struct section {
     struct bytes bytes; /* as stored, so perhaps compressed; empty for SHT_NOBITS */
 };
 
-/* NULL unless `path` is a regular ELF file. It is mapped, so if it shrinks a read raises SIGBUS. */
+/* NULL, with errno set, unless `path` is a regular ELF file. It is mapped, so if it shrinks a read
+ * raises SIGBUS. */
 struct image *image_open(const char *path);
+/* Whether that errno means that a binary may be there, but could not be read or mapped. */
+bool image_is_unreadable(int error);
 /* Takes `data`, which came from malloc(), even when it fails. */
 struct image *image_from_memory(uint8_t *data, size_t size, const char *name);
 void image_close(struct image *image);
@@ -59,5 +62,16 @@ struct image_key {
 /* Zeroed, and then started, on first use. */
 void *image_work(struct image *image, const struct image_key *key);
 struct arena *image_arena(struct image *image);
+
+/* What a reader had to do without. It stays with the image, as the work does, since every core
+ * that reuses the work needs the warning. */
+struct image_loss {
+    const char *code; /* a literal, as for a warning; NULL for no loss */
+    const char *message;
+};
+
+/* Copies the message, once. */
+void image_add_loss(struct image *image, struct image_loss loss);
+const struct image_loss *image_losses(const struct image *image, size_t *count);
 
 #endif

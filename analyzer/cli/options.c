@@ -247,6 +247,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct reques
     ARENA_PUSH(options->arena, options->destinations, options->destination_count);
     if (!parse_words(argc, argv, options, request, err))
         return false;
+    options->analysis.search.download_seconds = options->timeout / 2;
     options->render.full = options->analysis.full;
     options->render.colour = wants_colour(options);
     options->destinations[0] = (struct destination){options->output, options->render};

@@ -55,6 +55,7 @@ static const char *mapped_path(const char *path, struct string_list maps, struct
 static char *read_source(const char *path, struct crash *crash, struct stat *status)
 {
     SCOPED(free) char *real = realpath(path, NULL);
+    heap_unless_exhausted(real);
     if (!real || !is_named_as_source(real))
         return NULL;
     SCOPED(file_close) const int fd = file_open_regular(real, status);

@@ -3,8 +3,8 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "process/debug_info.h"
+#include "process/losses.h"
 #include "process/memory.h"
-#include "process/oversize.h"
 #include "values/arguments.h"
 
 /* The frames for one address, without what differs from one stack to the next. Threads and
@@ -83,10 +83,6 @@ static void add_source(struct frame *frame, const struct activation *activation,
 static void warn_of_limits(struct module *module, const struct pattern *pattern, bool has_source)
 {
     struct crash *crash = module->process->crash;
-    if (!pattern->place->symbol)
-        oversize_warn_of_symbols(module);
-    if (has_source)
-        oversize_warn_of_debug_info(module);
     if (has_source && pattern->place->scopes.is_cut)
         crash_warn(crash, "limit",
                    "%s: its debug information is nested too deeply, so inlined calls or arguments "
@@ -107,6 +103,8 @@ static struct pattern *make_pattern(struct process *process, struct module *modu
     struct frame physical = located_frame(process, module, address);
     struct code_place *place = pattern->place = module ? code_place_at(module, address) : NULL;
     size_t activation_count = 0;
+    if (module)
+        losses_note_use(module, is_runtime(options, module) ? USE_BINARY : USE_DEBUG_INFO);
     if (place) {
         physical.has_start = place->has_start;
         physical.start = place->start;

@@ -114,10 +114,23 @@ static bool add_file(struct collection *collection, const char *source, const ch
     return make_file(collection, *used, (status.st_mode & 0755) | 0600, from, NULL);
 }
 
+/* Not in a hidden folder, which a shell's wildcard or an upload would leave behind. */
 static const char *build_id_name(struct bytes build_id, const char *suffix, struct arena *arena)
 {
-    const char *path = finder_build_id_path("", build_id, suffix, arena);
-    return path ? path + 1 : NULL;
+    return build_id.size > 1 ? arena_format(arena, "%s%s", arena_hex(arena, build_id), suffix)
+                             : NULL;
+}
+
+/* gdb looks only in .build-id/. A file system without links costs nothing else. */
+static bool link_for_gdb(struct collection *collection, struct bytes build_id, const char *name)
+{
+    const char *path =
+        finder_build_id_path(collection->folder, build_id, ".debug", collection->arena);
+    if (!make_folders_above(collection, path))
+        return false;
+    if (symlink(path_join("../..", name, collection->arena), path) == 0)
+        string_list_add(&collection->made, path, collection->arena);
+    return true;
 }
 
 static bool add_binary(struct collection *collection, struct module *module)
@@ -151,10 +164,12 @@ static bool add_debug_files(struct collection *collection, struct module *module
                            (const char *[]){name ? name : path_basename(sources.items[i])}, 1,
                            &collection->debug_files, &used))
             return false;
+        if (name && !link_for_gdb(collection, build_id, name))
+            return false;
         if (used)
             string_list_add(&added, used, collection->arena);
     }
-    json_put_list(&collection->json, "debug_files", added);
+    json_put_list(&collection->json, MANIFEST_DEBUG_FILES, added);
     return true;
 }
 
@@ -240,8 +255,10 @@ bool collect_into(struct process *process, const char *folder, struct text *summ
     const char *dump = path_join(folder, CORE_NAME, process->arena);
     if (lstat(dump, &status) == 0)
         return error_set(err, ERROR_OUTPUT, "%s exists already; choose another folder", dump);
-    for (size_t i = 0; i < process->module_count; i++)
-        process_module_at(process, process->modules[i].start); /* so each gap gets its warning */
+    for (size_t i = 0; i < process->module_count; i++) { /* so each gap gets its warning */
+        process_module_at(process, process->modules[i].start);
+        debug_files(&process->modules[i], process->arena);
+    }
     process_describe(process);
     struct collection collection = {
         .process = process, .arena = process->arena, .folder = folder, .err = err};

@@ -63,6 +63,6 @@ struct string_list debug_search_paths(struct finder *finder, const struct debug_
     else if (place == DEBUG_PLACE_BY_NAME && search->name)
         paths = finder_by_name(finder, search->name, arena);
     else if (place == DEBUG_PLACE_SERVER)
-        add(&paths, finder_download(finder, DOWNLOAD_DEBUG_FILE, search->build_id, arena), arena);
+        add(&paths, finder_download(finder, DOWNLOAD_DEBUG_FILE, search->build_id).path, arena);
     return paths;
 }

@@ -3,19 +3,26 @@
 #define COREWISE_LOCATE_DEBUGINFOD_H
 
 #include "base/arena.h"
-#include "base/error.h"
 
-enum download { DOWNLOAD_BINARY, DOWNLOAD_DEBUG_FILE };
+enum download_kind { DOWNLOAD_BINARY, DOWNLOAD_DEBUG_FILE };
+
+/* Both are NULL when every server answered that it has no such file. */
+struct download {
+    const char *path; /* in the library's own cache */
+    const char *failure;
+};
 
 struct downloader;
 
-/* Loads the library; makes no request. NULL on failure. */
-struct downloader *downloader_open(struct error *err);
+/* Lives in `arena`, as does what it gives. The library is loaded by the first fetch. */
+struct downloader *downloader_open(struct arena *arena);
 void downloader_close(struct downloader *downloader);
 
-/* The file's path in the library's own cache, or NULL. A failure other than "no server has it"
- * also sets `err`. */
-const char *downloader_fetch(struct downloader *downloader, enum download what,
-                             struct bytes build_id, struct arena *arena, struct error *err);
+/* How long the fetches from now on may take together. Once that has run out no request is made
+ * again, or a stalled server would cost as much for every core of a batch. */
+void downloader_allow(struct downloader *downloader, double seconds);
+/* Asks for each file at most once. */
+struct download downloader_fetch(struct downloader *downloader, enum download_kind what,
+                                 struct bytes build_id);
 
 #endif

@@ -13,12 +13,10 @@ struct finder {
     struct image_cache *cache;
     struct folder_index *index;
     char *core_folder;
-    struct map rooted;     /* by recorded path; "" where nothing is there */
-    struct map tangled;    /* those paths that lead through too many links */
-    struct map downloaded; /* by kind and build ID; likewise */
-    struct map split;      /* by folder: a .dwo or .dwp file there; likewise */
+    struct map rooted;  /* by recorded path; "" where nothing is there */
+    struct map tangled; /* those paths that lead through too many links */
+    struct map split;   /* by folder: a .dwo or .dwp file there; likewise */
     struct downloader *downloader;
-    struct error download_problem;
 };
 
 struct finder *finder_open(const struct search_options *options)
@@ -29,6 +27,8 @@ struct finder *finder_open(const struct search_options *options)
     finder->arena = arena;
     finder->cache = image_cache_open();
     finder->index = folder_index_new(options->folders, arena);
+    if (options->debuginfod)
+        finder->downloader = downloader_open(arena);
     return finder;
 }
 
@@ -53,6 +53,8 @@ struct image_cache *finder_cache(struct finder *finder)
 void finder_begin(struct finder *finder, const char *core_path, struct arena *arena)
 {
     image_cache_trim(finder->cache);
+    if (finder->downloader)
+        downloader_allow(finder->downloader, finder->options->download_seconds);
     bool is_file = core_path && !string_equal(core_path, "-");
     finder->core_folder = is_file ? path_folder(core_path, arena) : NULL;
 }
@@ -85,11 +87,12 @@ const char *finder_rooted(struct finder *finder, const char *path, struct arena 
     return *found ? found : NULL;
 }
 
-const char *finder_limit_reached(struct finder *finder, const char *path)
+struct image_loss finder_blind_spot(struct finder *finder, const char *path)
 {
     if (path && map_get_named(&finder->tangled, path))
-        return "LIMIT_SYMBOLIC_LINKS";
-    return folder_index_limit_reached(finder->index);
+        return (struct image_loss){"limit",
+                                   "the search for files was cut short (LIMIT_SYMBOLIC_LINKS)"};
+    return folder_index_blind_spot(finder->index);
 }
 
 bool finder_sees_split_files(struct finder *finder, const char *folder)
@@ -114,6 +117,20 @@ const char *finder_build_id_path(const char *folder, struct bytes build_id, cons
     return hex ? arena_format(arena, "%s/.build-id/%.2s/%s%s", folder, hex, hex + 2, suffix) : NULL;
 }
 
+struct string_list finder_collected(struct finder *finder, struct bytes build_id,
+                                    const char *suffix, struct arena *arena)
+{
+    struct string_list paths = {0};
+    const char *folder = finder->core_folder;
+    if (folder && build_id.size > 1) {
+        string_list_add(&paths, finder_build_id_path(folder, build_id, suffix, arena), arena);
+        string_list_add(&paths,
+                        arena_format(arena, "%s/%s%s", folder, arena_hex(arena, build_id), suffix),
+                        arena);
+    }
+    return paths;
+}
+
 static void add_all(struct string_list *list, struct string_list more, struct arena *arena)
 {
     for (size_t i = 0; i < more.count; i++)
@@ -129,11 +146,8 @@ struct string_list finder_by_build_id(struct finder *finder, struct bytes build_
         return paths;
     if (finder->options->exe)
         string_list_add(&paths, finder->options->exe, arena);
-    if (finder->core_folder && build_id.size > 1) {
-        const char *path = finder_build_id_path(finder->core_folder, build_id, "", arena);
-        string_list_add(&paths, path, arena);
-        string_list_add(&paths, arena_format(arena, "%s.debug", path), arena);
-    }
+    add_all(&paths, finder_collected(finder, build_id, "", arena), arena);
+    add_all(&paths, finder_collected(finder, build_id, ".debug", arena), arena);
     add_all(&paths, folder_index_with_id(finder->index, hex), arena);
     return paths;
 }
@@ -148,25 +162,10 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
     return paths;
 }
 
-const char *finder_download(struct finder *finder, enum download what, struct bytes build_id,
-                            struct arena *arena)
+struct download finder_download(struct finder *finder, enum download_kind what,
+                                struct bytes build_id)
 {
-    if (!finder->options->debuginfod || !build_id.size || build_id.size > LIMIT_BUILD_ID_SIZE)
-        return NULL;
-    if (!finder->downloader && !finder_download_problem(finder))
-        finder->downloader = downloader_open(&finder->download_problem);
-    if (!finder->downloader)
-        return NULL;
-    const char *key = arena_format(arena, "%d %s", (int)what, arena_hex(arena, build_id));
-    const char *found = map_get_named(&finder->downloaded, key);
-    if (!found)
-        found = remember(
-            finder, &finder->downloaded, key,
-            downloader_fetch(finder->downloader, what, build_id, arena, &finder->download_problem));
-    return *found ? found : NULL;
-}
-
-const char *finder_download_problem(const struct finder *finder)
-{
-    return finder->download_problem.kind == ERROR_NONE ? NULL : finder->download_problem.message;
+    if (!finder->downloader || !build_id.size || build_id.size > LIMIT_BUILD_ID_SIZE)
+        return (struct download){0};
+    return downloader_fetch(finder->downloader, what, build_id);
 }

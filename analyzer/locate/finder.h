@@ -12,6 +12,7 @@ struct search_options {
     const char *sysroot;
     struct string_list modules; /* --module, as typed */
     bool debuginfod;
+    double download_seconds; /* the longest that one core waits for servers */
 };
 
 struct finder;
@@ -36,24 +37,25 @@ bool finder_sees_split_files(struct finder *finder, const char *folder);
 const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,
                                  struct arena *arena);
 
+/* Where `collect` leaves a file by build ID: in .build-id/ beside the core, and beside it. */
+struct string_list finder_collected(struct finder *finder, struct bytes build_id,
+                                    const char *suffix, struct arena *arena);
+
 /* These give paths worth trying, best first. The caller checks what is there, if anything. */
 
 /* Where a path from the crashed machine is here: itself, or its place under --sysroot. NULL if
  * nothing is at that place. */
 const char *finder_rooted(struct finder *finder, const char *path, struct arena *arena);
-/* --exe, .build-id/ beside the core, and every file under --search with that build ID: binaries
- * and debug files alike. The first call reads the head of each file under --search. */
+/* --exe, files named after it beside the core, and every file under --search with that build ID:
+ * binaries and debug files alike. The first call reads the head of each file under --search. */
 struct string_list finder_by_build_id(struct finder *finder, struct bytes build_id,
                                       struct arena *arena);
 /* Files with that last component: beside the core, then under --search. */
 struct string_list finder_by_name(struct finder *finder, const char *name, struct arena *arena);
-/* A local copy of the file from a debuginfod server. Always NULL without --debuginfod. */
-const char *finder_download(struct finder *finder, enum download what, struct bytes build_id,
-                            struct arena *arena);
-/* The name of a limit that may have hidden a file that was looked for, or NULL. `path` is its
- * recorded one, or NULL. */
-const char *finder_limit_reached(struct finder *finder, const char *path);
-/* Why --debuginfod could not be honoured, or NULL. */
-const char *finder_download_problem(const struct finder *finder);
+/* A local copy of the file from a debuginfod server. Nothing at all without --debuginfod. */
+struct download finder_download(struct finder *finder, enum download_kind what,
+                                struct bytes build_id);
+/* What may have hidden a file that was looked for. `path` is its recorded one, or NULL. */
+struct image_loss finder_blind_spot(struct finder *finder, const char *path);
 
 #endif

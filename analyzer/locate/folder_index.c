@@ -1,10 +1,10 @@
 #include "locate/folder_index.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/map.h"
-#include "binary/image.h"
 
 struct folder_index {
     struct arena *arena;
@@ -12,7 +12,7 @@ struct folder_index {
     struct string_list files;
     struct map by_name, by_id;
     bool listed, identified;
-    const char *limit_reached;
+    struct image_loss blind_spot;
 };
 
 struct folder_index *folder_index_new(struct string_list folders, struct arena *arena)
@@ -38,6 +38,22 @@ static struct string_list filed_under(const struct map *map, const char *key)
     return paths ? *paths : (struct string_list){0};
 }
 
+static void note_limit(struct folder_index *index, const char *limit)
+{
+    index->blind_spot = (struct image_loss){
+        "limit", arena_format(index->arena, "the search for files was cut short (%s)", limit)};
+}
+
+/* Every ext4 volume has a lost+found that only root can read. */
+static void note_failure(struct folder_index *index, const char *path)
+{
+    if (!index->blind_spot.code && image_is_unreadable(errno) &&
+        !string_ends_with(path, "/lost+found"))
+        index->blind_spot = (struct image_loss){
+            "search-incomplete",
+            arena_format(index->arena, "--search could not read %s: %s", path, strerror(errno))};
+}
+
 /* A link to a folder is not followed: it could lead in a circle, or to the whole disk. */
 static bool is_folder(const struct dirent *entry, const char *path)
 {
@@ -51,19 +67,21 @@ static bool is_folder(const struct dirent *entry, const char *path)
 static void list_folder(struct folder_index *index, const char *folder, size_t depth)
 {
     if (depth > LIMIT_FOLDER_DEPTH) {
-        index->limit_reached = "LIMIT_FOLDER_DEPTH";
+        note_limit(index, "LIMIT_FOLDER_DEPTH");
         return;
     }
     DIR *stream = opendir(folder);
-    if (!stream)
+    if (!stream) {
+        note_failure(index, folder);
         return;
+    }
     struct string_list files = {0};
     struct string_list folders = {0};
     for (const struct dirent *entry; (entry = readdir(stream));) {
         if (string_equal(entry->d_name, ".") || string_equal(entry->d_name, ".."))
             continue;
         if (index->files.count + files.count == LIMIT_SEARCHED_FILES) {
-            index->limit_reached = "LIMIT_SEARCHED_FILES";
+            note_limit(index, "LIMIT_SEARCHED_FILES");
             break;
         }
         const char *path = path_join(folder, entry->d_name, index->arena);
@@ -87,10 +105,9 @@ static void list_files(struct folder_index *index)
     index->listed = true;
 }
 
-const char *folder_index_limit_reached(struct folder_index *index)
+struct image_loss folder_index_blind_spot(const struct folder_index *index)
 {
-    list_files(index);
-    return index->limit_reached;
+    return index->blind_spot;
 }
 
 struct string_list folder_index_named(struct folder_index *index, const char *name)
@@ -105,6 +122,8 @@ struct string_list folder_index_with_id(struct folder_index *index, const char *
     for (size_t i = 0; !index->identified && i < index->files.count; i++) {
         const char *path = index->files.items[i];
         SCOPED(image_close) struct image *image = image_open(path);
+        if (!image)
+            note_failure(index, path);
         const char *id = image ? arena_hex(index->arena, image_build_id(image)) : NULL;
         if (id)
             file_under(&index->by_id, id, path, index->arena);

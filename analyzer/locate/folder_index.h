@@ -4,6 +4,7 @@
 #define COREWISE_LOCATE_FOLDER_INDEX_H
 
 #include "base/strings.h"
+#include "binary/image.h"
 
 struct folder_index;
 
@@ -13,7 +14,7 @@ struct folder_index *folder_index_new(struct string_list folders, struct arena *
 /* In the order of the folders, and then of the paths. */
 struct string_list folder_index_named(struct folder_index *index, const char *name);
 struct string_list folder_index_with_id(struct folder_index *index, const char *hex_build_id);
-/* The name of a limit that kept files out of it, or NULL. */
-const char *folder_index_limit_reached(struct folder_index *index);
+/* The first thing that kept a file out of it, if any has. */
+struct image_loss folder_index_blind_spot(const struct folder_index *index);
 
 #endif

@@ -9,7 +9,8 @@ enum { PATHS_PER_IMAGE = 64 };
 
 struct entry {
     const char *key;
-    struct image *image; /* NULL only in `no_file` */
+    struct image *image; /* NULL for a path that gave none */
+    int error;
     uint64_t used;
 };
 
@@ -19,7 +20,6 @@ struct image_cache {
     size_t count;
     uint64_t size; /* of their files */
     struct map by_key, by_path;
-    struct entry no_file;
     uint64_t clock;
     uint64_t kept_count, kept_size; /* by the last trim, which may have been more than the limits */
 };
@@ -95,7 +95,7 @@ static struct entry *open_entry(struct image_cache *cache, const char *path)
 {
     struct image *image = image_open(path);
     if (!image)
-        return &cache->no_file;
+        return arena_copy(cache->arena, &(struct entry){.error = errno}, sizeof(struct entry));
     /* The size tells a stripped copy from a whole one. */
     const char *build_id = arena_hex(cache->arena, image_build_id(image));
     SCOPED(free) char *real = build_id ? NULL : realpath(path, NULL);
@@ -116,6 +116,7 @@ struct image *image_cache_file(struct image_cache *cache, const char *path)
         entry = open_entry(cache, path);
         map_put_named(&cache->by_path, arena_string(cache->arena, path), entry, cache->arena);
     }
+    errno = entry->error;
     return use(cache, entry);
 }
 
@@ -128,6 +129,7 @@ struct image *image_cache_twin(struct image_cache *cache, const char *path, cons
     text_format(&key, "twin of %s for %s", first->key, kind);
     struct entry *twin = map_get_named(&cache->by_key, key.data);
     struct image *image = twin ? NULL : image_open(path);
+    heap_unless_exhausted(twin || image);
     return use(cache, image ? add(cache, key.data, image) : twin);
 }
 

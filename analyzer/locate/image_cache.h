@@ -15,7 +15,7 @@ void image_cache_close(struct image_cache *cache);
 /* Closes the images longest unused, if there are too many. Nothing else ever closes one. */
 void image_cache_trim(struct image_cache *cache);
 
-/* The ELF file at `path`, or NULL. Copies of one build share an image. */
+/* The ELF file at `path`, or NULL with errno set. Copies of one build share an image. */
 struct image *image_cache_file(struct image_cache *cache, const char *path);
 
 /* Another image of the same file for each `kind`, whose kept work is its own; or NULL. */

@@ -1,4 +1,6 @@
 /* Finds a module's binary: tries each place in turn, and takes the first file that passes. */
+#include <errno.h>
+
 #include "locate/image_cache.h"
 #include "process/core_image.h"
 #include "process/jit.h"
@@ -8,29 +10,33 @@
 
 enum { PATH_TAILS = 8 };
 
-static bool has_debug_file_nearby(const struct module *module, struct image *image,
-                                  const char *path)
+/* What tells the first debug file near the core or the binary from others; "" if there is none. */
+static const char *nearby_debug_file(const struct module *module, struct image *image,
+                                     const char *path)
 {
-    struct process *process = module->process;
-    struct image_cache *cache = finder_cache(process->finder);
-    const char *beside_core = finder_core_folder(process->finder);
+    struct finder *finder = module->process->finder;
+    struct arena *arena = module->process->arena;
     bool has_dwarf = image_section(image, ".debug_info");
-    const char *by_id =
-        beside_core && !has_dwarf
-            ? finder_build_id_path(beside_core, image_build_id(image), ".debug", process->arena)
-            : NULL;
-    if (by_id && image_cache_file(cache, by_id))
-        return true;
+    struct string_list paths = {0};
+    if (!has_dwarf)
+        paths = finder_collected(finder, image_build_id(image), ".debug", arena);
     struct cursor link = image_cursor(image, has_dwarf ? ".gnu_debugaltlink" : ".gnu_debuglink");
     const char *name = cursor_string(&link);
-    const char *beside_binary = path_folder(path, process->arena);
-    const char *folders[] = {beside_core, beside_binary,
-                             path_join(beside_binary, ".debug", process->arena)};
+    const char *beside = path_folder(path, arena);
+    const char *folders[] = {finder_core_folder(finder), beside,
+                             path_join(beside, ".debug", arena)};
     for (size_t i = 0; name && i < COUNT_OF(folders); i++)
-        if (folders[i] &&
-            image_cache_file(cache, path_join(folders[i], path_basename(name), process->arena)))
-            return true;
-    return false;
+        if (folders[i])
+            string_list_add(&paths, path_join(folders[i], path_basename(name), arena), arena);
+    for (size_t i = 0; i < paths.count; i++) {
+        const struct image *found = image_cache_file(finder_cache(finder), paths.items[i]);
+        if (found && image_build_id(found).size)
+            return arena_format(arena, "%s %zu", arena_hex(arena, image_build_id(found)),
+                                image_bytes(found).size);
+        if (found || errno == ENOEXEC || image_is_unreadable(errno))
+            return paths.items[i];
+    }
+    return "";
 }
 
 /* Split DWARF has no build ID to tell whose it is, so the folders that hold some stand for it. */
@@ -49,16 +55,17 @@ static const char *split_folders(const struct module *module, struct image *imag
     return string_list_join(holding, "\n", process->arena);
 }
 
-/* Whether a debug file was found is kept on the image. So in a batch, the cores that came with one
- * must not share an image with those that did not. */
+/* Which debug file was found, or why none was, is kept on the image. So in a batch, the cores that
+ * came with one must not share an image with those that came with another or with none. */
 static struct image *image_to_use(const struct module *module, struct image *image,
                                   const char *path)
 {
-    bool has_debug_file = has_debug_file_nearby(module, image, path);
-    const char *folders = split_folders(module, image, path, has_debug_file);
-    if (!has_debug_file && !*folders)
+    const char *debug_file = nearby_debug_file(module, image, path);
+    const char *folders = split_folders(module, image, path, *debug_file);
+    if (!*debug_file && !*folders)
         return image;
-    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path, folders);
+    const char *kind = arena_format(module->process->arena, "%s\n%s", debug_file, folders);
+    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path, kind);
     return twin && bytes_equal(image_build_id(twin), image_build_id(image)) ? twin : image;
 }
 
@@ -68,6 +75,9 @@ static bool try_file(struct module *module, const char *path, struct rejection *
     struct module_state *state = module->state;
     struct image *image =
         path ? image_cache_file(finder_cache(module->process->finder), path) : NULL;
+    if (path && !image && image_is_unreadable(errno) && !state->unreadable.file)
+        state->unreadable =
+            (struct rejection){path, arena_string(module->process->arena, strerror(errno))};
     if (!image)
         return false;
     struct verification result = verify_binary(module, image);
@@ -165,6 +175,14 @@ static bool try_build_id(struct module *module)
     return false;
 }
 
+static bool try_servers(struct module *module)
+{
+    struct download download =
+        finder_download(module->process->finder, DOWNLOAD_BINARY, module->build_id);
+    module->state->download_failure = download.failure;
+    return try_file(module, download.path, NULL);
+}
+
 /* The loader's name for it may be a symbolic link, and that may be the name it was copied under. */
 static const char *other_path(const struct module *module)
 {
@@ -192,7 +210,6 @@ static bool try_fuller_copy(struct module *module)
 
 static bool find_file(struct module *module)
 {
-    struct process *process = module->process;
     struct module_state *state = module->state;
     if (try_file(module, state->given, &state->given_rejected))
         return true;
@@ -204,11 +221,7 @@ static bool find_file(struct module *module)
                try_recorded(module, module->path) || try_recorded(module, other_path(module));
     return try_recorded(module, module->path) || try_nearby(module, module->path) ||
            try_recorded(module, other_path(module)) || try_nearby(module, other_path(module)) ||
-           try_build_id(module) ||
-           try_file(
-               module,
-               finder_download(process->finder, DOWNLOAD_BINARY, module->build_id, process->arena),
-               NULL);
+           try_build_id(module) || try_servers(module);
 }
 
 static void search(struct module *module)

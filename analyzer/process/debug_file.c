@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <libdeflate.h>
 #include <lzma.h>
+#include <unistd.h>
 
 #include "base/heap.h"
 #include "base/limits.h"
@@ -17,9 +18,8 @@ struct sought {
 };
 
 struct debug_files {
-    struct sought separate, mini, shared;
-    bool mini_is_too_large;
-    struct image *package;
+    struct sought separate, mini, shared, package;
+    bool is_incomplete;
 };
 
 /* What tells a debug file from that of another build. */
@@ -35,7 +35,7 @@ static void release_files(void *work)
 {
     struct debug_files *files = work;
     struct image *images[] = {files->separate.image, files->mini.image, files->shared.image,
-                              files->package};
+                              files->package.image};
     for (size_t i = 0; i < COUNT_OF(images); i++) {
         if (images[i])
             image_close(images[i]);
@@ -91,25 +91,70 @@ static bool is_symbol_file(void *data, struct image *image)
     return (has_dwarf(image) || has_section(image, ".symtab")) && is_proven(data, image);
 }
 
-/* The first file that is accepted, which the caller closes; or NULL. */
-static struct image *search(struct module *module, struct debug_search wanted,
-                            bool (*accept)(void *data, struct image *candidate), void *data)
+/* Why a file that only the right one should be called is of no use; NULL if it is not there, or
+ * is just a stripped copy of the binary. */
+static const char *fault_of(const char *path, struct image *image, int error, struct arena *arena)
 {
-    struct process *process = module->process;
+    if (!image && error == ENOEXEC)
+        return "is not an ELF file";
+    if (!image)
+        return image_is_unreadable(error) && access(path, F_OK) == 0
+                   ? arena_format(arena, "could not be read: %s", strerror(error))
+                   : NULL;
+    size_t sections = 0;
+    image_sections(image, &sections);
+    if (!sections)
+        return image_layout(image)->header.sections_at ? "is cut short" : NULL;
+    if (has_dwarf(image) || !image_section(image, ".text"))
+        return "does not match the build ID or checksum that the binary gives";
+    return NULL;
+}
+
+/* The first file that is accepted, which the caller closes; or NULL. `*loss`, if empty, gets the
+ * first reason why one that should have served did not. */
+static struct image *search(struct module *module, struct debug_search wanted,
+                            bool (*accept)(void *data, struct image *candidate), void *data,
+                            struct image_loss *loss)
+{
+    struct finder *finder = module->process->finder;
+    struct arena *arena = module->process->arena;
     wanted.binary = module_file(module);
     wanted.recorded = module->path;
     for (enum debug_place place = 0; place < DEBUG_PLACE_COUNT; place++) {
-        struct string_list paths =
-            debug_search_paths(process->finder, &wanted, place, process->arena);
+        struct string_list paths = debug_search_paths(finder, &wanted, place, arena);
         for (size_t i = 0; i < paths.count; i++) {
-            struct image *image = image_open(paths.items[i]);
+            const char *path = paths.items[i];
+            struct image *image = image_open(path);
+            int error = errno;
             if (image && accept(data, image))
                 return image;
+            bool is_rival = !loss->code && !string_equal(path, finder_options(finder)->exe);
+            const char *fault = is_rival ? fault_of(path, image, error, arena) : NULL;
+            if (fault)
+                *loss = (struct image_loss){
+                    "debug-unusable",
+                    arena_format(arena, "the debug file %s is not used: it %s", path, fault)};
             if (image)
                 image_close(image);
         }
     }
+    const char *failure = finder_download(finder, DOWNLOAD_DEBUG_FILE, wanted.build_id).failure;
+    if (failure && !loss->code)
+        *loss = (struct image_loss){
+            "debuginfod", arena_format(arena, "--debuginfod got no debug file: %s", failure)};
     return NULL;
+}
+
+/* As search(), but with nowhere else to look, so that a failure stays on the binary. */
+static struct image *last_search(struct module *module, struct debug_search wanted,
+                                 bool (*accept)(void *data, struct image *candidate), void *data,
+                                 struct image_loss loss)
+{
+    struct image *found = search(module, wanted, accept, data, &loss);
+    files_of(module_image(module))->is_incomplete |= !found;
+    if (!found && loss.code)
+        image_add_loss(module_image(module), loss);
+    return found;
 }
 
 static struct image *separate_file(struct module *module, struct image *binary)
@@ -130,22 +175,23 @@ static struct image *separate_file(struct module *module, struct image *binary)
         return NULL;
     /* A binary that lost only its DWARF must not be taken for its own debug file. */
     bool needs_symbols = !has_section(binary, ".symtab");
-    sought->image = search(module, (struct debug_search){.build_id = wanted.build_id, .name = name},
-                           needs_symbols ? is_symbol_file : is_debug_file, &wanted);
+    sought->image = last_search(
+        module, (struct debug_search){.build_id = wanted.build_id, .name = name},
+        needs_symbols ? is_symbol_file : is_debug_file, &wanted, (struct image_loss){0});
     return sought->image;
 }
 
 /* MiniDebugInfo is a small ELF file, packed with xz into a section. */
-static struct image *unpack_mini(struct image *binary, bool *too_large)
+static struct image *unpack_mini(struct image *binary)
 {
     struct cursor packed = image_cursor(binary, ".gnu_debugdata");
     lzma_stream stream = LZMA_STREAM_INIT;
-    if (packed.size == 0 || lzma_stream_decoder(&stream, LIMIT_MINI_DEBUG_SIZE, 0) != LZMA_OK)
+    if (packed.size == 0)
         return NULL;
     stream.next_in = packed.data;
     stream.avail_in = packed.size;
     uint8_t *data = NULL;
-    lzma_ret status = LZMA_OK;
+    lzma_ret status = lzma_stream_decoder(&stream, LIMIT_MINI_DEBUG_SIZE, 0);
     for (size_t size = KIB(64); status == LZMA_OK && size <= LIMIT_MINI_DEBUG_SIZE; size *= 2) {
         data = heap_resize(data, size, 1);
         stream.next_out = data + stream.total_out;
@@ -156,7 +202,14 @@ static struct image *unpack_mini(struct image *binary, bool *too_large)
     lzma_end(&stream);
     if (status == LZMA_STREAM_END)
         return image_from_memory(data, size, image_path(binary));
-    *too_large = status == LZMA_MEMLIMIT_ERROR || size >= LIMIT_MINI_DEBUG_SIZE;
+    if (status == LZMA_MEMLIMIT_ERROR || size >= LIMIT_MINI_DEBUG_SIZE)
+        image_add_loss(
+            binary,
+            (struct image_loss){
+                "limit", "its MiniDebugInfo is too large to unpack (LIMIT_MINI_DEBUG_SIZE)"});
+    else
+        image_add_loss(binary, (struct image_loss){"debug-unusable",
+                                                   "its MiniDebugInfo could not be unpacked"});
     free(data);
     return NULL;
 }
@@ -180,14 +233,8 @@ struct image *debug_symbols_image(struct module *module)
         return separate;
     struct debug_files *files = files_of(binary);
     if (!files->mini.done)
-        files->mini =
-            (struct sought){.done = true, .image = unpack_mini(binary, &files->mini_is_too_large)};
+        files->mini = (struct sought){.done = true, .image = unpack_mini(binary)};
     return files->mini.image;
-}
-
-bool debug_mini_is_too_large(struct image *binary)
-{
-    return files_of(binary)->mini_is_too_large;
 }
 
 struct image *debug_separate_image(struct module *module)
@@ -207,7 +254,7 @@ static struct image *find_shared(struct module *module, struct image *holder)
         return NULL;
     struct debug_search linked = {
         .build_id = wanted.build_id, .name = name, .holder = image_path(holder)};
-    return search(module, linked, is_proven, &wanted);
+    return last_search(module, linked, is_proven, &wanted, (struct image_loss){0});
 }
 
 struct image *debug_shared_image(struct module *module)
@@ -227,17 +274,26 @@ static bool is_package(void *data, struct image *image)
 }
 
 /* The .dwp file that is named after it, and was first found to hold one of its units; or NULL. */
-static struct image *package_file(struct module *module, uint64_t unit_id)
+static struct image *package_file(struct module *module, uint64_t unit_id, struct image_loss *loss)
 {
     struct debug_files *files = files_of(module_image(module));
     const char *paths[] = {module_file(module), module->path};
-    for (size_t i = 0; i < COUNT_OF(paths) && !files->package; i++) {
+    for (size_t i = 0; i < COUNT_OF(paths) && !files->package.image; i++) {
         if (!paths[i])
             continue;
         const char *name = arena_format(module->process->arena, "%s.dwp", path_basename(paths[i]));
-        files->package = search(module, (struct debug_search){.name = name}, is_package, &unit_id);
+        files->package.image =
+            search(module, (struct debug_search){.name = name}, is_package, &unit_id, loss);
     }
-    return files->package;
+    return files->package.image;
+}
+
+static void take_losses(struct image *binary, const struct image *debug_file)
+{
+    size_t count = 0;
+    const struct image_loss *losses = debug_file ? image_losses(debug_file, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        image_add_loss(binary, losses[i]);
 }
 
 static bool joins(void *unit, struct image *image)
@@ -249,11 +305,31 @@ void debug_find_split(struct module *module, struct debug_unit *unit)
 {
     uint64_t id = 0;
     struct debug_search wanted = {0};
-    bool is_wanted = !unit->split_sought && debug_split_wanted(unit, &id, &wanted.name);
+    if (unit->split_sought)
+        return;
     unit->split_sought = true;
-    struct image *package = is_wanted ? package_file(module, id) : NULL;
-    bool is_joined = package && debug_split_join(unit, package);
-    struct image *own = is_joined || !wanted.name ? NULL : search(module, wanted, joins, unit);
-    if (own)
-        image_close(own);
+    if (!debug_split_wanted(unit, &id, &wanted.name))
+        return;
+    struct image_loss loss = {0};
+    struct image *package = package_file(module, id, &loss);
+    if (package && debug_split_join(unit, package))
+        return;
+    if (package && debug_package_lists(package, id))
+        loss = (struct image_loss){"debug-unusable", "a unit of its .dwp file could not be read"};
+    SCOPED(image_close) struct image *own = last_search(module, wanted, joins, unit, loss);
+    take_losses(module_image(module), own);
+}
+
+bool debug_is_incomplete(struct image *binary)
+{
+    return files_of(binary)->is_incomplete;
+}
+
+const struct image_loss *debug_losses(struct image *binary, size_t *count)
+{
+    const struct debug_files *files = files_of(binary);
+    take_losses(binary, files->separate.image);
+    take_losses(binary, files->shared.image);
+    take_losses(binary, files->package.image);
+    return image_losses(binary, count);
 }

@@ -11,13 +11,16 @@ struct debug_unit;
 struct image *debug_image(struct module *module);
 /* The image that holds its .symtab: the binary, its debug file or its MiniDebugInfo; or NULL. */
 struct image *debug_symbols_image(struct module *module);
-/* Whether that has passed over the binary's MiniDebugInfo for its size. */
-bool debug_mini_is_too_large(struct image *binary);
 /* Its separate debug file; NULL if it has none, or needs none. */
 struct image *debug_separate_image(struct module *module);
 /* The file into which dwz moved what its DWARF shares with other modules; or NULL. */
 struct image *debug_shared_image(struct module *module);
 /* If the unit is split, joins it to its part of a .dwp file, or else to its .dwo file. */
 void debug_find_split(struct module *module, struct debug_unit *unit);
+
+/* Whether some debug file was looked for and not found. */
+bool debug_is_incomplete(struct image *binary);
+/* What has been lost of a binary and of its debug files so far. */
+const struct image_loss *debug_losses(struct image *binary, size_t *count);
 
 #endif

@@ -1,10 +1,8 @@
 /* Records a process's modules in its crash, with a few warnings that say what to bring. */
 #include <jansson.h>
-#include <sys/stat.h>
 
 #include "locate/image_cache.h"
 #include "process/module_state.h"
-#include "process/oversize.h"
 
 enum { NAMES_IN_A_WARNING = 5, SINGLED_OUT_ANYWAY = 3 };
 
@@ -72,6 +70,13 @@ static void warn_of_absence(const struct module *module, const struct module_rec
 {
     struct process *process = module->process;
     const struct module_state *state = module->state;
+    if (state->unreadable.file) {
+        const char *message = arena_format(process->arena, "%s could not be read: %s",
+                                           state->unreadable.file, state->unreadable.reason);
+        crash_add_warning(process->crash,
+                          (struct warning){"module-missing", message, state->use != USE_NONE});
+        return;
+    }
     if (record->status == MODULE_MISMATCH) {
         if (!state->given_rejected.file)
             warn_of_rejection(module, record, &state->rejected);
@@ -135,7 +140,7 @@ static void warn_of_modules(struct process *process, const struct module_record 
         bool matters = module->is_executable || state->consulted || state->given;
         /* A header page that agrees with the file is nearly as good as a build ID. */
         bool doubtful = state->status == MODULE_UNVERIFIED && !state->layout.count && matters;
-        bool singled_out = matters || absent <= SINGLED_OUT_ANYWAY;
+        bool singled_out = matters || state->unreadable.file || absent <= SINGLED_OUT_ANYWAY;
         warn_of_one(module, &records[i], singled_out);
         if ((is_absent(module) && !singled_out) || doubtful)
             string_list_add(&by_status[state->status], module->name, process->arena);
@@ -145,30 +150,6 @@ static void warn_of_modules(struct process *process, const struct module_record 
                     "also found only in another build");
     warn_of_several(process, "module-unverified", by_status[MODULE_UNVERIFIED],
                     "checked only by layout, as the core has no build ID for them");
-}
-
-static void warn_unless_folder(struct process *process, const char *option, const char *path)
-{
-    struct stat status;
-    if (path && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
-        crash_warn(process->crash, "folder-missing", "%s %s is not a folder", option, path);
-}
-
-/* A mistyped folder is worth a word only when something was not found. */
-static void warn_of_options(struct process *process)
-{
-    const struct search_options *options = finder_options(process->finder);
-    const char *problem = finder_download_problem(process->finder);
-    if (problem)
-        crash_warn(process->crash, "debuginfod", "--debuginfod: %s", problem);
-    bool any_absent = false;
-    for (size_t i = 0; i < process->module_count; i++)
-        any_absent |= is_absent(&process->modules[i]);
-    if (!any_absent)
-        return;
-    warn_unless_folder(process, "--sysroot", options->sysroot);
-    for (size_t i = 0; i < options->folders.count; i++)
-        warn_unless_folder(process, "--search", options->folders.items[i]);
 }
 
 void process_describe(struct process *process)
@@ -182,9 +163,9 @@ void process_describe(struct process *process)
         *ARENA_PUSH(crash->arena, crash->modules, crash->module_count) =
             record_of(&process->modules[i]);
     warn_of_modules(process, crash->modules);
-    warn_of_options(process);
+    losses_warn(process);
     for (size_t i = 0; i < process->module_count; i++)
-        oversize_warn_of_binary(&process->modules[i]);
+        losses_warn_of_headers(&process->modules[i]);
 }
 
 void process_warn_of_consulted(struct process *process)
@@ -195,6 +176,7 @@ void process_warn_of_consulted(struct process *process)
             continue;
         struct module_record record = record_of(module);
         warn_of_one(module, &record, true);
-        oversize_warn_of_binary(module);
+        losses_warn_of_headers(module);
     }
+    losses_warn(process);
 }

@@ -1,8 +1,8 @@
 #include "process/given_modules.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "locate/image_cache.h"
 #include "process/module_list.h"
 #include "process/verify.h"
@@ -13,8 +13,7 @@ struct image *given_image(struct process *process, const char *option, const cha
     struct image *image = image_cache_file(finder_cache(process->finder), path);
     if (image)
         return image;
-    SCOPED(file_close) const int fd = file_open_regular(path, NULL);
-    if (fd < 0)
+    if (errno != ENOEXEC)
         error_from_errno(err, ERROR_UNREADABLE, path);
     else
         error_set(err, ERROR_USAGE, "%s %s: not an ELF binary", option, path);

@@ -1,6 +1,7 @@
 #include "process/manifest.h"
 
 #include <jansson.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "locate/image_cache.h"
@@ -10,6 +11,14 @@ static const char *text_at(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+static void check_file(struct process *process, const char *folder, const char *file, uint64_t base,
+                       struct given_files *given)
+{
+    char *path = file ? path_join(folder, file, process->arena) : NULL;
+    if (path && access(path, F_OK) != 0 && !map_get(&given->gone, base))
+        map_put(&given->gone, base, path, process->arena);
+}
+
 static void read_module(struct process *process, const char *folder, const json_t *module,
                         struct given_files *given)
 {
@@ -17,7 +26,14 @@ static void read_module(struct process *process, const char *folder, const json_
     const char *file = text_at(module, MANIFEST_FILE);
     const char *base = text_at(module, MANIFEST_BASE);
     uint64_t address = 0;
-    if (!option || !file || !base || !string_to_number(base, &address))
+    if (!base || !string_to_number(base, &address))
+        return;
+    check_file(process, folder, file, address, given);
+    const json_t *debug_files = json_object_get(module, MANIFEST_DEBUG_FILES);
+    for (size_t i = 0; i < json_array_size(debug_files); i++)
+        check_file(process, folder, json_string_value(json_array_get(debug_files, i)), address,
+                   given);
+    if (!option || !file)
         return;
     const char *path = path_join(folder, file, process->arena);
     if (!image_cache_file(finder_cache(process->finder), path))

@@ -9,6 +9,7 @@
 #define MANIFEST_IDENTITY "core_identity"
 #define MANIFEST_MODULES "modules"
 #define MANIFEST_FILE "file"
+#define MANIFEST_DEBUG_FILES "debug_files"
 #define MANIFEST_BASE "base"
 #define MANIFEST_GIVEN "given" /* "exe" or "module" */
 
@@ -16,6 +17,7 @@
 struct given_files {
     const char *exe;
     struct string_list modules; /* as typed after --module */
+    struct map gone; /* by a module's base: the first file collected for it that is there no more */
 };
 
 /* Adds to `given` what a manifest of this very core has, where those files are still there. */

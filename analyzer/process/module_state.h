@@ -2,6 +2,7 @@
 #ifndef COREWISE_PROCESS_MODULE_STATE_H
 #define COREWISE_PROCESS_MODULE_STATE_H
 
+#include "process/losses.h"
 #include "process/manifest.h"
 
 /* What fixes a module's bias. */
@@ -35,9 +36,11 @@ struct module_state {
     const char *file;
     struct rejection rejected; /* the first, other than `given` */
     struct rejection given_rejected;
+    struct rejection unreadable; /* the first file that is there but did not open */
+    const char *download_failure;
 
-    bool consulted;          /* a later stage asked about an address in it */
-    bool debug_info_checked; /* against the limits */
+    bool consulted; /* a later stage asked about an address in it */
+    enum module_use use;
 };
 
 struct process_state {
@@ -45,6 +48,8 @@ struct process_state {
     struct given_files given;
     struct image **images; /* those that close with the process */
     size_t image_count;
+    struct module **used; /* those with a `use`, JIT objects included */
+    size_t used_count;
     struct jit_list *jit;
     struct region_marks *marks;
 };

@@ -40,7 +40,9 @@ static struct register_rule read_column(Dwarf_Frame *frame, const struct arch *a
     Dwarf_Op room[3], *ops;
     size_t count;
     int slot = arch_slot(arch, (uint64_t)column);
-    if (dwarf_frame_register(frame, column, room, &ops, &count) != 0 || (count == 0 && ops))
+    errno = 0;
+    if (!heap_unless_exhausted(dwarf_frame_register(frame, column, room, &ops, &count) == 0) ||
+        (count == 0 && ops))
         return (struct register_rule){.kind = REGISTER_LOST, .slot = slot};
     if (count == 0)
         return unchanged(slot);
@@ -71,7 +73,8 @@ static struct register_rule cfa_rule(Dwarf_Frame *frame, const struct arch *arch
 {
     Dwarf_Op *ops;
     size_t count;
-    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+    errno = 0;
+    if (!heap_unless_exhausted(dwarf_frame_cfa(frame, &ops, &count) == 0) || count == 0)
         return (struct register_rule){.kind = REGISTER_LOST};
     if (count == 1 && ops[0].atom == DW_OP_bregx)
         return (struct register_rule){.kind = REGISTER_SUM,
@@ -95,7 +98,8 @@ const struct row *cfi_row_at(Dwarf_CFI *cfi, const struct arch *arch, uint64_t a
                              struct arena *arena)
 {
     SCOPED(free) Dwarf_Frame *frame = NULL;
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+    errno = 0;
+    if (!cfi || !heap_unless_exhausted(dwarf_cfi_addrframe(cfi, address, &frame) == 0))
         return NULL;
 
     struct register_rule saved[REGISTER_SLOTS];

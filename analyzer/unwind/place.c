@@ -1,5 +1,6 @@
 #include "unwind/place.h"
 
+#include "base/heap.h"
 #include "binary/dwarf/wrapper.h"
 #include "process/debug_info.h"
 #include "process/memory.h"
@@ -42,7 +43,9 @@ static void start_sites(void *work, struct image *image)
 {
     struct image_sites *sites = work;
     Elf *elf = tables_of(image, &sites->reordered);
-    sites->eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL;
+    errno = 0;
+    sites->eh_frame = dwarf_getcfi_elf(elf);
+    heap_unless_exhausted(sites->eh_frame);
 }
 
 static struct image_sites *sites_of(struct image *image)

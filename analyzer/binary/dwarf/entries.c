@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/escape.h"
+#include "base/heap.h"
 #include "base/limits.h"
 #include "names/demangle.h"
 #include "names/stable.h"
@@ -23,7 +24,8 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
     if (reference && reference->form == DW_FORM_ref_sup4)
         reference->form = DW_FORM_GNU_ref_alt;
     Dwarf_Die found;
-    if (!dwarf_formref_die(reference, &found))
+    errno = 0;
+    if (!heap_unless_exhausted(dwarf_formref_die(reference, &found)))
         return false;
     *target = found;
     return true;

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elf.h>
 
+#include "base/heap.h"
 #include "binary/dwarf/prefetch.h"
 #include "binary/range_index.h"
 
@@ -180,7 +181,9 @@ static void read_unlisted_ranges(struct debug_info *info)
     for (Dwarf_Off unit = 0; dwarf_nextcu(dwarf, unit, &next, &header_size, NULL, NULL, NULL) == 0;
          unit = next) {
         Dwarf_Die head;
-        if (map_get(&listed, unit) || !dwarf_offdie(dwarf, unit + header_size, &head))
+        errno = 0;
+        if (map_get(&listed, unit) ||
+            !heap_unless_exhausted(dwarf_offdie(dwarf, unit + header_size, &head)))
             continue;
         Dwarf_Addr base;
         Dwarf_Addr start;
@@ -228,11 +231,11 @@ static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dw
     struct debug_section *section = &info->main.sections[DEBUG_INFO];
     bool big_endian = image_big_endian(info->image);
     size_t size;
-
     Dwarf_Off next;
+    errno = 0;
     if (debug_section_unit(section, offset, big_endian, &size).size == 0 ||
         dwarf_nextcu(dwarf, offset, &next, &size, NULL, NULL, NULL) != 0 ||
-        !dwarf_offdie(dwarf, offset + size, head))
+        !heap_unless_exhausted(dwarf_offdie(dwarf, offset + size, head)))
         return false;
     if (section->ready < section->bytes.size && refers_to_other_units(head))
         debug_section_whole(section);
@@ -332,7 +335,9 @@ bool debug_unit_location(const struct debug_unit *unit, Dwarf_Attribute *attribu
 {
     if (attribute->form != DW_FORM_exprloc)
         prepare_list(unit, attribute);
-    return dwarf_getlocation_addr(attribute, address, ops, count, 1) == 1 && *count > 0;
+    errno = 0;
+    return heap_unless_exhausted(dwarf_getlocation_addr(attribute, address, ops, count, 1) == 1) &&
+           *count > 0;
 }
 
 static void start_frames(void *work, struct image *image)

@@ -9,7 +9,7 @@
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
-#include "base/strings.h"
+#include "base/text.h"
 #include "binary/dwarf/wrapper.h"
 #include "binary/symtab/table.h"
 
@@ -22,15 +22,29 @@ enum {
     USUAL_UNIT_SIZE = 1 << 15,
 };
 
+static void lose(const struct debug_section *section, const char *code, const char *why)
+{
+    SCOPED(text_free) struct text message = {0};
+    text_format(&message, "%s of %s %s", section->name, image_path(section->image), why);
+    image_add_loss(section->image, (struct image_loss){code, message.data});
+}
+
 static void expect_unpacked(struct debug_section *section, enum packing packing, uint64_t size,
                             struct cursor *header)
 {
     section->packed = cursor_bytes(header, cursor_left(header));
     /* The size is the file's claim. Pages cost nothing until they are written, and a refusal
      * loses only this section. */
-    if (!header->failed && size > 0 && size <= LIMIT_SECTION_SIZE &&
-        size / BEST_PACKING <= section->packed.size && size <= SIZE_MAX)
+    if (size > LIMIT_SECTION_SIZE || size > SIZE_MAX) {
+        lose(section, "limit", "is too large to unpack (LIMIT_SECTION_SIZE)");
+    } else if (header->failed || packing == PACKING_NONE ||
+               size / BEST_PACKING > section->packed.size) {
+        lose(section, "debug-unusable", "is damaged, or packed in an unknown way");
+    } else if (size > 0) {
         section->buffer = huge_pages_map((size_t)size);
+        if (!section->buffer)
+            lose(section, "debug-unusable", "was not unpacked, for lack of memory");
+    }
     if (section->buffer) {
         section->packing = packing;
         section->bytes = (struct bytes){section->buffer, (size_t)size};
@@ -45,9 +59,8 @@ static void open_compressed(struct debug_section *section, struct image *image, 
     cursor_seek(&header, word_size);
     uint64_t size = cursor_uint(&header, word_size);
     cursor_skip(&header, word_size);
-    if (type == ELFCOMPRESS_ZLIB || type == COMPRESSION_ZSTD)
-        expect_unpacked(section, type == ELFCOMPRESS_ZLIB ? PACKING_ZLIB : PACKING_ZSTD, size,
-                        &header);
+    enum packing packing = type == COMPRESSION_ZSTD ? PACKING_ZSTD : PACKING_NONE;
+    expect_unpacked(section, type == ELFCOMPRESS_ZLIB ? PACKING_ZLIB : packing, size, &header);
 }
 
 /* The older GNU form: a name that starts with .zdebug, then "ZLIB" and a big-endian size. */
@@ -63,16 +76,6 @@ static void open_gnu_compressed(struct debug_section *section, struct image *ima
     cursor_skip(&header, 4);
     uint64_t size = cursor_uint(&header, 8);
     expect_unpacked(section, PACKING_ZLIB, size, &header);
-}
-
-uint64_t debug_section_claim(const struct image *image, const struct section *stored)
-{
-    bool is_gnu = string_starts_with(stored->name, ".zdebug");
-    if (!is_gnu && !(stored->flags & SHF_COMPRESSED))
-        return 0;
-    struct cursor header = cursor_over(stored->bytes, is_gnu || image_big_endian(image));
-    cursor_skip(&header, is_gnu ? 4 : image_word_size(image));
-    return cursor_uint(&header, is_gnu ? 8 : image_word_size(image));
 }
 
 static const struct section *relocations_for(struct image *image, const char *prefix,
@@ -121,14 +124,16 @@ static void relocate(struct debug_section *section, struct image *image, const c
 
 void debug_section_open(struct debug_section *section, struct image *image, const char *name)
 {
-    *section = (struct debug_section){0};
+    *section = (struct debug_section){.image = image, .name = name};
     const struct section *stored = image_section(image, name);
     if (!stored)
         open_gnu_compressed(section, image, name);
     else if (stored->flags & SHF_COMPRESSED)
         open_compressed(section, image, stored->bytes);
     else
-        *section = (struct debug_section){.bytes = stored->bytes, .ready = stored->bytes.size};
+        section->ready = (section->bytes = stored->bytes).size;
+    if (stored && stored->type != SHT_NOBITS && stored->bytes.size < stored->size)
+        lose(section, "debug-unusable", "is cut short");
     if (image_is_relocatable(image))
         relocate(section, image, name);
 }
@@ -181,9 +186,18 @@ static struct bytes debug_section_up_to(struct debug_section *section, uint64_t 
     return (struct bytes){section->bytes.data, section->ready};
 }
 
+/* For bytes that are needed and not merely expected, so never on the thread that prefetches. */
+static struct bytes needed_up_to(struct debug_section *section, uint64_t end)
+{
+    struct bytes valid = debug_section_up_to(section, end);
+    if (section->buffer && valid.size < smaller_of(end, section->bytes.size))
+        lose(section, "debug-unusable", "could not be unpacked");
+    return valid;
+}
+
 struct bytes debug_section_whole(struct debug_section *section)
 {
-    return debug_section_up_to(section, UINT64_MAX);
+    return needed_up_to(section, UINT64_MAX);
 }
 
 struct bytes debug_section_approach(struct debug_section *section, uint64_t offset)
@@ -197,7 +211,8 @@ struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, 
 {
     if (offset >= section->bytes.size)
         return (struct bytes){0};
-    struct cursor header = cursor_over(debug_section_approach(section, offset), big_endian);
+    debug_section_approach(section, offset);
+    struct cursor header = cursor_over(needed_up_to(section, offset + 1), big_endian);
     cursor_seek(&header, offset);
     uint64_t length = cursor_uint(&header, 4);
     *offset_size = length == UINT32_MAX ? 8 : 4;
@@ -205,5 +220,5 @@ struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, 
         length = cursor_uint(&header, 8);
     if (header.failed || length > section->bytes.size - header.offset)
         return (struct bytes){0};
-    return bytes_slice(debug_section_up_to(section, header.offset + length), header.offset, length);
+    return bytes_slice(needed_up_to(section, header.offset + length), header.offset, length);
 }

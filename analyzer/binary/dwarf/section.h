@@ -12,12 +12,13 @@ struct debug_section {
     enum packing packing;
     struct bytes packed;
     uint8_t *buffer;
+    struct image *image;
+    const char *name;
 };
 
-/* `name` is such as ".debug_info". A section that is missing or too large is left empty. */
+/* `name` is a literal such as ".debug_info". A section that is missing is left empty. So is one
+ * that cannot be unpacked, and the image records the loss. */
 void debug_section_open(struct debug_section *section, struct image *image, const char *name);
-/* The size that a packed section claims to unpack to; 0 for any other. */
-uint64_t debug_section_claim(const struct image *image, const struct section *stored);
 void debug_section_close(struct debug_section *section);
 
 /* All the valid bytes, which are fewer than its size if the section is damaged. */

@@ -114,7 +114,7 @@ static bool point_at(Elf_Data *data, struct bytes bytes)
         data->d_buf = (void *)bytes.data;
         data->d_size = bytes.size;
     }
-    return data != NULL;
+    return heap_unless_exhausted(data);
 }
 
 void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
@@ -124,6 +124,7 @@ void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
     *wrapper =
         (struct debug_wrapper){.headers = write_headers(like, sections, count, false, &size)};
     elf_version(EV_CURRENT);
+    errno = 0;
     wrapper->elf = elf_memory((char *)wrapper->headers, size);
     for (size_t i = 0; i < count; i++) {
         /* libdw 0.188 asks libelf for a section's data, and later releases for its raw data. */
@@ -133,6 +134,7 @@ void debug_wrapper_open(struct debug_wrapper *wrapper, const struct image *like,
             return;
     }
     wrapper->dwarf = dwarf_begin_elf(wrapper->elf, DWARF_C_READ, NULL);
+    heap_unless_exhausted(wrapper->dwarf);
 }
 
 void debug_wrapper_close(struct debug_wrapper *wrapper)
