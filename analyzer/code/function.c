@@ -1,41 +1,52 @@
 #include "code/function.h"
 
-#include <elf.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/map.h"
 #include "process/function_range.h"
 #include "process/symtab.h"
 
-enum {
-    MOST_RANGES = 32,
-    MOST_PASSES = 32,
-    MOST_OPERATIONS_KEPT = 32768, /* for one image */
-    ARGUMENT_REACH = 12,          /* instructions before a call that may set its arguments */
-    SHORTEST_MESSAGE = 4,
+struct known_functions {
+    struct map by_address, by_entry;
 };
 
-#define LARGEST_CALLER KIB(32)
+static const struct function no_function;
 
-struct traits_cache *traits_cache_of(struct module *module)
-{
-    struct image *image = module_image(module);
-    static const struct image_key key = {.size = sizeof(struct traits_cache)};
-    return image_work(image, &key);
-}
+/* What earlier instructions have said about a byte of the part being decoded. */
+enum byte_use { BYTE_UNSEEN, BYTE_JUMPED_TO, BYTE_DATA };
 
-bool function_extent(struct code_point point, uint64_t *start, uint64_t *end)
+struct sweep {
+    struct code_address origin; /* gives the module and the mode */
+    struct arena *scratch;
+    struct operation *operations;
+    struct function function;
+};
+
+size_t function_parts(struct code_address at, Dwarf_Die *entry, struct part_range parts[MOST_PARTS])
 {
+    size_t count = 0;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; entry && count < MOST_PARTS &&
+                             (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+        parts[count++] = (struct part_range){start, end};
+    if (entry || !at.module)
+        return count;
     struct symbol symbol;
-    if (!symtab_at(point.module, point.address, &symbol) || symbol.size == 0)
-        return function_range_at(point.module, point.address, start, end);
-    *start = symbol.address;
-    return checked_add(symbol.address, symbol.size, end);
+    if (symtab_at(at.module, at.address, &symbol) && symbol.is_function && symbol.size > 0)
+        *parts = (struct part_range){symbol.address, symbol.address + symbol.size};
+    else if (!function_range_at(at.module, at.address, &parts->start, &parts->end))
+        return 0;
+    *parts = (struct part_range){parts->start - at.module->bias, parts->end - at.module->bias};
+    return 1;
 }
 
 static void note_memory(struct operation *operation, const struct memory_operand *memory,
-                        const struct arch *arch)
+                        const struct module *module)
 {
+    const struct arch *arch = module->process->arch;
+    uint64_t address = (uint64_t)memory->displacement - module->bias;
+    operation->stores |= memory->writes;
     if (memory->thread_local || !(memory->reads || memory->writes) ||
         memory->base == arch->sp_register)
         return;
@@ -43,324 +54,264 @@ static void note_memory(struct operation *operation, const struct memory_operand
         operation->follows_pointer |=
             memory->base == NO_REGISTER || memory->base != arch->frame_record.base_register;
     } else if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_JUMP) {
-        operation->slot = (uint64_t)memory->displacement;
+        operation->has_slot = true;
+        operation->target = address;
     } else {
         operation->reads_global |= memory->reads;
         operation->writes_global |= memory->writes;
+        operation->data = address;
     }
 }
 
 static struct operation operation_of(const struct instruction *instruction, uint64_t address,
-                                     const struct arch *arch)
+                                     const struct module *module, bool is_governed)
 {
+    const struct arch *arch = module->process->arch;
     struct operation operation = {
         .address = address,
-        .size = instruction->size,
+        .target = instruction->has_target ? instruction->target - module->bias : 0,
+        .written = instruction->written,
         .kind = instruction->kind,
+        .size = (uint8_t)instruction->size,
         .has_target = instruction->has_target,
-        .target = instruction->target,
-        .has_constant = instruction->has_constant,
-        .constant = instruction->constant,
+        .goes_on = is_governed || instruction_falls_through(instruction),
+        .is_conditional = is_governed || instruction->conditional,
     };
+    if (operation.kind == INSTRUCTION_CALL || operation.kind == INSTRUCTION_SYSCALL) {
+        operation.written = ~(arch->callee_saved | REGISTER_BIT(arch->sp_register));
+        operation.stores = true;
+    }
     for (size_t i = 0; i < instruction->memory_count && operation.kind != INSTRUCTION_NOP; i++)
-        note_memory(&operation, &instruction->memory[i], arch);
+        note_memory(&operation, &instruction->memory[i], module);
+    const struct action *action = instruction->actions;
+    if (instruction->action_count > 0 && action_is_constant(action) &&
+        (uint64_t)action->offset - module->start < module->end - module->start) {
+        operation.takes_address = true;
+        operation.data = (uint64_t)action->offset - module->bias;
+    }
     return operation;
 }
 
-/* Stops at what is no instruction, such as the constants that ARM keeps after a function. */
-static void decode_range(struct body *body, struct code_point start, uint64_t size,
-                         struct arena *arena)
+static bool decode(const struct sweep *sweep, uint64_t address, struct bytes bytes,
+                   struct instruction *instruction)
 {
-    const struct arch *arch = start.module->process->arch;
-    struct bytes bytes =
-        image_bytes_at(module_image(start.module), start.address - start.module->bias);
-    size = smaller_of(size, bytes.size);
-    struct instruction instruction;
-    for (uint64_t at = 0; at < size; at += instruction.size) {
-        struct code code = {
-            .address = start.address + at,
-            .bytes = bytes_slice(bytes, at, size - at),
-            .thumb = start.thumb,
-        };
-        if (!instruction_decode(arch, &code, &instruction) || instruction.size == 0)
-            return;
-        *ARENA_PUSH(arena, body->operations, body->count) =
-            operation_of(&instruction, code.address, arch);
-    }
+    const struct module *module = sweep->origin.module;
+    struct code code = {.address = address + module->bias,
+                        .bytes = bytes,
+                        .thumb = sweep->origin.mode == MODE_THUMB};
+    return instruction_decode(module->process->arch, &code, instruction) && instruction->size > 0;
 }
 
-size_t body_index(const struct body *body, uint64_t address)
+/* Steps over the constants that ARM keeps among its code. False at anything else that is no
+ * instruction. */
+static bool decode_part(struct sweep *sweep, struct part_range part)
 {
+    struct module *module = sweep->origin.module;
+    struct bytes bytes = code_file_bytes(module, part.start + module->bias);
+    size_t size = smaller_of(smaller_of(part.end - part.start, bytes.size),
+                             (uint64_t)LIMIT_FUNCTION_INSTRUCTIONS * INSTRUCTION_MAX_SIZE);
+    uint8_t *uses = ARENA_ARRAY(sweep->scratch, uint8_t, size + INSTRUCTION_MAX_SIZE);
+    unsigned governed = 0;
+    for (size_t at = 0, step = 1; at < size; at += step, step = 1) {
+        struct instruction instruction;
+        if (uses[at] == BYTE_DATA)
+            continue;
+        sweep->function.is_too_long = sweep->function.count == LIMIT_FUNCTION_INSTRUCTIONS;
+        if (sweep->function.is_too_long ||
+            !decode(sweep, part.start + at, bytes_slice(bytes, at, size - at), &instruction))
+            return false;
+        struct operation operation =
+            operation_of(&instruction, part.start + at, module, governed > 0);
+        *ARENA_PUSH(sweep->scratch, sweep->operations, sweep->function.count) = operation;
+        governed = governed > 0 ? governed - 1 : instruction.governs;
+        if (operation.has_target && operation.target - part.start < size)
+            uses[operation.target - part.start] = BYTE_JUMPED_TO;
+        if (operation.reads_global && operation.data - part.start < size)
+            memset(&uses[operation.data - part.start], BYTE_DATA,
+                   smaller_of(instruction.memory[0].size, INSTRUCTION_MAX_SIZE));
+        /* Code may jump over data, or over the `lock` of an x86 instruction. What it lands on is
+         * then an instruction too, and overlaps this one. */
+        while (step < operation.size &&
+               !(uses[at + step] == BYTE_JUMPED_TO &&
+                 decode(sweep, part.start + at + step,
+                        bytes_slice(bytes, at + step, size - at - step), &instruction)))
+            step++;
+    }
+    return size == part.end - part.start;
+}
+
+/* Of the last operation that begins at or before `address`, if it holds it; or the count. */
+static size_t index_of(const struct function *function, uint64_t address)
+{
+    const struct operation *operations = function->operations;
     size_t low = 0;
-    size_t high = body->count;
-    while (low < high) {
+    for (size_t high = function->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        const struct operation *operation = &body->operations[middle];
-        if (address < operation->address)
-            high = middle;
-        else if (address - operation->address >= operation->size)
+        if (operations[middle].address <= address)
             low = middle + 1;
         else
-            return middle;
+            high = middle;
     }
-    return body->count;
+    bool holds = low > 0 && address - operations[low - 1].address < operations[low - 1].size;
+    return holds ? low - 1 : function->count;
 }
 
-struct range {
-    uint64_t start, end;
-};
-
-static int compare_ranges(const void *left, const void *right)
+static void lead(const struct operation *from, struct operation *to)
 {
-    const struct range *a = left;
-    const struct range *b = right;
+    to->from = to->is_led_to ? NULL : from;
+    to->is_led_to = true;
+}
+
+static void link_operations(const struct function *function, struct operation *operations)
+{
+    size_t entry = index_of(function, function->entry);
+    if (entry < function->count)
+        lead(NULL, &operations[entry]);
+    for (struct operation *jump = operations; jump < operations + function->count; jump++) {
+        size_t to = jump->has_target ? index_of(function, jump->target) : function->count;
+        /* Assembly calls over data, to get its address. */
+        if (to == function->count ||
+            (jump->kind == INSTRUCTION_CALL && (to == entry || jump->target < jump->address)))
+            continue;
+        jump->taken = &operations[to];
+        lead(function->is_complete ? jump : NULL, &operations[to]);
+    }
+    for (size_t i = 0; i < function->count; i++) {
+        struct operation *operation = &operations[i];
+        operation->goes_on &=
+            i + 1 < function->count && operation[1].address <= operation->address + operation->size;
+        bool is_padding = operation->kind == INSTRUCTION_NOP && !operation->is_led_to;
+        if (operation->goes_on && !is_padding)
+            lead(operation, operation + 1);
+    }
+}
+
+/* Finds the loops, and what each operation may find changed. `is_tangled` says that any operation
+ * may run before any other. */
+static void follow_flow(struct operation *operations, size_t count, bool is_tangled)
+{
+    uint64_t written = 0;
+    for (size_t i = 0; i < count; i++) {
+        operations[i].changed = written;
+        written |= operations[i].written;
+    }
+    const struct operation *lowest = operations + count;
+    for (size_t i = count; i-- > 0;) {
+        if (operations[i].taken && operations[i].taken < lowest)
+            lowest = operations[i].taken;
+        operations[i].in_loop = lowest <= &operations[i];
+        if (operations[i].in_loop || is_tangled)
+            operations[i].changed = written;
+    }
+}
+
+/* `end` is where the function does. Returns whether it has an indirect jump. */
+static bool find_ways_out(struct function *function, struct code_address end)
+{
+    bool is_indirect = false, jumps_out = false, jumps_to_end = false;
+    enum instruction_kind last = INSTRUCTION_NOP;
+    for (size_t i = 0; i < function->count; i++) {
+        const struct operation *operation = &function->operations[i];
+        last = operation->kind == INSTRUCTION_NOP ? last : operation->kind;
+        function->has_return |= operation->kind == INSTRUCTION_RETURN;
+        if (operation->kind == INSTRUCTION_RETURN || !operation_leaves(operation))
+            continue;
+        bool to_end = operation->has_target && operation->target + end.module->bias == end.address;
+        is_indirect |= !operation->has_target;
+        function->has_switch |= !operation->has_target && !operation->has_slot;
+        jumps_to_end |= to_end;
+        jumps_out |= !to_end;
+    }
+    struct part_range neighbour[MOST_PARTS];
+    bool stays_near = function->is_complete && !jumps_out;
+    function->stays_inside = stays_near && !(jumps_to_end && function_parts(end, NULL, neighbour));
+    if ((function->is_complete && last == INSTRUCTION_OTHER) ||
+        (last == INSTRUCTION_BRANCH && stays_near))
+        function->end = END_OPEN;
+    else if (last == INSTRUCTION_CALL && function->stays_inside)
+        function->end = END_AFTER_CALL;
+    return is_indirect;
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct part_range *a = left, *b = right;
     return (a->start > b->start) - (a->start < b->start);
 }
 
-/* The range that the function is entered by comes first. */
-static size_t ranges_of(struct code_point point, Dwarf_Die *function, struct range *ranges)
+static struct function *decode_function(struct code_address at, struct part_range *parts,
+                                        size_t count, struct arena *arena)
 {
-    if (!function)
-        return function_extent(point, &ranges->start, &ranges->end);
-    uint64_t bias = point.module->bias;
-    size_t count = 0;
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    for (ptrdiff_t at = 0;
-         count < MOST_RANGES && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
-        ranges[count++] = (struct range){start + bias, end + bias};
-    return count;
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    struct sweep sweep = {at, scratch, .function = {.entry = parts->start, .is_complete = true}};
+    at.address = parts->end + at.module->bias;
+    qsort(parts, count, sizeof *parts, compare_parts);
+    for (size_t i = 0; i < count; i++)
+        if (!decode_part(&sweep, parts[i]))
+            sweep.function.is_complete = false;
+    struct function *function = arena_copy(arena, &sweep.function, sizeof *function);
+    if (function->count == 0)
+        return function;
+    struct operation *operations =
+        arena_copy(arena, sweep.operations, function->count * sizeof *operations);
+    function->operations = operations;
+    link_operations(function, operations);
+    follow_flow(operations, function->count, find_ways_out(function, at) || count > 1);
+    return function;
 }
 
-static struct body decode_ranges(struct code_point point, struct range *ranges, size_t count,
-                                 struct arena *arena)
+const struct function *function_within(struct code_address at, Dwarf_Die *entry,
+                                       uint64_t most_bytes)
 {
-    struct body body = {.entry = ranges[0].start};
-    qsort(ranges, count, sizeof *ranges, compare_ranges);
-    for (size_t i = 0; i < count; i++) {
-        point.address = ranges[i].start;
-        decode_range(&body, point, ranges[i].end - ranges[i].start, arena);
+    static const struct image_key key = {.size = sizeof(struct known_functions)};
+    if (!code_file_bytes(at.module, at.address).size)
+        return &no_function;
+    struct image *image = module_image(at.module);
+    struct arena *arena = image_arena(image);
+    struct known_functions *known = image_work(image, &key);
+    struct part_range described[MOST_PARTS];
+    struct part_range *parts =
+        entry ? described : map_get(&known->by_address, at.address - at.module->bias);
+    size_t count = entry ? function_parts(at, entry, described) : 1;
+    if (!parts) {
+        if (!function_parts(at, NULL, described))
+            return &no_function;
+        parts = arena_copy(arena, described, sizeof *parts);
+        map_put(&known->by_address, at.address - at.module->bias, parts, arena);
     }
-    for (size_t i = 0; i < body.count; i++) {
-        struct operation *operation = &body.operations[i];
-        operation->next = operation->has_target ? body_index(&body, operation->target) : body.count;
-    }
-    return body;
-}
-
-/* Moves a kept body to where this process has the module. */
-static void relocate(struct body *body, uint64_t entry)
-{
-    uint64_t shift = entry - body->entry;
-    body->entry = entry;
-    for (size_t i = 0; i < body->count && shift; i++) {
-        struct operation *operation = &body->operations[i];
-        operation->address += shift;
-        operation->target += operation->has_target ? shift : 0;
-        operation->slot += operation->slot ? shift : 0;
-        operation->constant += shift;
-    }
-}
-
-struct body body_read(struct code_point point, Dwarf_Die *function, uint64_t most_bytes,
-                      struct arena *arena)
-{
-    struct range ranges[MOST_RANGES];
-    size_t count = ranges_of(point, function, ranges);
-    for (size_t i = 0; i < count; i++) {
-        if (ranges[i].end - ranges[i].start > most_bytes)
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].end - parts[i].start > most_bytes)
             count = 0;
-    }
     if (count == 0)
-        return (struct body){0};
+        return &no_function;
 
-    struct traits_cache *cache = traits_cache_of(point.module);
-    uint64_t key = (ranges[0].start - point.module->bias) * 2 + (count > 1);
-    struct body *kept = map_get(&cache->bodies, key);
-    if (kept) {
-        relocate(kept, ranges[0].start);
-        return *kept;
+    uint64_t name = (parts->start * 2 + (count > 1)) * 2 + at.mode;
+    struct function *function = map_get(&known->by_entry, name);
+    if (!function) {
+        function = decode_function(at, parts, count, arena);
+        map_put(&known->by_entry, name, function, arena);
     }
-    struct body body = decode_ranges(point, ranges, count, arena);
-    if (cache->operations_kept + body.count <= MOST_OPERATIONS_KEPT) {
-        struct arena *lasting = image_arena(module_image(point.module));
-        cache->operations_kept += body.count;
-        body.operations =
-            arena_copy(lasting, body.operations, body.count * sizeof *body.operations);
-        map_put(&cache->bodies, key, arena_copy(lasting, &body, sizeof body), lasting);
-    }
-    return body;
+    if (function->is_too_long)
+        crash_warn(at.module->process->crash, "limit",
+                   "a long function is read only in part (LIMIT_FUNCTION_INSTRUCTIONS)");
+    return function;
 }
 
-static bool jumps(const struct operation *operation)
+const struct function *function_at(struct code_address at)
 {
-    return operation->kind == INSTRUCTION_JUMP || operation->kind == INSTRUCTION_BRANCH;
+    return function_within(at, NULL, UINT64_MAX);
 }
 
-bool operation_leaves(const struct body *body, const struct operation *operation)
+const struct operation *function_operation(const struct function *function, struct code_address at)
 {
-    return operation->kind == INSTRUCTION_RETURN ||
-           (jumps(operation) && operation->next == body->count);
+    size_t index = function->count ? index_of(function, at.address - at.module->bias) : 0;
+    return index < function->count ? &function->operations[index] : NULL;
 }
 
-size_t body_successors(const struct body *body, size_t index, size_t successors[2])
+enum truth function_loops_at(struct code_address at)
 {
-    const struct operation *operation = &body->operations[index];
-    bool goes_on = operation->kind != INSTRUCTION_JUMP && operation->kind != INSTRUCTION_RETURN &&
-                   operation->kind != INSTRUCTION_TRAP && !operation->is_final;
-    size_t count = 0;
-    if (goes_on && index + 1 < body->count &&
-        operation[1].address == operation->address + operation->size)
-        successors[count++] = index + 1;
-    if (jumps(operation) && operation->next < body->count)
-        successors[count++] = operation->next;
-    return count;
-}
-
-static bool raise_flag(bool *flag, bool holds)
-{
-    bool changes = holds && !*flag;
-    *flag |= holds;
-    return changes;
-}
-
-/* One pass forwards and one backwards. Returns whether it learnt anything. */
-static bool spread(struct body *body, size_t crash)
-{
-    struct operation *operations = body->operations;
-    bool changed = false;
-    size_t next[2];
-    for (size_t i = 0; i < body->count; i++) {
-        for (size_t n = i == crash ? 0 : body_successors(body, i, next); n-- > 0;)
-            changed |= raise_flag(&operations[next[n]].reachable, operations[i].reachable);
-    }
-    for (size_t i = body->count; i-- > 0;) {
-        if (i == crash)
-            continue;
-        changed |= raise_flag(&operations[i].escapes, operation_leaves(body, &operations[i]));
-        for (size_t n = body_successors(body, i, next); n-- > 0;)
-            changed |= raise_flag(&operations[i].escapes, operations[next[n]].escapes);
-    }
-    return changed;
-}
-
-/* The call that crashed ends its path, and so do the other calls of that function. */
-static void mark_like_calls(struct body *body, size_t crash)
-{
-    if (crash == body->count || body->operations[crash].kind != INSTRUCTION_CALL)
-        return;
-    const struct operation *call = &body->operations[crash];
-    for (size_t i = 0; i < body->count; i++) {
-        struct operation *other = &body->operations[i];
-        other->is_final = other->kind == INSTRUCTION_CALL && (other->has_target || other->slot) &&
-                          other->target == call->target && other->slot == call->slot;
-    }
-}
-
-void body_trace(struct body *body, uint64_t address)
-{
-    /* Where a switch leads is not known, so any code after a jump or a return may be a case. */
-    bool has_switch = false;
-    for (size_t i = 0; i < body->count; i++) {
-        const struct operation *operation = &body->operations[i];
-        has_switch |= jumps(operation) && !operation->has_target && !operation->slot;
-    }
-    for (size_t i = 0; i < body->count; i++) {
-        struct operation *operation = &body->operations[i];
-        operation->reachable = has_switch || operation->address == body->entry;
-        operation->escapes = operation->is_final = false;
-    }
-    size_t crash = body_index(body, address);
-    mark_like_calls(body, crash);
-    for (unsigned pass = 0; pass < MOST_PASSES && spread(body, crash); pass++)
-        continue;
-}
-
-static void count_operation(struct conduct *conduct, const struct body *body,
-                            const struct operation *operation, uint64_t crash)
-{
-    bool is_usual = operation->reachable && operation->escapes;
-    bool is_branch = operation->kind == INSTRUCTION_BRANCH;
-    bool is_call = operation->kind == INSTRUCTION_CALL ||
-                   (operation->kind == INSTRUCTION_JUMP && operation_leaves(body, operation));
-    conduct->operations += operation->kind != INSTRUCTION_NOP;
-    conduct->calls += is_call;
-    conduct->branches += is_branch && operation->reachable; /* not those of landing pads */
-    conduct->has_usual_path |= is_usual;
-    conduct->usual_calls += is_call && is_usual;
-    conduct->usual_branches += is_branch && is_usual;
-    conduct->follows_pointer |= operation->follows_pointer;
-    conduct->writes_global |= operation->writes_global;
-    conduct->reads_global |= operation->reads_global;
-    conduct->passes_global |= operation->reads_global && operation->address < crash;
-}
-
-struct conduct body_conduct(const struct body *body, struct code_point crash, Dwarf_Die *inlined)
-{
-    struct conduct conduct = {.known = body_index(body, crash.address) < body->count};
-    struct range ranges[MOST_RANGES] = {{0, UINT64_MAX}};
-    size_t count = inlined ? ranges_of(crash, inlined, ranges) : 1;
-    conduct.never_returns = conduct.known && !inlined;
-    for (size_t r = 0; r < count; r++) {
-        for (size_t i = inlined ? body_index(body, ranges[r].start) : 0;
-             i < body->count && body->operations[i].address < ranges[r].end; i++) {
-            conduct.never_returns &= !operation_leaves(body, &body->operations[i]);
-            count_operation(&conduct, body, &body->operations[i], crash.address);
-        }
-    }
-    return conduct;
-}
-
-struct bytes constant_text(struct module *module, uint64_t address)
-{
-    struct image *image = module_image(module);
-    const struct section *section = image_section_at(image, address - module->bias);
-    if (!section || section->flags & (SHF_WRITE | SHF_EXECINSTR))
-        return (struct bytes){0};
-    struct bytes text = image_bytes_at(image, address - module->bias);
-    size_t length = 0;
-    while (length < smaller_of(text.size, LIMIT_MESSAGE_SIZE) && text.data[length] >= ' ')
-        length++;
-    return bytes_slice(text, 0, length >= SHORTEST_MESSAGE ? length : 0);
-}
-
-static enum wording wording_at(struct module *module, uint64_t address)
-{
-    struct bytes text = constant_text(module, address);
-    if (text.size == 0 || !memchr(text.data, ' ', text.size))
-        return WORDING_NONE;
-    struct bytes all = image_bytes_at(module_image(module), address - module->bias);
-    bool ends_line = all.size > text.size && all.data[text.size] == '\n';
-    return ends_line || memchr(text.data, '%', text.size) ? WORDING_FORMAT : WORDING_SENTENCE;
-}
-
-static enum wording find_wording(struct code_point point)
-{
-    SCOPED(arena_close) struct arena *arena = arena_open();
-    struct body body = body_read(point, NULL, LARGEST_CALLER, arena);
-    size_t call = body_index(&body, point.address);
-    enum wording most = WORDING_NONE;
-    for (size_t back = 1; call < body.count && back <= smaller_of(call, ARGUMENT_REACH); back++) {
-        const struct operation *operation = &body.operations[call - back];
-        if (operation->kind == INSTRUCTION_CALL || operation->kind == INSTRUCTION_RETURN)
-            break;
-        enum wording wording =
-            operation->has_constant ? wording_at(point.module, operation->constant) : WORDING_NONE;
-        most = wording > most ? wording : most;
-    }
-    return most;
-}
-
-enum wording call_wording(struct code_point point)
-{
-    struct map *known = &traits_cache_of(point.module)->wordings;
-    enum wording *wording = map_get(known, point.address - point.module->bias);
-    if (!wording) {
-        struct arena *arena = image_arena(module_image(point.module));
-        wording = ARENA_NEW(arena, enum wording);
-        *wording = find_wording(point);
-        map_put(known, point.address - point.module->bias, wording, arena);
-    }
-    return *wording;
+    const struct function *function = function_at(at);
+    const struct operation *operation = function_operation(function, at);
+    return operation && (operation->in_loop || function->is_complete) ? truth_of(operation->in_loop)
+                                                                      : TRUTH_UNKNOWN;
 }

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/map.h"
+#include "code/reading.h"
 #include "process/function_range.h"
 #include "process/symtab.h"
 
@@ -35,12 +36,6 @@ struct sweep {
     struct function_scan scan;
     bool is_too_long;
 };
-
-struct bytes function_scan_file_bytes(struct module *module, uint64_t address)
-{
-    struct image *image = module && !module->is_jit ? module_image(module) : NULL;
-    return image ? image_bytes_at(image, address - module->bias) : (struct bytes){0};
-}
 
 static bool find_extent(struct module *module, uint64_t address, uint64_t *start, uint64_t *end)
 {
@@ -214,7 +209,7 @@ static struct function_scan scan_function(struct module *module, uint64_t addres
                           .last_kind = INSTRUCTION_NOP};
     if (!find_extent(module, address, &sweep.start, &sweep.end) || address < sweep.start)
         return (struct function_scan){0};
-    sweep.code = function_scan_file_bytes(module, sweep.start);
+    sweep.code = code_file_bytes(module, sweep.start);
     bool complete = sweep_function(&sweep);
     uint64_t start, end;
     sweep.has_neighbour = sweep.jumps_to_end && find_extent(module, sweep.end, &start, &end);
@@ -226,7 +221,7 @@ static struct function_scan scan_function(struct module *module, uint64_t addres
 struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb)
 {
     struct module *module = process_module_at(process, address);
-    if (!process->arch || !function_scan_file_bytes(module, address).size)
+    if (!process->arch || !code_file_bytes(module, address).size)
         return (struct function_scan){0};
 
     struct image *image = module_image(module);

@@ -31,7 +31,4 @@ struct function_scan {
 /* Says nothing where the function's extent or its code is not known. Cached with the binary. */
 struct function_scan function_scan_at(struct process *process, uint64_t address, bool thumb);
 
-/* The binary's own bytes at a live address, without any breakpoint planted since. */
-struct bytes function_scan_file_bytes(struct module *module, uint64_t address);
-
 #endif

@@ -1,7 +1,7 @@
 #include "code/origin.h"
 
+#include "code/call.h"
 #include "code/function_scan.h"
-#include "code/reading.h"
 #include "process/memory.h"
 
 /* Enough for a virtual call on a->b, from a local variable. */
@@ -215,13 +215,10 @@ struct register_origin register_origin_with_caller(struct process *process, uint
                                                    const struct registers *caller)
 {
     struct trace trace = trace_before(process, address, registers);
-    struct instruction call;
-    size_t attempt = 0;
-    if (trace.entry != 0 && !arch_is_thumb(process->arch, registers) &&
-        code_find_call(process, caller->pc, false, NULL, &attempt, &call) && call.has_target &&
-        call.target == trace.entry) {
+    struct call call = call_of_frame(process, caller);
+    if (trace.entry != 0 && call.has_target && call.target.address == trace.entry) {
         trace.caller = caller;
-        trace.call_at = caller->pc - call.size;
+        trace.call_at = call.at.address;
     }
     return origin_before(&trace, 0, slot, 0);
 }
@@ -232,4 +229,19 @@ struct register_origin register_origin_of_load(struct process *process, uint64_t
 {
     struct trace trace = trace_before(process, address, registers);
     return follow_load(&trace, 0, memory, 0);
+}
+
+struct code_address origin_callee(struct process *process, const struct registers *caller)
+{
+    struct call call = call_of_frame(process, caller);
+    struct instruction instruction;
+    if (call.has_target || !call.is_decoded || !code_decode_at(process, call.at, &instruction))
+        return call.target;
+    struct registers kept = *caller;
+    kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+    struct register_origin origin =
+        instruction.target_register != NO_REGISTER
+            ? register_origin_find(process, call.at.address, &kept, instruction.target_register)
+            : register_origin_of_load(process, call.at.address, &kept, &instruction.memory[0]);
+    return code_address_of(process, origin.has_value ? origin.value : 0);
 }

@@ -2,7 +2,7 @@
 #ifndef COREWISE_CODE_ORIGIN_H
 #define COREWISE_CODE_ORIGIN_H
 
-#include "process/process.h"
+#include "code/reading.h"
 
 /* A word was read from `slot`, which is at some offset from `object`. */
 struct load {
@@ -38,5 +38,9 @@ struct register_origin register_origin_with_caller(struct process *process, uint
 struct register_origin register_origin_of_load(struct process *process, uint64_t address,
                                                const struct registers *registers,
                                                const struct memory_operand *memory);
+
+/* Where the call that a frame is in went; or address 0. That of an indirect call is read again from
+ * where it was kept, and may have changed since. */
+struct code_address origin_callee(struct process *process, const struct registers *caller);
 
 #endif

@@ -1,5 +1,6 @@
 #include "frames/merged_calls.h"
 
+#include "frames/conduct.h"
 #include "frames/symbolize.h"
 #include "process/memory.h"
 
@@ -24,92 +25,94 @@ struct paths {
     size_t count;
 };
 
-/* The operation that must run next, or the count. */
-static size_t only_successor(const struct body *body, size_t index)
+/* The operation that must run next, or NULL. */
+static const struct operation *only_successor(const struct usual_path *usual,
+                                              const struct operation *operation)
 {
-    size_t successors[2];
-    const struct operation *operation = &body->operations[index];
-    return operation->kind != INSTRUCTION_BRANCH && body_successors(body, index, successors) == 1
+    const struct operation *successors[2];
+    return operation->kind != INSTRUCTION_BRANCH &&
+                   usual_path_successors(usual, operation, successors) == 1
                ? successors[0]
-               : body->count;
+               : NULL;
 }
 
-static unsigned *count_ways_in(const struct body *body, size_t call, struct arena *arena)
+/* By operation. Unlike the function's own links, these leave out what follows a fatal call. */
+static unsigned *count_ways_in(const struct usual_path *usual, struct arena *arena)
 {
-    unsigned *ways = ARENA_ARRAY(arena, unsigned, body->count);
-    for (size_t i = 0; i < body->count; i++) {
-        size_t successors[2];
-        if (i == call || !body->operations[i].reachable)
-            continue;
-        for (size_t n = body_successors(body, i, successors); n-- > 0;)
-            ways[successors[n]]++;
-    }
+    const struct operation *operations = usual->function->operations, *successors[2];
+    unsigned *ways = ARENA_ARRAY(arena, unsigned, usual->function->count);
+    for (size_t i = 0; i < usual->function->count; i++)
+        for (size_t n = usual_path_successors(usual, &operations[i], successors); n-- > 0;)
+            ways[successors[n] - operations] += usual->reachable[i];
     return ways;
 }
 
-/* Whether the code from `at` runs straight to the call, joining other code on the way. */
-static bool joins_and_calls(const struct body *body, const unsigned *ways, size_t at, size_t call)
+/* If the code from `at` runs straight to the call, where it first joins other code; or NULL. */
+static const struct operation *join_before_call(const struct usual_path *usual,
+                                                const unsigned *ways, const struct operation *at)
 {
-    bool joined = false;
-    for (unsigned steps = 0; steps < LONGEST_PATH && at != call; steps++) {
-        at = only_successor(body, at);
-        if (at == body->count)
-            return false;
-        joined |= ways[at] > 1;
+    const struct operation *join = NULL;
+    for (unsigned steps = 0; steps < LONGEST_PATH && at && at != usual->crash; steps++) {
+        at = only_successor(usual, at);
+        if (at && !join && ways[at - usual->function->operations] > 1)
+            join = at;
     }
-    return joined && at == call;
+    return at == usual->crash ? join : NULL;
 }
 
 static bool loads_message(struct module *module, const struct operation *operation)
 {
-    return operation->has_constant && constant_text(module, operation->constant).size > 0;
+    return operation->takes_address && constant_text(module, operation->data).size > 0;
 }
 
 /* Follows the code from `at` up to the join. Its most deeply inlined instruction stands for it. */
-static struct failing_path trace_path(struct module *module, const struct body *body,
-                                      const unsigned *ways, size_t at, bool *taken)
+static struct failing_path trace_path(struct module *module, const struct usual_path *usual,
+                                      const struct operation *at, const struct operation *join,
+                                      bool *taken)
 {
     struct failing_path path = {0};
     size_t deepest = 0;
-    do {
-        const struct operation *operation = &body->operations[at];
-        taken[at] = true;
-        if (loads_message(module, operation) && path.message_count < MOST_MESSAGES)
-            path.messages[path.message_count++] = operation->constant - module->bias;
+    for (; at != join; at = only_successor(usual, at)) {
+        taken[at - usual->function->operations] = true;
+        if (loads_message(module, at) && path.message_count < MOST_MESSAGES)
+            path.messages[path.message_count++] = at->data;
         Dwarf_Die scopes[MOST_SCOPES];
-        size_t depth = symbolize_scopes(module, operation->address, scopes, MOST_SCOPES);
-        if (depth > deepest || (depth == deepest && operation->kind != INSTRUCTION_JUMP)) {
+        size_t depth = symbolize_scopes(module, at->address + module->bias, scopes, MOST_SCOPES);
+        if (depth > deepest || (depth == deepest && at->kind != INSTRUCTION_JUMP)) {
             deepest = depth;
-            path.place = operation->address - module->bias;
+            path.place = at->address;
         }
-        at = only_successor(body, at);
-    } while (ways[at] <= 1);
+    }
     return path;
 }
 
-static void find_paths(struct code_point point, struct paths *paths, struct arena *arena)
+static void find_paths(struct code_address point, struct paths *paths, struct arena *arena)
 {
     Dwarf_Die scopes[MOST_SCOPES];
     size_t depth = symbolize_scopes(point.module, point.address, scopes, MOST_SCOPES);
     if (depth == 0)
         return;
     SCOPED(arena_close) struct arena *scratch = arena_open();
-    struct body body = body_read(point, &scopes[depth - 1], LARGEST_HOST, scratch);
-    body_trace(&body, point.address);
-    size_t call = body_index(&body, point.address);
-    const unsigned *ways = count_ways_in(&body, call, scratch);
-    bool *taken = ARENA_ARRAY(scratch, bool, body.count);
-    for (size_t i = 0; i < body.count && paths->count < MOST_PATHS; i++) {
-        if (!taken[i] && body.operations[i].has_constant && joins_and_calls(&body, ways, i, call) &&
-            loads_message(point.module, &body.operations[i]))
+    const struct function *function = function_within(point, &scopes[depth - 1], LARGEST_HOST);
+    struct usual_path usual = usual_path_of(function, point, scratch);
+    if (!usual.crash)
+        return;
+    const unsigned *ways = count_ways_in(&usual, scratch);
+    bool *taken = ARENA_ARRAY(scratch, bool, function->count);
+    for (size_t i = 0; i < function->count && paths->count < MOST_PATHS; i++) {
+        const struct operation *at = &function->operations[i];
+        const struct operation *join =
+            !taken[i] && at->takes_address ? join_before_call(&usual, ways, at) : NULL;
+        if (join && loads_message(point.module, at))
             *ARENA_PUSH(arena, paths->items, paths->count) =
-                trace_path(point.module, &body, ways, i, taken);
+                trace_path(point.module, &usual, at, join, taken);
     }
 }
 
-static const struct paths *paths_to(struct code_point point)
+static const struct paths *paths_to(struct code_address point)
 {
-    struct map *known = &traits_cache_of(point.module)->paths;
+    static const struct image_key key = {.size = sizeof(struct map)};
+    struct map *known = image_work(module_image(point.module), &key);
     struct paths *paths = map_get(known, point.address - point.module->bias);
     if (!paths) {
         struct arena *arena = image_arena(module_image(point.module));
@@ -141,7 +144,7 @@ static bool left_on_stack(struct module *module, uint64_t message, struct bytes 
     uint8_t word[sizeof message];
     for (size_t i = 0; i < dump->word_size; i++)
         word[dump->big_endian ? dump->word_size - 1 - i : i] = (uint8_t)(message >> (8 * i));
-    struct bytes text = constant_text(module, message);
+    struct bytes text = constant_text(module, message - module->bias);
     return memmem(stack.data, stack.size, word, dump->word_size) ||
            (text.size >= SHORTEST_TEXT && memmem(stack.data, stack.size, text.data, text.size));
 }
@@ -180,7 +183,7 @@ static const struct failing_path *path_on_stack(const struct paths *paths, struc
     return found;
 }
 
-bool merged_call_resolve(struct code_point *point, const struct physical_frame *frame)
+bool merged_call_resolve(struct code_address *point, const struct physical_frame *frame)
 {
     uint64_t top;
     if (!registers_get(&frame->registers, point->module->process->arch->sp_register, &top))

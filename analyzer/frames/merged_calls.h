@@ -4,10 +4,11 @@
 #ifndef COREWISE_FRAMES_MERGED_CALLS_H
 #define COREWISE_FRAMES_MERGED_CALLS_H
 
-#include "code/function.h"
+#include "code/reading.h"
+#include "unwind/unwind.h"
 
 /* If the call at `*point`, made by `frame`, is shared and the stack shows which path led to it,
  * moves `*point` onto that path. */
-bool merged_call_resolve(struct code_point *point, const struct physical_frame *frame);
+bool merged_call_resolve(struct code_address *point, const struct physical_frame *frame);
 
 #endif

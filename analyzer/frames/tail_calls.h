@@ -9,8 +9,8 @@
 enum { MOST_TAIL_CALLS = 4 };
 
 struct tail_call {
-    struct code_point jump; /* the last byte of the jump */
-    struct frame *frames;   /* inlined calls first */
+    struct code_address jump; /* the last byte of the jump */
+    struct frame *frames;     /* inlined calls first */
     size_t frame_count;
     size_t frames_dropped; /* inner ones, where it is not certain which jump was taken */
 };
@@ -20,7 +20,7 @@ struct tail_call {
 size_t tail_calls_find(const struct subject *subject, size_t caller, bool thorough,
                        struct tail_call calls[MOST_TAIL_CALLS]);
 
-struct code_point frame_point(const struct subject *subject, size_t physical);
+struct code_address frame_point(const struct subject *subject, size_t physical);
 /* Whether it has a binary to read, and is not the C or C++ runtime. */
 bool module_is_program(const struct subject *subject, struct module *module);
 

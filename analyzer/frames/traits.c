@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "frames/code_place.h"
+#include "frames/conduct.h"
 #include "frames/merged_calls.h"
 #include "frames/prototype.h"
 #include "frames/tail_calls.h"
@@ -131,17 +132,17 @@ static struct role declared_role(const struct prototype *prototype, const struct
 }
 
 /* A part that the compiler split off, as in f.cold or f.part.0, does less than its function. */
-static bool is_whole_function(struct code_point point)
+static bool is_whole_function(struct code_address point)
 {
     const struct code_place *place = code_place_at(point.module, point.address);
     return !place->symbol || !symbol_is_split_off(place->symbol);
 }
 
-static struct role role_from_code(struct code_point point, struct arena *scratch)
+static struct role role_from_code(struct code_address point, struct arena *scratch)
 {
-    struct body body = body_read(point, NULL, LARGEST_HELPER, scratch);
-    body_trace(&body, point.address);
-    struct conduct conduct = body_conduct(&body, point, NULL);
+    struct usual_path path =
+        usual_path_of(function_within(point, NULL, LARGEST_HELPER), point, scratch);
+    struct conduct conduct = conduct_of(&path, NULL);
     if (!conduct.known)
         return (struct role){0};
     bool is_whole = is_whole_function(point);
@@ -157,7 +158,7 @@ static struct role role_from_code(struct code_point point, struct arena *scratch
     };
 }
 
-static void read_roles(struct code_point point, bool in_library, struct roles *roles,
+static void read_roles(struct code_address point, bool in_library, struct roles *roles,
                        struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
@@ -168,25 +169,26 @@ static void read_roles(struct code_point point, bool in_library, struct roles *r
     if (count == 0)
         roles->items[0] = role_from_code(point, scratch);
 
-    struct body body = {0};
+    struct usual_path path = {0};
     for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
         struct prototype prototype = prototype_read(&scopes[i]);
         if (!(in_library && (may_give_up(&prototype) || takes_nothing(&prototype))) &&
             !may_wrap(&prototype, in_library))
             continue;
-        if (!body.entry) {
-            body = body_read(point, &scopes[count - 1], LARGEST_HOST, scratch);
-            body_trace(&body, point.address);
-        }
-        struct conduct conduct = body_conduct(&body, point, i + 1 < count ? &scopes[i] : NULL);
+        if (!path.function)
+            path = usual_path_of(function_within(point, &scopes[count - 1], LARGEST_HOST), point,
+                                 scratch);
+        struct conduct conduct = conduct_of(&path, i + 1 < count ? &scopes[i] : NULL);
         if (conduct.known)
             roles->items[i] = declared_role(&prototype, &conduct);
     }
 }
 
-static const struct roles *roles_at(struct code_point point, bool in_library)
+static const struct roles *roles_at(struct code_address point, bool in_library)
 {
-    struct map *known = &traits_cache_of(point.module)->roles[in_library];
+    static const struct image_key keys[2] = {{.size = sizeof(struct map)},
+                                             {.size = sizeof(struct map)}};
+    struct map *known = image_work(module_image(point.module), &keys[in_library]);
     struct roles *roles = map_get(known, point.address - point.module->bias);
     if (!roles) {
         struct arena *arena = image_arena(module_image(point.module));
@@ -215,8 +217,8 @@ struct examination {
 
 /* The frames at one address. */
 struct site {
-    struct code_point point;
-    const struct code_point *caller; /* may be NULL */
+    struct code_address point;
+    const struct code_address *caller; /* may be NULL */
     struct frame *frames;
     size_t frame_count;
     size_t first_role;
@@ -294,7 +296,7 @@ static void add_site(struct examination *examination, const struct site *site, b
 static void add_tail_calls(struct examination *examination, size_t physical, bool examine)
 {
     const struct subject *subject = examination->subject;
-    struct code_point caller = frame_point(subject, physical);
+    struct code_address caller = frame_point(subject, physical);
     struct tail_call calls[MOST_TAIL_CALLS];
     for (size_t i = tail_calls_find(subject, physical, examine, calls); i-- > 0;) {
         for (size_t j = 0; j < calls[i].frame_count; j++) {
@@ -346,7 +348,7 @@ static size_t add_physical_frame(struct examination *examination, const struct t
            site.frames[site.frame_count].physical == physical)
         site.frame_count++;
 
-    struct code_point caller = {0};
+    struct code_address caller = {0};
     if (physical + 1 < stack->frame_count)
         caller = frame_point(subject, physical + 1);
     site.caller = module_is_program(subject, caller.module) ? &caller : NULL;
@@ -392,22 +394,23 @@ static void spread_helpers_inwards(const struct examination *examination, struct
  * the entry point calls. Returns 0 unless the stack bears that out, by a frame that lies before. */
 static uint64_t static_runtime_start(const struct subject *subject)
 {
-    struct code_point entry = {.module = subject->process->executable,
-                               .address = subject->process->dump->start.entry};
+    struct code_address entry = {.module = subject->process->executable,
+                                 .address = subject->process->dump->start.entry};
     struct symbol symbol;
     if (!module_is_program(subject, entry.module) || !entry.address)
         return 0;
-    SCOPED(arena_close) struct arena *scratch = arena_open();
-    struct body body = body_read(entry, NULL, LARGEST_HELPER, scratch);
+    const struct function *function = function_within(entry, NULL, LARGEST_HELPER);
     uint64_t start = symtab_named(entry.module, "__libc_start_main", &symbol) ? symbol.address : 0;
-    for (size_t i = 0; i < body.count && !start; i++) {
-        if (body.operations[i].kind == INSTRUCTION_CALL && body.operations[i].next == body.count)
-            start = body.operations[i].target;
+    for (size_t i = 0; i < function->count && !start; i++) {
+        const struct operation *call = &function->operations[i];
+        if (call->kind == INSTRUCTION_CALL && call->has_target && !call->taken)
+            start = call->target + entry.module->bias;
     }
     for (size_t i = subject->stack->fault_frame; i < subject->stack->frame_count; i++) {
-        uint64_t address = physical_frame_address(&subject->stack->frames[i]);
-        if (body_index(&body, address) == body.count && address < start &&
-            start - address > STARTUP_CODE_SIZE)
+        struct code_address at = {entry.module,
+                                  .address = physical_frame_address(&subject->stack->frames[i])};
+        if (!function_operation(function, at) && at.address < start &&
+            start - at.address > STARTUP_CODE_SIZE)
             return start;
     }
     return 0;

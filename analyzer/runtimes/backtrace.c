@@ -1,7 +1,7 @@
 #include "runtimes/backtrace.h"
 
+#include "code/call.h"
 #include "process/function_range.h"
-#include "unwind/call.h"
 
 enum { FRAME_BYTES = 2048 };
 
@@ -97,8 +97,8 @@ uint64_t backtrace_frame_entry(const struct backtrace *bt, size_t frame)
 {
     if (frame + 1 >= bt->frame_count || bt->frames[frame + 1].interrupted)
         return 0;
-    struct call call = call_before(bt->process, bt->frames[frame + 1].registers.pc);
-    return call.kind == CALL_DIRECT ? call.target : 0;
+    struct call call = call_of_frame(bt->process, &bt->frames[frame + 1].registers);
+    return call.kind == CALL_DIRECT ? code_pointer(call_beyond_stub(bt->process, call.target)) : 0;
 }
 
 uint64_t backtrace_frame_sp(const struct backtrace *bt, size_t frame)

@@ -10,7 +10,7 @@ struct call inference_call(const struct step *step)
     struct process *process = step->reader->process;
     struct place *place = step->caller_place;
     if (!place->has_call)
-        place->call = call_before(process, frame_code_address(process->arch, step->caller));
+        place->call = call_of_frame(process, &step->caller->registers);
     place->has_call = true;
     return place->call;
 }

@@ -1,8 +1,8 @@
 #include "unwind/outermost.h"
 
+#include "code/explore.h"
 #include "process/function_range.h"
 #include "process/memory.h"
-#include "unwind/explore.h"
 
 /* How far into the code that starts a process or a thread its one call can be. */
 enum { START_CODE_SIZE = 96 };
@@ -57,7 +57,8 @@ bool outermost_of_thread(const struct step *step)
     enum { LONGEST_WAY = 64 };
     struct process *process = step->reader->process;
     uint64_t pc = frame_code_address(process->arch, step->frame);
-    if (step->frame->interrupted || call_before(process, pc).kind != CALL_INDIRECT)
+    if (step->frame->interrupted ||
+        call_of_frame(process, &step->frame->registers).kind != CALL_INDIRECT)
         return false;
     for (uint64_t back = 1; back < START_CODE_SIZE; back++) {
         struct instruction instruction;
@@ -77,8 +78,7 @@ bool outermost_of_fiber(const struct step *step)
     struct process *process = step->reader->process;
     uint64_t pc = step->place->pc, start, end;
     return !step->frame->interrupted && function_range_at(step->place->module, pc, &start, &end) &&
-           start == pc &&
-           call_before(process, frame_code_address(process->arch, step->frame)).kind == CALL_NONE;
+           start == pc && call_of_frame(process, &step->frame->registers).kind == CALL_NONE;
 }
 
 bool outermost_by_back_chain(const struct step *step)
@@ -100,7 +100,7 @@ bool outermost_below(const struct step *step, uint64_t start)
         if (address >= stack->end || !reader_word(step->reader, address, &word))
             break;
         if (memory_is_code(process, word) == TRUTH_TRUE &&
-            call_before(process, word).kind >= CALL_INDIRECT)
+            call_before(process, code_address_of(process, word)).kind >= CALL_INDIRECT)
             return false;
     }
     return true;

@@ -4,7 +4,7 @@
 #define COREWISE_UNWIND_PLACE_H
 
 #include "base/map.h"
-#include "unwind/call.h"
+#include "code/call.h"
 #include "unwind/prologue.h"
 
 /* What reading the instructions said about a place that tables do not explain. */

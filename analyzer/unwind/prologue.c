@@ -1,7 +1,7 @@
 #include "unwind/prologue.h"
 
+#include "code/explore.h"
 #include "process/memory.h"
-#include "unwind/explore.h"
 
 enum { THUMB_FRAME_POINTER = 7 };
 

@@ -48,9 +48,10 @@ static bool call_fits(const struct scan *scan, const struct step *step)
     uint64_t start;
     if (call.kind != CALL_DIRECT)
         return call.kind != CALL_NONE || !step->caller_place->site->row;
-    if (!inference_function_start(step, &start) || start == call.target)
+    if (!inference_function_start(step, &start) || start == code_pointer(call.target))
         return true;
-    struct prologue prologue = follow_call(scan, step, call.target);
+    struct prologue prologue =
+        follow_call(scan, step, code_pointer(call_beyond_stub(scan->process, call.target)));
     return prologue.reached || prologue.escapes || prologue.switches || prologue.unfinished;
 }
 
@@ -194,7 +195,7 @@ bool scan_finds_trampoline(const struct step *step, uint64_t pc, uint64_t sp)
     return false;
 }
 
-static enum strength weigh(const struct scan *scan, struct candidate candidate, struct call *call)
+static enum strength weigh(const struct scan *scan, struct candidate candidate, uint64_t *callee)
 {
     struct process *process = scan->process;
     uint64_t pc = dump_code_address(process->dump, candidate.word);
@@ -202,11 +203,11 @@ static enum strength weigh(const struct scan *scan, struct candidate candidate, 
         return STRENGTH_NONE;
     if (signal_frame_layout_at(process, pc))
         return STRENGTH_POSSIBLE;
-    bool is_thumb = process->arch->thumb_status_bit && candidate.word & 1;
-    *call = call_before(process, pc | is_thumb);
-    switch (call->kind) {
+    struct call call = call_before(process, code_address_of(process, candidate.word));
+    switch (call.kind) {
     case CALL_DIRECT:
-        return weigh_direct_call(scan, candidate, call->target);
+        *callee = code_pointer(call_beyond_stub(process, call.target));
+        return weigh_direct_call(scan, candidate, *callee);
     case CALL_INDIRECT:
         return STRENGTH_POSSIBLE;
     case CALL_UNREADABLE:
@@ -239,10 +240,10 @@ struct best {
 static bool consider(const struct scan *scan, struct candidate candidate, enum strength least,
                      struct best *best)
 {
-    struct call call = {0};
-    enum strength strength = weigh(scan, candidate, &call);
+    uint64_t callee = 0;
+    enum strength strength = weigh(scan, candidate, &callee);
     if (strength == STRENGTH_PROVED) {
-        remember(scan, call.target);
+        remember(scan, callee);
         return true;
     }
     if (strength != STRENGTH_NONE && candidate.slot == IN_LINK_REGISTER)

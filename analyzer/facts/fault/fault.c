@@ -276,7 +276,8 @@ void fault_examine(const struct subject *subject, struct fault *fault)
         return;
 
     fault->frame = &stack->frames[stack->fault_frame];
-    struct code code = code_at_frame(subject->process, stack, fault->frame);
+    struct code code =
+        code_at_pc(subject->process, &fault->frame->registers, stack->thread->thread_pointer);
     if (about_memory)
         examine_memory_fault(subject, code, fault);
     else if (subject->process->arch->stops_past_instruction &&

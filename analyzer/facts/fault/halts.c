@@ -11,7 +11,8 @@ void provide_halts(const struct subject *subject)
     if (!crash_holds(subject->crash, FACT_SIGNAL_FAULT) || !frame || is_present(frame->function) ||
         !is_present(frame->module) || !subject->process->arch->halt_is_a_trap)
         return;
-    struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
+    struct code code =
+        code_at_pc(subject->process, &stack->frames[stack->fault_frame].registers, 0);
     code.registers = NULL;
     uint64_t start = code.address, count = 0;
     bool is_guarded = true; /* data beyond the code may decode as anything, but not as such pairs */

@@ -104,8 +104,9 @@ static void provide_original(const struct subject *subject, struct code code, bo
     struct instruction original;
     struct instruction live;
     code.want_text = encloses_pc;
-    code.bytes = function_scan_file_bytes(process_module_at(process, code.address), code.address);
-    if (!instruction_decode(process->arch, &code, &original))
+    struct code in_file = code;
+    in_file.bytes = code_file_bytes(process_module_at(process, code.address), code.address);
+    if (in_file.bytes.size == 0 || code_decode(process, in_file, &original) != TRUTH_TRUE)
         return;
     if (encloses_pc)
         crash_set_text(subject->crash, FACT_INSTRUCTION_ENCLOSING, original.text);

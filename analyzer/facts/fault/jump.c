@@ -1,6 +1,7 @@
 /* Works out how control came to an address that cannot be executed. */
-#include "code/function_scan.h"
-#include "code/reading.h"
+#include "code/call.h"
+#include "code/function.h"
+#include "code/origin.h"
 #include "facts/fault/fault.h"
 #include "process/memory.h"
 
@@ -12,34 +13,26 @@ enum { CALL_ALIGNMENT = 16 };
 static bool follows_a_call(struct process *process, uint64_t link, struct fault *fault)
 {
     const struct arch *arch = process->arch;
-    uint64_t return_address = dump_code_address(process->dump, link);
-    if (memory_is_code(process, return_address - 1) == TRUTH_FALSE)
+    if (memory_is_code(process, dump_code_address(process->dump, link) - 1) == TRUTH_FALSE)
         return false;
+    struct call call = call_before(process, code_address_of(process, link));
+    /* Without the code to read, a word that points into code will do. */
+    if (!call.is_decoded)
+        return call.kind == CALL_UNREADABLE;
 
     struct registers before = fault->frame->registers;
-    bool thumb = arch->thumb_status_bit && link & 1;
-    before.status = thumb ? arch->thumb_status_bit : 0;
+    before.pc = call.at.address;
+    before.status = call.at.mode == MODE_THUMB ? arch->thumb_status_bit : 0;
     if (arch->pushes_return_address)
         before.value[arch->sp_register] += arch->word_size;
-
-    bool found = false;
-    struct instruction call;
-    for (size_t attempt = 0;
-         code_find_call(process, return_address, thumb, &before, &attempt, &call);) {
-        uint64_t target;
-        found = true;
-        if (code_branch_target(process, &call, &before, &target) &&
-            dump_code_address(process->dump, target) == fault->address) {
-            fault->has_branch = true;
-            fault->branch_at = return_address - call.size;
-            fault->branch = call;
-            fault->branch_registers = before;
-            break;
-        }
-    }
-    /* Without the code to read, a word that points into code will do. */
-    uint8_t byte;
-    return found || memory_read(process, return_address - 1, &byte, 1) == 0;
+    uint64_t target;
+    fault->has_branch =
+        code_decode(process, code_at_pc(process, &before, 0), &fault->branch) == TRUTH_TRUE &&
+        code_branch_target(process, &fault->branch, &before, &target) &&
+        dump_code_address(process->dump, target) == fault->address;
+    fault->branch_at = call.at.address;
+    fault->branch_registers = before;
+    return true;
 }
 
 static bool was_popped(struct process *process, uint64_t sp, uint64_t pc)
@@ -54,12 +47,11 @@ static bool callee_cannot_jump(struct process *process, uint64_t return_address,
                                const struct fault *fault)
 {
     struct registers caller = fault->frame->registers;
-    bool is_direct;
     caller.pc = return_address;
     caller.value[process->arch->sp_register] += process->arch->word_size;
-    uint64_t callee = code_callee(process, &caller, &is_direct);
-    struct function_scan scan = function_scan_at(process, callee, false);
-    return scan.stays_inside && scan.has_return;
+    const struct function *callee =
+        function_at(call_beyond_stub(process, origin_callee(process, &caller)));
+    return callee->stays_inside && callee->has_return;
 }
 
 static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)

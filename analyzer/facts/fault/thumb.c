@@ -3,6 +3,7 @@
 #include "arch/thumb.h"
 
 #include "code/function_scan.h"
+#include "code/reading.h"
 #include "facts/fault/fault.h"
 #include "process/memory.h"
 #include "process/symtab.h"
@@ -27,7 +28,7 @@ static bool live_halfword(struct process *process, uint64_t address, uint16_t *h
 static bool original_halfword(struct process *process, uint64_t address, uint16_t *halfword)
 {
     struct cursor file =
-        cursor_over(function_scan_file_bytes(process_module_at(process, address), address), false);
+        cursor_over(code_file_bytes(process_module_at(process, address), address), false);
     *halfword = (uint16_t)cursor_uint(&file, HALF);
     return !file.failed || live_halfword(process, address, halfword);
 }
@@ -75,7 +76,7 @@ static void provide_text(const struct subject *subject, uint64_t address)
     struct code code = {
         .address = address, .bytes = {bytes, sizeof bytes}, .thumb = true, .want_text = true};
     struct instruction instruction;
-    if (!instruction_decode(process->arch, &code, &instruction))
+    if (code_decode(process, code, &instruction) != TRUTH_TRUE)
         return;
     struct module *module =
         instruction.has_target ? process_module_at(process, instruction.target) : NULL;

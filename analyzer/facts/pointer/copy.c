@@ -1,7 +1,7 @@
 /* Facts about a call of memcpy or its kin that faulted. These functions use up their arguments and
  * have no names without debug files, so both are read from the code that called them. */
+#include "code/call.h"
 #include "code/origin.h"
-#include "code/reading.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
 #include "process/symtab.h"
@@ -42,28 +42,24 @@ static bool symbol_at(struct process *process, uint64_t address, struct symbol *
     return module && symtab_at(module, address, symbol);
 }
 
-static bool find_call(const struct subject *subject, size_t caller, struct instruction *call)
+static bool find_call(const struct subject *subject, size_t caller, struct call *call)
 {
     const struct stack *stack = subject->stack;
     if (caller >= stack->frame_count || stack->frames[caller].guessed ||
         stack->frames[caller].interrupted || stack->frames[caller].signal_frame)
         return false;
-    const struct registers *registers = &stack->frames[caller].registers;
-    size_t attempt = 0;
-    return code_find_call(subject->process,
-                          dump_code_address(subject->process->dump, registers->pc),
-                          arch_is_thumb(subject->process->arch, registers), NULL, &attempt, call);
+    *call = call_of_frame(subject->process, &stack->frames[caller].registers);
+    return call->is_decoded;
 }
 
 /* Whether the call goes straight to the frame that it led to. After a tail call, the arguments
  * were another function's. */
-static bool calls_directly(const struct subject *subject, size_t caller,
-                           const struct instruction *call)
+static bool calls_directly(const struct subject *subject, size_t caller, const struct call *call)
 {
     struct symbol callee;
     struct symbol running;
     uint64_t pc = physical_frame_address(&subject->stack->frames[caller - 1]);
-    return call->has_target && symbol_at(subject->process, call->target, &callee) &&
+    return call->has_target && symbol_at(subject->process, call->target.address, &callee) &&
            symbol_at(subject->process, pc, &running) && callee.address == running.address;
 }
 
@@ -82,15 +78,14 @@ static bool register_at_call(const struct subject *subject, int slot, uint64_t *
     const struct arch *arch = subject->process->arch;
     size_t first = subject->stack->fault_frame + 1;
     for (size_t caller = first; caller < first + DEEPEST_CALLER && slot != NO_REGISTER; caller++) {
-        struct instruction call;
+        struct call call;
         if (!find_call(subject, caller, &call) ||
             (caller > first && !calls_directly(subject, caller, &call)))
             return false;
         struct registers kept = subject->stack->frames[caller].registers;
         kept.known &= arch->callee_saved | REGISTER_BIT(arch->sp_register);
-        uint64_t call_at = dump_code_address(subject->process->dump, kept.pc) - call.size;
         struct register_origin origin =
-            register_origin_find(subject->process, call_at, &kept, slot);
+            register_origin_find(subject->process, call.at.address, &kept, slot);
         *value = origin.value;
         if (origin.has_value)
             return origin.load_count == 0 || !may_be_overwritten(subject, origin.loads[0].slot);
@@ -187,13 +182,13 @@ void provide_copy_call(const struct subject *subject, struct copy_call *copy)
     const struct fault *fault = subject->fault;
     if (!fault->frame || fault->access == ACCESS_EXECUTE)
         return;
-    struct instruction call;
+    struct call call;
     struct symbol symbol;
     bool has_call = find_call(subject, subject->stack->fault_frame + 1, &call);
     bool names_callee =
-        has_call && call.has_target && symbol_at(subject->process, call.target, &symbol);
+        has_call && call.has_target && symbol_at(subject->process, call.target.address, &symbol);
     const struct copier *copier = names_callee ? copier_named(symbol.name) : NULL;
-    bool passed_here = copier || (has_call && !names_callee && call.target_register == NO_REGISTER);
+    bool passed_here = copier || (has_call && !names_callee && (call.has_target || call.has_slot));
     if (!copier && symbol_at(subject->process, fault->frame->registers.pc, &symbol))
         copier = copier_named(symbol.name);
     if (!copier)

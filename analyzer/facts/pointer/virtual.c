@@ -51,7 +51,7 @@ static bool reads_callee(const struct subject *subject)
     if (transfers(&next))
         return true;
     int holder = next.move.to;
-    struct code code = code_at_frame(subject->process, subject->stack, fault->frame);
+    struct code code = code_at_pc(subject->process, &fault->frame->registers, 0);
     code.want_text = false;
     for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
         code.address += next.size;

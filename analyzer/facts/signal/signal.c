@@ -11,7 +11,8 @@ static bool stopped_by_own_breakpoint(const struct subject *subject)
     const struct stack *stack = subject->stack;
     if (stack->fault_frame >= stack->frame_count)
         return false;
-    struct code code = code_at_frame(subject->process, stack, &stack->frames[stack->fault_frame]);
+    struct code code =
+        code_at_pc(subject->process, &stack->frames[stack->fault_frame].registers, 0);
     struct instruction instruction;
     return code_find_breakpoint(subject->process, &code, &instruction);
 }

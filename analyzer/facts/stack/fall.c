@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "code/function_scan.h"
-#include "code/reading.h"
+#include "code/call.h"
+#include "code/function.h"
+#include "code/origin.h"
 #include "facts/stack/stack.h"
 #include "names/clone.h"
 #include "names/demangle.h"
@@ -23,11 +24,12 @@ enum {
     LONGEST_CLEANUP = 32
 };
 
-struct function {
-    uint64_t start, end;
-};
+static const struct function *code_of(struct module *module, uint64_t address)
+{
+    return function_at((struct code_address){module, address, MODE_PLAIN});
+}
 
-static bool function_before(struct module *module, uint64_t address, struct function *function)
+static bool function_before(struct module *module, uint64_t address, struct part_range *function)
 {
     for (uint64_t back = 1; back <= WIDEST_PADDING; back++)
         if (function_range_at(module, address - back, &function->start, &function->end))
@@ -42,6 +44,13 @@ struct entry {
     bool is_unwound; /* the unwinder found the call, and no search */
 };
 
+static struct entry entry_from(struct process *process, const struct registers *caller)
+{
+    struct call call = call_of_frame(process, caller);
+    uint64_t address = call_beyond_stub(process, origin_callee(process, caller)).address;
+    return (struct entry){address, .is_direct = call.has_target && call.target.address == address};
+}
+
 /* What an earlier function had pushed is still on the stack, and hides its caller from the
  * unwinder. */
 static struct entry entered_at(const struct subject *subject, size_t index)
@@ -49,22 +58,19 @@ static struct entry entered_at(const struct subject *subject, size_t index)
     struct process *process = subject->process;
     const struct stack *stack = subject->stack;
     const struct physical_frame *frame = &stack->frames[index];
-    struct entry entry = {0};
     if (index + 1 < stack->frame_count && stack->frames[index + 1].trust == TRUST_CFI) {
         const struct physical_frame *caller = &stack->frames[index + 1];
+        struct entry entry = entry_from(process, &caller->registers);
         entry.is_unwound = !frame->guessed && !caller->signal_frame && !caller->interrupted;
-        entry.address = code_callee(process, &caller->registers, &entry.is_direct);
         return entry;
     }
     struct registers caller = {0};
     for (size_t i = 0; frame->has_cfa && i < NEAR_WORDS; i++) {
         if (memory_word(process, frame->cfa + i * process->dump->word_size, &caller.pc) &&
-            memory_is_code(process, caller.pc) == TRUTH_TRUE) {
-            entry.address = code_callee(process, &caller, &entry.is_direct);
-            break;
-        }
+            memory_is_code(process, caller.pc) == TRUTH_TRUE)
+            return entry_from(process, &caller);
     }
-    return entry;
+    return (struct entry){0};
 }
 
 static bool has_compiled_source(const struct subject *subject, size_t index)
@@ -81,14 +87,14 @@ static bool has_compiled_source(const struct subject *subject, size_t index)
 }
 
 static bool is_padding(const struct subject *subject, const struct physical_frame *frame,
-                       struct function *before)
+                       struct part_range *before)
 {
     const struct fault *fault = subject->fault;
     return frame == fault->frame && fault->decoded &&
            fault->instruction.kind == INSTRUCTION_BREAKPOINT &&
            function_before(frame->module, fault->instruction_at + 1, before) &&
            before->end == fault->instruction_at &&
-           function_scan_at(subject->process, before->start, false).end != END_CLOSED;
+           code_of(frame->module, before->start)->end != END_CLOSED;
 }
 
 /* Whether the frame is the one that called into a library, as to abort or to throw. */
@@ -109,87 +115,86 @@ static bool is_whole_function(struct module *module, uint64_t start)
 }
 
 /* It has no return, and its last instruction calls a function that has one. */
-static bool ends_in_plain_call(struct process *process, struct function function)
+static bool ends_in_plain_call(struct module *module, struct part_range function)
 {
-    struct function_scan scan = function_scan_at(process, function.start, false);
-    struct registers after_call = {.pc = function.end};
-    bool is_direct;
-    return scan.end == END_AFTER_CALL && !scan.has_return &&
-           function_scan_at(process, code_callee(process, &after_call, &is_direct), false)
-               .has_return;
+    const struct function *code = code_of(module, function.start);
+    if (code->end != END_AFTER_CALL || code->has_return)
+        return false;
+    struct entry callee = entry_from(module->process, &(struct registers){.pc = function.end});
+    return function_at(code_address_of(module->process, callee.address))->has_return;
 }
 
 /* Whether each function from `start` on runs into the next, up to the one that is running. */
-static bool runs_on_to(struct module *module, uint64_t start, struct function reached)
+static bool runs_on_to(struct module *module, uint64_t start, struct part_range reached)
 {
     for (size_t i = 0; i < LONGEST_RUN && reached.start > start; i++)
         if (!function_before(module, reached.start, &reached) ||
-            function_scan_at(module->process, reached.start, false).end == END_CLOSED)
+            code_of(module, reached.start)->end == END_CLOSED)
             return false;
     return reached.start == start;
 }
 
 /* Whether the function that was called has no other way to the code that is running. */
 static enum truth fell_from_entry(const struct subject *subject, size_t index, struct entry entry,
-                                  struct function running)
+                                  struct part_range running)
 {
     struct module *module = subject->stack->frames[index].module;
     if (entry.address == 0 || process_module_at(subject->process, entry.address) != module)
         return TRUTH_FALSE;
-    struct function_scan scan = function_scan_at(subject->process, entry.address, false);
-    if (scan.end == END_CLOSED)
+    const struct function *code = code_of(module, entry.address);
+    if (code->end == END_CLOSED)
         return TRUTH_FALSE;
     enum truth may_omit = runtimes_may_omit_return(module, entry.address);
     if (runs_on_to(module, entry.address, running)) {
         bool is_compiled = may_omit != TRUTH_FALSE ||
-                           (entry.is_direct && scan.end == END_AFTER_CALL) ||
+                           (entry.is_direct && code->end == END_AFTER_CALL) ||
                            has_compiled_source(subject, index);
         if (!is_compiled)
             return TRUTH_FALSE;
         return entry.is_direct || may_omit == TRUTH_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
     }
     /* What it ran into has jumped on, by a tail call or to a part that was moved out of line. */
-    if (may_omit == TRUTH_FALSE || !scan.stays_inside || !entry.is_unwound)
+    if (may_omit == TRUTH_FALSE || !code->stays_inside || !entry.is_unwound)
         return TRUTH_FALSE;
     if (entry.is_direct)
         return TRUTH_TRUE;
-    return scan.end == END_OPEN ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    return code->end == END_OPEN ? TRUTH_UNKNOWN : TRUTH_FALSE;
 }
 
-static bool calls(struct module *module, const struct instruction *call, const char *prefix)
+static bool calls(struct module *module, const struct operation *call, const char *prefix)
 {
     struct symbol symbol;
     return call->kind == INSTRUCTION_CALL && call->has_target &&
-           symtab_at(module, call->target, &symbol) && string_starts_with(symbol.name, prefix);
+           symtab_at(module, call->target + module->bias, &symbol) &&
+           string_starts_with(symbol.name, prefix);
 }
 
 /* A function that runs on into its own cleanup for exceptions deletes its locals a second time. */
 static bool deletes_in_cleanup(struct process *process, const struct physical_frame *frame)
 {
-    struct code code = {.address = frame->registers.pc};
-    struct instruction step;
-    size_t attempt = 0;
-    if (!frame->module || frame->interrupted ||
-        !code_find_call(process, code.address, false, NULL, &attempt, &step) ||
-        !calls(frame->module, &step, "_Zd"))
+    struct call call = call_of_frame(process, &frame->registers);
+    struct symbol callee;
+    if (frame->interrupted || !call.has_target ||
+        !symtab_at(frame->module, call.target.address, &callee) ||
+        !string_starts_with(callee.name, "_Zd"))
         return false;
-    for (size_t i = 0; i < LONGEST_CLEANUP && code_decode(process, code, &step) == TRUTH_TRUE;
-         i++) {
-        if (calls(frame->module, &step, "_Unwind_Resume"))
-            return !function_scan_at(process, code.address, false).has_return;
-        if (step.kind != INSTRUCTION_OTHER && step.kind != INSTRUCTION_BRANCH &&
-            !calls(frame->module, &step, "_Zd"))
+    const struct function *code = function_at(call.at);
+    const struct operation *step = function_operation(code, call.at);
+    for (size_t i = 0; step && step->goes_on && i < LONGEST_CLEANUP; i++) {
+        if (calls(frame->module, ++step, "_Unwind_Resume"))
+            return !code->has_return;
+        if (step->kind != INSTRUCTION_OTHER && step->kind != INSTRUCTION_BRANCH &&
+            !calls(frame->module, step, "_Zd"))
             return false;
-        code.address += step.size;
     }
     return false;
 }
 
 /* Unknown if it could have, and the frame's caller does not show what it called. */
-static enum truth fell_into(const struct subject *subject, size_t index, struct function *before)
+static enum truth fell_into(const struct subject *subject, size_t index, struct part_range *before)
 {
     const struct physical_frame *frame = &subject->stack->frames[index];
-    struct function running;
+    struct part_range running;
     if (!frame->module || frame->signal_frame)
         return TRUTH_FALSE;
     if (is_padding(subject, frame, before))
@@ -218,9 +223,8 @@ static enum truth fell_into(const struct subject *subject, size_t index, struct 
         return TRUTH_FALSE;
     if (runtimes_may_omit_return(frame->module, before->start) == TRUTH_FALSE)
         return TRUTH_FALSE;
-    struct function_scan scan = function_scan_at(subject->process, before->start, false);
-    bool could_have =
-        scan.end == END_OPEN || (is_lost && ends_in_plain_call(subject->process, *before));
+    bool could_have = code_of(frame->module, before->start)->end == END_OPEN ||
+                      (is_lost && ends_in_plain_call(frame->module, *before));
     return could_have ? TRUTH_UNKNOWN : TRUTH_FALSE;
 }
 
@@ -249,14 +253,14 @@ static bool provide_fall_into_return(const struct subject *subject)
     struct process *process = subject->process;
     const struct fault *fault = subject->fault;
     uint64_t sp, link;
-    struct function function;
+    struct part_range function;
     if (fault->access != ACCESS_EXECUTE || fault->has_branch ||
         !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
         !memory_word(process, sp - 2 * process->dump->word_size, &link))
         return false;
     struct module *module = process_module_at(process, link);
     if (!module || !function_range_at(module, link - 1, &function.start, &function.end) ||
-        function.end != link || !ends_in_plain_call(process, function))
+        function.end != link || !ends_in_plain_call(module, function))
         return false;
     set_fall(subject, module, function.start, false);
     return true;
@@ -277,11 +281,11 @@ static bool provide_fall_into_cleanup(const struct subject *subject)
             caller >= stack->frame_count)
             continue;
         const struct physical_frame *frame = &stack->frames[caller];
-        struct function function;
+        struct part_range function;
         if (!frame->module ||
             !function_range_at(frame->module, physical_frame_address(frame), &function.start,
                                &function.end) ||
-            function_scan_at(subject->process, function.start, false).has_return)
+            code_of(frame->module, function.start)->has_return)
             return false;
         set_fall(subject, frame->module, function.start, false);
         return true;
@@ -291,7 +295,7 @@ static bool provide_fall_into_cleanup(const struct subject *subject)
 
 static bool provide_fall_into(const struct subject *subject, size_t index)
 {
-    struct function before;
+    struct part_range before;
     enum truth fell = fell_into(subject, index, &before);
     if (fell == TRUTH_FALSE)
         return false;
@@ -305,8 +309,9 @@ static void provide_endless(const struct subject *subject)
     const struct fault *fault = subject->fault;
     if (!fault->operand || !fault->frame->module)
         return;
-    struct function_scan scan = function_scan_at(subject->process, fault->instruction_at, false);
-    if (scan.in_loop == TRUTH_TRUE && scan.stays_inside && !scan.has_return &&
+    struct code_address at = {fault->frame->module, fault->instruction_at, MODE_PLAIN};
+    const struct function *code = function_at(at);
+    if (function_loops_at(at) == TRUTH_TRUE && code->stays_inside && !code->has_return &&
         runtimes_may_omit_return(fault->frame->module, fault->instruction_at) == TRUTH_TRUE)
         crash_set_bool(subject->crash, FACT_STACK_ENDLESS, true);
 }

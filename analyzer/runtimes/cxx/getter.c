@@ -1,6 +1,6 @@
 #include "runtimes/cxx/getter.h"
 
-#include "unwind/explore.h"
+#include "code/explore.h"
 
 enum { LONGEST_GETTER = 16 };
 

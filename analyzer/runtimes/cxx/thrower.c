@@ -4,7 +4,7 @@
  */
 #include "runtimes/cxx/thrower.h"
 
-#include "unwind/explore.h"
+#include "code/explore.h"
 
 enum { LARGEST_THROWER = 1024, LARGEST_GET_GLOBALS = 192, LARGEST_THUNK = 8 };
 

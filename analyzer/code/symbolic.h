@@ -1,7 +1,7 @@
 /* Runs instructions on symbols instead of values: each register is known in terms of the registers
  * as they were where the run began, or not at all. */
-#ifndef COREWISE_UNWIND_SYMBOLIC_H
-#define COREWISE_UNWIND_SYMBOLIC_H
+#ifndef COREWISE_CODE_SYMBOLIC_H
+#define COREWISE_CODE_SYMBOLIC_H
 
 #include "arch/arch.h"
 

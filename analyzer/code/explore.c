@@ -1,4 +1,4 @@
-#include "unwind/explore.h"
+#include "code/explore.h"
 
 #include "base/heap.h"
 #include "base/map.h"

@@ -1,4 +1,4 @@
-#include "unwind/symbolic.h"
+#include "code/symbolic.h"
 
 static const struct symbolic_value unknown = {.kind = TERM_UNKNOWN};
 

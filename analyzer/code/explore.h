@@ -1,10 +1,10 @@
 /* Follows every path from one instruction on, symbolically, visiting each instruction once. Calls
  * are stepped over. Addresses of code here have bit 0 set for Thumb. */
-#ifndef COREWISE_UNWIND_EXPLORE_H
-#define COREWISE_UNWIND_EXPLORE_H
+#ifndef COREWISE_CODE_EXPLORE_H
+#define COREWISE_CODE_EXPLORE_H
 
+#include "code/symbolic.h"
 #include "process/process.h"
-#include "unwind/symbolic.h"
 
 struct code_path {
     uint64_t address; /* of the next instruction */
