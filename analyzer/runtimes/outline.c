@@ -1,88 +1,49 @@
 #include "runtimes/outline.h"
 
 #include "base/map.h"
-#include "process/function_range.h"
-#include "process/symtab.h"
 
 enum {
     LARGEST_FUNCTION = 2048,
     FRAMES_NEAR_ABORT = 9, /* the vDSO, pthread_kill, raise, abort, terminate and their kin */
 };
 
-static const struct outline no_outline;
-
-static void note_instruction(const struct backtrace *bt, const struct instruction *instruction,
-                             struct module *module, struct outline *outline)
+const struct function *outline_at(struct code_address at)
 {
-    struct arena *arena = image_arena(module_image(module));
-    if (instruction->has_target && instruction->kind != INSTRUCTION_CALL)
-        *ARENA_PUSH(arena, outline->jumps, outline->jump_count) =
-            instruction->target - module->bias;
-    const struct memory_operand *memory = &instruction->memory[0];
-    if (instruction->memory_count > 0 && memory->writes && memory->has_address)
-        *ARENA_PUSH(arena, outline->stores, outline->store_count) = memory->address - module->bias;
-    if (!instruction->has_constant || instruction->constant < module->start ||
-        instruction->constant >= module->end)
-        return;
-    const char *literal = memory_constant_text(bt->process, instruction->constant);
-    if (literal && !string_list_has(outline->literals, literal))
-        string_list_add(&outline->literals, arena_string(arena, literal), arena);
+    /* Where an address takes several instructions to form, no one of them shows it. */
+    bool shows_addresses = at.module && at.module->process->arch->has_address_operands;
+    return function_within(shows_addresses ? at : (struct code_address){0}, NULL, LARGEST_FUNCTION);
 }
 
-static void decode(const struct backtrace *bt, struct module *module, uint64_t start, uint64_t end,
-                   struct outline *outline)
+struct string_list outline_literals(struct code_address at)
 {
-    uint8_t bytes[LARGEST_FUNCTION];
-    size_t size = (size_t)(end - start);
-    if (end - start > sizeof bytes || memory_read(bt->process, start, bytes, size) != size)
-        return;
-    struct instruction instruction;
-    for (size_t at = 0; at < size; at += instruction.size) {
-        struct code code = {.address = start + at, .bytes = {bytes + at, size - at}};
-        if (!instruction_decode(bt->process->arch, &code, &instruction))
-            return;
-        note_instruction(bt, &instruction, module, outline);
-    }
-    outline->decoded = true;
-}
-
-/* Both are 0 when neither the unwind tables nor a symbol gives the extent. */
-static void range_around(struct module *module, uint64_t address, uint64_t *start, uint64_t *end)
-{
-    struct symbol symbol;
-    if (function_range_at(module, address, start, end))
-        return;
-    bool sized = symtab_at(module, address, &symbol);
-    *start = sized ? symbol.address : 0;
-    *end = sized ? symbol.address + symbol.size : 0;
-}
-
-const struct outline *outline_at(const struct backtrace *bt, uint64_t address)
-{
-    struct module *module = process_module_at(bt->process, address);
-    struct image *image = module ? module_image(module) : NULL;
-    /* Where an address takes several instructions to form, no decoder reports it. */
-    if (!image || !bt->process->arch->has_address_operands)
-        return &no_outline;
+    static const struct image_key key = {.size = sizeof(struct map)};
+    struct image *image = at.module ? module_image(at.module) : NULL;
+    if (!image)
+        return (struct string_list){0};
+    struct map *known = image_work(image, &key);
+    struct string_list *literals = map_get(known, at.address - at.module->bias);
+    if (literals)
+        return *literals;
     struct arena *arena = image_arena(image);
-    static const struct image_key known_key = {.size = sizeof(struct map)};
-    struct map *known = image_work(image, &known_key);
-    struct outline *outline = map_get(known, address - module->bias);
-    if (outline)
-        return outline;
-    outline = ARENA_NEW(arena, struct outline);
-    map_put(known, address - module->bias, outline, arena);
-    uint64_t start, end;
-    range_around(module, address, &start, &end);
-    if (start < end)
-        decode(bt, module, start, end, outline);
-    return outline;
+    literals = ARENA_NEW(arena, struct string_list);
+    map_put(known, at.address - at.module->bias, literals, arena);
+    const struct function *function = outline_at(at);
+    for (size_t i = 0; i < function->count; i++) {
+        const struct operation *operation = &function->operations[i];
+        const char *literal =
+            operation->takes_address
+                ? memory_constant_text(at.module->process, operation->data + at.module->bias)
+                : NULL;
+        if (literal && !string_list_has(*literals, literal))
+            string_list_add(literals, arena_string(arena, literal), arena);
+    }
+    return *literals;
 }
 
-static bool prints(const struct backtrace *bt, size_t frame, const char *literal)
+static bool prints(const struct physical_frame *frame, const char *literal)
 {
-    struct string_list literals =
-        outline_at(bt, physical_frame_address(&bt->frames[frame]))->literals;
+    struct string_list literals = outline_literals(
+        (struct code_address){frame->module, physical_frame_address(frame), MODE_PLAIN});
     for (size_t i = 0; i < literals.count; i++)
         if (string_starts_with(literals.items[i], literal))
             return true;
@@ -93,7 +54,7 @@ size_t outline_find_frame(const struct backtrace *bt, const char *name, const ch
 {
     for (size_t i = 1; i < bt->frame_count && i < FRAMES_NEAR_ABORT; i++) {
         const char *function = bt->functions[i];
-        if (function ? string_equal(function, name) : prints(bt, i, literal))
+        if (function ? string_equal(function, name) : prints(&bt->frames[i], literal))
             return i;
     }
     return NO_FRAME;

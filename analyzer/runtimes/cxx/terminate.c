@@ -52,9 +52,10 @@ static bool frame_runs(const struct backtrace *bt, size_t frame, uint64_t entry)
     const struct module *module = bt->frames[frame].module;
     if (process_module_at(bt->process, entry) != module)
         return false;
-    const struct outline *hot = outline_at(bt, entry);
-    for (size_t i = 0; i < hot->jump_count; i++)
-        if (hot->jumps[i] + module->bias >= start && hot->jumps[i] + module->bias < end)
+    const struct function *hot = outline_at(code_address_of(bt->process, entry));
+    for (size_t i = 0; i < hot->count; i++)
+        if (hot->operations[i].has_target && hot->operations[i].kind != INSTRUCTION_CALL &&
+            hot->operations[i].target + module->bias - start < end - start)
             return true;
     return false;
 }

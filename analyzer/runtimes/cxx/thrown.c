@@ -170,16 +170,17 @@ static const char *what_of(const struct backtrace *bt, const struct exception *e
     if (text)
         return text;
 
-    const struct outline *code = outline_at(bt, what);
-    if (code->literals.count > 0)
-        return code->literals.count == 1 ? code->literals.items[0] : NULL;
+    struct code_address method = code_address_of(bt->process, what);
+    struct string_list literals = outline_literals(method);
+    if (literals.count > 0)
+        return literals.count == 1 ? literals.items[0] : NULL;
     uint64_t holder = type_info_base(type, "std::runtime_error");
     if (!holder)
         holder = type_info_base(type, "std::logic_error");
     if (holder && !is_programs_own(bt, what))
         return shared_string(bt, holder + bt->word);
     /* Unless its code was seen to hold no literal, a member may be something other than what(). */
-    return code->decoded ? only_string_member(bt, exception->object) : NULL;
+    return outline_at(method)->is_complete ? only_string_member(bt, exception->object) : NULL;
 }
 
 static struct string_list nested_exceptions(const struct backtrace *bt, struct object_type type)

@@ -74,10 +74,11 @@ static enum truth fresh_by_name(const struct backtrace *bt)
 
 static bool stores_to(const struct backtrace *bt, uint64_t function, uint64_t variable)
 {
-    const struct module *module = process_module_at(bt->process, function);
-    const struct outline *outline = outline_at(bt, function);
-    for (size_t i = 0; i < outline->store_count; i++)
-        if (outline->stores[i] + module->bias == variable)
+    struct code_address at = code_address_of(bt->process, function);
+    const struct function *code = outline_at(at);
+    for (size_t i = 0; i < code->count; i++)
+        if (code->operations[i].writes_global &&
+            code->operations[i].data + at.module->bias == variable)
             return true;
     return false;
 }
