@@ -74,6 +74,7 @@ static struct operation operation_of(const struct instruction *instruction, uint
         .kind = instruction->kind,
         .size = (uint8_t)instruction->size,
         .has_target = instruction->has_target,
+        .target_is_thumb = instruction->target_is_thumb,
         .goes_on = is_governed || instruction_falls_through(instruction),
         .is_conditional = is_governed || instruction->conditional,
     };

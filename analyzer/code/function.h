@@ -24,7 +24,7 @@ struct operation {
     const struct operation *from;  /* the only one that can run just before; else NULL */
     enum instruction_kind kind;
     uint8_t size;
-    bool has_target : 1, has_slot : 1;
+    bool has_target : 1, target_is_thumb : 1, has_slot : 1;
     bool goes_on : 1;        /* to the next in the array */
     bool is_conditional : 1; /* it may do nothing */
     bool is_led_to : 1;      /* by another one, or as the entry */
@@ -62,6 +62,14 @@ size_t function_parts(struct code_address at, Dwarf_Die *entry,
 const struct operation *function_operation(const struct function *function, struct code_address at);
 /* Unknown where the function is. */
 enum truth function_loops_at(struct code_address at);
+
+/* Of one that has a target, in its module. */
+static inline struct code_address operation_target(const struct operation *operation,
+                                                   struct module *module)
+{
+    return (struct code_address){module, operation->target + module->bias,
+                                 operation->target_is_thumb};
+}
 
 /* A return, or a jump out of the function. */
 static inline bool operation_leaves(const struct operation *operation)

@@ -78,10 +78,10 @@ static const struct operation *next_exit(const struct function *function, size_t
 static struct code_address target_of(struct code_address from, const struct operation *jump)
 {
     struct process *process = from.module->process;
-    uint64_t address = jump->target + from.module->bias;
-    if (jump->has_slot && memory_word(process, address, &address))
-        return code_address_of(process, address);
-    return (struct code_address){jump->has_target ? from.module : NULL, address, from.mode};
+    uint64_t word;
+    if (jump->has_slot && memory_word(process, jump->target + from.module->bias, &word))
+        return code_address_of(process, word);
+    return jump->has_target ? operation_target(jump, from.module) : (struct code_address){0};
 }
 
 /* Memory may have changed since the call, so only the very start of a function is believed. */

@@ -4,25 +4,32 @@
  */
 #include "runtimes/cxx/thrower.h"
 
-#include "code/explore.h"
+#include "code/function.h"
 
-enum { LARGEST_THROWER = 1024, LARGEST_GET_GLOBALS = 192, LARGEST_THUNK = 8 };
+enum {
+    LARGEST_THROWER = 1024,
+    LARGEST_FUNCTION = 8192,
+    LARGEST_GET_GLOBALS = 192,
+    LARGEST_THUNK = 8
+};
 
 struct calls {
     uint64_t *targets; /* of the direct ones, in the order of the code */
     size_t count;
 };
 
-static struct calls calls_in(const struct backtrace *bt, uint64_t start, uint64_t end)
+/* Those of the function that begins at `start`, up to `end`. */
+static struct calls calls_in(const struct backtrace *bt, struct code_address start, uint64_t end)
 {
     struct calls calls = {0};
-    struct instruction instruction;
-    end = smaller_of(end, start + LARGEST_THROWER);
-    for (uint64_t at = start; at < end && instruction_at(bt->process, at, &instruction);
-         at += instruction.size)
-        if (instruction.kind == INSTRUCTION_CALL && instruction.has_target)
+    const struct function *function = function_within(start, NULL, LARGEST_FUNCTION);
+    for (size_t i = 0; i < function->count; i++) {
+        const struct operation *call = &function->operations[i];
+        if (call->kind == INSTRUCTION_CALL && call->has_target &&
+            call->address + start.module->bias < end)
             *ARENA_PUSH(bt->arena, calls.targets, calls.count) =
-                instruction.target | instruction.target_is_thumb;
+                code_pointer(operation_target(call, start.module));
+    }
     return calls;
 }
 
@@ -33,9 +40,9 @@ static bool calls_so_far(const struct backtrace *bt, size_t frame, struct calls 
     if (!backtrace_function_range(bt, frame, &start, &end))
         return false;
     const struct registers *registers = &bt->frames[frame].registers;
-    uint64_t thumb = (registers->status & bt->process->arch->thumb_status_bit) != 0;
-    *calls = registers->pc - start > LARGEST_THROWER ? (struct calls){0}
-                                                     : calls_in(bt, start | thumb, registers->pc);
+    *calls = registers->pc - start > LARGEST_THROWER
+                 ? (struct calls){0}
+                 : calls_in(bt, code_address_in(bt->process, registers, start), registers->pc);
     calls->count -= calls->count > 0;
     return true;
 }
@@ -46,7 +53,8 @@ static uint64_t first_callee(const struct backtrace *bt, uint64_t function, uint
     uint64_t start, end;
     if (!backtrace_range_at(bt, function, &start, &end))
         return 0;
-    struct calls calls = calls_in(bt, function, end);
+    struct calls calls = calls_in(bt, code_address_of(bt->process, function),
+                                  smaller_of(end, start + LARGEST_THROWER));
     for (size_t i = 0; i < calls.count && backtrace_range_at(bt, calls.targets[i], &start, &end);
          i++) {
         *size = end - start;
@@ -96,7 +104,7 @@ enum truth thrower_gave_up(const struct backtrace *bt, size_t caller)
     uint64_t entry = backtrace_frame_entry(bt, caller), start, end;
     if (backtrace_range_at(bt, entry, &start, &end) && end - start <= LARGEST_THROWER &&
         physical_frame_address(&bt->frames[caller]) - start >= end - start &&
-        ends_by_catching(bt, calls_in(bt, entry, end)))
+        ends_by_catching(bt, calls_in(bt, code_address_of(bt->process, entry), end)))
         return TRUTH_TRUE;
     return calls_so_far(bt, caller, &calls) ? truth_of(ends_by_catching(bt, calls)) : TRUTH_UNKNOWN;
 }
