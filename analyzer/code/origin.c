@@ -1,247 +1,320 @@
 #include "code/origin.h"
 
 #include "code/call.h"
-#include "code/function_scan.h"
 #include "process/memory.h"
 
-/* Enough for a virtual call on a->b, from a local variable. */
-enum { DEEPEST = 5 };
-
-struct trace {
-    struct process *process;
-    const struct registers *registers;
-    uint64_t untouched;
-    struct instruction steps[LEAD_IN_LENGTH]; /* nearest first */
-    size_t step_count;
-    uint64_t entry;                 /* where the steps begin, if that is the function's start */
-    const struct registers *caller; /* NULL unless that function was called at `call_at` */
-    uint64_t call_at;
+enum {
+    MOST_STEPS = 48,
+    MOST_NODES = 256,
+    LOCAL_ENTRY = 8, /* bytes into a function, where POWER's calls within a module go */
 };
 
-static const struct register_origin nothing = {.entry_register = NO_REGISTER};
+/* Step 0 is the instruction asked about, and the others ran before it, nearest first. */
+struct trace {
+    const struct frame_state *frame;
+    const struct function *function;
+    const struct operation *steps[MOST_STEPS];
+    size_t count; /* 0 when the code is not known */
+    size_t nodes;
+};
 
-static struct register_origin origin_before(const struct trace *trace, size_t step, int slot,
-                                            unsigned depth);
+static const struct origin unknown = {.slot = NO_REGISTER};
 
-/* The first of the steps from `from` on that writes the register; or their count. */
-static size_t find_writer(const struct trace *trace, size_t from, int slot)
+static struct trace trace_of(const struct frame_state *frame)
 {
-    while (from < trace->step_count && !(trace->steps[from].written & REGISTER_BIT(slot)))
-        from++;
-    return from;
+    struct trace trace = {frame,
+                          .function = frame->function ? frame->function : function_at(frame->at)};
+    const struct operation *step = function_operation(trace.function, frame->at);
+    if (step && step->address + frame->at.module->bias == frame->at.address)
+        for (; step && trace.count < MOST_STEPS; step = step->from)
+            trace.steps[trace.count++] = step;
+    return trace;
 }
 
-static bool term_before(const struct trace *trace, size_t step, int slot, unsigned depth,
-                        struct term *term)
+static struct code_address address_of(const struct trace *trace, size_t step)
 {
-    struct register_origin origin = origin_before(trace, step, slot, depth);
-    bool is_variable =
-        !origin.has_terms && (origin.load_count > 0 || origin.entry_register != NO_REGISTER);
-    *term = (struct term){origin.value, is_variable};
-    return origin.has_value || slot == NO_REGISTER;
+    struct code_address at = trace->frame->at;
+    if (step > 0)
+        at.address = trace->steps[step]->address + at.module->bias;
+    return at;
 }
 
-static void add_loads(struct register_origin *origin, const struct register_origin *earlier)
+/* The last step before `step` that wrote the register; or one past them all. */
+static size_t find_writer(const struct trace *trace, size_t step, int slot)
 {
-    for (size_t i = 0; i < earlier->load_count && origin->load_count < LONGEST_LOAD_CHAIN; i++)
-        origin->loads[origin->load_count++] = earlier->loads[i];
+    while (++step < trace->count)
+        if (trace->steps[step]->written & REGISTER_BIT(slot))
+            return step;
+    return MOST_STEPS;
 }
 
-/* The operand's registers are taken as they were before the nearest `step` steps ran. */
-static struct register_origin follow_load(const struct trace *trace, size_t step,
-                                          const struct memory_operand *memory, unsigned depth)
+static struct origin *new_node(struct trace *trace, size_t step, enum origin_kind kind)
 {
-    struct term index;
-    if (depth == DEEPEST || memory->thread_local)
-        return nothing;
-    struct register_origin base = origin_before(trace, step, memory->base, depth + 1);
-    if (!base.has_value && memory->base != NO_REGISTER)
-        return nothing;
-    if (!term_before(trace, step, memory->index, depth + 1, &index))
-        return (struct register_origin){.array = base.value, .entry_register = NO_REGISTER};
-    uint64_t slot = base.value + index.value * memory->scale + (uint64_t)memory->displacement;
-    uint64_t array = base.value;
-    if (base.has_terms && base.terms[0].value + base.terms[1].value == base.value)
-        array = larger_of(base.terms[0].value, base.terms[1].value);
-    struct register_origin origin = nothing;
-    origin.loads[origin.load_count++] = (struct load){slot, base.value, array};
-    add_loads(&origin, &base);
-    origin.has_value = memory->size <= sizeof origin.value &&
-                       memory_uint(trace->process, slot, memory->size, &origin.value);
+    struct origin *origin = ARENA_NEW(trace->frame->process->arena, struct origin);
+    *origin = (struct origin){kind, NO_REGISTER, .at = address_of(trace, step).address};
+    trace->nodes++;
     return origin;
 }
 
-/* What the register holds now, if none of the nearest `step` steps has written it. */
-static bool value_kept(const struct trace *trace, size_t step, int slot, uint64_t *value)
+static void set_value(const struct trace *trace, struct origin *origin, uint64_t value, bool stale)
 {
-    return find_writer(trace, 0, slot) >= step && registers_get(trace->registers, slot, value);
+    struct width word = {.size = (uint8_t)trace->frame->process->arch->word_size};
+    origin->has_value = true;
+    origin->value = width_extend(word, width_extend(origin->width, value));
+    origin->may_be_stale = stale;
 }
 
-static struct register_origin follow_sum(const struct trace *trace, size_t step, unsigned depth)
+static const struct origin zero = {.has_value = true};
+
+/* Works a sum or a copy out from its terms. */
+static void add_up(const struct trace *trace, struct origin *sum)
 {
-    const struct sum *sum = &trace->steps[step].sum;
-    struct register_origin origin = nothing;
-    struct term *base = &origin.terms[0];
-    struct term *rest = &origin.terms[1];
-    if (depth == DEEPEST || !term_before(trace, step + 1, sum->index, depth + 1, rest))
-        return nothing;
-    rest->value = rest->value * sum->scale + (uint64_t)sum->displacement;
-    rest->is_variable &= sum->scale == 1 && sum->displacement == 0;
-    if (!term_before(trace, step + 1, sum->base, depth + 1, base)) {
-        /* An offset that was worked out just before is what remains of the sum. */
-        if (base->is_variable || find_writer(trace, step + 1, sum->base) == trace->step_count ||
-            !value_kept(trace, step, sum->to, &base->value))
-            return nothing;
-        base->value -= rest->value;
-    }
-    origin.has_value = true;
-    origin.has_terms = sum->base != NO_REGISTER;
-    origin.value = base->value + rest->value;
-    /* Unoptimised code adds a field's offset or an index in a step of its own. */
-    int pointer = rest->is_variable && !base->is_variable ? sum->index : sum->base;
-    struct register_origin whole = origin_before(trace, step + 1, pointer, depth + 1);
-    add_loads(&origin, &whole);
-    return origin;
+    const struct origin *base = sum->base ? sum->base : &zero;
+    const struct origin *index = sum->index ? sum->index : &zero;
+    if (base->has_value && index->has_value)
+        set_value(trace, sum,
+                  base->value + index->value * (uint64_t)sum->scale + (uint64_t)sum->offset,
+                  base->may_be_stale || index->may_be_stale);
 }
 
-static struct register_origin follow_writer(const struct trace *trace, size_t step, int slot,
-                                            unsigned depth)
+/* NOLINTBEGIN(misc-no-recursion): each level is a step further back, or in the one caller. */
+
+/* Gives a node its true value, and a term that was overwritten what remains of its sum. */
+static void settle(const struct trace *trace, struct origin *origin, uint64_t value, bool stale)
 {
-    const struct instruction *writer = &trace->steps[step];
-    struct register_origin origin = nothing;
-    if (writer->has_constant) {
-        origin.has_value = true;
-        origin.value = writer->constant;
-        return origin;
-    }
-    if (writer->sum.to == slot)
-        return follow_sum(trace, step, depth);
-    bool widens = writer->widening.to == slot;
-    const struct move *move = widens ? &writer->widening : &writer->move;
-    if (move->to != slot || (move->from == NO_REGISTER && writer->memory_count == 0))
-        return nothing;
-    origin = move->from == NO_REGISTER ? follow_load(trace, step + 1, &writer->memory[0], depth)
-                                       : origin_before(trace, step + 1, move->from, depth);
-    if (widens) {
-        origin.value = writer->widens_signed ? (uint64_t)sign_extend(origin.value, 32)
-                                             : origin.value & UINT32_MAX;
-        origin.entry_register = NO_REGISTER;
-        origin.has_terms = false;
-    }
-    return origin;
+    set_value(trace, origin, value, stale);
+    if ((origin->kind != ORIGIN_SUM && origin->kind != ORIGIN_COPY) || origin->width.size)
+        return;
+    const struct origin *base = origin->base ? origin->base : &zero;
+    const struct origin *index = origin->index ? origin->index : &zero;
+    value -= (uint64_t)origin->offset;
+    if (!base->has_value && index->has_value)
+        settle(trace, origin->base, value - index->value * (uint64_t)origin->scale,
+               stale || index->may_be_stale);
+    else if (base->has_value && !index->has_value && origin->scale == 1)
+        settle(trace, origin->index, value - base->value, stale || base->may_be_stale);
 }
 
-/* The register has been written since, but a copy of it that was made in time has not. */
-static bool find_copy(const struct trace *trace, size_t step, int slot, uint64_t *value)
+static struct origin *origin_before(struct trace *trace, size_t step, int slot);
+
+static struct origin *sum_before(struct trace *trace, size_t step, const struct action *action)
 {
-    size_t writer = find_writer(trace, step, slot);
-    for (size_t i = step; i < writer; i++) {
-        const struct move *move = &trace->steps[i].move;
-        if (move->to != NO_REGISTER && move->from == slot && find_writer(trace, 0, move->to) == i &&
-            registers_get(trace->registers, move->to, value))
+    if (action->thread_local)
+        return new_node(trace, step, ORIGIN_UNKNOWN);
+    struct origin *sum = new_node(trace, step, action_is_move(action) ? ORIGIN_COPY : ORIGIN_SUM);
+    sum->scale = action->scale;
+    sum->offset = action->offset;
+    sum->base = origin_before(trace, step, action->base);
+    sum->index = origin_before(trace, step, action->index);
+    if (sum->index && action->index_width.size) {
+        struct origin *extended = new_node(trace, step, ORIGIN_COPY);
+        extended->base = sum->index;
+        extended->width = action->index_width;
+        add_up(trace, extended);
+        sum->index = extended;
+    }
+    if (action->kind == ACTION_SET)
+        sum->width = action->width;
+    add_up(trace, sum);
+    return sum;
+}
+
+static bool any_since(const struct trace *trace, size_t step, bool only_calls)
+{
+    while (step-- > 1)
+        if (only_calls ? trace->steps[step]->kind == INSTRUCTION_CALL : trace->steps[step]->stores)
+            return true;
+    return false;
+}
+
+/* Memory is read again as it is now, unless a call has had the chance to change it. */
+static struct origin *follow_action(struct trace *trace, size_t step, const struct action *action)
+{
+    struct origin *sum = sum_before(trace, step, action);
+    if (action->kind == ACTION_SET)
+        return sum;
+    struct process *process = trace->frame->process;
+    struct origin *load = new_node(trace, step, ORIGIN_LOAD);
+    load->base = sum;
+    load->width = action->width;
+    uint64_t value;
+    if (!sum->has_value ||
+        !memory_uint(process, dump_data_address(process->dump, sum->value),
+                     load->width.size ? load->width.size : process->arch->word_size, &value))
+        return load;
+    bool is_constant = memory_is_constant(process, sum->value);
+    if (is_constant || !any_since(trace, step, true))
+        set_value(trace, load, value, sum->may_be_stale || !is_constant);
+    return load;
+}
+
+static const struct action *action_at_step(const struct trace *trace, size_t step, int slot,
+                                           struct instruction *instruction)
+{
+    return !trace->steps[step]->is_conditional &&
+                   code_decode_at(trace->frame->process, address_of(trace, step), instruction)
+               ? instruction_action_on(instruction, slot)
+               : NULL;
+}
+
+static struct origin *follow_writer(struct trace *trace, size_t step, int slot)
+{
+    const struct operation *writer = trace->steps[step];
+    struct instruction instruction;
+    if (writer->kind == INSTRUCTION_CALL) {
+        struct origin *result = new_node(trace, step, ORIGIN_RESULT);
+        result->callee = writer->has_target ? writer->target + trace->frame->at.module->bias : 0;
+        result->base =
+            origin_before(trace, step, trace->frame->process->arch->argument_registers[0]);
+        return result;
+    }
+    const struct action *action = action_at_step(trace, step, slot, &instruction);
+    return action ? follow_action(trace, step, action) : new_node(trace, step, ORIGIN_UNKNOWN);
+}
+
+/* The register is lost, but another still holds a copy made between `writer` and `step`. */
+static bool find_copy(const struct trace *trace, size_t step, size_t writer, int slot,
+                      uint64_t *value)
+{
+    for (int other = 0; other < REGISTER_SLOTS; other++) {
+        struct instruction instruction;
+        size_t made = registers_get(trace->frame->registers, other, value)
+                          ? find_writer(trace, 0, other)
+                          : MOST_STEPS;
+        const struct action *copy =
+            made > step && made < writer ? action_at_step(trace, made, other, &instruction) : NULL;
+        if (copy && action_is_move(copy) && copy->base == slot && !copy->width.size)
             return true;
     }
     return false;
 }
 
-/* The register as it was before the nearest `step` steps ran. */
-static struct register_origin origin_before(const struct trace *trace, size_t step, int slot,
-                                            unsigned depth)
+static void ask_caller(const struct trace *trace, struct origin *argument)
+{
+    const struct frame_state *frame = trace->frame;
+    struct call call = call_of_frame(frame->process, frame->caller);
+    if (!call.has_target ||
+        call.target.address - frame->at.module->bias - trace->function->entry > LOCAL_ENTRY)
+        return;
+    const struct origin *passed = origin_at_call(frame->process, frame->caller, argument->slot);
+    if (passed->has_value)
+        set_value(trace, argument, passed->value, passed->may_be_stale);
+}
+
+/* The register as it was before a step ran; NULL for NO_REGISTER. */
+static struct origin *origin_before(struct trace *trace, size_t step, int slot)
 {
     if (slot < 0 || slot >= REGISTER_SLOTS)
-        return nothing;
+        return NULL;
     size_t writer = find_writer(trace, step, slot);
-    struct register_origin origin = nothing;
-    if (writer < trace->step_count)
-        origin = follow_writer(trace, writer, slot, depth);
-    else if (trace->untouched & REGISTER_BIT(slot))
-        origin.entry_register = slot;
-
-    uint64_t now;
-    if (value_kept(trace, step, slot, &now)) {
-        origin.has_value = true;
-        origin.value = now;
-    } else if (!origin.has_value) {
-        origin.has_value = find_copy(trace, step, slot, &origin.value);
-    }
-    if (!origin.has_value && writer == trace->step_count && trace->caller) {
-        struct register_origin passed =
-            register_origin_find(trace->process, trace->call_at, trace->caller, slot);
-        origin.has_value = passed.has_value;
-        origin.value = passed.value;
-    }
+    bool is_entry = writer == MOST_STEPS && trace->count > 0 &&
+                    !(trace->steps[trace->count - 1]->changed & REGISTER_BIT(slot));
+    struct origin *origin = writer < MOST_STEPS && trace->nodes < MOST_NODES
+                                ? follow_writer(trace, writer, slot)
+                                : new_node(trace, step, is_entry ? ORIGIN_ENTRY : ORIGIN_UNKNOWN);
+    origin->slot = slot;
+    origin->at = address_of(trace, step).address;
+    origin->no_store_since = writer < MOST_STEPS && !any_since(trace, writer, false);
+    uint64_t value;
+    if ((find_writer(trace, 0, slot) > step &&
+         registers_get(trace->frame->registers, slot, &value)) ||
+        (!origin->has_value && find_copy(trace, step, writer, slot, &value)))
+        settle(trace, origin, value, false);
+    if (!origin->has_value && is_entry && trace->frame->caller)
+        ask_caller(trace, origin);
     return origin;
 }
 
-static bool add_steps(struct trace *trace, const struct function_scan *scan, struct code end)
+/* A tree that was cut short might hide the second of two candidates. */
+static const struct origin *finished(const struct trace *trace, const struct origin *origin)
 {
-    for (size_t i = 0; i < scan->lead_in_count; i++) {
-        struct code code = {.address = end.address - scan->lead_in[i], .thumb = end.thumb};
-        if (trace->step_count == LEAD_IN_LENGTH ||
-            code_decode(trace->process, code, &trace->steps[trace->step_count]) != TRUTH_TRUE)
-            return false;
-        trace->step_count++;
-    }
-    return true;
+    return origin && trace->nodes < MOST_NODES ? origin : &unknown;
 }
 
-static struct trace trace_before(struct process *process, uint64_t address,
-                                 const struct registers *registers)
+const struct origin *origin_of(const struct frame_state *frame, int slot)
 {
-    struct code end = {.address = address, .thumb = arch_is_thumb(process->arch, registers)};
-    struct function_scan scan = function_scan_at(process, address, end.thumb);
-    struct trace trace = {.process = process, .registers = registers, .untouched = scan.untouched};
-    if (scan.leads_from_entry && scan.lead_in_count > 0)
-        trace.entry = address - scan.lead_in[scan.lead_in_count - 1];
-    /* Compilers move an unlikely path out of line, as they do a virtual call that they guessed at.
-     */
-    if (add_steps(&trace, &scan, end) && scan.entered_from != 0) {
-        end.address += (uint64_t)scan.entered_from;
-        scan = function_scan_at(process, end.address, end.thumb);
-        add_steps(&trace, &scan, end);
-    }
-    return trace;
+    struct trace trace = trace_of(frame);
+    struct instruction branch;
+    if (slot != TARGET_SLOT)
+        return finished(&trace, origin_before(&trace, 0, slot));
+    if (!code_decode_at(frame->process, frame->at, &branch) || branch.has_target)
+        return &unknown;
+    if (branch.target_register != NO_REGISTER || branch.memory_count == 0)
+        return finished(&trace, origin_before(&trace, 0, branch.target_register));
+    struct action load = action_at(ACTION_LOAD, TARGET_SLOT, &branch.memory[0]);
+    return finished(&trace, follow_action(&trace, 0, &load));
 }
 
-struct register_origin register_origin_find(struct process *process, uint64_t address,
-                                            const struct registers *registers, int slot)
+const struct origin *origin_at_call(struct process *process, const struct registers *caller,
+                                    int slot)
 {
-    struct trace trace = trace_before(process, address, registers);
-    return origin_before(&trace, 0, slot, 0);
-}
-
-struct register_origin register_origin_with_caller(struct process *process, uint64_t address,
-                                                   const struct registers *registers, int slot,
-                                                   const struct registers *caller)
-{
-    struct trace trace = trace_before(process, address, registers);
     struct call call = call_of_frame(process, caller);
-    if (trace.entry != 0 && call.has_target && call.target.address == trace.entry) {
-        trace.caller = caller;
-        trace.call_at = call.at.address;
-    }
-    return origin_before(&trace, 0, slot, 0);
+    struct registers kept = *caller;
+    kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+    return call.is_decoded
+               ? origin_of(&(struct frame_state){process, call.at, .registers = &kept}, slot)
+               : &unknown;
 }
 
-struct register_origin register_origin_of_load(struct process *process, uint64_t address,
-                                               const struct registers *registers,
-                                               const struct memory_operand *memory)
+/* NOLINTEND(misc-no-recursion) */
+
+const struct origin *origin_of_address(const struct frame_state *frame,
+                                       const struct memory_operand *operand)
 {
-    struct trace trace = trace_before(process, address, registers);
-    return follow_load(&trace, 0, memory, 0);
+    struct trace trace = trace_of(frame);
+    struct action sum = action_at(ACTION_SET, NO_REGISTER, operand);
+    return finished(&trace, sum_before(&trace, 0, &sum));
 }
 
 struct code_address origin_callee(struct process *process, const struct registers *caller)
 {
     struct call call = call_of_frame(process, caller);
-    struct instruction instruction;
-    if (call.has_target || !call.is_decoded || !code_decode_at(process, call.at, &instruction))
+    if (call.kind != CALL_INDIRECT || call.has_slot)
         return call.target;
-    struct registers kept = *caller;
-    kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
-    struct register_origin origin =
-        instruction.target_register != NO_REGISTER
-            ? register_origin_find(process, call.at.address, &kept, instruction.target_register)
-            : register_origin_of_load(process, call.at.address, &kept, &instruction.memory[0]);
-    return code_address_of(process, origin.has_value ? origin.value : 0);
+    return code_address_of(process, origin_at_call(process, caller, TARGET_SLOT)->value);
+}
+
+const struct origin *origin_source(const struct origin *origin, bool whole)
+{
+    while (origin->kind == ORIGIN_COPY && !(whole && origin->width.size))
+        origin = origin->base;
+    return origin;
+}
+
+bool origin_is_variable(const struct origin *origin)
+{
+    return origin && (origin_source(origin, false)->kind == ORIGIN_LOAD ||
+                      origin_source(origin, true)->kind == ORIGIN_ENTRY);
+}
+
+/* Unoptimised code adds a field's offset or an index in a step of its own. */
+static const struct origin *without_offsets(const struct origin *origin)
+{
+    while (origin && (origin->kind == ORIGIN_COPY || origin->kind == ORIGIN_SUM)) {
+        bool by_index = origin->scale == 1 && origin->offset == 0 &&
+                        origin_is_variable(origin->index) && !origin_is_variable(origin->base);
+        origin = by_index ? origin->index : origin->base;
+    }
+    return origin;
+}
+
+struct load_chain origin_loads(const struct origin *origin)
+{
+    struct load_chain chain = {0};
+    while ((origin = without_offsets(origin)) && origin->kind == ORIGIN_LOAD &&
+           chain.load_count < COUNT_OF(chain.loads)) {
+        const struct origin *address = origin->base;
+        origin = address->base;
+        uint64_t object = origin ? origin->value : 0;
+        if (!address->has_value) {
+            chain.array = chain.load_count == 0 ? object : 0;
+            break;
+        }
+        const struct origin *sum = origin ? origin_source(origin, true) : &unknown;
+        bool has_terms = sum->kind == ORIGIN_SUM && sum->base && sum->base->has_value;
+        uint64_t array =
+            has_terms ? larger_of(sum->base->value, object - sum->base->value) : object;
+        chain.loads[chain.load_count++] = (struct load){address->value, object, array};
+    }
+    return chain;
 }

@@ -33,7 +33,6 @@ struct code_place {
     /* For other files to keep their work in. */
     struct frame_setup *setup; /* variables.c */
     struct call_record *calls; /* entry_value.c */
-    struct lead_up *lead_up;   /* approach.c */
     struct local_list *locals; /* named_object.c */
 };
 

@@ -1,24 +1,17 @@
 /* Optimised code keeps a variable in the register that the instruction used, and DWARF says so.
- * Otherwise the register was filled just before, so we walk back through the moves, loads and sums
- * that filled it until we come to a variable. */
+ * Otherwise the register was filled just before, so we go down the tree of its origin until we come
+ * to a variable. */
 #include "values/pointer_name.h"
 
 #include "base/cursor.h"
 #include "base/escape.h"
 #include "binary/dwarf/entries.h"
+#include "code/call.h"
+#include "code/origin.h"
 #include "process/memory.h"
-#include "values/approach.h"
 #include "values/named_object.h"
 
-enum { MOST_QUESTIONS = 200, ZERO_PAGE_SIZE = 4096 };
-
-struct search {
-    struct frame_view view;
-    struct approach approach;
-    size_t last;                /* the step that went through the pointer */
-    struct registers registers; /* before it */
-    int budget;
-};
+enum { ZERO_PAGE_SIZE = 4096 };
 
 /* A value that is a named pointer plus an offset. */
 struct lead {
@@ -26,196 +19,108 @@ struct lead {
     struct part part;
 };
 
-static const struct instruction *instruction_at(const struct search *search, size_t step)
-{
-    return &search->approach.steps[step].instruction;
-}
+/* NOLINTBEGIN(misc-no-recursion): the tree is of bounded size. */
+static bool label(const struct frame_view *view, const struct origin *origin, struct lead *lead);
 
-static struct memory_operand operand_of(const struct sum *sum)
+/* Takes `term` for the sum's pointer, and the rest for an offset. */
+static bool label_term(const struct frame_view *view, const struct origin *sum,
+                       const struct origin *term, const struct origin *other, struct lead *lead)
 {
-    return (struct memory_operand){.base = sum->base,
-                                   .index = sum->index,
-                                   .scale = sum->scale,
-                                   .displacement = sum->displacement};
-}
-
-static bool value_before(struct search *search, int slot, size_t step, uint64_t *value);
-
-static uint64_t to_word(const struct search *search, uint64_t value)
-{
-    return value & UINT64_MAX >> (64 - 8 * search->view.process->arch->word_size);
-}
-
-static bool address_before(struct search *search, const struct memory_operand *operand, size_t step,
-                           uint64_t *address)
-{
-    uint64_t base = 0;
-    uint64_t index = 0;
-    if (operand->thread_local ||
-        (operand->base != NO_REGISTER && !value_before(search, operand->base, step, &base)) ||
-        (operand->index != NO_REGISTER && !value_before(search, operand->index, step, &index)))
+    bool is_difference = other && !other->has_value;
+    if (!term || (is_difference && !(sum->has_value && term->has_value)) ||
+        !label(view, term, lead))
         return false;
-    *address = to_word(search, base + index * operand->scale + (uint64_t)operand->displacement);
-    return true;
-}
-
-static bool is_load(const struct instruction *instruction, int slot)
-{
-    return instruction->move.to == slot && instruction->move.from == NO_REGISTER;
-}
-
-static bool may_store_after(const struct search *search, size_t step)
-{
-    while (++step < search->last) {
-        const struct instruction *instruction = instruction_at(search, step);
-        if (instruction->kind == INSTRUCTION_CALL || instruction->memory[0].writes ||
-            instruction->memory[1].writes)
-            return true;
-    }
-    return false;
-}
-
-/* What a register held before a step: it may still be there, or else is worked out again. */
-static bool value_before(struct search *search, int slot, size_t step, uint64_t *value)
-{
-    size_t writer;
-    if (!approach_writer(&search->approach, slot, search->last, &writer) || writer < step)
-        return registers_get(&search->registers, slot, value);
-    if (--search->budget < 0 || !approach_writer(&search->approach, slot, step, &writer))
-        return false;
-    const struct instruction *instruction = instruction_at(search, writer);
-    if (instruction->has_constant) {
-        *value = instruction->constant;
-        return true;
-    }
-    if (instruction->sum.to == slot) {
-        struct memory_operand terms = operand_of(&instruction->sum);
-        return address_before(search, &terms, writer, value);
-    }
-    uint64_t address;
-    if (is_load(instruction, slot))
-        return address_before(search, &instruction->memory[0], writer, &address) &&
-               memory_word(search->view.process, address, value);
-    return instruction->move.to == slot &&
-           value_before(search, instruction->move.from, writer, value);
-}
-
-static bool trace_register(struct search *search, int slot, size_t step, struct lead *lead);
-
-static bool trace_terms(struct search *search, int base, int index, unsigned scale, size_t step,
-                        struct lead *lead)
-{
-    uint64_t number = 0;
-    if (base == NO_REGISTER || !trace_register(search, base, step, lead) ||
-        (index != NO_REGISTER && !value_before(search, index, step, &number)))
-        return false;
-    lead->part.offset = (int64_t)((uint64_t)lead->part.offset + number * scale);
-    lead->part.is_indexed |= index != NO_REGISTER;
+    uint64_t rest = is_difference
+                        ? sum->value - term->value
+                        : (other ? other->value : 0) * (uint64_t)sum->scale + (uint64_t)sum->offset;
+    lead->part.offset = sign_extend((uint64_t)lead->part.offset + rest,
+                                    8 * (unsigned)view->process->arch->word_size);
+    lead->part.is_indexed |= other != NULL;
     return true;
 }
 
 /* Either term of a plain sum may be the pointer, but not both. */
-static bool trace_address(struct search *search, const struct memory_operand *operand, size_t step,
-                          struct lead *lead)
+static bool label_sum(const struct frame_view *view, const struct origin *sum, struct lead *lead)
 {
-    if (operand->thread_local)
-        return false;
-    bool by_base = trace_terms(search, operand->base, operand->index, operand->scale, step, lead);
     struct lead other;
-    bool by_index =
-        operand->scale == 1 && trace_terms(search, operand->index, operand->base, 1, step, &other);
-    if (by_base == by_index)
-        return false;
+    bool by_base = label_term(view, sum, sum->base, sum->index, lead);
+    bool by_index = sum->scale == 1 && label_term(view, sum, sum->index, sum->base, &other);
     if (by_index)
         *lead = other;
-    unsigned bits = 8 * (unsigned)search->view.process->arch->word_size;
-    lead->part.offset =
-        sign_extend((uint64_t)lead->part.offset + (uint64_t)operand->displacement, bits);
-    return true;
+    return by_base != by_index;
 }
 
-static bool trace_member(struct search *search, const struct memory_operand *operand, size_t step,
+static bool label_member(const struct frame_view *view, const struct origin *address,
                          struct named_pointer *pointer)
 {
     struct lead holder;
-    if (!trace_address(search, operand, step, &holder))
+    if (!label(view, address, &holder))
         return false;
-    holder.part.size = search->view.process->arch->word_size;
+    holder.part.size = view->process->arch->word_size;
     pointer->function = holder.pointer.function;
     return object_behind(&holder.pointer.object, holder.part, &pointer->object,
-                         search->view.process->arena) &&
+                         view->process->arena) &&
            entry_is_pointer(&pointer->object.type);
 }
 
-/* The pointer that `step` fetched from `source`, into register `to` if that is not NO_REGISTER. */
-static bool trace_fetch(struct search *search, const struct memory_operand *source, int to,
-                        size_t step, struct lead *lead)
+/* The pointer that was fetched from the address `origin->base`. */
+static bool label_fetch(const struct frame_view *view, const struct origin *origin,
+                        struct named_pointer *pointer)
 {
-    *lead = (struct lead){0};
-    uint64_t address;
-    if (!address_before(search, source, step, &address))
-        return trace_member(search, source, step, &lead->pointer);
+    const struct origin *address = origin->base;
+    if (!address->has_value)
+        return label_member(view, address, pointer);
     /* A register that differs from its supposed source was filled on some other path. */
     uint64_t stored;
-    uint64_t loaded;
-    if (to != NO_REGISTER && !may_store_after(search, step) &&
-        memory_word(search->view.process, address, &stored) &&
-        value_before(search, to, step + 1, &loaded) && stored != loaded)
+    if (origin->no_store_since && origin->has_value &&
+        memory_word(view->process, address->value, &stored) && stored != origin->value)
         return false;
-    return pointer_in_local(&search->view, address, &lead->pointer) ||
-           trace_member(search, source, step, &lead->pointer) ||
-           pointer_in_global(&search->view, address, &lead->pointer);
+    return pointer_in_local(view, address->value, pointer) ||
+           label_member(view, address, pointer) || pointer_in_global(view, address->value, pointer);
 }
 
 /* Without optimisation, a smart pointer's operator is a real call. It is a fetch from `*this`. */
-static bool trace_handle(struct search *search, int slot, size_t step, struct lead *lead)
+static bool opens_handle(struct process *process, uint64_t callee)
 {
-    struct process *process = search->view.process;
-    const struct instruction *call = instruction_at(search, step);
-    struct memory_operand self = {.base = process->arch->argument_registers[0],
-                                  .index = NO_REGISTER};
-    struct module *module = call->has_target ? process_module_at(process, call->target) : NULL;
-    const struct code_place *callee = module ? code_place_at(module, call->target) : NULL;
-    const char *name = callee ? callee->function : NULL;
-    return name && self.base != NO_REGISTER && string_starts_with(name, "std::") &&
+    struct module *module = process_module_at(process, callee);
+    const struct code_place *place = module ? code_place_at(module, callee) : NULL;
+    const char *name = place ? place->function : NULL;
+    return name && string_starts_with(name, "std::") &&
            (string_ends_with(name, "::operator->") || string_ends_with(name, "::operator*") ||
-            string_ends_with(name, "::get")) &&
-           trace_fetch(search, &self, slot, step, lead) && lead->pointer.object.is_handle;
+            string_ends_with(name, "::get"));
 }
 
-static bool trace_register(struct search *search, int slot, size_t step, struct lead *lead)
+static bool label(const struct frame_view *view, const struct origin *origin, struct lead *lead)
 {
-    if (--search->budget < 0)
-        return false;
     *lead = (struct lead){0};
-    if (pointer_in_register(&search->view, search->approach.steps[step].address, slot,
-                            &lead->pointer))
+    if (origin->slot != NO_REGISTER &&
+        pointer_in_register(view, origin->at, origin->slot, &lead->pointer))
         return true;
-    size_t writer;
-    if (!approach_writer(&search->approach, slot, step, &writer))
+    switch (origin->width.size ? ORIGIN_UNKNOWN : origin->kind) {
+    case ORIGIN_COPY:
+    case ORIGIN_SUM:
+        return label_sum(view, origin, lead);
+    case ORIGIN_LOAD:
+        return label_fetch(view, origin, &lead->pointer);
+    case ORIGIN_RESULT:
+        return origin->base && opens_handle(view->process, origin->callee) &&
+               label_fetch(view, origin, &lead->pointer) && lead->pointer.object.is_handle;
+    default:
         return false;
-    const struct instruction *instruction = instruction_at(search, writer);
-    if (is_load(instruction, slot))
-        return trace_fetch(search, &instruction->memory[0], slot, writer, lead);
-    if (instruction->kind == INSTRUCTION_CALL)
-        return trace_handle(search, slot, writer, lead);
-    if (instruction->move.to == slot)
-        return trace_register(search, instruction->move.from, writer, lead);
-    struct memory_operand terms = operand_of(&instruction->sum);
-    return instruction->sum.to == slot && trace_address(search, &terms, writer, lead);
+    }
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /* Where gcc can see that a pointer is null, it accesses the bare offset. */
-static bool trace_folded_null(struct search *search, const struct memory_operand *operand,
+static bool label_folded_null(const struct frame_view *view, const struct memory_operand *operand,
                               struct lead *lead)
 {
     *lead = (struct lead){.part = {.offset = operand->displacement, .size = operand->size}};
     struct object member;
     return operand->base == NO_REGISTER && operand->index == NO_REGISTER &&
            !operand->thread_local && operand->displacement > 0 &&
-           operand->displacement < ZERO_PAGE_SIZE &&
-           pointer_that_is_null(&search->view, &lead->pointer) &&
-           object_behind(&lead->pointer.object, lead->part, &member, search->view.process->arena) &&
+           operand->displacement < ZERO_PAGE_SIZE && pointer_that_is_null(view, &lead->pointer) &&
+           object_behind(&lead->pointer.object, lead->part, &member, view->process->arena) &&
            !string_ends_with(member.text, "]");
 }
 
@@ -231,61 +136,49 @@ static bool has_own_source(const struct process *process, size_t physical)
     return false;
 }
 
-static bool begin_search(struct search *search, struct process *process, const struct stack *stack,
-                         size_t index)
+static struct frame_state state_at(const struct frame_view *view, struct code_address at,
+                                   const struct registers *registers)
 {
-    search->view = (struct frame_view){.process = process, .stack = stack, .index = index};
-    search->budget = MOST_QUESTIONS;
-    if (index >= stack->frame_count || !stack->frames[stack->fault_frame].interrupted ||
-        !has_own_source(process, index) || !frame_view_open(&search->view))
-        return false;
-    approach_decode(&stack->frames[index], search->view.place, &search->approach);
-    search->last = search->approach.count - 1;
-    search->registers = stack->frames[stack->fault_frame].registers;
-    return search->approach.count > 0;
+    return (struct frame_state){view->process, at, registers, NULL,
+                                function_within(at, view->place->scopes.entries, UINT64_MAX)};
 }
 
-static bool trace_access(struct search *search, const struct memory_operand *operand,
+static bool label_access(const struct frame_view *view, const struct memory_operand *operand,
                          struct lead *lead, struct pointer_name *name)
 {
-    const struct physical_frame *frame = &search->view.stack->frames[search->view.index];
-    if (search->approach.steps[search->last].address != frame->registers.pc ||
-        (!trace_address(search, operand, search->last, lead) &&
-         !trace_folded_null(search, operand, lead)))
+    const struct registers *registers = &view->stack->frames[view->index].registers;
+    struct frame_state frame =
+        state_at(view, code_address_in(view->process, registers, registers->pc), registers);
+    if (!label(view, origin_of_address(&frame, operand), lead) &&
+        !label_folded_null(view, operand, lead))
         return false;
     struct object accessed;
+    struct width word = {.size = (uint8_t)view->process->arch->word_size};
     lead->part.size = operand->size;
-    object_behind(&lead->pointer.object, lead->part, &accessed, search->view.process->arena);
+    object_behind(&lead->pointer.object, lead->part, &accessed, view->process->arena);
     name->access = accessed.text;
     name->has_value = operand->has_address;
-    name->value = to_word(search, operand->address - (uint64_t)lead->part.offset);
+    name->value = width_extend(word, operand->address - (uint64_t)lead->part.offset);
     return true;
 }
 
 /* Nothing ran after the call, so only its own push separates the two frames' registers. */
-static bool trace_call(struct search *search, struct lead *lead, struct pointer_name *name)
+static bool label_call(const struct frame_view *view, struct lead *lead, struct pointer_name *name)
 {
-    const struct physical_frame *caller = &search->view.stack->frames[search->view.index];
-    const struct instruction *call = instruction_at(search, search->last);
-    int sp = search->view.process->arch->sp_register;
-    uint64_t value;
-    if (call->kind != INSTRUCTION_CALL || call->has_target ||
-        !registers_get(&caller->registers, sp, &value))
+    const struct registers *caller = &view->stack->frames[view->index].registers;
+    struct registers registers = view->stack->frames[view->stack->fault_frame].registers;
+    struct call call = call_of_frame(view->process, caller);
+    int sp = view->process->arch->sp_register;
+    if (!call.is_decoded || !registers_get(caller, sp, &registers.value[sp]))
         return false;
-    registers_set(&search->registers, sp, value);
-    bool is_traced;
-    if (call->target_register != NO_REGISTER)
-        is_traced = registers_get(&search->registers, call->target_register, &value) &&
-                    trace_register(search, call->target_register, search->last, lead);
-    else
-        is_traced = address_before(search, &call->memory[0], search->last, &value) &&
-                    memory_word(search->view.process, value, &value) &&
-                    trace_fetch(search, &call->memory[0], NO_REGISTER, search->last, lead);
+    struct frame_state frame = state_at(view, call.at, &registers);
+    const struct origin *target = origin_of(&frame, TARGET_SLOT);
     name->has_value = true;
-    name->value = value;
+    name->value = target->value;
     /* Any other value means that the function called went on to the bad address by a jump. */
-    return is_traced && lead->part.offset == 0 &&
-           dump_code_address(search->view.process->dump, value) == search->registers.pc;
+    return target->has_value &&
+           dump_code_address(view->process->dump, target->value) == registers.pc &&
+           label(view, target, lead) && lead->part.offset == 0;
 }
 
 /* The library's private members mean nothing to the reader, unless the pointer is one of them. */
@@ -299,13 +192,14 @@ static const char *without_internals(const char *access, const char *pointer, st
 bool pointer_name_find(struct process *process, const struct stack *stack,
                        const struct memory_operand *operand, struct pointer_name *name)
 {
-    struct search search;
+    struct frame_view view = {process, stack, .index = stack->fault_frame + (operand ? 0 : 1)};
     struct lead lead;
     struct pointer_name found = {0};
-    if (!begin_search(&search, process, stack, stack->fault_frame + (operand ? 0 : 1)) ||
-        !(operand ? trace_access(&search, operand, &lead, &found)
-                  : trace_call(&search, &lead, &found)) ||
-        search.budget < 0 || !lead.pointer.function)
+    if (view.index >= stack->frame_count || !stack->frames[stack->fault_frame].interrupted ||
+        !has_own_source(process, view.index) || !frame_view_open(&view) ||
+        !(operand ? label_access(&view, operand, &lead, &found)
+                  : label_call(&view, &lead, &found)) ||
+        !lead.pointer.function)
         return false;
     struct arena *arena = process->arena;
     found.pointer = arena_string(arena, utf8_repaired(lead.pointer.object.text, arena));

@@ -28,7 +28,7 @@ void provide_foreign_block(const struct subject *subject);
 void provide_released(const struct subject *subject);
 
 /* Where the faulting code got its pointer from. */
-struct register_origin address_pointer_origin(const struct subject *subject);
+struct load_chain address_pointer_origin(const struct subject *subject);
 
 enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
 

@@ -75,21 +75,20 @@ static bool may_be_overwritten(const struct subject *subject, uint64_t slot)
 
 static bool register_at_call(const struct subject *subject, int slot, uint64_t *value)
 {
-    const struct arch *arch = subject->process->arch;
     size_t first = subject->stack->fault_frame + 1;
     for (size_t caller = first; caller < first + DEEPEST_CALLER && slot != NO_REGISTER; caller++) {
         struct call call;
         if (!find_call(subject, caller, &call) ||
             (caller > first && !calls_directly(subject, caller, &call)))
             return false;
-        struct registers kept = subject->stack->frames[caller].registers;
-        kept.known &= arch->callee_saved | REGISTER_BIT(arch->sp_register);
-        struct register_origin origin =
-            register_origin_find(subject->process, call.at.address, &kept, slot);
-        *value = origin.value;
-        if (origin.has_value)
-            return origin.load_count == 0 || !may_be_overwritten(subject, origin.loads[0].slot);
-        slot = origin.entry_register;
+        const struct origin *origin =
+            origin_at_call(subject->process, &subject->stack->frames[caller].registers, slot);
+        struct load_chain chain = origin_loads(origin);
+        *value = origin->value;
+        if (origin->has_value)
+            return chain.load_count == 0 || !may_be_overwritten(subject, chain.loads[0].slot);
+        origin = origin_source(origin, true);
+        slot = origin->kind == ORIGIN_ENTRY ? origin->slot : NO_REGISTER;
     }
     return false;
 }

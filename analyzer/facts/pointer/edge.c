@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "code/function_scan.h"
+#include "code/function.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
 
@@ -173,8 +173,8 @@ static enum truth is_in_loop(const struct subject *subject)
     const struct fault *fault = subject->fault;
     if (!fault->decoded)
         return TRUTH_UNKNOWN;
-    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
-    return function_scan_at(subject->process, fault->instruction_at, thumb).in_loop;
+    return function_loops_at(
+        code_address_in(subject->process, &fault->frame->registers, fault->instruction_at));
 }
 
 /* A loop over the rows of a matrix steps over whole pages. */

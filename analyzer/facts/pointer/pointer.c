@@ -1,5 +1,4 @@
 /* Facts about the pointer that the faulting access went through. */
-#include "code/function_scan.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
 #include "values/pointer_name.h"
@@ -52,25 +51,53 @@ static void find_pointer_in_operand(const struct dump *dump, struct fault *fault
         set_pointer(fault, dump_data_address(dump, base), operand->base);
 }
 
-/* Unoptimised code adds the index or the field's offset first, and then goes through the sum. */
+static struct frame_state state_at_fault(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct registers *registers =
+        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
+    uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
+    struct frame_state frame = {subject->process,
+                                code_address_in(subject->process, registers, address),
+                                .registers = registers};
+    const struct physical_frame *caller = fault->frame + 1;
+    if (fault->operand && subject->stack->fault_frame + 1 < subject->stack->frame_count &&
+        caller->trust == TRUST_CFI && !caller->signal_frame)
+        frame.caller = &caller->registers;
+    return frame;
+}
+
+/* The index or the field's offset may be added first, and the access go through the sum. Where the
+ * operand's own sum leaves a doubt, the origin of its terms may settle it likewise. */
 static void look_behind_sum(const struct subject *subject)
 {
     struct fault *fault = subject->fault;
     const struct dump *dump = subject->process->dump;
-    struct register_origin origin = register_origin_find(
-        subject->process, fault->instruction_at, &fault->frame->registers, fault->pointer_register);
-    const struct term *terms = origin.terms;
-    if (!origin.has_terms || terms[0].value + terms[1].value != fault->pointer)
+    struct frame_state frame = state_at_fault(subject);
+    const struct origin *sum =
+        origin_source(fault->has_pointer ? origin_of(&frame, fault->pointer_register)
+                                         : origin_of_address(&frame, fault->operand),
+                      true);
+    if (sum->kind != ORIGIN_SUM || sum->width.size || !sum->base || !sum->base->has_value ||
+        !sum->has_value)
         return;
-    fault->is_indexed |= terms[0].is_variable && terms[1].is_variable;
-    for (size_t i = 0; i < COUNT_OF(origin.terms); i++) {
-        const struct term *other = &terms[1 - i];
+    uint64_t offset = fault->has_pointer ? 0 : (uint64_t)sum->offset;
+    struct width word = {.size = (uint8_t)dump->word_size};
+    const uint64_t terms[] = {sum->base->value,
+                              width_extend(word, sum->value - sum->base->value - offset)};
+    const bool is_variable[] = {origin_is_variable(sum->base), origin_is_variable(sum->index) &&
+                                                                   sum->scale == 1 &&
+                                                                   (uint64_t)sum->offset == offset};
+    fault->is_indexed |= is_variable[0] && is_variable[1];
+    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+        uint64_t other = terms[1 - i];
         /* A constant that is large enough to be an address may be the pointer. */
-        bool is_only_variable = terms[i].is_variable && !other->is_variable &&
-                                (other->value <= INT32_MAX || -other->value <= NULL_PAGES_END);
-        if (dump_mapping_at(dump, terms[i].value) ||
-            (is_only_variable && !dump_mapping_at(dump, other->value))) {
-            set_pointer(fault, terms[i].value, NO_REGISTER);
+        bool is_only_variable =
+            is_variable[i] && !is_variable[1 - i] &&
+            (other <= INT32_MAX || width_extend(word, -other) <= NULL_PAGES_END);
+        if (dump_mapping_at(dump, terms[i]) ||
+            (is_only_variable && !dump_mapping_at(dump, other))) {
+            set_pointer(fault, terms[i], NO_REGISTER);
             return;
         }
     }
@@ -80,9 +107,8 @@ static void look_behind_sum(const struct subject *subject)
 static bool has_stepped_ahead(const struct subject *subject, uint64_t pointer)
 {
     const struct fault *fault = subject->fault;
-    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
     return fault->operand && pointer - fault->address == fault->operand->size &&
-           function_scan_at(subject->process, fault->instruction_at, thumb).in_loop == TRUTH_TRUE;
+           function_loops_at(state_at_fault(subject).at) == TRUTH_TRUE;
 }
 
 static void provide_name(const struct subject *subject)
@@ -105,9 +131,9 @@ static void provide_argument(const struct subject *subject)
     const struct fault *fault = subject->fault;
     const struct arch *arch = subject->process->arch;
     const struct registers *registers = &fault->frame->registers;
-    uint64_t untouched =
-        function_scan_at(subject->process, fault->instruction_at, arch_is_thumb(arch, registers))
-            .untouched;
+    struct code_address at = state_at_fault(subject).at;
+    const struct operation *operation = function_operation(function_at(at), at);
+    uint64_t untouched = operation ? ~operation->changed : 0;
     for (size_t i = 0; i < COUNT_OF(arch->argument_registers); i++) {
         int slot = arch->argument_registers[i];
         uint64_t value;
@@ -155,27 +181,14 @@ static void provide_fill(const struct subject *subject, uint64_t pointer)
         crash_set_number(subject->crash, FACT_FAULT_POINTER_FILL, fill);
 }
 
-struct register_origin address_pointer_origin(const struct subject *subject)
+struct load_chain address_pointer_origin(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
-    const struct registers *registers =
-        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
-    uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
-    const struct stack *stack = subject->stack;
-    size_t caller = stack->fault_frame + 1;
-    if (fault->operand && fault->pointer_register != NO_REGISTER && caller < stack->frame_count &&
-        stack->frames[caller].trust == TRUST_CFI && !stack->frames[caller].signal_frame)
-        return register_origin_with_caller(subject->process, address, registers,
-                                           fault->pointer_register,
-                                           &stack->frames[caller].registers);
-    if (fault->pointer_register != NO_REGISTER)
-        return register_origin_find(subject->process, address, registers, fault->pointer_register);
-    if (fault->operand)
-        return register_origin_find(subject->process, address, registers, fault->operand->base);
-    if (fault->has_branch && !fault->branch.has_target)
-        return register_origin_of_load(subject->process, address, registers,
-                                       &fault->branch.memory[0]);
-    return (struct register_origin){.entry_register = NO_REGISTER};
+    struct frame_state frame = state_at_fault(subject);
+    int slot = fault->pointer_register;
+    if (slot == NO_REGISTER && (fault->operand || fault->has_branch))
+        slot = fault->operand ? fault->operand->base : TARGET_SLOT;
+    return origin_loads(origin_of(&frame, slot));
 }
 
 void provide_pointer_name(const struct subject *subject)
@@ -189,8 +202,8 @@ void provide_pointer_name(const struct subject *subject)
                     fault->has_branch ? fault->branch.target_register : NO_REGISTER);
     else if (fault->operand)
         find_pointer_in_operand(dump, fault);
-    if (fault->operand && fault->pointer_register != NO_REGISTER &&
-        !dump_mapping_at(dump, fault->pointer))
+    if (fault->operand && (!fault->has_pointer || (fault->pointer_register != NO_REGISTER &&
+                                                   !dump_mapping_at(dump, fault->pointer))))
         look_behind_sum(subject);
     if (fault->operand || (fault->has_branch && fault->transfer == TRANSFER_CALL))
         provide_name(subject);
