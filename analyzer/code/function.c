@@ -175,6 +175,7 @@ static void link_operations(const struct function *function, struct operation *o
             (jump->kind == INSTRUCTION_CALL && (to == entry || jump->target < jump->address)))
             continue;
         jump->taken = &operations[to];
+        operations[to].is_jumped_to = true;
         lead(function->is_complete ? jump : NULL, &operations[to]);
     }
     for (size_t i = 0; i < function->count; i++) {

@@ -28,7 +28,8 @@ struct operation {
     bool goes_on : 1;        /* to the next in the array */
     bool is_conditional : 1; /* it may do nothing */
     bool is_led_to : 1;      /* by another one, or as the entry */
-    bool in_loop : 1;        /* a jump from here or beyond goes back to here or before */
+    bool is_jumped_to : 1;
+    bool in_loop : 1; /* a jump from here or beyond goes back to here or before */
     bool takes_address : 1, reads_global : 1, writes_global : 1;
     bool follows_pointer : 1, stores : 1;
 };

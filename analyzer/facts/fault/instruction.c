@@ -2,8 +2,7 @@
 #include <elf.h>
 
 #include "arch/trap.h"
-#include "code/function_scan.h"
-#include "code/reading.h"
+#include "code/function.h"
 #include "facts/fault/fault.h"
 #include "process/memory.h"
 
@@ -116,24 +115,59 @@ static void provide_original(const struct subject *subject, struct code code, bo
                        live.kind == INSTRUCTION_BREAKPOINT);
 }
 
+/* Compilers keep their tables elsewhere, but assembly may keep one behind the jump that uses it. A
+ * jump that is off by a few bytes runs part of one instruction. Code that follows data either has
+ * its address taken, or carries on beyond what the data seemed to be. */
+static bool may_follow_data(const struct fault *fault, const struct function *function,
+                            const struct operation *enclosing, uint64_t pc)
+{
+    const struct operation *last = &function->operations[function->count - 1];
+    bool names_itself = false, names_pc = false;
+    for (const struct operation *step = function->operations; step <= last; step++) {
+        names_itself |= step->takes_address && step->data > function->entry &&
+                        step->data < last->address + last->size;
+        names_pc |= step->takes_address && step->data == pc;
+    }
+    const struct operation *step = enclosing;
+    while (step > function->operations && !step->is_jumped_to &&
+           (step[-1].kind != INSTRUCTION_JUMP || step[-1].has_target))
+        step--;
+    return step > function->operations && !step->is_jumped_to && names_itself && fault->decoded &&
+           (names_pc || pc + fault->instruction.size > enclosing->address + enclosing->size);
+}
+
 static void provide_boundary(const struct subject *subject)
 {
+    enum { LOCK_PREFIX = 0xf0 };
     const struct fault *fault = subject->fault;
-    bool thumb = arch_is_thumb(subject->process->arch, &fault->frame->registers);
-    struct function_scan scan = function_scan_at(subject->process, fault->instruction_at, thumb);
-    bool inside = scan.on_boundary == TRUTH_FALSE;
-    /* Thumb code has constants between its instructions, which can put a sweep out of step. */
-    if (inside && thumb && !crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGILL"))
-        return;
-    if (scan.on_boundary != TRUTH_UNKNOWN)
-        crash_set_bool(subject->crash, FACT_INSTRUCTION_ON_BOUNDARY, !inside);
-    if (inside) {
-        crash_set_number(subject->crash, FACT_INSTRUCTION_ENCLOSING_OFFSET, scan.enclosing_offset);
-        crash_set_bool(subject->crash, FACT_INSTRUCTION_AFTER_DATA, scan.may_follow_data);
+    struct code_address at =
+        code_address_in(subject->process, &fault->frame->registers, fault->instruction_at);
+    const struct function *function = function_at(at);
+    const struct operation *enclosing = function_operation(function, at);
+    struct code start = {.address = at.address, .thumb = at.mode == MODE_THUMB};
+    if (enclosing) {
+        /* A jump into an instruction is a bug, unless it only skips a prefix. */
+        uint64_t pc = at.address - at.module->bias;
+        if (enclosing > function->operations && pc - enclosing[-1].address < enclosing[-1].size &&
+            !(pc - enclosing[-1].address == 1 &&
+              code_file_bytes(at.module, at.address - 1).data[0] == LOCK_PREFIX))
+            enclosing--;
+        uint64_t offset = pc - enclosing->address;
+        /* Thumb code has tables between its instructions, which can put a sweep out of step. */
+        if (offset && function->is_complete && start.thumb &&
+            !crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGILL"))
+            return;
+        if (offset && function->is_complete) {
+            crash_set_number(subject->crash, FACT_INSTRUCTION_ENCLOSING_OFFSET, offset);
+            crash_set_bool(subject->crash, FACT_INSTRUCTION_AFTER_DATA,
+                           may_follow_data(fault, function, enclosing, pc));
+            start.address -= offset;
+        }
+        if (!offset || function->is_complete)
+            crash_set_bool(subject->crash, FACT_INSTRUCTION_ON_BOUNDARY, !offset);
     }
-    struct code start = {.address = fault->instruction_at - scan.enclosing_offset, .thumb = thumb};
-    if (inside || fault->instruction.kind == INSTRUCTION_BREAKPOINT)
-        provide_original(subject, start, inside);
+    if (start.address != at.address || fault->instruction.kind == INSTRUCTION_BREAKPOINT)
+        provide_original(subject, start, start.address != at.address);
 }
 
 /* Some linkers put constants in the same segment as code, where the CPU will run them. */

@@ -2,8 +2,7 @@
  * conditions: Arm Architecture Reference Manual for ARMv7, A2.5.2 and A8.3. */
 #include "arch/thumb.h"
 
-#include "code/function_scan.h"
-#include "code/reading.h"
+#include "code/function.h"
 #include "facts/fault/fault.h"
 #include "process/memory.h"
 #include "process/symtab.h"
@@ -88,6 +87,12 @@ static void provide_text(const struct subject *subject, uint64_t address)
     crash_set_text(subject->crash, FACT_THUMB_INSTRUCTION, text);
 }
 
+static bool starts_operation(struct code_address at)
+{
+    const struct operation *operation = function_operation(function_at(at), at);
+    return operation && operation->address + at.module->bias == at.address;
+}
+
 void provide_thumb(const struct subject *subject)
 {
     struct process *process = subject->process;
@@ -108,7 +113,7 @@ void provide_thumb(const struct subject *subject)
                                                crash_text_is(crash, FACT_SIGNAL_NAME, "SIGILL"));
     int condition = is_wide ? condition_of(process, address) : -1;
     if (condition < 0 ||
-        (!has_breakpoint && function_scan_at(process, pc, true).on_boundary == TRUTH_TRUE)) {
+        (!has_breakpoint && starts_operation(code_address_in(process, &frame->registers, pc)))) {
         crash_set_absent(crash, FACT_THUMB_SPLIT_AT);
         return;
     }

@@ -73,6 +73,8 @@ static void look_behind_sum(const struct subject *subject)
 {
     struct fault *fault = subject->fault;
     const struct dump *dump = subject->process->dump;
+    if (fault->operand->base == subject->process->arch->sp_register)
+        return;
     struct frame_state frame = state_at_fault(subject);
     const struct origin *sum =
         origin_source(fault->has_pointer ? origin_of(&frame, fault->pointer_register)
