@@ -4,8 +4,8 @@
 
 #include "runtimes/backtrace.h"
 
-/* Gives the first `count` arguments, with 0 for each that is not set on the one path that leads to
- * the call. False if the code could not be read. */
+/* Gives the first `count` arguments, with 0 for each that cannot be proved. False if the frame is
+ * not surely in a call. */
 bool call_site_constants(const struct backtrace *bt, size_t frame, size_t count,
                          uint64_t *arguments);
 
