@@ -9,10 +9,8 @@ void provide_process(const struct subject *subject)
     const struct dump *dump = process->dump;
     struct crash *crash = subject->crash;
 
-    crash_set_text(crash, FACT_INPUT_KIND, "core");
-    for (size_t i = 0; i < dump->gap_count; i++)
-        if (string_equal(dump->gaps[i].code, "core-truncated"))
-            crash_set_bool(crash, FACT_INPUT_TRUNCATED, true);
+    if (dump->truncated)
+        crash_set_bool(crash, FACT_INPUT_TRUNCATED, true);
     crash_set_text(crash, FACT_PROCESS_ARCH, dump->arch_name);
     crash_set_text(crash, FACT_PROCESS_NAME,
                    process->executable ? process->executable->name : dump->name);

@@ -1,8 +1,8 @@
 #include "runtimes/runtime.h"
 
 const struct runtime *const runtimes[] = {
-    &runtime_rust,         &runtime_go,   &runtime_sanitizer, &runtime_libc, &runtime_cxx,
-    &runtime_interpreters, &runtime_glib, &runtime_jvm,       NULL,
+    &runtime_rust,         &runtime_go,  &runtime_sanitizer, &runtime_libc, &runtime_cxx,
+    &runtime_interpreters, &runtime_jvm, &runtime_glib,      NULL,
 };
 
 static const struct step_hook *step_at(struct module *module, uint64_t address)
@@ -36,15 +36,6 @@ const struct allocator *allocator_of(struct process *process)
             if (runtimes[i]->detect(&process->modules[m]))
                 return runtimes[i]->allocator;
     return runtime_libc.allocator;
-}
-
-const char *runtimes_unloaded_library(struct process *process, uint64_t address)
-{
-    const char *name = NULL;
-    for (size_t i = 0; runtimes[i] && !name; i++)
-        if (runtimes[i]->unloaded_library)
-            name = runtimes[i]->unloaded_library(process, address);
-    return name;
 }
 
 enum truth runtimes_may_omit_return(struct module *module, uint64_t address)

@@ -36,8 +36,6 @@ struct runtime {
     bool (*wait)(struct roster *roster, const struct futex_call *call, struct wait *wait);
 
     const struct allocator *allocator;
-    /* The name of a library that was at `address` until it was unloaded, or NULL. */
-    const char *(*unloaded_library)(struct process *process, uint64_t address);
     /* Whether its compilers made the function, and so may have left out a return that they took to
      * be unreachable. */
     enum truth (*may_omit_return)(struct module *module, uint64_t address);
@@ -52,8 +50,7 @@ extern const struct runtime *const runtimes[];
 /* Hands the layers below what they need. Call it as soon as the process is open. */
 void runtimes_attach(struct process *process);
 
-/* Each gives the first answer that a runtime has. */
-const char *runtimes_unloaded_library(struct process *process, uint64_t address);
+/* The first answer other than false. */
 enum truth runtimes_may_omit_return(struct module *module, uint64_t address);
 
 #endif

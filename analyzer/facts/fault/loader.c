@@ -5,6 +5,7 @@
 
 #include "facts/fault/fault.h"
 #include "process/memory.h"
+#include "runtimes/loader.h"
 
 enum {
     RESOLVER_DEPTH = 8,     /* frames between the fault and the resolver's entry */
@@ -183,10 +184,7 @@ void provide_loader(const struct subject *subject)
     const struct process *process = subject->process;
     provide_unrelocated(subject);
     if (!frame || !frame->module || !process->arch->plt_pushes_index ||
-        !fault_is_about_memory(subject->crash))
-        return;
-    uint64_t base = process->dump->start.loader_base;
-    if (base ? frame->module->bias != base : !string_starts_with(frame->module->name, "ld-"))
+        !fault_is_about_memory(subject->crash) || !loader_detect(frame->module))
         return;
 
     struct binding binding;

@@ -2,7 +2,8 @@
 #include "base/limits.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
-#include "runtimes/runtime.h"
+#include "runtimes/allocator.h"
+#include "runtimes/loader.h"
 
 struct hole {
     uint64_t start, end;
@@ -108,7 +109,7 @@ void provide_released(const struct subject *subject)
                       (!fault->has_pointer || fault->pointer - hole.start < hole.end - hole.start);
     if (!began_here && !was_called_in_data(subject))
         return;
-    const char *library = runtimes_unloaded_library(process, fault->address);
+    const char *library = loader_unloaded_library(process, fault->address);
     crash_set_text(crash, FACT_FAULT_UNLOADED, library);
     /* An overrun stops at the start of a page, and so does a pointer from mmap(). */
     if (!library && fault->access != ACCESS_EXECUTE &&

@@ -1,11 +1,22 @@
-/* The message of g_error(), or of a warning that G_DEBUG made fatal. */
+/* The message of g_assert(), of g_error(), or of a warning that G_DEBUG made fatal. */
+#include "process/symtab.h"
 #include "runtimes/runtime.h"
 
 enum { HANDLER_DEPTH = 2048, LOGGING_FRAMES = 8 };
 
+static char *assertion_message(const struct backtrace *bt)
+{
+    size_t frame = backtrace_frame_containing(bt, "g_assertion_message");
+    struct symbol symbol;
+    if (frame == NO_FRAME || !bt->frames[frame].module ||
+        !symtab_named(bt->frames[frame].module, "__glib_assert_msg", &symbol))
+        return NULL;
+    return memory_text(bt->process, memory_peek(bt->process, symbol.address));
+}
+
 /* A GLogField is a key and a value. If the handler that made it has returned, it may be an earlier
  * message's, unless the logging function still holds the text. */
-static const char *glib_log_message(const struct backtrace *bt)
+static const char *log_message(const struct backtrace *bt)
 {
     size_t frame = backtrace_frame_containing(bt, "g_log");
     if (frame >= LOGGING_FRAMES || !string_starts_with(bt->functions[frame], "g_log"))
@@ -28,4 +39,10 @@ static const char *glib_log_message(const struct backtrace *bt)
     return NULL;
 }
 
-const struct runtime runtime_glib = {.message = glib_log_message, .may_trap = true};
+static const char *glib_message(const struct backtrace *bt)
+{
+    const char *message = without_line_break(assertion_message(bt));
+    return message ? message : log_message(bt);
+}
+
+const struct runtime runtime_glib = {.message = glib_message, .may_trap = true};

@@ -1,6 +1,5 @@
-/* The last message of node, CPython, Ruby and the JVM. */
+/* The last message of node, CPython and Ruby, and of a JVM's native code. */
 #include "base/limits.h"
-#include "process/symtab.h"
 #include "runtimes/call_site.h"
 #include "runtimes/outline.h"
 #include "runtimes/runtime.h"
@@ -86,13 +85,19 @@ static const char *reported_message(const struct backtrace *bt)
     return NULL;
 }
 
+/* Of these, only CPython has to be known without its symbols. */
+static bool detect(struct module *module)
+{
+    return strstr(module->name, "python") != NULL;
+}
+
 /* Since 3.13 CPython does not export the reporter that takes a format. */
 static const char *unexported_python_message(const struct backtrace *bt)
 {
     static const struct reporter reporter = {NULL, python_prefix, 0, 1, true};
     size_t abort = backtrace_frame_named(bt, "abort");
-    const struct module *module = abort + 1 < bt->frame_count ? bt->frames[abort + 1].module : NULL;
-    if (!module || !strstr(module->name, "python"))
+    struct module *module = abort + 1 < bt->frame_count ? bt->frames[abort + 1].module : NULL;
+    if (!module || !detect(module))
         return NULL;
     size_t frame = outline_find_frame(bt, NULL, python_prefix);
     const char *message = NULL;
@@ -161,32 +166,11 @@ static const char *node_assertion(const struct backtrace *bt)
                                : NULL;
 }
 
-static uint64_t address_of(struct module *module, const char *name)
-{
-    struct symbol symbol;
-    return symtab_named(module, name, &symbol) ? symbol.address : 0;
-}
-
-/* The first thread to fail fills in the static members of VMError, for hs_err_pid*.log. */
-static const char *jvm_message(const struct backtrace *bt)
-{
-    size_t frame = backtrace_frame_named(bt, "VMError::report_and_die");
-    struct module *jvm = frame == NO_FRAME ? NULL : bt->frames[frame].module;
-    if (!jvm)
-        return NULL;
-    const char *kind = memory_text(
-        bt->process, memory_peek(bt->process, address_of(jvm, "_ZN7VMError8_messageE")));
-    const char *detail = memory_text(bt->process, address_of(jvm, "_ZN7VMError11_detail_msgE"));
-    if (kind && detail)
-        return arena_format(bt->arena, "%s: %s", kind, detail);
-    return kind ? kind : detail;
-}
-
 static const char *interpreter_message(const struct backtrace *bt)
 {
     static const char *(*const readers[])(const struct backtrace *) = {
-        node_memory_message,       v8_failure,  v8_uncaught, node_assertion, reported_message,
-        unexported_python_message, jvm_message,
+        node_memory_message, v8_failure,       v8_uncaught,
+        node_assertion,      reported_message, unexported_python_message,
     };
     const char *message = NULL;
     for (size_t i = 0; !message && i < COUNT_OF(readers); i++)
@@ -194,4 +178,5 @@ static const char *interpreter_message(const struct backtrace *bt)
     return message;
 }
 
-const struct runtime runtime_interpreters = {.message = interpreter_message, .may_trap = true};
+const struct runtime runtime_interpreters = {
+    .detect = detect, .message = interpreter_message, .may_trap = true};

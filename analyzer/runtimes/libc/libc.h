@@ -7,7 +7,6 @@
 extern const struct allocator glibc_allocator;
 
 char *glibc_message(const struct backtrace *bt);
-const char *glibc_unloaded_library(struct process *process, uint64_t address);
 bool libc_wait(struct roster *roster, const struct futex_call *call, struct wait *wait);
 
 #endif

@@ -1,22 +1,11 @@
-/* The last message of the C library, or of GLib. */
+/* The last message of the C library. */
 #include <inttypes.h>
 
-#include "process/symtab.h"
 #include "runtimes/call_site.h"
 #include "runtimes/libc/libc.h"
 #include "runtimes/printed.h"
 
 enum { MUSL_BUFFER_DEPTH = 1024 };
-
-static char *glib_message(const struct backtrace *bt)
-{
-    size_t frame = backtrace_frame_containing(bt, "g_assertion_message");
-    struct symbol symbol;
-    if (frame == NO_FRAME || !bt->frames[frame].module ||
-        !symtab_named(bt->frames[frame].module, "__glib_assert_msg", &symbol))
-        return NULL;
-    return memory_text(bt->process, memory_peek(bt->process, symbol.address));
-}
 
 static const char musl_prefix[] = "Assertion failed: ";
 
@@ -77,8 +66,6 @@ static char *musl_message(const struct backtrace *bt)
 static const char *c_library_message(const struct backtrace *bt)
 {
     char *message = glibc_message(bt);
-    if (!message)
-        message = glib_message(bt);
     return without_line_break(message ? message : musl_message(bt));
 }
 
@@ -93,5 +80,4 @@ const struct runtime runtime_libc = {
     .message = c_library_message,
     .wait = libc_wait,
     .allocator = &glibc_allocator,
-    .unloaded_library = glibc_unloaded_library,
 };

@@ -1,6 +1,6 @@
-/* What glibc's loader leaves in the heap of a library that it has unloaded. */
+#include "runtimes/loader.h"
+
 #include "base/limits.h"
-#include "runtimes/libc/libc.h"
 
 enum {
     HEAP_SEARCHED = 4 * 1024 * 1024, /* of all heaps together */
@@ -8,6 +8,12 @@ enum {
     LOADER_RECORD_SIZE = 1024, /* from a library's extent to its name */
     LONGEST_NAME = 256,
 };
+
+bool loader_detect(const struct module *module)
+{
+    uint64_t base = module->process->dump->start.loader_base;
+    return base ? module->bias == base : string_starts_with(module->name, "ld-");
+}
 
 /* free() may have put the block's size over the name's last bytes. */
 static const char *name_at(struct process *process, uint64_t address)
@@ -58,7 +64,7 @@ static const char *library_in_piece(struct process *process, uint64_t piece_at, 
 
 /* dlclose() frees glibc's record of a library, which keeps its extent and its name until the
  * memory is used again. */
-const char *glibc_unloaded_library(struct process *process, uint64_t address)
+const char *loader_unloaded_library(struct process *process, uint64_t address)
 {
     const struct dump *dump = process->dump;
     uint8_t *bytes = ARENA_ARRAY(process->arena, uint8_t, PIECE_SIZE);
