@@ -29,3 +29,11 @@ def test_gdb_opens_on_the_thread_that_the_report_blames(tmp_path, case):
     script.write_text(corewise("gdb", core, "--print").stdout)
     crashed, = (thread["tid"] for thread in report_of(core)["threads"] if thread["crashed"])
     assert thread_in_gdb("-x", script) == crashed
+
+
+@pytest.mark.parametrize("case", [("go-panic", "gcc-O2", "quit"),
+                                  ("go-runtime", "gcc-O2", "assert")], ids=lambda case: case[2])
+def test_a_thread_that_only_relays_a_crash_is_no_second_one(case):
+    facts = report_of(case_folder(*case) / "core")["facts"]
+    assert facts["signal.handled"]
+    assert not {"signal.final_thread", "signal.other_thread"} & set(facts)

@@ -65,13 +65,20 @@ static void unwind_crashed(struct search *search)
                   search->process->arena, search->stack);
 }
 
-static void follow_relayed_signal(struct search *search)
+/* The runtime that only passed a crash on to this thread, or NULL. */
+static const struct runtime *relayed_by(struct process *process, const struct stack *stack)
 {
     for (size_t i = 0; runtimes[i]; i++)
-        if (runtimes[i]->relayed_crash &&
-            runtimes[i]->relayed_crash(search->process, search->stack) &&
-            choose(search, 1, runtimes[i]->began_crash))
-            unwind_crashed(search);
+        if (runtimes[i]->relayed_crash && runtimes[i]->relayed_crash(process, stack))
+            return runtimes[i];
+    return NULL;
+}
+
+static void follow_relayed_signal(struct search *search)
+{
+    const struct runtime *runtime = relayed_by(search->process, search->stack);
+    if (runtime && choose(search, 1, runtime->began_crash))
+        unwind_crashed(search);
 }
 
 static void fill_thread(struct search *search, size_t index, const struct stack *stack)
@@ -84,8 +91,6 @@ static void fill_thread(struct search *search, size_t index, const struct stack 
 static void fill_crashed(struct search *search)
 {
     struct stack *stack = search->stack;
-    unwind_crashed(search);
-    follow_relayed_signal(search);
     for (size_t i = 0; runtimes[i]; i++)
         if (runtimes[i]->recover_signal)
             runtimes[i]->recover_signal(search->process, stack);
@@ -94,21 +99,14 @@ static void fill_crashed(struct search *search)
     fill_thread(search, 0, stack);
 }
 
-/* Fills each place that is empty or has a new thread. Only the crashed thread's physical frames are
- * needed once they have their symbols. */
-static void fill_threads(struct search *search)
+/* Only the crashed thread's physical frames are needed once they have their symbols. */
+static void fill_bystander(struct search *search, size_t index)
 {
-    const struct crash *crash = search->subject.crash;
-    fill_crashed(search);
-    for (size_t i = 1; i < crash->thread_count; i++) {
-        if (crash->threads[i].frame_count > 0 && crash->threads[i].tid == search->threads[i]->tid)
-            continue;
-        struct stack stack;
-        arena_reset(search->scratch);
-        unwind_thread(search->process, search->threads[i], false, search->unwinder, search->scratch,
-                      &stack);
-        fill_thread(search, i, &stack);
-    }
+    struct stack stack;
+    arena_reset(search->scratch);
+    unwind_thread(search->process, search->threads[index], false, search->unwinder, search->scratch,
+                  &stack);
+    fill_thread(search, index, &stack);
 }
 
 /* Where the stack could not be followed, the signal that a handler blocks gives it away. */
@@ -183,7 +181,7 @@ static void follow_waiting_handler(struct search *search)
         struct stack stack = trial_stack(search, i);
         uint64_t sp;
         if (!stack.signal.handled || stack.fault_frame >= stack.frame_count ||
-            !is_own_failure(process->dump, &stack.signal.info) ||
+            !is_own_failure(process->dump, &stack.signal.info) || relayed_by(process, &stack) ||
             !registers_get(&stack.frames[stack.fault_frame].registers, process->arch->sp_register,
                            &sp))
             continue;
@@ -195,7 +193,9 @@ static void follow_waiting_handler(struct search *search)
         if (explains(ending, stack.thread) && !may_be_by_design(process, &stack.signal.info, sp)) {
             crash_set_number(crash, FACT_SIGNAL_FINAL_THREAD, (uint64_t)search->threads[0]->tid);
             put_first(search, i);
-            fill_threads(search);
+            unwind_crashed(search);
+            fill_crashed(search);
+            fill_bystander(search, i);
             return;
         }
     }
@@ -228,7 +228,11 @@ struct subject onset_find(struct process *process, enum unwinder unwinder,
     crash->thread_count = count;
 
     follow_repeated_signal(&search);
-    fill_threads(&search);
+    unwind_crashed(&search);
+    follow_relayed_signal(&search);
+    fill_crashed(&search);
+    for (size_t i = 1; i < count; i++)
+        fill_bystander(&search, i);
     follow_waiting_handler(&search);
     return search.subject;
 }
