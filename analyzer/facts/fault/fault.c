@@ -287,3 +287,29 @@ void fault_examine(const struct subject *subject, struct fault *fault)
     else
         decode(subject, code, fault);
 }
+
+struct frame_state fault_frame_state(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct registers *registers =
+        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
+    uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
+    struct frame_state frame = {subject->process,
+                                code_address_in(subject->process, registers, address),
+                                .registers = registers};
+    const struct physical_frame *caller = fault->frame + 1;
+    if (fault->operand && subject->stack->fault_frame + 1 < subject->stack->frame_count &&
+        caller->trust == TRUST_CFI && !caller->signal_frame)
+        frame.caller = &caller->registers;
+    return frame;
+}
+
+struct load_chain fault_pointer_origin(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    struct frame_state frame = fault_frame_state(subject);
+    int slot = fault->pointer_register;
+    if (slot == NO_REGISTER && (fault->operand || fault->has_branch))
+        slot = fault->operand ? fault->operand->base : TARGET_SLOT;
+    return origin_loads(origin_of(&frame, slot));
+}

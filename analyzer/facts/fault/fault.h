@@ -2,7 +2,11 @@
 #ifndef COREWISE_FACTS_FAULT_FAULT_H
 #define COREWISE_FACTS_FAULT_FAULT_H
 
+#include "code/origin.h"
 #include "facts/facts.h"
+
+/* Linux maps nothing below this, so a fault there comes from a null pointer. */
+enum { NULL_PAGES_END = 64 * 1024 };
 
 enum access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_EXECUTE };
 
@@ -57,5 +61,10 @@ bool fault_is_allowed(struct process *process, uint64_t address, enum access acc
 bool fault_mapping_allows(const struct mapping *mapping, enum access access);
 /* Whether a 64-bit address has high bits that no pointer has. */
 bool fault_is_non_canonical(const struct process *process, uint64_t address);
+
+/* The registers and the place of the instruction that used the bad pointer. */
+struct frame_state fault_frame_state(const struct subject *subject);
+/* Where the faulting code got its pointer from. */
+struct load_chain fault_pointer_origin(const struct subject *subject);
 
 #endif

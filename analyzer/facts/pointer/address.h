@@ -2,11 +2,7 @@
 #ifndef COREWISE_FACTS_POINTER_ADDRESS_H
 #define COREWISE_FACTS_POINTER_ADDRESS_H
 
-#include "code/origin.h"
 #include "facts/fault/fault.h"
-
-/* Linux maps nothing below this, so a fault there comes from a null pointer. */
-enum { NULL_PAGES_END = 64 * 1024 };
 
 /* A call of memcpy or its kin that faulted. */
 struct copy_call {
@@ -26,9 +22,6 @@ void provide_nearest(const struct subject *subject);
 void provide_freed_block(const struct subject *subject);
 void provide_foreign_block(const struct subject *subject);
 void provide_released(const struct subject *subject);
-
-/* Where the faulting code got its pointer from. */
-struct load_chain address_pointer_origin(const struct subject *subject);
 
 enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
 

@@ -34,7 +34,7 @@ static bool was_read_from_freed(struct process *process, const struct load *load
  * object's own address was a field of, as with a virtual function and its table. */
 static bool find_by_origin(const struct subject *subject, struct heap_block *block)
 {
-    struct load_chain origin = address_pointer_origin(subject);
+    struct load_chain origin = fault_pointer_origin(subject);
     uint64_t field;
     if (origin.load_count == 0 || !memory_word(subject->process, origin.loads[0].slot, &field) ||
         dump_data_address(subject->process->dump, field) != subject->fault->pointer)
@@ -128,7 +128,7 @@ static bool is_common_mark(const struct subject *subject, uint64_t pointer)
  * use that is too large for it. */
 static bool find_overreach(const struct subject *subject, uint64_t freed, uint64_t *neighbour)
 {
-    struct load_chain origin = address_pointer_origin(subject);
+    struct load_chain origin = fault_pointer_origin(subject);
     struct heap_block block;
     uint64_t size;
     *neighbour = origin.array;

@@ -51,22 +51,6 @@ static void find_pointer_in_operand(const struct dump *dump, struct fault *fault
         set_pointer(fault, dump_data_address(dump, base), operand->base);
 }
 
-static struct frame_state state_at_fault(const struct subject *subject)
-{
-    const struct fault *fault = subject->fault;
-    const struct registers *registers =
-        fault->has_branch ? &fault->branch_registers : &fault->frame->registers;
-    uint64_t address = fault->has_branch ? fault->branch_at : fault->instruction_at;
-    struct frame_state frame = {subject->process,
-                                code_address_in(subject->process, registers, address),
-                                .registers = registers};
-    const struct physical_frame *caller = fault->frame + 1;
-    if (fault->operand && subject->stack->fault_frame + 1 < subject->stack->frame_count &&
-        caller->trust == TRUST_CFI && !caller->signal_frame)
-        frame.caller = &caller->registers;
-    return frame;
-}
-
 /* The index or the field's offset may be added first, and the access go through the sum. Where the
  * operand's own sum leaves a doubt, the origin of its terms may settle it likewise. */
 static void look_behind_sum(const struct subject *subject)
@@ -75,7 +59,7 @@ static void look_behind_sum(const struct subject *subject)
     const struct dump *dump = subject->process->dump;
     if (fault->operand->base == subject->process->arch->sp_register)
         return;
-    struct frame_state frame = state_at_fault(subject);
+    struct frame_state frame = fault_frame_state(subject);
     const struct origin *sum =
         origin_source(fault->has_pointer ? origin_of(&frame, fault->pointer_register)
                                          : origin_of_address(&frame, fault->operand),
@@ -110,7 +94,7 @@ static bool has_stepped_ahead(const struct subject *subject, uint64_t pointer)
 {
     const struct fault *fault = subject->fault;
     return fault->operand && pointer - fault->address == fault->operand->size &&
-           function_loops_at(state_at_fault(subject).at) == TRUTH_TRUE;
+           function_loops_at(fault_frame_state(subject).at) == TRUTH_TRUE;
 }
 
 static void provide_name(const struct subject *subject)
@@ -133,7 +117,7 @@ static void provide_argument(const struct subject *subject)
     const struct fault *fault = subject->fault;
     const struct arch *arch = subject->process->arch;
     const struct registers *registers = &fault->frame->registers;
-    struct code_address at = state_at_fault(subject).at;
+    struct code_address at = fault_frame_state(subject).at;
     const struct operation *operation = function_operation(function_at(at), at);
     uint64_t untouched = operation ? ~operation->changed : 0;
     for (size_t i = 0; i < COUNT_OF(arch->argument_registers); i++) {
@@ -181,16 +165,6 @@ static void provide_fill(const struct subject *subject, uint64_t pointer)
             return;
     if (fill != 0 && fill != UINT8_MAX)
         crash_set_number(subject->crash, FACT_FAULT_POINTER_FILL, fill);
-}
-
-struct load_chain address_pointer_origin(const struct subject *subject)
-{
-    const struct fault *fault = subject->fault;
-    struct frame_state frame = state_at_fault(subject);
-    int slot = fault->pointer_register;
-    if (slot == NO_REGISTER && (fault->operand || fault->has_branch))
-        slot = fault->operand ? fault->operand->base : TARGET_SLOT;
-    return origin_loads(origin_of(&frame, slot));
 }
 
 void provide_pointer_name(const struct subject *subject)

@@ -70,7 +70,7 @@ static bool has_null_table(const struct subject *subject)
 {
     if (!reads_callee(subject))
         return false;
-    struct load_chain origin = address_pointer_origin(subject);
+    struct load_chain origin = fault_pointer_origin(subject);
     const struct load *table = &origin.loads[0];
     return origin.load_count > 0 && table->slot == table->object &&
            fault_is_allowed(subject->process, table->slot, ACCESS_WRITE);
@@ -78,7 +78,7 @@ static bool has_null_table(const struct subject *subject)
 
 static bool has_null_entry(const struct subject *subject)
 {
-    struct load_chain origin = address_pointer_origin(subject);
+    struct load_chain origin = fault_pointer_origin(subject);
     uint64_t table = origin.loads[0].object;
     /* Unoptimised code has added the entry's offset to the table's address already. */
     if (origin.load_count > 1 && !memory_word(subject->process, origin.loads[1].slot, &table))

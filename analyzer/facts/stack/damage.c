@@ -1,7 +1,7 @@
 /* Facts about signs that a buffer on the stack was overrun, short of a failed canary check. */
 #include "base/limits.h"
 #include "code/reading.h"
-#include "facts/pointer/address.h"
+#include "facts/fault/fault.h"
 #include "facts/stack/stack.h"
 #include "process/function_range.h"
 #include "process/memory.h"
@@ -82,7 +82,7 @@ static bool lost_local(const struct subject *subject, const struct mapping *stac
                      &return_address) ||
         (return_address != fault->pointer && !fault_is_filler(dump, return_address)))
         return false;
-    struct load_chain origin = address_pointer_origin(subject);
+    struct load_chain origin = fault_pointer_origin(subject);
     return origin.load_count > 0 && origin.loads[0].slot >= stack->start &&
            origin.loads[0].slot < fault->frame->cfa && fault->frame->cfa < stack->end;
 }
