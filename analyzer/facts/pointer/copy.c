@@ -5,6 +5,7 @@
 #include "facts/pointer/address.h"
 #include "process/memory.h"
 #include "process/symtab.h"
+#include "runtimes/runtime.h"
 
 enum { NONE = -1, DEEPEST_CALLER = 3 };
 
@@ -25,21 +26,33 @@ static const struct copier copiers[] = {
     {"strrchr", true, NONE, NONE}, {"strcasecmp", true, 1, NONE},
 };
 
-/* Knows memcpy in memcpy@plt, __memcpy_chk and __memcpy_avx_unaligned. */
-static const struct copier *copier_named(const char *symbol)
-{
-    symbol += strspn(symbol, "_");
-    size_t length = strcspn(symbol, "_@");
-    for (size_t i = 0; i < COUNT_OF(copiers); i++)
-        if (strncmp(symbol, copiers[i].name, length) == 0 && copiers[i].name[length] == '\0')
-            return &copiers[i];
-    return NULL;
-}
-
 static bool symbol_at(struct process *process, uint64_t address, struct symbol *symbol)
 {
     struct module *module = process_module_at(process, address);
     return module && symtab_at(module, address, symbol);
+}
+
+/* In a static program, any code may be. */
+static bool may_be_in_libc(struct process *process, uint64_t address)
+{
+    for (size_t i = 0; i < process->module_count; i++)
+        if (runtime_libc.detect(&process->modules[i]))
+            return process_module_at(process, address) == &process->modules[i];
+    return true;
+}
+
+/* Knows memcpy in memcpy@plt, __memcpy_chk and __memcpy_avx_unaligned, but not in a program's own
+ * memcpy_s, which takes other arguments. */
+static const struct copier *copier_named(struct process *process, const struct symbol *symbol)
+{
+    const char *name = symbol->name + strspn(symbol->name, "_");
+    bool is_variant = string_starts_with(symbol->name, "__") &&
+                      (strchr(name, '@') || may_be_in_libc(process, symbol->address));
+    size_t length = strcspn(name, is_variant ? "_@" : "@");
+    for (size_t i = 0; i < COUNT_OF(copiers); i++)
+        if (strncmp(name, copiers[i].name, length) == 0 && copiers[i].name[length] == '\0')
+            return &copiers[i];
+    return NULL;
 }
 
 static bool find_call(const struct subject *subject, size_t caller, struct call *call)
@@ -186,10 +199,10 @@ void provide_copy_call(const struct subject *subject, struct copy_call *copy)
     bool has_call = find_call(subject, subject->stack->fault_frame + 1, &call);
     bool names_callee =
         has_call && call.has_target && symbol_at(subject->process, call.target.address, &symbol);
-    const struct copier *copier = names_callee ? copier_named(symbol.name) : NULL;
+    const struct copier *copier = names_callee ? copier_named(subject->process, &symbol) : NULL;
     bool passed_here = copier || (has_call && !names_callee && (call.has_target || call.has_slot));
     if (!copier && symbol_at(subject->process, fault->frame->registers.pc, &symbol))
-        copier = copier_named(symbol.name);
+        copier = copier_named(subject->process, &symbol);
     if (!copier)
         return;
 
