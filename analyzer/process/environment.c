@@ -10,6 +10,7 @@ enum { LONGEST_VARIABLE = 128 * 1024, LARGEST_STRINGS = 6 * 1024 * 1024 };
 
 struct environment {
     uint64_t start, end; /* the strings that the process began with */
+    struct bytes strings;
     uint64_t *variables; /* those that it has now, which setenv() puts in the heap */
     size_t count;
 };
@@ -42,7 +43,9 @@ static void find_initial(struct process *process, struct environment *environmen
     size_t size = (size_t)smaller_of(end - start, LARGEST_STRINGS);
     uint8_t *strings = ARENA_ARRAY(process->arena, uint8_t, size);
     size = dump_read(process->dump, start, strings, size);
-    environment->start = start + first_assignment((struct bytes){strings, size});
+    size_t first = first_assignment((struct bytes){strings, size});
+    environment->strings = (struct bytes){strings + first, size - first};
+    environment->start = start + first;
     environment->end = end;
 }
 
@@ -71,7 +74,7 @@ static bool string_reaches(struct process *process, uint64_t start, uint64_t add
     return true;
 }
 
-bool environment_holds(struct process *process, uint64_t address)
+static const struct environment *environment_of(struct process *process)
 {
     struct environment *environment = process->environment;
     if (!environment) {
@@ -80,6 +83,17 @@ bool environment_holds(struct process *process, uint64_t address)
         for (size_t i = 0; i < process->module_count; i++)
             find_current(&process->modules[i], environment);
     }
+    return environment;
+}
+
+struct bytes environment_at_start(struct process *process)
+{
+    return environment_of(process)->strings;
+}
+
+bool environment_holds(struct process *process, uint64_t address)
+{
+    const struct environment *environment = environment_of(process);
     if (address >= environment->start && address < environment->end)
         return true;
     uint64_t nearest = 0;

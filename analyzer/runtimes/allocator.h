@@ -44,6 +44,8 @@ struct allocator {
     /* The pointer that was given to free() and is no block's, if free() would read `address` while
      * it holds `value` in a register; or 0. */
     uint64_t (*misled_by)(struct process *process, uint64_t value, uint64_t address);
+    /* "malloc" if new blocks are filled with `byte`, "free" if freed ones are; otherwise NULL. */
+    const char *(*filling_with)(struct process *process, uint8_t byte);
 
     /* A large block has a mapping of its own, which free() removes. */
     uint64_t smallest_mapped;

@@ -1,6 +1,7 @@
 /* Facts about the pointer that the faulting access went through. */
 #include "facts/pointer/address.h"
 #include "process/memory.h"
+#include "runtimes/allocator.h"
 #include "values/pointer_name.h"
 
 static void set_pointer(struct fault *fault, uint64_t pointer, int slot)
@@ -154,17 +155,23 @@ static void provide_text(const struct subject *subject, uint64_t pointer)
         crash_set_text(subject->crash, FACT_FAULT_POINTER_TEXT, text);
 }
 
-/* The lowest quarter is left out, since an offset may have been added. */
-static void provide_fill(const struct subject *subject, uint64_t pointer)
+/* The lowest quarter is left out, since an offset may have been added; but with all ones that would
+ * take in every small negative number. Returns whether the allocator wrote the bytes. */
+static bool provide_fill(const struct subject *subject, uint64_t pointer)
 {
     size_t size = subject->process->dump->word_size;
     size_t top = size - (subject->process->arch->ignores_top_byte ? 2 : 1);
     uint8_t fill = byte_of(pointer, top);
-    for (size_t i = size / 4; i < top; i++)
+    for (size_t i = fill == UINT8_MAX ? 0 : size / 4; i < top; i++)
         if (byte_of(pointer, i) != fill)
-            return;
-    if (fill != 0 && fill != UINT8_MAX)
+            return false;
+    const char *filler =
+        fill != 0 ? allocator_of(subject->process)->filling_with(subject->process, fill) : NULL;
+    if (filler)
+        crash_set_text(subject->crash, FACT_FAULT_POINTER_FILLER, filler);
+    if (filler || (fill != 0 && fill != UINT8_MAX))
         crash_set_number(subject->crash, FACT_FAULT_POINTER_FILL, fill);
+    return filler != NULL;
 }
 
 void provide_pointer_name(const struct subject *subject)
@@ -204,8 +211,6 @@ void provide_pointer(const struct subject *subject)
         provide_argument(subject);
 
     uint64_t pointer = fault->has_pointer ? fault->pointer : fault->address;
-    if (!dump_mapping_at(dump, pointer)) {
+    if (!dump_mapping_at(dump, pointer) && !provide_fill(subject, pointer))
         provide_text(subject, pointer);
-        provide_fill(subject, pointer);
-    }
 }

@@ -4,6 +4,7 @@
  * the top of the heap. The largest have mappings of their own, which free() removes. */
 #include "base/limits.h"
 #include "runtimes/libc/libc.h"
+#include "runtimes/libc/perturb.h"
 
 enum {
     HEAP_LINK_SHIFT = 12,
@@ -333,6 +334,7 @@ const struct allocator glibc_allocator = {
     .find_by_mark = find_by_mark,
     .common_mark = cache_key,
     .misled_by = misled_by,
+    .filling_with = perturb_filling_with,
     .smallest_mapped = HEAP_SMALLEST_MAPPED,
     .mapped_header = HEAP_ALIGNMENT,
     .largest_unmapped = largest_unmapped,
