@@ -64,6 +64,23 @@ struct plt_layout plt_layout_of(const struct arch *arch, const char *section, st
     return (struct plt_layout){0};
 }
 
+bool plt_slot_of(const struct arch *arch, uint64_t address, uint64_t size, struct bytes code,
+                 uint64_t *slot)
+{
+    struct instruction instruction;
+    for (uint64_t at = 0; at < size && at < code.size; at += instruction.size) {
+        struct code rest = {.address = address + at,
+                            .bytes = bytes_slice(code, at, code.size - at)};
+        if (!instruction_decode(arch, &rest, &instruction))
+            return false;
+        if (instruction.kind == INSTRUCTION_JUMP) {
+            *slot = instruction.memory[0].address;
+            return instruction.memory_count == 1 && instruction.memory[0].has_address;
+        }
+    }
+    return false;
+}
+
 bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type)
 {
     const struct linkage *linkage = linkage_of(elf_machine);

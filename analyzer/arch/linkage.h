@@ -19,6 +19,9 @@ struct plt_slots {
 /* For a section called .plt, .plt.sec or .plt.got. */
 struct plt_layout plt_layout_of(const struct arch *arch, const char *section, struct bytes code,
                                 const struct plt_slots *slots);
+/* The slot of the global offset table that a stub jumps through, where its code says. */
+bool plt_slot_of(const struct arch *arch, uint64_t address, uint64_t size, struct bytes code,
+                 uint64_t *slot);
 
 bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type);
 

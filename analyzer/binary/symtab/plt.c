@@ -60,24 +60,6 @@ static struct plt_slots survey_slots(const struct arch *arch, struct relocations
     return slots;
 }
 
-/* The slot of the global offset table that the stub jumps through, where its code says. */
-static bool find_slot(struct image *image, const struct arch *arch, struct plt_stub *stub)
-{
-    struct instruction instruction;
-    for (uint64_t at = stub->address; at - stub->address < stub->size; at += instruction.size) {
-        struct code code = {.address = at, .bytes = image_bytes_at(image, at)};
-        if (!instruction_decode(arch, &code, &instruction))
-            return false;
-        if (instruction.kind == INSTRUCTION_JUMP) {
-            if (instruction.memory_count != 1 || !instruction.memory[0].has_address)
-                return false;
-            stub->slot = instruction.memory[0].address;
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Gives the number of the symbol that the stub at `address` calls, and the stub's extent. */
 static uint64_t locate_stub(struct image *image, const struct arch *arch,
                             const struct section *section, uint64_t address, struct plt_stub *stub)
@@ -92,7 +74,8 @@ static uint64_t locate_stub(struct image *image, const struct arch *arch,
         .address = section->address + layout.header_size + index * layout.stub_size,
         .size = layout.stub_size,
     };
-    if (find_slot(image, arch, stub)) {
+    if (plt_slot_of(arch, stub->address, stub->size, image_bytes_at(image, stub->address),
+                    &stub->slot)) {
         uint64_t number = symbol_for_slot(lazy, stub->slot);
         return number ? number
                       : symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), stub->slot);
