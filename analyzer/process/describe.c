@@ -71,10 +71,9 @@ static void warn_of_absence(const struct module *module, const struct module_rec
     struct process *process = module->process;
     const struct module_state *state = module->state;
     if (state->unreadable.file) {
-        const char *message = arena_format(process->arena, "%s could not be read: %s",
-                                           state->unreadable.file, state->unreadable.reason);
-        crash_add_warning(process->crash,
-                          (struct warning){"module-missing", message, state->use != USE_NONE});
+        (state->use ? crash_warn_of_loss
+                    : crash_warn)(process->crash, "module-missing", "%s could not be read: %s",
+                                  state->unreadable.file, state->unreadable.reason);
         return;
     }
     if (record->status == MODULE_MISMATCH) {

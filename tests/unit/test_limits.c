@@ -109,7 +109,9 @@ static const char *look_among(int count, mode_t type, const char *(*look)(struct
 static const char *limit_of_search(struct arena *arena)
 {
     struct string_list folders = {(const char *[]){"."}, 1};
-    return folder_index_limit_reached(folder_index_new(folders, arena));
+    struct folder_index *index = folder_index_new(folders, arena);
+    folder_index_named(index, "app");
+    return folder_index_blind_spot(index).message;
 }
 
 static void past_searched_files(void **state)
@@ -117,8 +119,8 @@ static void past_searched_files(void **state)
     (void)state;
     SCOPED(arena_close) struct arena *arena = arena_open();
     assert_null(look_among(LIMIT_SEARCHED_FILES, S_IFREG, limit_of_search, arena));
-    assert_string_equal(look_among(LIMIT_SEARCHED_FILES + 1, S_IFREG, limit_of_search, arena),
-                        "LIMIT_SEARCHED_FILES");
+    const char *message = look_among(LIMIT_SEARCHED_FILES + 1, S_IFREG, limit_of_search, arena);
+    assert_true(message && strstr(message, "LIMIT_SEARCHED_FILES"));
 }
 
 static const char *notices_of_run(struct arena *arena)
