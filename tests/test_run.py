@@ -194,6 +194,7 @@ def test_every_kind_of_pattern_is_followed(app, here, tmp_path, pattern, uses_pi
     path = here / written.format(top=tmp_path)
     path.parent.mkdir(parents=True)
     script = f"{crash_elsewhere(app, tmp_path)} cp $core '{path}'"
+    (tmp_path / "kernel/dumps").mkdir()
     settings = machine(tmp_path, pattern.format(top=tmp_path), uses_pid)
     result = run(here, script, "--format", "jsonl", env=settings)
     assert json.loads(result.stdout)["input"]["path"] == str(path)
