@@ -25,7 +25,7 @@ static bool look_up(const void *data, struct process *process, bool is_plain_fil
 
 int command_addr(const struct options *options)
 {
-    enum format format = options->render.format;
+    enum report_format format = options->render.format;
     if (options->operands.count < 2)
         return output_usage("addr takes a core and at least one address");
     if (format != FORMAT_TEXT && format != FORMAT_JSON)

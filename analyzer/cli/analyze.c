@@ -33,7 +33,7 @@ static int deliver(const struct options *options, size_t index, const struct tex
                    const struct error *failure)
 {
     const struct destination *destination = &options->destinations[index];
-    enum format format = destination->render.format;
+    enum report_format format = destination->render.format;
     SCOPED(text_free) struct text reports = {0};
     for (size_t at = 0, n = 0; at < result->length; at += strlen(result->data + at) + 1, n++) {
         if (n % options->destination_count != index)

@@ -58,7 +58,7 @@ static void write_json(const struct checkup *checkup, struct text *out)
 
 int command_doctor(const struct options *options)
 {
-    enum format format = options->render.format;
+    enum report_format format = options->render.format;
     if (options->operands.count)
         return output_usage("usage: corewise doctor");
     if (format != FORMAT_TEXT && format != FORMAT_JSON)

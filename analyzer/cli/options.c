@@ -39,7 +39,7 @@ static bool set_choice(struct options *options, enum flag_id id, const char *wor
     else if (id == FLAG_FAIL_ON)
         options->fail_on = (enum gate)(GATE_ANY + index);
     else
-        options->render.format = (enum format)index;
+        options->render.format = (enum report_format)index;
     return true;
 }
 
@@ -54,11 +54,11 @@ static bool add_destination(struct options *options, const char *value, struct e
     if (!choose(FLAG_ALSO, name, format_names(arena), &format, arena, err))
         return false;
     *ARENA_PUSH(arena, options->destinations, options->destination_count) =
-        (struct destination){equals + 1, {.format = (enum format)format}};
+        (struct destination){equals + 1, {.format = (enum report_format)format}};
     return true;
 }
 
-bool options_want_format(const struct options *options, enum format format)
+bool options_want_format(const struct options *options, enum report_format format)
 {
     for (size_t i = 0; i < options->destination_count; i++) {
         if (options->destinations[i].render.format == format)

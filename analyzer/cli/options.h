@@ -44,6 +44,6 @@ struct request {
 /* `options->arena` must be set. Fails with ERROR_USAGE. */
 bool options_parse(int argc, char **argv, struct options *options, struct request *request,
                    struct error *err);
-bool options_want_format(const struct options *options, enum format format);
+bool options_want_format(const struct options *options, enum report_format format);
 
 #endif

@@ -124,7 +124,7 @@ static const struct rules_action {
 static int run_action(const struct rules_action *action, const struct options *options)
 {
     size_t count = options->operands.count - 1;
-    enum format format = options->render.format;
+    enum report_format format = options->render.format;
     if (count < action->least || count > action->most)
         return output_usage("usage: corewise rules %s%s", action->name, action->operands);
     if (format != FORMAT_TEXT && !(action->has_formats && style_of(options) != LISTING_TEXT))

@@ -40,7 +40,7 @@ static int report(const struct options *options, const struct core_findings *fin
     if (blindness && options->fail_on)
         *ARENA_PUSH(arena, losses, loss_count) = error_of((struct loss){"run", blindness}, arena);
 
-    enum format format = options->render.format;
+    enum report_format format = options->render.format;
     bool has_files = options->db || options->destination_count > 1;
     bool is_batch =
         options->fail_on || has_files || format == FORMAT_JSONL || format == FORMAT_JUNIT;

@@ -4,10 +4,17 @@
 
 #include "model/batch.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JSONL, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_JUNIT };
+enum report_format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_JSONL,
+    FORMAT_MARKDOWN,
+    FORMAT_HTML,
+    FORMAT_JUNIT
+};
 
 struct render_options {
-    enum format format;
+    enum report_format format;
     bool colour;
     bool full;
 };

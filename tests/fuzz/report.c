@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     analyzer_judge(rules, &report);
 
     SCOPED(text_free) struct text out = {0};
-    for (enum format format = FORMAT_TEXT; format < FORMAT_JUNIT; format++)
+    for (enum report_format format = FORMAT_TEXT; format < FORMAT_JUNIT; format++)
         render_report(&report, &(struct render_options){format, true, size % 2}, &out);
 
     text_truncate(&out, 0);
