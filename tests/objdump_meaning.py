@@ -368,6 +368,10 @@ def x86_reader(order, word):
             before, last = term(parts[0]), term(parts[1])
             value = {"mov": last, "add": before + last, "sub": before - last}[name]
             meaning.values[first] = extend(value, size)
+        elif name == "imul" and size and len(parts) > 1 and parts[1] in slots:
+            meaning.values[first] = extend(term(parts[-2]) * term(parts[-1]), size)
+        elif name == "shl" and size and parts[1] != "cl" and term(parts[1]) < 32:
+            meaning.values[first] = extend(term(parts[0]) << term(parts[1]), size)
         if size and re.fullmatch(r"mov\w*|lea|add|sub|and|x?or|sh[lr]|sar|cmov\w+|neg|not", name):
             meaning.written = {first}
         return meaning

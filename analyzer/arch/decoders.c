@@ -26,6 +26,15 @@ struct action *add_set(struct instruction *out, int slot, int base, int64_t offs
     return action;
 }
 
+struct action *add_product(struct instruction *out, int slot, int base, int index, int factor)
+{
+    struct action *action =
+        add_sum(out, slot, base, factor == NO_REGISTER ? NO_REGISTER : index, 1);
+    action->has_factor = action->index != NO_REGISTER;
+    action->factor = factor;
+    return action;
+}
+
 struct memory_operand *add_access(struct instruction *out, enum direction access, int base,
                                   int64_t displacement, int size)
 {

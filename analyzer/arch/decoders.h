@@ -40,6 +40,7 @@ static inline struct width width_of(int size, bool is_signed)
  * return may be adjusted, even if it sets no register and so is not listed. */
 struct action *add_sum(struct instruction *out, int slot, int base, int index, int64_t scale);
 struct action *add_set(struct instruction *out, int slot, int base, int64_t offset);
+struct action *add_product(struct instruction *out, int slot, int base, int index, int factor);
 struct memory_operand *add_access(struct instruction *out, enum direction access, int base,
                                   int64_t displacement, int size);
 /* Loads or stores `slot`, as the latest access says, `at` bytes into it. */

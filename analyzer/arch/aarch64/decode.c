@@ -265,11 +265,10 @@ static struct action *decode_registers(uint32_t word, struct instruction *out)
         action = add_sum(out, has_bit(word, 29) ? to : field(word, 4, 0), base_of(word), second,
                          (int64_t)(sign << field(word, 12, 10)));
         action->index_width = extension_of(word);
-    } else if ((word & 0x7f400000) == 0x1b000000 && first != NO_REGISTER && second != NO_REGISTER) {
-        action = add_sum(out, to, slot_or_zero(word, 10), first, has_bit(word, 15) ? -1 : 1);
+    } else if ((word & 0x7f400000) == 0x1b000000) { /* MADD, SMADDL and their like */
+        action = add_product(out, to, slot_or_zero(word, 10), first, second);
+        action->scale = has_bit(word, 15) ? -1 : 1;
         action->index_width = width_of(has_bit(word, 21) ? 4 : 0, !has_bit(word, 23));
-        action->has_factor = true; /* MADD, SMADDL and their like */
-        action->factor = second;
     } else if (field(word, 28, 21) != 0xd2) { /* a conditional compare writes only flags */
         mark_written(out, to);
     }

@@ -54,15 +54,6 @@ static void move_half(bool is_top, int to, int half, struct instruction *out)
     action->offset = (int64_t)half << (is_top ? 16 : 0);
 }
 
-static void multiply(int to, int base, int index, int factor, int64_t sign, struct instruction *out)
-{
-    struct action *action = add_sum(out, to, base, index, sign);
-    action->has_factor = true;
-    action->factor = factor;
-    if (index == PC || factor == PC) /* unpredictable */
-        out->action_count = 0;
-}
-
 /* Bits 24 to 16 of a load or store in ARM state, which most of Thumb-2's have in the same place. */
 struct addressing {
     bool before, up, writes_back, loads;
@@ -80,7 +71,7 @@ static struct addressing plainly(bool loads, int base)
     return (struct addressing){.before = true, .up = true, .loads = loads, .base = base};
 }
 
-/* Of `size` bytes. Returns with the access added, and the base written back. */
+/* Adds an access of `size` bytes, and the change to its base. */
 static void access_at(struct addressing how, struct operand by, int size, struct instruction *out)
 {
     struct memory_operand *operand = add_access(out, how.loads ? READS : WRITES, how.base, 0, size);
@@ -216,8 +207,8 @@ static void decode_arm_extra(uint32_t word, struct instruction *out)
     if (shape == 0 && how.before) {
         exclusive(word, 0, sizes[field(word, 22, 21)], slot, slot | 1, first, out);
     } else if (shape == 0 && product < 4 && product != 2) {
-        multiply(how.base, product ? first : NO_REGISTER, low, field(word, 11, 8),
-                 product == 3 ? -1 : 1, out);
+        add_product(out, how.base, product ? first : NO_REGISTER, low, field(word, 11, 8))->scale =
+            product == 3 ? -1 : 1;
     } else if (shape == 0) {
         out->written = REGISTER_BIT(first) | REGISTER_BIT(how.base);
     } else if (how.loads || shape == 1) {
@@ -302,7 +293,7 @@ static void decode_narrow_data(uint32_t half, struct instruction *out)
     else if (half < 0x4000)
         compute(with_byte[field(half, 12, 11)], high, high, immediate(field(half, 7, 0)), out);
     else if (half >> 6 == 0x10d)
-        multiply(low, NO_REGISTER, middle, low, 1, out);
+        add_product(out, low, NO_REGISTER, middle, low);
     else if (half < 0x4400)
         compute(logic, low, middle, logic == RSB ? immediate(0) : shifted(middle, true, 0), out);
     else if (half < 0x4700)
@@ -432,8 +423,8 @@ static void decode_wide_registers(uint32_t word, struct instruction *out)
     if ((word & 0xffaff0f0) == 0xfa0ff080) /* SXTH to UXTB */
         add_set(out, to, second, 0)->width = width_of(2 - has_bit(word, 22), !has_bit(word, 20));
     else if ((word & 0xfff000e0) == 0xfb000000)
-        multiply(to, other == PC ? NO_REGISTER : other, first, second, has_bit(word, 4) ? -1 : 1,
-                 out);
+        add_product(out, to, other == PC ? NO_REGISTER : other, first, second)->scale =
+            has_bit(word, 4) ? -1 : 1;
     else if ((word & 0xffd000f0) == 0xfb9000f0)
         out->extension = "IDIV";
     else if (field(word, 24, 23) == 3)

@@ -123,17 +123,10 @@ static int result_of(uint32_t word)
 
 static void decode_extended(uint32_t word, struct instruction *out)
 {
-    enum { TW = 4, SUBF = 40, TD = 68, NEG = 104, MULLD = 233, ADD = 266, LXVL = 269, MFSPR = 339 };
-    enum {
-        STXVL = 397,
-        OR = 444,
-        MTSPR = 467,
-        EXTSWSLI = 445,
-        EXTSH = 922,
-        EXTSB = 954,
-        EXTSW = 986
-    };
-    enum { SPR_LR = 8, SPR_CTR = 9 };
+    enum { TW = 4, TD = 68, LXVL = 269, STXVL = 397 };
+    enum { SUBF = 40, NEG = 104, MULLD = 233, ADD = 266, OR = 444 };
+    enum { EXTSWSLI = 445, EXTSH = 922, EXTSB = 954, EXTSW = 986 };
+    enum { MFSPR = 339, MTSPR = 467, SPR_LR = 8, SPR_CTR = 9 };
     int opcode = field(word, 10, 1);
     int first = first_of(word), second = second_of(word), third = field(word, 15, 11);
     int spr = third << 5 | second;
@@ -162,9 +155,7 @@ static void decode_extended(uint32_t word, struct instruction *out)
     } else if (opcode == SUBF || opcode == NEG) {
         add_sum(out, first, opcode == NEG ? NO_REGISTER : third, second, -1);
     } else if (opcode == MULLD) {
-        struct action *product = add_sum(out, first, NO_REGISTER, second, 1);
-        product->has_factor = true;
-        product->factor = third;
+        add_product(out, first, NO_REGISTER, second, third);
     } else if (opcode == EXTSB || opcode == EXTSH || opcode == EXTSW) {
         add_set(out, second, first, 0)->width = width_of(opcode == EXTSW   ? 4
                                                          : opcode == EXTSH ? 2

@@ -6,24 +6,10 @@
 #include "arch/decoders.h"
 
 enum { RA = 1, SP = 2, A0 = 10 };
-enum {
-    LOAD = 0x03,
-    LOAD_FLOAT = 0x07,
-    IMMEDIATE = 0x13,
-    AUIPC = 0x17,
-    IMMEDIATE_32 = 0x1b,
-    STORE = 0x23,
-    STORE_FLOAT = 0x27,
-    ATOMIC = 0x2f,
-    REGISTERS = 0x33,
-    LUI = 0x37,
-    REGISTERS_32 = 0x3b,
-    FLOAT = 0x53,
-    VECTOR = 0x57,
-    BRANCH = 0x63,
-    JALR = 0x67,
-    JAL = 0x6f
-};
+enum { LOAD = 0x03, LOAD_FLOAT = 0x07, STORE = 0x23, STORE_FLOAT = 0x27, ATOMIC = 0x2f };
+enum { IMMEDIATE = 0x13, IMMEDIATE_32 = 0x1b, REGISTERS = 0x33, REGISTERS_32 = 0x3b };
+enum { AUIPC = 0x17, LUI = 0x37, FLOAT = 0x53, VECTOR = 0x57 };
+enum { BRANCH = 0x63, JALR = 0x67, JAL = 0x6f };
 enum { ECALL = 0x73, EBREAK = 0x100073, C_EBREAK = 0x9002, C_NOP = 1, NOP = 0x13 };
 
 /* x0 reads as zero, and ignores what is written. */
@@ -93,10 +79,8 @@ static void decode_arithmetic(uint32_t word, int opcode, struct instruction *out
         sum = add_sum(out, to, NO_REGISTER, first, (int64_t)(UINT64_C(1) << field(word, 25, 20)));
     } else if (!is_immediate && function == 0 && (variant == ADD || variant == SUB)) {
         sum = add_sum(out, to, first, second, variant == SUB ? -1 : 1);
-    } else if (!is_immediate && function == 0 && variant == MUL && second != NO_REGISTER) {
-        sum = add_sum(out, to, NO_REGISTER, first, 1);
-        sum->has_factor = true;
-        sum->factor = second;
+    } else if (!is_immediate && function == 0 && variant == MUL) {
+        sum = add_product(out, to, NO_REGISTER, first, second);
     } else if (!is_immediate && (function ? variant == SHIFT_ADD : variant == ADD_UNSIGNED)) {
         add_sum(out, to, second, first, 1 << function / 2)->index_width =
             width_of(4 * is_half, false);

@@ -25,11 +25,8 @@ static const struct access_form {
     {STORES, WRITES, 4, {0x50, 0xe350, 0xc40f}},
     {STORES, WRITES, 2, {0x40, 0xe370, 0xc407}},
     {STORES, WRITES, 1, {0x42, 0xe372}},
-    {CHANGES,
-     READS,
-     8,
-     {0xe308, 0xe309, 0xe30a, 0xe30b, 0xe30c, 0xe30d, 0xe30f, 0xe380, 0xe381, 0xe382, 0xe386,
-      0xe387, 0xe388, 0xe389, 0xebe2}},
+    {CHANGES, READS, 8, {0xe308, 0xe309, 0xe30a, 0xe30b, 0xe30c, 0xe30d, 0xe30f, 0xebe2}},
+    {CHANGES, READS, 8, {0xe380, 0xe381, 0xe382, 0xe386, 0xe387, 0xe388, 0xe389}},
     {CHANGES, READS, 4, {0x54,   0x56,   0x57,   0x58,   0x5a,   0x5b,   0x5e,   0x5f,
                          0x71,   0xe312, 0xe317, 0xe318, 0xe319, 0xe31a, 0xe31b, 0xe31c,
                          0xe31d, 0xe31e, 0xe354, 0xe358, 0xe35a, 0xe35b, 0xebf2, 0xc40d}},
@@ -38,11 +35,8 @@ static const struct access_form {
     {CHANGES, UPDATES, 8, {0xeb30, 0xebe4, 0xebe6, 0xebe7, 0xebe8, 0xebea}},
     {CHANGES, UPDATES, 4, {0xba, 0xeb14, 0xebf4, 0xebf6, 0xebf7, 0xebf8, 0xebfa}},
     {IGNORES, READS, 16, {0xe706}},
-    {IGNORES,
-     READS,
-     8,
-     {0x68, 0xe320, 0xe321, 0xe558, 0xe559, 0xed18, 0xed19, 0xed1a, 0xed1b, 0xed1c, 0xed1d, 0xed65,
-      0xc608, 0xc60a}},
+    {IGNORES, READS, 8, {0xe320, 0xe321, 0xe558, 0xe559, 0xc608, 0xc60a}},
+    {IGNORES, READS, 8, {0x68, 0xed18, 0xed19, 0xed1a, 0xed1b, 0xed1c, 0xed1d, 0xed65}},
     {IGNORES, READS, 4, {0x55,   0x59,   0x78,   0xe330, 0xe331, 0xe355, 0xe359, 0xe55c,
                          0xe55d, 0xed04, 0xed09, 0xed0a, 0xed0b, 0xed0d, 0xed17, 0x9a,
                          0xb29d, 0xed64, 0xc60c, 0xc60d, 0xc60e, 0xc60f}},
@@ -178,27 +172,9 @@ static bool decode_access(const struct code *code, uint64_t word, int opcode,
 static bool decode_branch(const struct code *code, uint64_t word, int opcode,
                           struct instruction *out)
 {
-    enum {
-        BCR = 0x07,
-        BASR = 0x0d,
-        BC = 0x47,
-        BRC = 0xa704,
-        BRAS,
-        BRCT,
-        BRCTG,
-        BRCL = 0xc004,
-        BRASL
-    };
-    enum {
-        BRXH = 0x84,
-        BRXLE,
-        BRXHG = 0xec44,
-        BRXLG,
-        CGRJ = 0xec64,
-        CLGRJ,
-        CRJ = 0xec76,
-        CLIJ = 0xec7f
-    };
+    enum { BCR = 0x07, BASR = 0x0d, BC = 0x47, BRC = 0xa704, BRAS, BRCL = 0xc004, BRASL };
+    enum { BRCT = 0xa706, BRCTG, BRXH = 0x84, BRXLE, BRXHG = 0xec44, BRXLG };
+    enum { CGRJ = 0xec64, CLGRJ, CRJ = 0xec76, CLIJ = 0xec7f };
     int first = first_of(word), through = address_slot(word, 32);
     uint64_t target = relative(code, word, opcode == BRCL || opcode == BRASL ? 0 : 16);
     enum instruction_kind jump = first == ALWAYS ? INSTRUCTION_JUMP : INSTRUCTION_BRANCH;
@@ -239,17 +215,10 @@ static bool decode_branch(const struct code *code, uint64_t word, int opcode,
 static bool decode_sum(const struct code *code, uint64_t word, int opcode, struct instruction *out)
 {
     enum { LA = 0x41, LAY = 0xe371, LARL = 0xc000, LGFI, LLILF = 0xc00f, LLILH = 0xa50e, LLILL };
-    enum {
-        LGHI = 0xa709,
-        AGHI = 0xa70b,
-        MGHI = 0xa70d,
-        MSGFI = 0xc200,
-        AGFI = 0xc208,
-        AGHIK = 0xecd9
-    };
-    enum { SLLG = 0xeb0d, LTGR = 0xb902, LCGR, LGR, LGBR = 0xb906, LGHR, AGR, SGR, LTGFR = 0xb912 };
+    enum { LGHI = 0xa709, AGHI = 0xa70b, MGHI = 0xa70d, MSGFI = 0xc200, AGFI = 0xc208 };
+    enum { LTGR = 0xb902, LCGR, LGR, LGBR = 0xb906, LGHR, AGR, SGR, LTGFR = 0xb912 };
     enum { LGFR = 0xb914, LLGFR = 0xb916, AGFR = 0xb918, ALGFR = 0xb91a, LLGCR = 0xb984, LLGHR };
-    enum { AGRK = 0xb9e8, SGRK };
+    enum { AGRK = 0xb9e8, SGRK, SLLG = 0xeb0d, AGHIK = 0xecd9 };
     int first = first_of(word), second = second_of(word), base = address_slot(word, 28);
     int to = field(word, 23, 20), from = field(word, 19, 16); /* after an opcode of two bytes */
     int64_t immediate = signed_field(word, 31, opcode >> 12 == 0xc ? 0 : 16);

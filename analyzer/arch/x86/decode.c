@@ -42,7 +42,7 @@ struct decoded {
 
 static uint64_t low_bits(uint64_t value, unsigned bits)
 {
-    return bits >= 64 ? value : value & ((UINT64_C(1) << bits) - 1);
+    return width_extend(width_of((int)bits / 8, false), value);
 }
 
 static int slot_of(const struct decoded *decoded, ZydisRegister reg)
@@ -238,9 +238,11 @@ static struct action *describe_sum(const struct decoded *decoded, struct instruc
                    ? add_sum(out, slot, NO_REGISTER, slot, INT64_C(1) << from->imm.value.u)
                    : NULL;
     case ZYDIS_MNEMONIC_IMUL:
-        return decoded->raw.operand_count_visible == 3 && other != NO_REGISTER
-                   ? add_sum(out, slot, NO_REGISTER, other, decoded->operands[2].imm.value.s)
-                   : NULL;
+        if (other == NO_REGISTER || decoded->raw.operand_count_visible == 1)
+            return NULL;
+        return decoded->raw.operand_count_visible == 2
+                   ? add_product(out, slot, NO_REGISTER, slot, other)
+                   : add_sum(out, slot, NO_REGISTER, other, decoded->operands[2].imm.value.s);
     default:
         return NULL;
     }
@@ -409,6 +411,8 @@ static bool is_in_base_set(const struct decoded *decoded)
     }
 }
 
+#define AVX512(subset) "AVX512_" subset, "AVX-512 " subset
+
 /* Zydis splits sets by vector length, and spells some unlike the manuals. */
 static const char *extension_of(const struct decoded *decoded)
 {
@@ -416,35 +420,16 @@ static const char *extension_of(const struct decoded *decoded)
         const char *prefix;
         const char *name;
     } names[] = {
-        {"AVX512F", "AVX-512F"},
-        {"AVX512BW", "AVX-512BW"},
-        {"AVX512CD", "AVX-512CD"},
-        {"AVX512DQ", "AVX-512DQ"},
-        {"AVX512ER", "AVX-512ER"},
-        {"AVX512PF", "AVX-512PF"},
-        {"AVX512_4FMAPS", "AVX-512 4FMAPS"},
-        {"AVX512_4VNNIW", "AVX-512 4VNNIW"},
-        {"AVX512_BF16", "AVX-512 BF16"},
-        {"AVX512_BITALG", "AVX-512 BITALG"},
-        {"AVX512_FP16", "AVX-512 FP16"},
-        {"AVX512_GFNI", "AVX-512 GFNI"},
-        {"AVX512_IFMA", "AVX-512 IFMA"},
-        {"AVX512_VAES", "AVX-512 VAES"},
-        {"AVX512_VBMI2", "AVX-512 VBMI2"},
-        {"AVX512_VBMI", "AVX-512 VBMI"},
-        {"AVX512_VNNI", "AVX-512 VNNI"},
-        {"AVX512_VP2INTERSECT", "AVX-512 VP2INTERSECT"},
-        {"AVX512_VPCLMULQDQ", "AVX-512 VPCLMULQDQ"},
-        {"AVX512_VPOPCNTDQ", "AVX-512 VPOPCNTDQ"},
-        {"AVX2", "AVX2"},
-        {"AMD3DNOW", "3DNow!"},
-        {"ADOX_ADCX", "ADX"},
-        {"SSE42", "SSE4.2"},
-        {"SSE4A", "SSE4a"},
-        {"SSE4", "SSE4.1"},
-        {"SSSE3", "SSSE3"},
-        {"SSE3", "SSE3"},
-        {"SSE2", "SSE2"},
+        {"AVX512F", "AVX-512F"},   {"AVX512BW", "AVX-512BW"}, {"AVX512CD", "AVX-512CD"},
+        {"AVX512DQ", "AVX-512DQ"}, {"AVX512ER", "AVX-512ER"}, {"AVX512PF", "AVX-512PF"},
+        {AVX512("4FMAPS")},        {AVX512("4VNNIW")},        {AVX512("BF16")},
+        {AVX512("BITALG")},        {AVX512("FP16")},          {AVX512("GFNI")},
+        {AVX512("IFMA")},          {AVX512("VAES")},          {AVX512("VBMI2")},
+        {AVX512("VBMI")},          {AVX512("VNNI")},          {AVX512("VP2INTERSECT")},
+        {AVX512("VPCLMULQDQ")},    {AVX512("VPOPCNTDQ")},     {"AVX2", "AVX2"},
+        {"AMD3DNOW", "3DNow!"},    {"ADOX_ADCX", "ADX"},      {"SSE42", "SSE4.2"},
+        {"SSE4A", "SSE4a"},        {"SSE4", "SSE4.1"},        {"SSSE3", "SSSE3"},
+        {"SSE3", "SSE3"},          {"SSE2", "SSE2"},
     };
     if (is_in_base_set(decoded))
         return NULL;
