@@ -47,28 +47,6 @@ static void resolve(const struct code *code, struct width word, struct memory_op
     operand->has_address = true;
 }
 
-static void summarise(struct instruction *out)
-{
-    out->move = out->widening = (struct move){NO_REGISTER, NO_REGISTER};
-    out->sum = (struct sum){NO_REGISTER, NO_REGISTER, NO_REGISTER, 1, 0};
-    const struct action *action = &out->actions[0];
-    if (out->action_count != 1 || out->conditional || action->kind == ACTION_STORE ||
-        action->slot == TARGET_SLOT)
-        return;
-    bool loads = action->kind == ACTION_LOAD;
-    struct move move = {action->slot, loads ? NO_REGISTER : action->base};
-    out->has_constant = action_is_constant(action);
-    out->constant = out->has_constant ? (uint64_t)action->offset : 0;
-    out->widens_signed = action->width.is_signed;
-    if ((loads || action_is_move(action)) && action->width.size % 4 == 0)
-        *(action->width.size ? &out->widening : &out->move) = move;
-    else if (!loads && !out->has_constant && !action->width.size && !action->index_width.size &&
-             !action->has_factor && !action->thread_local &&
-             action->scale == (unsigned)action->scale)
-        out->sum = (struct sum){action->slot, action->base, action->index, (unsigned)action->scale,
-                                action->offset};
-}
-
 bool instruction_decode(const struct arch *arch, const struct code *code,
                         struct instruction *instruction)
 {
@@ -84,7 +62,6 @@ bool instruction_decode(const struct arch *arch, const struct code *code,
         simplify(&instruction->actions[i], word);
     for (size_t i = 0; i < instruction->memory_count; i++)
         resolve(code, word, &instruction->memory[i]);
-    summarise(instruction);
     return true;
 }
 
@@ -94,6 +71,14 @@ const struct action *instruction_action_on(const struct instruction *instruction
         if (instruction->actions[i].slot == slot && instruction->actions[i].kind != ACTION_STORE)
             return &instruction->actions[i];
     return NULL;
+}
+
+int instruction_loaded_slot(const struct instruction *instruction)
+{
+    const struct action *action = instruction->actions;
+    bool loads =
+        instruction->action_count > 0 && action->kind == ACTION_LOAD && !action->width.size;
+    return loads ? action->slot : NO_REGISTER;
 }
 
 bool instruction_falls_through(const struct instruction *instruction)

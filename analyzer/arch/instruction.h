@@ -79,20 +79,6 @@ struct action {
     int64_t offset;
 };
 
-/* A copy of one whole word into a register. */
-struct move {
-    int to;   /* a slot; NO_REGISTER when the instruction is no such copy */
-    int from; /* a slot; NO_REGISTER when the word is loaded from memory[0] */
-};
-
-/* to = base + index * scale + displacement, on whole words. */
-struct sum {
-    int to;          /* a slot; NO_REGISTER when the instruction is no such sum */
-    int base, index; /* slots, or NO_REGISTER */
-    unsigned scale;
-    int64_t displacement;
-};
-
 struct division {
     bool is_signed;
     unsigned size;    /* of the divisor, in bytes */
@@ -116,12 +102,6 @@ struct instruction {
     struct memory_operand memory[2]; /* a push or a pop, as in a call or a return, comes last */
     size_t memory_count;
     uint64_t written; /* one bit for each slot that it may change, by an action or otherwise */
-    struct move move;
-    struct move widening; /* the same for 32 bits, which are extended to fill the word... */
-    bool widens_signed;   /* ...by their sign, or with zeros */
-    struct sum sum;
-    bool has_constant; /* it puts a number or a fixed address into the one register in `written` */
-    uint64_t constant;
     struct division division; /* for INSTRUCTION_DIVIDE */
     int count_register;       /* of a string instruction that repeats; else NO_REGISTER */
     unsigned alignment;       /* that its memory operand must have; 0 for none */
@@ -140,6 +120,9 @@ bool instruction_decode(const struct arch *arch, const struct code *code,
 
 /* The action that is sure to give `slot` its new value; NULL if there is none. */
 const struct action *instruction_action_on(const struct instruction *instruction, int slot);
+
+/* The slot that its first action loads with a whole word; else NO_REGISTER. */
+int instruction_loaded_slot(const struct instruction *instruction);
 
 /* Whether the next instruction in memory may run next, or after a call has returned. */
 bool instruction_falls_through(const struct instruction *instruction);

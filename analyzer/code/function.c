@@ -27,9 +27,11 @@ size_t function_parts(struct code_address at, Dwarf_Die *entry, struct part_rang
 {
     size_t count = 0;
     Dwarf_Addr base, start, end;
+    /* GNU as leaves the Thumb bit in the address of a function that it describes. */
+    uint64_t mask = at.mode == MODE_THUMB ? ~UINT64_C(1) : UINT64_MAX;
     for (ptrdiff_t next = 0; entry && count < MOST_PARTS &&
                              (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
-        parts[count++] = (struct part_range){start, end};
+        parts[count++] = (struct part_range){start & mask, end & mask};
     if (entry || !at.module)
         return count;
     struct symbol symbol;

@@ -97,6 +97,34 @@ static void settle(const struct trace *trace, struct origin *origin, uint64_t va
 
 static struct origin *origin_before(struct trace *trace, size_t step, int slot);
 
+static struct origin *extended_before(struct trace *trace, size_t step, int slot,
+                                      struct width width)
+{
+    struct origin *whole = origin_before(trace, step, slot);
+    if (!whole || !width.size)
+        return whole;
+    struct origin *extended = new_node(trace, step, ORIGIN_COPY);
+    extended->base = whole;
+    extended->width = width;
+    add_up(trace, extended);
+    return extended;
+}
+
+/* The factor becomes the scale. Of the two terms of a product, a constant is taken for it. */
+static void multiply(struct trace *trace, size_t step, struct origin *sum, struct origin *factor)
+{
+    const struct origin *source = origin_source(sum->index, false);
+    if (!factor->has_value || (source->kind == ORIGIN_SUM && !source->base && !source->index)) {
+        struct origin *other = sum->index;
+        sum->index = factor;
+        factor = other;
+    }
+    if (factor->has_value && !factor->may_be_stale)
+        sum->scale = (int64_t)((uint64_t)sum->scale * factor->value);
+    else
+        sum->index = new_node(trace, step, ORIGIN_UNKNOWN);
+}
+
 static struct origin *sum_before(struct trace *trace, size_t step, const struct action *action)
 {
     if (action->thread_local)
@@ -105,14 +133,10 @@ static struct origin *sum_before(struct trace *trace, size_t step, const struct 
     sum->scale = action->scale;
     sum->offset = action->offset;
     sum->base = origin_before(trace, step, action->base);
-    sum->index = origin_before(trace, step, action->index);
-    if (sum->index && action->index_width.size) {
-        struct origin *extended = new_node(trace, step, ORIGIN_COPY);
-        extended->base = sum->index;
-        extended->width = action->index_width;
-        add_up(trace, extended);
-        sum->index = extended;
-    }
+    sum->index = extended_before(trace, step, action->index, action->index_width);
+    if (action->has_factor && sum->index)
+        multiply(trace, step, sum,
+                 extended_before(trace, step, action->factor, action->index_width));
     if (action->kind == ACTION_SET)
         sum->width = action->width;
     add_up(trace, sum);

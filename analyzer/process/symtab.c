@@ -145,7 +145,8 @@ static bool ends_before(struct module *module, const struct symtab *symtab, uint
         if (instruction.has_target && (instruction.kind == INSTRUCTION_BRANCH ||
                                        (is_jump && instruction.target <= address + NEAR_JUMP)))
             furthest_target = larger_of(furthest_target, instruction.target);
-        if ((is_jump || instruction.kind == INSTRUCTION_RETURN) && furthest_target < code.address)
+        if (!instruction.conditional && (is_jump || instruction.kind == INSTRUCTION_RETURN) &&
+            furthest_target < code.address)
             return true;
     }
     return true;

@@ -4,36 +4,10 @@
 #include "arch/decoders.h"
 #include "base/strings.h"
 
-enum { GENERAL_REGISTERS = 16 };
-
-struct mode {
-    ZydisMachineMode machine;
-    ZydisStackWidth stack_width;
-    unsigned word_bits;
-    ZydisRegister thread_segment;
-    int8_t slots[GENERAL_REGISTERS]; /* by the register's number in an encoding */
-};
-
-/* Slots: "DWARF Register Number Mapping" in each System V psABI. */
-static const struct mode long_mode = {
-    .machine = ZYDIS_MACHINE_MODE_LONG_64,
-    .stack_width = ZYDIS_STACK_WIDTH_64,
-    .word_bits = 64,
-    .thread_segment = ZYDIS_REGISTER_FS,
-    .slots = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15},
-};
-
-static const struct mode protected_mode = {
-    .machine = ZYDIS_MACHINE_MODE_LEGACY_32,
-    .stack_width = ZYDIS_STACK_WIDTH_32,
-    .word_bits = 32,
-    .thread_segment = ZYDIS_REGISTER_GS,
-    .slots = {0, 1, 2, 3, 4, 5, 6, 7},
-};
-
 struct decoded {
     const struct arch *arch;
-    const struct mode *mode;
+    ZydisMachineMode machine;
+    unsigned word_bits;
     const struct code *code;
     uint64_t next; /* the address of the next instruction */
     ZydisDecodedInstruction raw;
@@ -47,10 +21,13 @@ static uint64_t low_bits(uint64_t value, unsigned bits)
 
 static int slot_of(const struct decoded *decoded, ZydisRegister reg)
 {
+    /* x86-64's DWARF numbers, unlike i386's, are not in the order of its encodings. */
+    static const uint8_t slots[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
     if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
         return NO_REGISTER;
-    return decoded->mode->slots[whole - ZYDIS_REGISTER_RAX];
+    int number = (int)(whole - ZYDIS_REGISTER_RAX);
+    return decoded->word_bits == 64 ? slots[number] : number;
 }
 
 static bool is_high_byte(ZydisRegister reg)
@@ -65,15 +42,8 @@ static bool register_value(const struct decoded *decoded, ZydisRegister reg, uin
         return false;
     if (is_high_byte(reg))
         *value >>= 8;
-    *value = low_bits(*value, ZydisRegisterGetWidth(decoded->mode->machine, reg));
+    *value = low_bits(*value, ZydisRegisterGetWidth(decoded->machine, reg));
     return true;
-}
-
-static enum instruction_kind interrupt_kind(uint64_t vector)
-{
-    if (vector == 0x80)
-        return INSTRUCTION_SYSCALL;
-    return vector == 3 ? INSTRUCTION_BREAKPOINT : INSTRUCTION_PRIVILEGED;
 }
 
 static enum instruction_kind kind_by_category(const ZydisDecodedInstruction *raw)
@@ -110,7 +80,9 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *raw)
     case ZYDIS_MNEMONIC_INT3:
         return INSTRUCTION_BREAKPOINT;
     case ZYDIS_MNEMONIC_INT:
-        return interrupt_kind(raw->raw.imm[0].value.u);
+        if (raw->raw.imm[0].value.u == 0x80)
+            return INSTRUCTION_SYSCALL;
+        return raw->raw.imm[0].value.u == 3 ? INSTRUCTION_BREAKPOINT : INSTRUCTION_PRIVILEGED;
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
         return INSTRUCTION_SYSCALL;
@@ -142,13 +114,14 @@ static struct memory_operand memory_operand_of(const struct decoded *decoded,
         .scale = raw->scale ? raw->scale : 1,
         .displacement = raw->disp.value,
         .size = operand->size / 8U,
-        .thread_local = raw->segment == decoded->mode->thread_segment,
+        .thread_local =
+            raw->segment == (decoded->word_bits == 64 ? ZYDIS_REGISTER_FS : ZYDIS_REGISTER_GS),
     };
     bool is_hidden_stack = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
                            memory.base == decoded->arch->sp_register;
-    memory.is_partial =
-        (has_segment && !memory.thread_local) || raw->type == ZYDIS_MEMOP_TYPE_VSIB ||
-        (decoded->raw.address_width != decoded->mode->word_bits && !is_hidden_stack);
+    memory.is_partial = (has_segment && !memory.thread_local) ||
+                        raw->type == ZYDIS_MEMOP_TYPE_VSIB ||
+                        (decoded->raw.address_width != decoded->word_bits && !is_hidden_stack);
     if (raw->base == ZYDIS_REGISTER_RIP || raw->base == ZYDIS_REGISTER_EIP)
         memory.displacement = (int64_t)(decoded->next + (uint64_t)raw->disp.value);
     /* Zydis describes a push by the stack pointer before it moves. */
@@ -201,7 +174,7 @@ static void describe_move(const struct decoded *decoded, bool is_signed, struct 
     if (to->type == ZYDIS_OPERAND_TYPE_MEMORY && out->memory_count) {
         if (is_immediate || register_of(decoded, from) != NO_REGISTER)
             add_transfer(out, register_of(decoded, from), 0, width);
-    } else if (!is_signed || to->size == decoded->mode->word_bits) {
+    } else if (!is_signed || to->size == decoded->word_bits) {
         copy_into(decoded, result_of(decoded), from, width, out);
     }
 }
@@ -252,7 +225,7 @@ static struct action *describe_sum(const struct decoded *decoded, struct instruc
 static bool only_reads_pc(const struct decoded *decoded)
 {
     struct bytes bytes = decoded->code->bytes;
-    return decoded->mode == &protected_mode && bytes.size > 5 &&
+    return decoded->word_bits == 32 && bytes.size > 5 &&
            bytes_start_with(bytes, "\xe8\0\0\0\0", 5) && bytes.data[5] >> 3 == 0x58 >> 3;
 }
 
@@ -405,7 +378,7 @@ static bool is_in_base_set(const struct decoded *decoded)
     case ZYDIS_ISA_EXT_SSE:
     case ZYDIS_ISA_EXT_SSE2:
     case ZYDIS_ISA_EXT_CLFSH:
-        return decoded->mode == &long_mode;
+        return decoded->word_bits == 64;
     default:
         return false;
     }
@@ -472,10 +445,12 @@ static bool is_far_transfer(const ZydisDecodedInstruction *raw)
 
 bool decode_x86(const struct arch *arch, const struct code *code, struct instruction *out)
 {
-    const struct mode *mode = arch->word_size == 8 ? &long_mode : &protected_mode;
+    bool is_long = arch->word_size == 8;
+    ZydisMachineMode machine = is_long ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32;
+    ZydisStackWidth stack_width = is_long ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32;
     ZydisDecoder decoder;
-    struct decoded decoded = {.arch = arch, .mode = mode, .code = code};
-    if (ZYAN_FAILED(ZydisDecoderInit(&decoder, mode->machine, mode->stack_width)) ||
+    struct decoded decoded = {arch, machine, is_long ? 64 : 32, .code = code};
+    if (ZYAN_FAILED(ZydisDecoderInit(&decoder, machine, stack_width)) ||
         ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->bytes.data, code->bytes.size,
                                            &decoded.raw, decoded.operands)) ||
         is_far_transfer(&decoded.raw))

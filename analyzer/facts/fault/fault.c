@@ -207,7 +207,7 @@ static bool reads_call_target(struct process *process, struct code code, const s
     enum { LONGEST_SEQUENCE = 8 };
     if (!dump_calls_through_descriptors(process->dump) || !fault->operand || fault->address != 0)
         return false;
-    int holder = fault->instruction.move.to;
+    int holder = instruction_loaded_slot(&fault->instruction);
     struct instruction next = fault->instruction;
     code.want_text = false;
     for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
@@ -216,8 +216,8 @@ static bool reads_call_target(struct process *process, struct code code, const s
             return false;
         if (next.kind != INSTRUCTION_OTHER && next.kind != INSTRUCTION_NOP)
             return next.kind == INSTRUCTION_CALL && next.target_register == holder;
-        if (next.move.to != NO_REGISTER && next.move.from == holder)
-            holder = next.move.to;
+        if (next.action_count == 1 && action_is_move(next.actions) && next.actions->base == holder)
+            holder = next.actions->slot;
     }
     return false;
 }

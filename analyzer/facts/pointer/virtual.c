@@ -50,7 +50,7 @@ static bool reads_callee(const struct subject *subject)
     struct instruction next = fault->instruction;
     if (transfers(&next))
         return true;
-    int holder = next.move.to;
+    int holder = instruction_loaded_slot(&next);
     struct code code = code_at_pc(subject->process, &fault->frame->registers, 0);
     code.want_text = false;
     for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
