@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/heap.h"
-#include "capture/core_search.h"
 #include "locate/image_cache.h"
 #include "pipeline/pool.h"
 #include "support/unit.h"
@@ -123,25 +122,22 @@ static void past_searched_files(void **state)
     assert_true(message && strstr(message, "LIMIT_SEARCHED_FILES"));
 }
 
-static const char *notices_of_run(struct arena *arena)
+static const char *gap_of_watch(struct arena *arena)
 {
-    struct harvest harvest = harvest_open((struct string_list){0}, arena);
-    core_watch_add(harvest.watch, ".", WATCH_TREE);
-    struct string_list cores = {0};
-    struct string_list notices = {0};
-    harvest_gather(&harvest, false, &cores, &notices);
-    harvest_close(&harvest);
-    return string_list_join(notices, "\n", arena);
+    SCOPED(core_watch_close) struct core_watch *watch = core_watch_open((struct string_list){0});
+    core_watch_add(watch, ".", WATCH_TREE);
+    size_t count;
+    core_watch_collect(watch, &count);
+    return arena_string(arena, core_watch_gap(watch));
 }
 
 static void past_watched_folders(void **state)
 {
     (void)state;
     SCOPED(arena_close) struct arena *arena = arena_open();
-    const char *name = "LIMIT_WATCHED_FOLDERS";
-    assert_null(strstr(look_among(1, S_IFDIR, notices_of_run, arena), name));
-    assert_non_null(
-        strstr(look_among(LIMIT_WATCHED_FOLDERS, S_IFDIR, notices_of_run, arena), name));
+    assert_null(look_among(1, S_IFDIR, gap_of_watch, arena));
+    const char *gap = look_among(LIMIT_WATCHED_FOLDERS, S_IFDIR, gap_of_watch, arena);
+    assert_true(gap && strstr(gap, "LIMIT_WATCHED_FOLDERS"));
 }
 
 int main(void)
