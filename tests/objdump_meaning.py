@@ -1,9 +1,11 @@
 """What GNU objdump's text for an instruction says that it does, one reader a CPU."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 
 
+@functools.cache
 def held(slot):
     """What each register is taken to hold, as in support/describe_code.c."""
     return (slot + 1) * 0x9E3779B97F4A7C15 % 2**64

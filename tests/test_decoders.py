@@ -35,13 +35,14 @@ def listing(cpu, library):
                           stdout=subprocess.PIPE, text=True).stdout
     literals = set(LITERAL.findall(text)) if cpu in ("arm", "thumb") else set()
     data = {f"{int(address, 16) + half:x}" for address in literals for half in (-2, 0, 2)}
-    rows = {row[1]: row for row in LINE.findall(text) if row[0] not in data}
-    for address, code, name, operands in rows.values():
+    rows = {row[2]: row for row in LINE.finditer(text) if row[1] not in data}
+    for address, code, name, operands in map(re.Match.groups, rows.values()):
         units = code.split()
         if (cpu == "thumb" and len(units[0]) == 8) or NO_CODE.search(f"{name} {operands}"):
             continue
-        code = " ".join(bytes.fromhex(unit)[::-1].hex(" ") for unit in units)
-        yield address, code, name, COMMENT.sub("", operands).strip()
+        if len(units[0]) > 2:
+            units = [bytes.fromhex(unit)[::-1].hex(" ") for unit in units]
+        yield address, " ".join(units), name, COMMENT.sub("", operands).strip()
 
 
 def differences(meaning, size, answer, word):
