@@ -185,11 +185,11 @@ static struct origin *follow_writer(struct trace *trace, size_t step, int slot)
 {
     const struct operation *writer = trace->steps[step];
     struct instruction instruction;
-    if (writer->kind == INSTRUCTION_CALL) {
+    const struct arch *arch = trace->frame->process->arch;
+    if (writer->kind == INSTRUCTION_CALL && slot == arch->result_register) {
         struct origin *result = new_node(trace, step, ORIGIN_RESULT);
         result->callee = writer->has_target ? writer->target + trace->frame->at.module->bias : 0;
-        result->base =
-            origin_before(trace, step, trace->frame->process->arch->argument_registers[0]);
+        result->base = origin_before(trace, step, arch->argument_registers[0]);
         return result;
     }
     const struct action *action = action_at_step(trace, step, slot, &instruction);
@@ -261,7 +261,8 @@ const struct origin *origin_of(const struct frame_state *frame, int slot)
     struct instruction branch;
     if (slot != TARGET_SLOT)
         return finished(&trace, origin_before(&trace, 0, slot));
-    if (!code_decode_at(frame->process, frame->at, &branch) || branch.has_target)
+    if (!code_decode_at(frame->process, frame->at, &branch) || branch.has_target ||
+        (branch.memory_count > 0 && branch.memory[0].is_partial))
         return &unknown;
     if (branch.target_register != NO_REGISTER || branch.memory_count == 0)
         return finished(&trace, origin_before(&trace, 0, branch.target_register));
@@ -287,7 +288,7 @@ const struct origin *origin_of_address(const struct frame_state *frame,
 {
     struct trace trace = trace_of(frame);
     struct action sum = action_at(ACTION_SET, NO_REGISTER, operand);
-    return finished(&trace, sum_before(&trace, 0, &sum));
+    return operand->is_partial ? &unknown : finished(&trace, sum_before(&trace, 0, &sum));
 }
 
 struct code_address origin_callee(struct process *process, const struct registers *caller)

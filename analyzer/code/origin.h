@@ -10,7 +10,7 @@ enum origin_kind {
     ORIGIN_COPY,   /* of `base` */
     ORIGIN_SUM,    /* base + index * scale + offset; a constant has neither term */
     ORIGIN_LOAD,   /* from the address `base` */
-    ORIGIN_RESULT, /* left by a call to `callee`, whose first argument was `base` */
+    ORIGIN_RESULT, /* returned by a call to `callee`, whose first argument was `base` */
 };
 
 /* A node of a tree, which lives as long as the process. */
