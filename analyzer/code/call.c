@@ -3,7 +3,7 @@
 #include "code/explore.h"
 #include "process/memory.h"
 
-enum { LONGEST_STUB = 6 };
+enum { LONGEST_STUB = 6, LONGEST_CALL_SEQUENCE = 8 };
 
 struct stub {
     struct process *process;
@@ -79,4 +79,27 @@ struct call call_before(struct process *process, struct code_address return_to)
 struct call call_of_frame(struct process *process, const struct registers *registers)
 {
     return call_before(process, code_address_in(process, registers, registers->pc));
+}
+
+bool call_is_loaded_at(struct process *process, struct code_address at)
+{
+    uint64_t holders = 0; /* the slots that have the word */
+    struct instruction next;
+    for (int i = 0; i <= LONGEST_CALL_SEQUENCE && code_decode_at(process, at, &next); i++) {
+        if (next.kind == INSTRUCTION_CALL || next.kind == INSTRUCTION_JUMP)
+            return i == 0 || (next.target_register != NO_REGISTER &&
+                              holders & REGISTER_BIT(next.target_register));
+        uint64_t gained = 0;
+        for (const struct action *action = next.actions; action < next.actions + next.action_count;
+             action++)
+            if (!action->width.size &&
+                (i == 0 ? action->kind == ACTION_LOAD
+                        : action_is_move(action) && holders & REGISTER_BIT(action->base)))
+                gained |= REGISTER_BIT(action->slot);
+        holders = (holders & ~next.written) | gained;
+        if (!holders || next.kind == INSTRUCTION_RETURN)
+            break;
+        at.address += next.size;
+    }
+    return false;
 }

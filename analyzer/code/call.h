@@ -27,4 +27,7 @@ struct call call_of_frame(struct process *process, const struct registers *regis
 /* Where the code at `target` jumps on to, if it is a stub such as the PLT's; or else `target`. */
 struct code_address call_beyond_stub(struct process *process, struct code_address target);
 
+/* Whether the instruction at `at` reads a word that is about to be called or jumped to. */
+bool call_is_loaded_at(struct process *process, struct code_address at);
+
 #endif

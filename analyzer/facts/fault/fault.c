@@ -1,6 +1,6 @@
 #include "facts/fault/fault.h"
 
-#include "code/reading.h"
+#include "code/call.h"
 #include "process/memory.h"
 
 /* No CPU hands out addresses above this by default. x86-64 refuses those above half of it. */
@@ -201,27 +201,6 @@ static void decode_previous(const struct subject *subject, struct code code,
     fault->decoded = fault->undecodable = false;
 }
 
-/* A call through a null pointer to a descriptor faults before the jump, as it reads the target. */
-static bool reads_call_target(struct process *process, struct code code, const struct fault *fault)
-{
-    enum { LONGEST_SEQUENCE = 8 };
-    if (!dump_calls_through_descriptors(process->dump) || !fault->operand || fault->address != 0)
-        return false;
-    int holder = instruction_loaded_slot(&fault->instruction);
-    struct instruction next = fault->instruction;
-    code.want_text = false;
-    for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
-        code.address += next.size;
-        if (code_decode(process, code, &next) != TRUTH_TRUE)
-            return false;
-        if (next.kind != INSTRUCTION_OTHER && next.kind != INSTRUCTION_NOP)
-            return next.kind == INSTRUCTION_CALL && next.target_register == holder;
-        if (next.action_count == 1 && action_is_move(next.actions) && next.actions->base == holder)
-            holder = next.actions->slot;
-    }
-    return false;
-}
-
 static void examine_memory_fault(const struct subject *subject, struct code code,
                                  struct fault *fault)
 {
@@ -239,7 +218,11 @@ static void examine_memory_fault(const struct subject *subject, struct code code
         fault_examine_unread_return(subject, fault);
     if (fault->has_address && fault->access == ACCESS_UNKNOWN)
         infer_access(subject, fault);
-    if (reads_call_target(subject->process, code, fault)) {
+    /* A call through a null pointer to a descriptor faults before the jump, as it reads the target.
+     */
+    if (dump_calls_through_descriptors(subject->process->dump) && fault->operand &&
+        fault->address == 0 &&
+        call_is_loaded_at(subject->process, code_address_of(subject->process, code.address))) {
         fault->access = ACCESS_EXECUTE;
         fault->transfer = TRANSFER_CALL;
         fault->operand = NULL;

@@ -1,10 +1,10 @@
 /* Facts about a virtual call that met a null pointer. Such a call takes its function from a table,
  * and the table from the first word of the object. */
-#include "code/reading.h"
+#include "code/call.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
 
-enum { LARGEST_VTABLE = 4096, LONGEST_SEQUENCE = 6 };
+enum { LARGEST_VTABLE = 4096 };
 
 static bool is_constant(struct process *process, uint64_t address)
 {
@@ -38,37 +38,12 @@ static bool is_abstract(struct process *process, uint64_t table)
     return false;
 }
 
-static bool transfers(const struct instruction *instruction)
-{
-    return instruction->kind == INSTRUCTION_CALL || instruction->kind == INSTRUCTION_JUMP;
-}
-
-/* Whether the word that could not be read was about to be called. */
-static bool reads_callee(const struct subject *subject)
-{
-    const struct fault *fault = subject->fault;
-    struct instruction next = fault->instruction;
-    if (transfers(&next))
-        return true;
-    int holder = instruction_loaded_slot(&next);
-    struct code code = code_at_pc(subject->process, &fault->frame->registers, 0);
-    code.want_text = false;
-    for (int i = 0; i < LONGEST_SEQUENCE && holder != NO_REGISTER; i++) {
-        code.address += next.size;
-        if (code_decode(subject->process, code, &next) != TRUTH_TRUE ||
-            next.kind == INSTRUCTION_RETURN)
-            return false;
-        if (transfers(&next))
-            return next.target_register == holder;
-        if (next.written & REGISTER_BIT(holder))
-            return false;
-    }
-    return false;
-}
-
 static bool has_null_table(const struct subject *subject)
 {
-    if (!reads_callee(subject))
+    const struct fault *fault = subject->fault;
+    if (!call_is_loaded_at(
+            subject->process,
+            code_address_in(subject->process, &fault->frame->registers, fault->instruction_at)))
         return false;
     struct load_chain origin = fault_pointer_origin(subject);
     const struct load *table = &origin.loads[0];

@@ -36,8 +36,8 @@ static bool keeps_frame_pointer(const struct subject *subject, int slot)
     for (unsigned seen = 0, pushes = 0; seen < LONGEST_PROLOGUE && pushes < 2; seen++) {
         if (code_decode(subject->process, code, &step) != TRUTH_TRUE)
             return false;
-        const struct action *action = instruction_action_on(&step, slot);
-        if (action && action_is_move(action) && action->base == sp)
+        const struct action *copy = instruction_action_on(&step, slot);
+        if (copy && action_is_move(copy) && copy->base == sp)
             return true;
         pushes += (step.written & REGISTER_BIT(sp)) != 0;
         code.address += step.size;
