@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "base/limits.h"
+
 struct plt_shape {
     unsigned header_size, stub_size;
 };
@@ -79,6 +81,32 @@ bool plt_slot_of(const struct arch *arch, uint64_t address, uint64_t size, struc
         }
     }
     return false;
+}
+
+bool unsized_ends_before(const struct arch *arch, struct code code, uint64_t address)
+{
+    enum { NEAR_JUMP = 256 };
+    /* Such a symbol does not say which of ARM's two instruction sets follows it. */
+    if (!arch || arch->thumb_status_bit)
+        return false;
+    uint64_t furthest_target = 0;
+    for (size_t count = 0; count < LIMIT_FUNCTION_INSTRUCTIONS; count++) {
+        struct instruction instruction;
+        if (!instruction_decode(arch, &code, &instruction))
+            return code.address != address;
+        code.address += instruction.size;
+        code.bytes = bytes_slice(code.bytes, instruction.size, code.bytes.size - instruction.size);
+        if (code.address > address)
+            return false;
+        /* A plain jump far beyond the address may be to another function. */
+        bool is_jump = instruction.kind == INSTRUCTION_JUMP;
+        if (instruction.has_target && (instruction.kind == INSTRUCTION_BRANCH ||
+                                       (is_jump && instruction.target <= address + NEAR_JUMP)))
+            furthest_target = larger_of(furthest_target, instruction.target);
+        if ((is_jump || instruction.kind == INSTRUCTION_RETURN) && furthest_target < code.address)
+            return true;
+    }
+    return true;
 }
 
 bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type)

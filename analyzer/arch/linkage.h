@@ -1,4 +1,4 @@
-/* What each CPU's ABI says about linking: the shape of the PLT, and plain relocations. */
+/* What each CPU's ABI says about linking: the PLT, the reach of symbols, and plain relocations. */
 #ifndef COREWISE_ARCH_LINKAGE_H
 #define COREWISE_ARCH_LINKAGE_H
 
@@ -22,6 +22,10 @@ struct plt_layout plt_layout_of(const struct arch *arch, const char *section, st
 /* The slot of the global offset table that a stub jumps through, where its code says. */
 bool plt_slot_of(const struct arch *arch, uint64_t address, uint64_t size, struct bytes code,
                  uint64_t *slot);
+
+/* Whether the code at a symbol with no size returns or jumps away for good before `address`. This
+ * bounds a function, and so comes before function_at(). */
+bool unsized_ends_before(const struct arch *arch, struct code code, uint64_t address);
 
 bool relocation_is_tls_descriptor(uint16_t elf_machine, uint64_t type);
 

@@ -22,8 +22,8 @@ struct explorer {
     struct code_window window;
 };
 
-static bool decode_through(struct process *process, struct code_window *window, size_t reach,
-                           uint64_t address, struct instruction *instruction)
+static bool decode_through(struct process *process, struct code_window *window, uint64_t address,
+                           struct instruction *instruction)
 {
     bool thumb = process->arch->thumb_status_bit && address & 1;
     address -= thumb;
@@ -33,19 +33,13 @@ static bool decode_through(struct process *process, struct code_window *window, 
     uint64_t offset = address - window->start;
     if (offset >= window->size || window->size - offset < INSTRUCTION_MAX_SIZE) {
         window->start = address;
-        window->size = memory_read(process, address, window->bytes, reach);
+        window->size = memory_read(process, address, window->bytes, CODE_WINDOW_SIZE);
         offset = 0;
     }
     const struct code code = {.address = address,
                               .bytes = {window->bytes + offset, window->size - (size_t)offset},
                               .thumb = thumb};
     return instruction_decode(process->arch, &code, instruction);
-}
-
-bool instruction_at(struct process *process, uint64_t address, struct instruction *instruction)
-{
-    struct code_window window = {0};
-    return decode_through(process, &window, INSTRUCTION_MAX_SIZE, address, instruction);
 }
 
 static bool claim(struct explorer *explorer, uint64_t address)
@@ -120,8 +114,7 @@ static bool run_block(struct explorer *explorer, struct code_path *path)
             return true;
         if (*exploration->budget == 0)
             return tell(explorer, EVENT_LOST, path);
-        if (!decode_through(exploration->process, &explorer->window, CODE_WINDOW_SIZE,
-                            path->address, &instruction))
+        if (!decode_through(exploration->process, &explorer->window, path->address, &instruction))
             return !instruction.halts && tell(explorer, EVENT_LOST, path);
         --*exploration->budget;
         bool conditional = instruction.conditional || path->governed > 0;

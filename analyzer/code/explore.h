@@ -35,6 +35,4 @@ struct exploration {
 bool explore(const struct exploration *exploration, uint64_t start);
 
 /* Of the process's memory. False also where no instruction can start. */
-bool instruction_at(struct process *process, uint64_t address, struct instruction *instruction);
-
 #endif

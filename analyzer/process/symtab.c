@@ -2,15 +2,13 @@
 
 #include <elf.h>
 
-#include "base/limits.h"
+#include "arch/linkage.h"
 #include "base/map.h"
 #include "binary/symtab/go.h"
 #include "binary/symtab/plt.h"
 #include "binary/symtab/table.h"
 #include "process/debug_file.h"
 #include "process/function_range.h"
-
-enum { NEAR_JUMP = 256 };
 
 /* The full table is looked for only when it is needed, since that may mean a search on disk. */
 struct symtab {
@@ -122,36 +120,6 @@ static void consider(void *data, const struct symbol_table *table,
         *best = candidate;
 }
 
-/* Whether the code at `start` returns or jumps away for good before it comes to `address`. */
-static bool ends_before(struct module *module, const struct symtab *symtab, uint64_t start,
-                        uint64_t address)
-{
-    /* An unsized symbol does not say which of ARM's two instruction sets follows it. */
-    const struct arch *arch = module->process->arch;
-    if (!arch || symtab->exported.mode_bits)
-        return false;
-    uint64_t furthest_target = 0;
-    struct code code = {.address = start};
-    for (size_t count = 0; count < LIMIT_FUNCTION_INSTRUCTIONS; count++) {
-        struct instruction instruction;
-        code.bytes = image_bytes_at(symtab->image, code.address);
-        if (!instruction_decode(arch, &code, &instruction))
-            return code.address != address;
-        code.address += instruction.size;
-        if (code.address > address)
-            return false;
-        /* A plain jump far beyond the address may be to another function. */
-        bool is_jump = instruction.kind == INSTRUCTION_JUMP;
-        if (instruction.has_target && (instruction.kind == INSTRUCTION_BRANCH ||
-                                       (is_jump && instruction.target <= address + NEAR_JUMP)))
-            furthest_target = larger_of(furthest_target, instruction.target);
-        if (!instruction.conditional && (is_jump || instruction.kind == INSTRUCTION_RETURN) &&
-            furthest_target < code.address)
-            return true;
-    }
-    return true;
-}
-
 /* An unsized symbol reaches only as far as nothing else is known to begin. */
 static bool unsized_covers(struct module *module, struct symtab *symtab,
                            const struct table_symbol *symbol, uint64_t address)
@@ -167,9 +135,10 @@ static bool unsized_covers(struct module *module, struct symtab *symtab,
         return false;
     uint64_t start;
     uint64_t end;
+    struct code code = {symbol->address, .bytes = image_bytes_at(symtab->image, symbol->address)};
     if (function_range_at(module, symbol->address + module->bias, &start, &end)
             ? address + module->bias >= end
-            : ends_before(module, symtab, symbol->address, address))
+            : unsized_ends_before(module->process->arch, code, address))
         return false;
     return !symbol_table_has_sized_in(&symtab->full, symbol->address, address) &&
            !symbol_table_has_sized_in(&symtab->exported, symbol->address, address);

@@ -2,6 +2,7 @@
 
 #include "arch/trap.h"
 #include "base/cursor.h"
+#include "code/reading.h"
 #include "process/memory.h"
 
 enum { SIGINFO_SIZE = 128, SIGINFO_USED = 64 };
@@ -53,15 +54,10 @@ static void read_trap(struct witnesses *witnesses)
 static bool decode_at(const struct witnesses *witnesses, uint64_t address,
                       struct instruction *instruction)
 {
-    const struct arch *arch = witnesses->process->arch;
-    uint8_t bytes[INSTRUCTION_MAX_SIZE];
-    const struct code code = {
-        .address = address,
-        .bytes = {bytes, memory_read(witnesses->process, address, bytes, sizeof bytes)},
-        .thumb = witnesses->registers.status & arch->thumb_status_bit,
-        .registers = &witnesses->registers,
-        .thread_pointer = witnesses->thread->thread_pointer};
-    return instruction_decode(arch, &code, instruction);
+    struct code code =
+        code_at_pc(witnesses->process, &witnesses->registers, witnesses->thread->thread_pointer);
+    code.address = address;
+    return code_decode(witnesses->process, code, instruction) == TRUTH_TRUE;
 }
 
 static enum truth touches_fault_address(const struct witnesses *witnesses)

@@ -16,7 +16,7 @@ static bool is_near_entry(const struct step *step, uint64_t entry)
         return false;
     while (entry < pc) {
         struct instruction instruction;
-        if (!instruction_at(process, entry, &instruction))
+        if (!code_decode_at(process, code_address_of(process, entry), &instruction))
             return !instruction.halts && place_lacks_binary(step->place) &&
                    pc - entry < START_CODE_SIZE / 2;
         if (instruction.kind == INSTRUCTION_RETURN || instruction.halts)
@@ -62,7 +62,7 @@ bool outermost_of_thread(const struct step *step)
         return false;
     for (uint64_t back = 1; back < START_CODE_SIZE; back++) {
         struct instruction instruction;
-        if (!instruction_at(process, pc - back, &instruction) ||
+        if (!code_decode_at(process, code_address_of(process, pc - back), &instruction) ||
             instruction.kind != INSTRUCTION_SYSCALL)
             continue;
         uint64_t budget = LONGEST_WAY;
