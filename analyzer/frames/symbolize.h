@@ -5,15 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "unwind/unwind.h"
-
-struct symbol_options {
-    bool full;
-    bool show_data;
-    struct string_list source_maps; /* OLD=NEW, as typed */
-    /* Says which modules' DWARF only --full reads, such as the C library's. */
-    bool (*is_runtime)(const void *data, const char *module);
-    const void *data;
-};
+#include "values/options.h"
 
 /* Fills everything in `thread` that a stack can tell; `thread->crashed` is already set. All that
  * it stores outlives the stack and the images: it is in the crash's arena. */

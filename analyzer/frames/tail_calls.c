@@ -3,9 +3,9 @@
 #include "base/limits.h"
 #include "code/call.h"
 #include "code/origin.h"
-#include "frames/code_place.h"
 #include "process/memory.h"
 #include "process/symtab.h"
+#include "values/code_place.h"
 
 enum {
     MOST_EXITS = 64, /* of one function */

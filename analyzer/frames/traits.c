@@ -4,13 +4,13 @@
 #include <elf.h>
 
 #include "base/limits.h"
-#include "frames/code_place.h"
 #include "frames/conduct.h"
 #include "frames/merged_calls.h"
 #include "frames/prototype.h"
 #include "frames/tail_calls.h"
 #include "names/clone.h"
 #include "process/symtab.h"
+#include "values/code_place.h"
 
 enum {
     FRAMES_EXAMINED = 16,  /* physical ones, from the fault */

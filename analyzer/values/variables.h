@@ -2,9 +2,10 @@
 #ifndef COREWISE_VALUES_VARIABLES_H
 #define COREWISE_VALUES_VARIABLES_H
 
-#include "frames/code_place.h"
-#include "frames/symbolize.h"
 #include "unwind/expression.h"
+#include "unwind/unwind.h"
+#include "values/code_place.h"
+#include "values/options.h"
 
 /* One physical frame, and the way to its callers. */
 struct frame_view {

@@ -1,7 +1,7 @@
 /* What a binary says about one address of code. It is kept with the image, so that later frames
  * and later cores get it for the cost of a look-up. */
-#ifndef COREWISE_FRAMES_CODE_PLACE_H
-#define COREWISE_FRAMES_CODE_PLACE_H
+#ifndef COREWISE_VALUES_CODE_PLACE_H
+#define COREWISE_VALUES_CODE_PLACE_H
 
 #include "binary/dwarf/lines.h"
 #include "binary/dwarf/scopes.h"

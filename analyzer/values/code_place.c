@@ -1,4 +1,4 @@
-#include "frames/code_place.h"
+#include "values/code_place.h"
 
 #include <dwarf.h>
 
