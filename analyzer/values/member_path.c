@@ -12,6 +12,7 @@ struct descent {
     uint64_t offset;
     const char *separator; /* before the next member's name */
     struct arena *arena;
+    struct part beyond; /* an index that is still to be applied, to an array that has its stride */
 };
 
 /* 0 when it has no size, as an incomplete type or an open-ended array has not. */
@@ -111,6 +112,11 @@ static bool enter_element(struct descent *descent)
     Dwarf_Die element;
     if (!entry_type(&object->type, &element))
         return false;
+    uint64_t size = size_of(&element);
+    if (size && descent->beyond.computed > 0 && (uint64_t)descent->beyond.stride % size == 0) {
+        descent->offset += (uint64_t)descent->beyond.computed;
+        descent->beyond.computed = 0;
+    }
     uint64_t strides[DEEPEST_MEMBER];
     size_t rank = 0;
     Dwarf_Die dimension;
@@ -120,7 +126,7 @@ static bool enter_element(struct descent *descent)
             return false;
         for (size_t i = 0; i < rank; i++)
             strides[i] *= element_count(&dimension);
-        strides[rank++] = size_of(&element);
+        strides[rank++] = size;
     }
     for (size_t i = 0; i < rank; i++) {
         if (strides[i] == 0)
@@ -150,7 +156,7 @@ static bool descend(struct descent *descent, uint64_t size)
 
 bool object_narrow(struct object *object, struct part part, struct arena *arena)
 {
-    struct descent descent = {object, (uint64_t)part.offset, ".", arena};
+    struct descent descent = {object, (uint64_t)part.offset, ".", .arena = arena};
     return part.offset >= 0 &&
            (descent.offset < size_of(&object->type) || is_open_ended(&object->type)) &&
            descend(&descent, part.size);
@@ -167,15 +173,28 @@ bool object_behind(const struct object *pointer, struct part part, struct object
     const char *text =
         pointer->text[0] == '*' ? arena_format(arena, "(%s)", pointer->text) : pointer->text;
     bool is_reference = dwarf_tag(&pointer_type) != DW_TAG_pointer_type;
-    struct descent descent = {object, (uint64_t)part.offset, is_reference ? "." : "->", arena};
+    struct descent descent = {object, (uint64_t)part.offset, is_reference ? "." : "->",
+                              .arena = arena};
     Dwarf_Die member;
     uint64_t start;
     bool is_inside =
         descent.offset < size || (part.offset > 0 && is_record(&object->type) &&
                                   find_member(&object->type, descent.offset, &member, &start));
-    if (is_inside && (!part.is_indexed || is_record(&object->type) || is_reference)) {
+    if (!is_inside && part.index_count == 1 && is_record(&object->type) &&
+        (part.stride == 0 || part.stride % (int64_t)size != 0)) {
+        /* The index may be one into an array member, and have run past the record. */
+        struct object element = {text, .type = object->type};
+        struct descent inner = {&element, (uint64_t)part.offset - (uint64_t)part.computed,
+                                descent.separator, arena, part};
+        bool is_exact = descend(&inner, part.size), is_array = inner.beyond.computed == 0;
+        if (is_array && part.stride != 0)
+            *object = element;
+        if (is_array || part.stride != 0 || part.computed % (int64_t)size != 0)
+            return object->text && is_exact;
+    }
+    if (is_inside && (!part.index_count || is_record(&object->type) || is_reference)) {
         object->text = text;
-    } else if (!is_reference && (part.is_indexed || !is_record(&object->type))) {
+    } else if (!is_reference && (part.index_count || !is_record(&object->type))) {
         int64_t index = part.offset / (int64_t)size - (part.offset % (int64_t)size < 0);
         object->text = arena_format(arena, "%s[%lld]", text, (long long)index);
         descent.offset -= (uint64_t)index * size;

@@ -14,7 +14,9 @@ struct object {
 struct part {
     int64_t offset;
     uint64_t size;
-    bool is_indexed; /* the program computed the offset */
+    unsigned index_count; /* of the terms in the offset that the program computed */
+    /* With one such term: how much of the offset it is, and its step, or 0 if that is unknown. */
+    int64_t computed, stride;
 };
 
 /* Narrows `object` to the smallest part that holds the first of those bytes. Gives true if they

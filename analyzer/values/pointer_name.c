@@ -19,6 +19,22 @@ struct lead {
     struct part part;
 };
 
+/* `amount` is the index times `scale`. It may have been scaled before, and had a member's offset
+ * added. */
+static void read_index(const struct origin *index, int64_t scale, uint64_t amount,
+                       struct part *part)
+{
+    uint64_t stride = (uint64_t)scale;
+    while ((index->kind == ORIGIN_SUM || index->kind == ORIGIN_COPY) &&
+           !index->base != !index->index) {
+        amount -= (uint64_t)index->offset * stride;
+        stride *= index->index ? (uint64_t)index->scale : 1;
+        index = index->base ? index->base : index->index;
+    }
+    part->computed = (int64_t)amount;
+    part->stride = origin_is_variable(index) && stride <= INT32_MAX ? (int64_t)stride : 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): the tree is of bounded size. */
 static bool label(const struct frame_view *view, const struct origin *origin, struct lead *lead);
 
@@ -35,7 +51,9 @@ static bool label_term(const struct frame_view *view, const struct origin *sum,
                         : (other ? other->value : 0) * (uint64_t)sum->scale + (uint64_t)sum->offset;
     lead->part.offset = sign_extend((uint64_t)lead->part.offset + rest,
                                     8 * (unsigned)view->process->arch->word_size);
-    lead->part.is_indexed |= other != NULL;
+    if (other && lead->part.index_count++ == 0)
+        read_index(other, other == sum->index ? sum->scale : 1, rest - (uint64_t)sum->offset,
+                   &lead->part);
     return true;
 }
 
