@@ -58,8 +58,6 @@ static void look_behind_sum(const struct subject *subject)
 {
     struct fault *fault = subject->fault;
     const struct dump *dump = subject->process->dump;
-    if (fault->operand->base == subject->process->arch->sp_register)
-        return;
     struct frame_state frame = fault_frame_state(subject);
     const struct origin *sum =
         origin_source(fault->has_pointer ? origin_of(&frame, fault->pointer_register)
@@ -67,6 +65,10 @@ static void look_behind_sum(const struct subject *subject)
                       true);
     if (sum->kind != ORIGIN_SUM || sum->width.size || !sum->base || !sum->base->has_value ||
         !sum->has_value)
+        return;
+    /* What a prologue did to the stack pointer is no offset from a pointer. */
+    int sp = subject->process->arch->sp_register;
+    if (sum->base->slot == sp && (!sum->index || sum->slot == sp))
         return;
     uint64_t offset = fault->has_pointer ? 0 : (uint64_t)sum->offset;
     struct width word = {.size = (uint8_t)dump->word_size};
