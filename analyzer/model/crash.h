@@ -34,6 +34,14 @@ struct thread {
     int64_t waits_for_tid;  /* the lock's owner or the joined thread; 0 when unknown */
 };
 
+/* A line of work that the program's own scheduler has set aside, such as a waiting goroutine. */
+struct task {
+    int64_t id;
+    const char *kind;
+    const char *state;          /* such as "chan receive" */
+    const struct thread *stack; /* shared by the tasks whose frames are the same */
+};
+
 enum module_status { MODULE_MISSING, MODULE_MISMATCH, MODULE_UNVERIFIED, MODULE_VERIFIED };
 
 struct module_record {
@@ -67,8 +75,10 @@ struct crash {
     const char *command_line; /* only with --show-data */
 
     struct value facts[FACT_COUNT];
-    struct thread *threads; /* grow these three with ARENA_PUSH */
+    struct thread *threads; /* grow these four with ARENA_PUSH */
     size_t thread_count;
+    struct task *tasks;
+    size_t task_count;
     struct module_record *modules;
     size_t module_count;
     struct warning *warnings;

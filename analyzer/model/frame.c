@@ -77,6 +77,8 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_text(TYPE_TEXT, frame->path);
     case ATTRIBUTE_LINE:
         return number_if(frame->line != 0, TYPE_INT, frame->line);
+    case ATTRIBUTE_LANGUAGE:
+        return value_of_text(TYPE_CONSTANT, frame->language ? frame->language : "");
     case ATTRIBUTE_INLINED:
         return value_of_number(TYPE_BOOL, frame->inlined);
     case ATTRIBUTE_TRUST:
@@ -99,6 +101,8 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_number(TYPE_BOOL, frame->tail_call);
     case ATTRIBUTE_LINKED_RUNTIME:
         return value_of_number(TYPE_BOOL, frame->linked_runtime);
+    case ATTRIBUTE_INTERPRETER:
+        return value_of_number(TYPE_BOOL, frame->interpreter);
     case ATTRIBUTE_MAPPING_KIND:
         return value_of_text(TYPE_CONSTANT, frame->mapping_kind);
     case ATTRIBUTE_MAPPING_PERMS:
@@ -170,6 +174,9 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
     case ATTRIBUTE_LINE:
         frame->line = (uint32_t)number;
         break;
+    case ATTRIBUTE_LANGUAGE:
+        frame->language = is_present(text) ? text : NULL;
+        break;
     case ATTRIBUTE_INLINED:
         frame->inlined = number;
         break;
@@ -202,6 +209,9 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_LINKED_RUNTIME:
         frame->linked_runtime = number;
+        break;
+    case ATTRIBUTE_INTERPRETER:
+        frame->interpreter = number;
         break;
     case ATTRIBUTE_MAPPING_KIND:
         frame->mapping_kind = text;

@@ -29,6 +29,7 @@ struct frame {
     bool has_pc, has_offset, has_start;
 
     const char *function;      /* demangled, without parameters, version or clone suffix */
+    const char *language;      /* one of LANGUAGES for a script's frame; otherwise NULL */
     const char *symbol;        /* as the symbol table has it */
     const char *module;        /* a file name */
     const char *path;          /* of the source file; `file` is its last part */
@@ -47,6 +48,7 @@ struct frame {
     bool signal_frame;   /* the kernel's signal trampoline: the next frame was interrupted */
     bool guessed;        /* it, or a frame that it called, was found by a scan */
     bool tail_call;      /* it had left the stack, and was recovered from its caller's code */
+    bool interpreter;    /* native code of an interpreter that runs a script further out */
     bool linked_runtime; /* it lies where the linker put a static program's C library */
     enum truth has_cfi;
     enum truth generated;     /* JIT code */
@@ -61,6 +63,7 @@ struct frame {
     size_t physical; /* its index in the unwinder's stack, while the core is open */
 };
 
+#define LANGUAGES "python java javascript ruby php perl lua"
 #define MAPPING_KINDS "code data read-only heap stack anonymous guard file vdso unmapped"
 
 /* Rules also read `arg.NAME`, through frame_argument(). */

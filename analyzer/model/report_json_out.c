@@ -129,8 +129,9 @@ static void put_frame(struct json_writer *json, const struct frame *frame)
     for (enum attribute_id id = 0; id < ATTRIBUTE_COUNT; id++) {
         struct value value = frame_stored_attribute(frame, id);
         bool is_mark = id == ATTRIBUTE_GUESSED || id == ATTRIBUTE_SIGNAL_FRAME ||
-                       id == ATTRIBUTE_TAIL_CALL || id == ATTRIBUTE_LINKED_RUNTIME;
-        if (!is_mark || value.number)
+                       id == ATTRIBUTE_TAIL_CALL || id == ATTRIBUTE_LINKED_RUNTIME ||
+                       id == ATTRIBUTE_INTERPRETER;
+        if (id == ATTRIBUTE_LANGUAGE ? frame->language != NULL : !is_mark || value.number)
             json_put_value(json, attribute_declaration(id)->name, value);
     }
     put_known_int(json, "column", frame->column);
