@@ -41,6 +41,7 @@ dist_rules_DATA = \
 	signatures/libc.rules \
 	signatures/mappings.rules \
 	signatures/memory.rules \
+	signatures/messages.rules \
 	signatures/no-fault.rules \
 	signatures/notes.rules \
 	signatures/pin.rules \

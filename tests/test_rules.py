@@ -320,3 +320,25 @@ def test_a_draft_outranks_the_users_other_rules(rules, tmp_path):
     (tmp_path / "crash.txt").write_text(TRACE.replace("write_page", "read_page"))
     assert_draft_recognises(tmp_path / "crash.txt", tmp_path,
                             *rules('rule a { confidence high bucket "all", "@culprit" when { } }'))
+
+
+def test_a_users_message_gives_facts_only_to_a_crash_that_it_fits(rules):
+    block = r"""message disk {
+        line ~ /ERROR disk (?<number>\d+) is full/
+        next ~ /(?<key>\w+)=/
+        set abort.message = "disk {number}, {key}", signal.name = %s
+        printer function == "%s"
+    }"""
+    for signal, printer, message in [("SIGSEGV", "cache_flush", "disk 7, token"), ("SIGABRT", "cache_flush", None),
+                                     ("SIGSEGV", "elsewhere", None)]:
+        assert judge(*rules(block % (signal, printer)))["facts"].get("abort.message") == message
+
+
+@pytest.mark.parametrize("block, complaint", [
+    ('message m { set abort.message = "x" }', "has no `line`"),
+    ('message m { line ~ /x/ set abort.message = "{why}" }', "unbound capture `why`"),
+    ('message m { line ~ /x/ set abort.message = "{match}" matches "y" }', "it is not read"),
+])
+def test_a_faulty_message_block_is_explained(rules, block, complaint):
+    done = corewise("rules", "check", rules(block)[1], status=None)
+    assert done.returncode != 0 and complaint in done.stdout + done.stderr

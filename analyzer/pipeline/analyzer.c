@@ -19,6 +19,7 @@
 struct analyzer {
     const struct analysis_options *options;
     struct rules *rules;
+    struct knowledge knowledge;
     struct core_stages stages;
     struct utsname machine;
     struct arena *lasting;
@@ -51,6 +52,7 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
     struct analyzer *analyzer = heap_zeroed(1, sizeof *analyzer);
     analyzer->options = options;
     analyzer->rules = rules;
+    analyzer->knowledge = rules_knowledge(rules);
     analyzer->stages = (struct core_stages){
         .finder = finder_open(&options->search),
         .unwinder = options->unwinder,
@@ -222,7 +224,7 @@ static bool read_part(struct analyzer *analyzer, const struct source *source,
             parts.count);
 
     /* Text without frames is a crash only if some rule makes something of it. */
-    bool has_frames = trace_read(part, analyzer->log.text, crash);
+    bool has_frames = trace_read(part, analyzer->log.text, &analyzer->knowledge, crash);
     struct log log = log_tail(part->text, arena);
     if (!has_frames)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
@@ -256,7 +258,7 @@ static bool read_plain(struct analyzer *analyzer, struct source *source, struct 
     const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
     if (saved_recognises(text))
         return saved_read_text(decode_text(raw, DECODE_AS_SAVED, arena), source->path, &saved, err);
-    const struct trace_parts parts = trace_split(text, arena);
+    const struct trace_parts parts = trace_split(text, &analyzer->knowledge, arena);
     bool ok = true;
     for (size_t i = 0; ok && i < (analyzer->options->every_crash ? parts.count : 1); i++)
         ok = read_part(analyzer, source, parts, i, err);

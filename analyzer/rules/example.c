@@ -1,6 +1,6 @@
 #include "rules/example.h"
 
-#include "rules/syntax.h"
+#include "rules/message.h"
 
 static void set_argument(struct frame *frame, const struct statement *set, struct arena *arena)
 {
@@ -110,5 +110,6 @@ struct example_tally examples_run(struct rules *rules, bool users_only, bucket_a
         for (size_t j = 0; j < rule->example_count; j++)
             tally.failures += !run_example(rules, rule, &rule->examples[j], assign, out);
     }
+    messages_run_examples(rules, users_only, &tally, out);
     return tally;
 }

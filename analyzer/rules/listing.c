@@ -4,7 +4,7 @@
 #include "model/json_writer.h"
 #include "model/report_json.h"
 #include "rules/deferred.h"
-#include "rules/parser.h"
+#include "rules/message.h"
 #include "rules/template.h"
 
 static const char argument_documentation[] =
@@ -93,13 +93,13 @@ static void rules_as_text(const struct outline *outlines, size_t count, struct t
     }
 }
 
-static void rules_as_json(const struct outline *outlines, size_t count, const char *digest,
+static void rules_as_json(const struct outline *outlines, size_t count, const struct rules *rules,
                           struct text *out)
 {
     struct json_writer json = {.out = out, .broken_depth = 2};
     json_open_object(&json, NULL);
     json_put_int(&json, "schema", REPORT_SCHEMA);
-    json_put_string(&json, "rules_digest", digest);
+    json_put_string(&json, "rules_digest", rules->digest);
     json_open_array(&json, "rules");
     for (size_t i = 0; i < count; i++) {
         const struct rule *rule = outlines[i].rule;
@@ -113,6 +113,17 @@ static void rules_as_json(const struct outline *outlines, size_t count, const ch
         json_put_list(&json, "supersedes", outlines[i].supersedes);
         json_put_bool(&json, "shipped", rule->file->shipped);
         json_put_string(&json, "file", rule->file->name);
+        json_close_object(&json);
+    }
+    json_close_array(&json);
+    json_open_array(&json, "messages");
+    for (size_t i = 0; i < rules->message_count; i++) {
+        const struct message_block *block = rules->messages[i];
+        json_open_object(&json, NULL);
+        json_put_string(&json, "id", block->id);
+        json_put_bool(&json, "fatal", block->is_fatal);
+        json_put_bool(&json, "shipped", block->file->shipped);
+        json_put_string(&json, "file", block->file->name);
         json_close_object(&json);
     }
     json_close_array(&json);
@@ -162,7 +173,7 @@ void listing_of_rules(struct rules *rules, enum listing_style style, struct text
         if (!rules->all[i]->disabled)
             outlines[count++] = outline_of(rules->all[i], arena);
     if (style == LISTING_JSON)
-        rules_as_json(outlines, count, rules->digest, out);
+        rules_as_json(outlines, count, rules, out);
     else if (style == LISTING_MARKDOWN)
         rules_as_markdown(outlines, count, arena, out);
     else
@@ -250,19 +261,25 @@ static void add_frame_set(const struct frame_set *set, struct text *out)
     text_add(out, "}\n");
 }
 
+static void add_source(const struct rule_file *file, struct span source, struct text *out)
+{
+    text_format(out, "format %d\n\n# From %s", RULE_FORMAT, file->shipped ? "the shipped " : "");
+    escape_terminal(out, file->name);
+    text_format(out, ", line %zu\n%.*s\n", rule_file_line(file, source.start), (int)source.length,
+                source.start);
+}
+
 bool listing_of_source(const struct rules *rules, const char *id, struct text *out,
                        struct error *err)
 {
     const struct rule *rule = map_get_named(&rules->rules_by_id, id);
     const struct frame_set *set = map_get_named(&rules->sets_by_name, id + (*id == '@'));
-    if (rule) {
-        text_format(out, "format %d\n\n# From %s", RULE_FORMAT,
-                    rule->file->shipped ? "the shipped " : "");
-        escape_terminal(out, rule->file->name);
-        text_format(out, ", line %zu\n%.*s\n", rule_file_line(rule->file, rule->source.start),
-                    (int)rule->source.length, rule->source.start);
-    } else if (set) {
+    const struct message_block *message = message_named(rules, id);
+    if (rule)
+        add_source(rule->file, rule->source, out);
+    else if (message)
+        add_source(message->file, message->source, out);
+    else if (set)
         add_frame_set(set, out);
-    }
-    return rule || set || rules_have(rules, id, err);
+    return rule || message || set || rules_have(rules, id, err);
 }

@@ -36,7 +36,7 @@ static struct value parse_list(struct parser *parser, const struct path *path)
     return value;
 }
 
-static struct value parse_set_value(struct parser *parser, const struct path *path)
+struct value parse_set_value(struct parser *parser, const struct path *path)
 {
     const struct declaration *declaration = path_declaration(path);
     if (lexer_accept(&parser->lexer, "?"))

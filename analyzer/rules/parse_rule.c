@@ -116,8 +116,10 @@ void parse_fields(struct parser *parser, struct rule *rule)
 
 static void check_names(struct parser *parser, const struct rule *rule)
 {
-    struct template_scope scope = {parser->rules, &parser->lexer, parser->labels, parser->groups,
-                                   false};
+    struct template_scope scope = {.rules = parser->rules,
+                                   .lexer = &parser->lexer,
+                                   .labels = parser->labels,
+                                   .groups = parser->groups};
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         scope.names_bucket = field == FIELD_BUCKET;
         for (const struct choice *first = rule->fields[field]; first; first = first->next)

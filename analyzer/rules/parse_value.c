@@ -154,7 +154,7 @@ struct operand parse_literal(struct parser *parser, const struct path *path)
     return operand;
 }
 
-static struct regex *parse_regex(struct parser *parser)
+struct regex *parse_regex(struct parser *parser)
 {
     struct regex *regex = regexes_add(parser->rules->regexes, lexer_take(&parser->lexer).span);
     if (!parser->thorough)

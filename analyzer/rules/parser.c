@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "rules/digest.h"
+#include "rules/message.h"
 
 struct span parser_open_block(struct parser *parser)
 {
@@ -81,19 +82,24 @@ void parser_refuse_keyword(struct parser *parser, const char *what, const char *
     lexer_expected(&parser->lexer, what, suggest_name(names, word, all, arena));
 }
 
+void parse_set_line(struct parser *parser, struct frame_set *set)
+{
+    set->defined = true;
+    parser->set = set;
+    parser->in_frame = true;
+    struct test *line = parse_test_line(parser);
+    *ARENA_PUSH(parser->arena, set->alternatives, set->alternative_count) = line;
+    parser->rules->sets_hash += digest_of(set->name, line->source);
+    parser->set = NULL;
+    parser->in_frame = false;
+}
+
 static void parse_frame_set(struct parser *parser)
 {
     struct frame_set *set = parser_set_named(parser, parser_take_name(parser, "the set's name"));
     set->defined = true;
-    parser->set = set;
-    parser->in_frame = true;
-    for (struct span opening = parser_open_block(parser); parser_block_goes_on(parser, opening);) {
-        struct test *line = parse_test_line(parser);
-        *ARENA_PUSH(parser->arena, set->alternatives, set->alternative_count) = line;
-        parser->rules->sets_hash += digest_of(set->name, line->source);
-    }
-    parser->set = NULL;
-    parser->in_frame = false;
+    for (struct span opening = parser_open_block(parser); parser_block_goes_on(parser, opening);)
+        parse_set_line(parser, set);
 }
 
 static void parse_format(struct lexer *lexer)
@@ -122,10 +128,12 @@ bool parse_file(struct rules *rules, const struct rule_file *file, struct error 
             parse_rule(&parser);
         else if (lexer_accept(lexer, "frames"))
             parse_frame_set(&parser);
+        else if (lexer_at(lexer, "message"))
+            parse_message(&parser);
         else if (lexer_at(lexer, "format"))
             parse_format(lexer); /* files that were joined end to end */
         else
-            parser_refuse_keyword(&parser, "`rule` or `frames`", "rule frames");
+            parser_refuse_keyword(&parser, "`rule`, `frames` or `message`", "rule frames message");
     }
     return !lexer->failed;
 }

@@ -43,6 +43,9 @@ struct string_list split_words(const char *words, struct arena *arena);
 /* Fails at the next token, which should have been one of `keywords`. */
 void parser_refuse_keyword(struct parser *parser, const char *what, const char *keywords);
 
+/* One more alternative of the set. */
+void parse_set_line(struct parser *parser, struct frame_set *set);
+
 /* parse_rule.c */
 void parse_rule(struct parser *parser);
 void parse_fields(struct parser *parser, struct rule *rule);
@@ -56,9 +59,12 @@ struct frame_set *parser_set_named(struct parser *parser, const char *name);
 struct path parse_path(struct parser *parser);
 /* A number, text, constant, true or false, which must suit what `path` names. */
 struct operand parse_literal(struct parser *parser, const struct path *path);
+struct regex *parse_regex(struct parser *parser);
 void parse_comparison(struct parser *parser, struct test *test);
 
 /* parse_example.c */
 void parse_example(struct parser *parser, struct example *example);
+/* What follows the `=`. */
+struct value parse_set_value(struct parser *parser, const struct path *path);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/limits.h"
 #include "base/map.h"
+#include "rules/regex_needles.h"
 
 /* A batch asks the same questions of the same names in every core, and PCRE2 takes 100 ns or more
  * for each. So every short string has a row of answers, one for each regex. */
@@ -20,6 +21,7 @@ struct regex {
     struct regexes *owner;
     struct span source;
     size_t index;
+    struct string_list needles; /* found on first use */
     pcre2_code *code;
     pcre2_code *metered; /* for long subjects: it calls count_step() before each item */
     struct regex *next;
@@ -144,6 +146,22 @@ void regex_group_names(const struct regex *regex, struct string_list *names, str
         string_list_add(names, table + i * entry_size + 2, arena);
 }
 
+struct string_list regex_needles(struct regex *regex)
+{
+    if (!regex->needles.count)
+        regex->needles = needles_of_regex(regex->source, regex->owner->arena);
+    return regex->needles;
+}
+
+static bool may_match(struct regex *regex, const char *subject)
+{
+    struct string_list needles = regex_needles(regex);
+    for (size_t i = 0; i < needles.count; i++)
+        if (strstr(subject, needles.items[i]))
+            return true;
+    return false;
+}
+
 struct meter {
     uint64_t steps;
     size_t position;
@@ -205,6 +223,8 @@ static uint8_t *answers_for(struct regexes *regexes, const char *subject)
 enum truth regex_test(struct regex *regex, const char *subject)
 {
     uint8_t *answers = answers_for(regex->owner, subject);
+    if (!answers && !may_match(regex, subject))
+        return TRUTH_FALSE;
     if (answers && answers[regex->index])
         return (enum truth)(answers[regex->index] - 1);
     enum truth truth = run(regex, subject, regex->owner->match);
@@ -231,7 +251,7 @@ static const PCRE2_SIZE *group_range(const struct regex *regex, const char *grou
 enum truth regex_find(struct regex *regex, const char *subject, const char *group,
                       struct span *found)
 {
-    if (!regex_compile(regex, NULL, NULL) ||
+    if (!may_match(regex, subject) || !regex_compile(regex, NULL, NULL) ||
         (group && pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)group) ==
                       PCRE2_ERROR_NOSUBSTRING))
         return TRUTH_FALSE;

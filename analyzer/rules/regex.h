@@ -24,6 +24,9 @@ struct span regex_source(const struct regex *regex);
 /* Adds the names of the groups of a compiled regex. */
 void regex_group_names(const struct regex *regex, struct string_list *names, struct arena *arena);
 
+/* Every match holds one of these texts, which may be empty. */
+struct string_list regex_needles(struct regex *regex);
+
 /* Unknown when the match runs into its limit. */
 enum truth regex_test(struct regex *regex, const char *subject);
 /* The part of `subject` that a named group matches, or the whole regex if `group` is NULL. */

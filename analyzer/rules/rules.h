@@ -3,6 +3,7 @@
 #define COREWISE_RULES_RULES_H
 
 #include "base/error.h"
+#include "model/knowledge.h"
 #include "model/verdict.h"
 
 struct rule_options {
@@ -30,6 +31,7 @@ void rules_why(struct rules *rules, const char *id, struct crash *crash, struct 
 /* Whether the frame is in the named frame set. A set that nobody defined is empty. */
 bool rules_frame_in_set(struct rules *rules, const char *set, const struct crash *crash,
                         const struct frame *frame);
+struct knowledge rules_knowledge(struct rules *rules);
 /* Whether any rule tests bucket.signature, and so needs a second judgement once that is known. */
 bool rules_test_bucket(const struct rules *rules);
 /* Whether any rule reads an argument of this name. */

@@ -188,6 +188,10 @@ struct rules {
     struct rule **all; /* by ID, once loaded */
     size_t count;
     struct map rules_by_id;
+    struct message_block **messages;
+    size_t message_count;
+    struct map messages_by_id;
+    struct string_list message_needles; /* gathered on first use */
     struct map sets_by_name;
     struct reference *set_uses;
     size_t set_use_count;

@@ -29,6 +29,7 @@ struct walk {
     struct arena *arena;
     const struct template_scope *scope;
     const struct witness *witness;
+    const struct map *groups; /* in place of a witness */
     bool names_bucket;
     size_t depth;
 };
@@ -146,6 +147,9 @@ static void check_slot(struct walk *walk, const struct slot *slot)
     if (slot->format && !string_list_has(split_words(format_names, walk->arena), slot->format))
         refuse(walk, slot, arena_format(walk->arena, "write one of: %s", format_names),
                arena_format(walk->arena, "unknown format `%s`", slot->format));
+    else if (scope->has_only_groups && !string_list_has(scope->groups, slot->name))
+        refuse(walk, slot, "a message's text reads {match} and its regexes' (?<name>...)",
+               arena_format(walk->arena, "unbound capture `%s`", slot->name));
     else if (bound || path_of_fact(scope->rules, slot->name, &path))
         check_value(walk, slot, &path);
     else if (!string_list_has(scope->groups, slot->name))
@@ -165,6 +169,8 @@ static const char *stand_in_name(const struct walk *walk, const struct frame *fr
 
 static struct value read_value(const struct walk *walk, const struct slot *slot)
 {
+    if (walk->groups)
+        return value_of_text(TYPE_TEXT, map_get_named(walk->groups, slot->name));
     const struct witness *witness = walk->witness;
     struct path path;
     const char *label = label_of(slot->name, &path, walk->arena);
@@ -252,11 +258,13 @@ static void walk_slot(struct walk *walk, struct text *out)
     }
     if (walk->scope)
         check_slot(walk, &slot);
-    struct value value = out && walk->witness ? read_value(walk, &slot) : (struct value){0};
+    bool fills = walk->witness || walk->groups;
+    struct value value = out && fills ? read_value(walk, &slot) : (struct value){0};
     bool holds = slot.ending == '?' ? condition_holds(&slot, value) : value.state == VALUE_PRESENT;
-    if (out && !walk->witness && slot.ending == '}')
+    if (out && !fills && slot.ending == '}')
         text_format(out, "<%s>", slot.name);
-    else if (out && (slot.ending == '}' || (slot.ending == '|' && holds)))
+    else if (out &&
+             ((slot.ending == '}' && (holds || !walk->groups)) || (slot.ending == '|' && holds)))
         add_value(out, value, slot.format);
     if (slot.ending == '}')
         return;
@@ -318,6 +326,12 @@ const char *template_fill(struct span template, const struct witness *witness, b
                                     .arena = witness->crash->arena,
                                     .witness = witness,
                                     .names_bucket = names_bucket});
+}
+
+const char *template_fill_groups(struct span template, const struct map *groups,
+                                 struct arena *arena)
+{
+    return walk_whole((struct walk){.source = template, .arena = arena, .groups = groups});
 }
 
 const char *template_outline(struct span template, struct arena *arena)

@@ -1,268 +1,131 @@
 /* Reads the lines that a dying program printed, and leaves out those of other processes. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/limits.h"
 #include "model/signal.h"
 #include "names/type.h"
 #include "text/session.h"
 
 enum {
-    SANITIZER_LINES = 8,
-    PRINTER_REACH = 32, /* frames from abort() to the function that printed */
-    ASSERTION_LINES =
-        8,            /* of source; clang names the last in the message, the first in the frame */
-    LAST_LINES = 100, /* of a log, where a message may be that nothing else ties to the crash */
-};
-
-struct last_words {
-    const char *message;
-    bool terminated;
-    const char *exception_type;
-    const char *exception_what;
-    const char *panic_runtime;
-    const char *panic_message;
-    const char *panic_location;
-    struct string_list sanitizer_lines;
-    bool sanitizer_done;
+    PRINTER_REACH = 32,  /* frames from abort() to the function that printed */
+    ASSERTION_LINES = 8, /* clang names an assertion's last line, and its frame has the first */
+    LAST_LINES = 100,    /* of a log, where a message may be that nothing else ties to the crash */
 };
 
 struct printed_message {
-    const struct message *kind;
-    struct groups groups; /* the last is the next line */
+    struct message message;
     uint64_t line;
     bool follows_stack;
 };
 
-typedef void words_reader(struct last_words *words, const char *const *group, struct arena *arena);
-
-static void abort_message(struct last_words *words, const char *const *group, struct arena *arena)
+void last_words_read(struct session *session, const struct lines *lines)
 {
-    (void)arena;
-    words->message = group[0];
-}
-
-static void terminated(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    words->terminated = true;
-    words->exception_type = group[1] ? type_as_written(group[1], arena) : "";
-    words->exception_what = group[2];
-}
-
-static void exception_what(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    (void)arena;
-    if (is_present(words->exception_type) && !words->exception_what)
-        words->exception_what = group[1];
-}
-
-static void rust_panic(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    (void)arena;
-    words->panic_runtime = "rust";
-    words->panic_message = group[1] ? group[1] : group[PATTERN_GROUPS - 1];
-    words->panic_location = group[2];
-}
-
-static void go_panic(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    (void)arena;
-    if (!words->panic_runtime)
-        words->panic_message = group[1];
-}
-
-static void goroutine(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    (void)group;
-    (void)arena;
-    if (!words->panic_runtime && words->panic_message)
-        words->panic_runtime = "go";
-}
-
-static void sanitizer_line(struct last_words *words, const char *const *group, struct arena *arena)
-{
-    bool opens = group[1] != NULL;
-    if (opens)
-        words->sanitizer_lines = (struct string_list){0};
-    if (!opens && (words->sanitizer_done || !words->sanitizer_lines.count))
-        return;
-    if (words->sanitizer_lines.count < SANITIZER_LINES)
-        string_list_add(&words->sanitizer_lines, group[0], arena);
-    words->sanitizer_done = string_starts_with(group[0], "SUMMARY");
-}
-
-#define SOURCE_LINE "\\S+\\.\\w+:\\d+: "
-#define START "(?<!\\S)"
-
-#define HEAP "^(?:__libc_|_int_)?(?:c?free|[mc]alloc|realloc|memalign)$|^malloc_printerr$"
-#define CHECK "^__\\w+_chk$|_chk_fail|^__fortify_fail"
-
-/* The functions or libraries that print each kind of message, and so are on the stack. */
-static const struct line_pattern by_assert = {"", "ssert|verbose_abort"};
-static const struct line_pattern by_glibc = {"", "^__libc_(?:message|fatal)|^__assert|" HEAP};
-static const struct line_pattern by_heap = {"", HEAP};
-static const struct line_pattern by_check = {"", CHECK};
-static const struct line_pattern by_virtual = {"", "^__cxa_\\w+_virtual"};
-static const struct line_pattern by_node = {"", "^(?:node|v8)::"};
-static const struct line_pattern by_terminate = {"", "terminate"};
-static const struct line_pattern by_rust = {"", "^(?:std|core)::panic|rust_panic"};
-static const struct line_pattern by_go = {"", "^runtime\\."};
-static const struct line_pattern by_sanitizer = {"", "^(?:__|lib)(?:[a-z]+san|sanitizer)"};
-static const struct line_pattern by_any = {"", "^__assert_fail|^std::terminate|" HEAP "|" CHECK};
-
-static const struct message {
-    struct line_pattern pattern;
-    words_reader *read;
-    const struct line_pattern *printer;
-} messages[] = {
-    {{"Assertion ", START "(?:\\S+: )?" SOURCE_LINE ".*Assertion [`'].*' failed\\.$"},
-     abort_message,
-     &by_assert},
-    {{"Assertion failed: ", "Assertion failed: .*\\)$"}, abort_message, &by_assert},
-    {{"Fatal glibc error: ", "Fatal glibc error: .*"}, abort_message, &by_glibc},
-    {{"assertion ", START SOURCE_LINE ".*assertion .* failed.*"}, abort_message, &by_assert},
-    {{"(): ", "\\b(?:free|malloc|calloc|realloc|munmap_chunk|mremap_chunk|malloc_consolidate|"
-              "int_mallinfo|tcache_thread_shutdown)\\(\\): [a-z].*"},
-     abort_message,
-     &by_heap},
-    {{"corrupt",
-      "\\b(?:double free or corruption \\(.*\\)|(?<!: )corrupted (?:size vs\\. prev_size|"
-      "double-linked list).*)$"},
-     abort_message,
-     &by_heap},
-    {{" ***: ", "\\*\\*\\* [a-z ]+ \\*\\*\\*: .*terminated$"}, abort_message, &by_check},
-    {{"virtual ",
-      "(?:pure|deleted) virtual method called$|(?:Pure|Deleted) virtual function called!"},
-     abort_message,
-     &by_virtual},
-    {{"FATAL ERROR: ", "FATAL ERROR: .*(?:out of memory|Allocation failed).*"},
-     abort_message,
-     &by_node},
-    {{"terminate called ", "terminate called (?:after throwing an instance of '(.*)'|without an "
-                           "active exception)$"},
-     terminated,
-     &by_terminate},
-    {{"terminating", "libc\\+\\+abi[.\\w]*: terminating(?: (?:with|due to) uncaught exception of "
-                     "type (.+?)(?:: (.*))?)?$"},
-     terminated,
-     &by_terminate},
-    {{"what():  ", "what\\(\\):  (.*)"}, exception_what, &by_terminate},
-    {{"panicked at ", "thread '.*'.* panicked at (?:'(.*)', )?(\\S+:\\d+:\\d+):?$"},
-     rust_panic,
-     &by_rust},
-    {{"panic: ", START "panic: (.*?)(?: \\[recovered\\])?$"}, go_panic, &by_go},
-    {{"fatal error: ", START "(fatal error: .*)"}, go_panic, &by_go},
-    {{"goroutine ", START "goroutine \\d+ .*\\[.*\\]:$"}, goroutine, &by_go},
-    {{"Sanitizer", "((?:ERROR|WARNING): \\w+Sanitizer: .*)|SUMMARY: \\w+Sanitizer.*"},
-     sanitizer_line,
-     &by_sanitizer},
-    {{"runtime error: ", START "(\\S+:\\d+:\\d+: runtime error: .*)"},
-     sanitizer_line,
-     &by_sanitizer},
-    {{" of size ", "(?:READ|WRITE|Read|Write) of size \\d+ at .*"}, sanitizer_line, &by_sanitizer},
-    {{" is located ", "(?:Address )?0x[0-9a-f]+ is located .*"}, sanitizer_line, &by_sanitizer},
-};
-
-/* `bt full` and source listings show strings that the program may never have printed. */
-static bool is_quoted(const char *line, const char *match)
-{
-    const char *start = strstr(line, match);
-    return start && memchr(line, '"', (size_t)(start - line));
-}
-
-void last_words_read(struct session *session, const char *line, const char *body)
-{
-    struct printed_message *previous =
-        session->message_count ? &session->messages[session->message_count - 1] : NULL;
-    if (previous && previous->line == session->line_count && *line &&
-        previous->kind->read == rust_panic)
-        previous->groups.text[PATTERN_GROUPS - 1] = arena_string(session->arena, body);
+    const struct knowledge *knowledge = session->knowledge;
+    const char *line = text_string(&lines->line);
     session->line_count += *line != '\0';
-
-    struct groups groups;
-    for (size_t i = 0; i < COUNT_OF(messages); i++) {
-        if (patterns_match(session->patterns, &messages[i].pattern, line, &groups) &&
-            !is_quoted(line, groups.text[0])) {
-            *ARENA_PUSH(session->arena, session->messages, session->message_count) =
-                (struct printed_message){&messages[i], groups, session->line_count,
-                                         session->latest && signal_dumps_core(session->signal)};
-            return;
-        }
-    }
+    struct message message;
+    /* `bt full` and source listings show strings that the program may never have printed. */
+    if (!knowledge->read_message(knowledge->rules, line, lines->next, &message, session->arena) ||
+        memchr(line, '"', message.column))
+        return;
+    session->patterns->matched_cut_line |= lines->line.length > LIMIT_MESSAGE_SIZE;
+    *ARENA_PUSH(session->arena, session->messages, session->message_count) =
+        (struct printed_message){message, session->line_count,
+                                 session->latest && signal_dumps_core(session->signal)};
 }
 
-static bool is_named(const struct session *session, const struct line_pattern *pattern,
-                     const char *name)
+static const char *text_set_by(const struct message *message, enum fact_id id)
 {
-    struct groups groups;
-    return name && patterns_match(session->patterns, pattern, name, &groups);
+    for (size_t i = 0; i < message->setting_count; i++)
+        if (message->settings[i].id == id)
+            return message->settings[i].value.text;
+    return NULL;
 }
 
-enum fit { FIT_NOT, FIT_PERHAPS, FIT_SURELY };
+enum fit { FIT_NOT, FIT_PERHAPS, FIT_LIKELY, FIT_SURELY };
 
 /* An assertion names its place, which is that of the frame that called __assert_fail(). */
-static enum fit fit_of_place(const char *message, const struct frame *caller, struct arena *arena)
+static enum fit fit_of_place(const struct message *message, const struct frame *caller,
+                             struct arena *arena)
 {
     if (!caller->path || !caller->line)
-        return FIT_PERHAPS;
-    const char *file = strstr(message, arena_format(arena, "%s:", path_basename(caller->path)));
-    const char *number = file ? strchr(file, ':') + 1 : NULL;
-    if (number && strstr(message, "Assertion failed: ") && strrchr(number, ':'))
-        number = strrchr(number, ':') + 1;
-    uint64_t beyond = number ? strtoull(number, NULL, 10) - caller->line : UINT64_MAX;
+        return FIT_LIKELY;
+    if (!string_equal(path_basename(message->file), path_basename(caller->path)))
+        return FIT_NOT;
+    uint64_t beyond = message->line - caller->line;
     const char *name = caller->function ? caller->function : "";
     name = arena_substring(arena, name, strcspn(name, "<"));
-    bool is_near = beyond <= ASSERTION_LINES && strstr(message, name);
+    bool is_near = beyond <= ASSERTION_LINES && strstr(message->text, name);
     return beyond == 0 || is_near ? FIT_SURELY : FIT_NOT;
 }
 
 /* Whether the code that prints such a message is what called abort(). */
-static enum fit fit_of_stack(const struct session *session, const struct printed_message *message,
+static enum fit fit_of_stack(const struct session *session, const struct message *message,
                              const struct thread *thread)
 {
-    const struct line_pattern *printer = message->kind->printer;
-    size_t top = signals_past_senders(thread);
+    size_t top = signals_past_senders(session, thread);
     size_t end = smaller_of(thread->frame_count, top + PRINTER_REACH);
     const struct frame *frames = thread->frames;
-    for (size_t i = top; printer == &by_assert && i + 1 < end; i++)
+    for (size_t i = top; message->file && i + 1 < end; i++)
         if (string_equal(frames[i].function, "__assert_fail"))
-            return fit_of_place(message->groups.text[0], &frames[i + 1], session->arena);
-    const char *first_name = NULL;
+            return fit_of_place(message, &frames[i + 1], session->arena);
+    const struct frame *first_named = NULL;
     for (size_t i = top; i < end; i++) {
-        if (is_named(session, printer, frames[i].function) ||
-            is_named(session, printer, frames[i].module))
-            return FIT_PERHAPS;
-        first_name = first_name ? first_name : frames[i].function;
+        if (message->printer && session_in_set(session, message->printer, &frames[i]))
+            return FIT_LIKELY;
+        if (!first_named && frames[i].function)
+            first_named = &frames[i];
     }
-    bool is_hidden = top >= end || !frames[top].function;
-    return is_hidden && !is_named(session, &by_any, first_name) ? FIT_PERHAPS : FIT_NOT;
+    bool is_hidden = !message->printer || top >= end || !frames[top].function;
+    bool is_anothers = first_named && session_in_set(session, "printer.any", first_named);
+    return is_hidden && !is_anothers ? FIT_PERHAPS : FIT_NOT;
 }
 
-static bool belongs(const struct session *session, size_t index, const struct thread *thread)
+static bool belongs(const struct session *session, size_t index, const struct crash *crash)
 {
-    const struct printed_message *message = &session->messages[index];
-    const struct line_pattern *printer = message->kind->printer;
+    const struct message *message = &session->messages[index].message;
     bool is_logged = index < session->logged_count;
-    if (printer == &by_sanitizer && session_is_report(session))
+    if (text_set_by(message, FACT_SANITIZER_REPORT) && session_is_report(session))
         return !is_logged;
+    const struct thread *thread = crash_thread(crash);
     enum fit fit = thread ? fit_of_stack(session, message, thread) : FIT_PERHAPS;
+
+    /* A process that died of a fault did not die of what it, or another, printed earlier. */
+    const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
+    const char *implied = text_set_by(message, FACT_SIGNAL_NAME);
+    if (signal && !string_equal(signal, implied ? implied : "SIGABRT") &&
+        (implied || fit < FIT_LIKELY))
+        return false;
     /* Go goes on to print every goroutine. */
-    bool is_last =
-        !is_logged || printer == &by_go || session->log_lines - message->line < LAST_LINES;
-    return fit == FIT_SURELY || (fit == FIT_PERHAPS && is_last);
+    bool is_last = !is_logged || string_equal(text_set_by(message, FACT_PANIC_RUNTIME), "go") ||
+                   session->log_lines - session->messages[index].line < LAST_LINES;
+    return fit == FIT_SURELY || (fit != FIT_NOT && is_last);
 }
 
-/* The last message of each kind that belongs to the crash. */
-static struct last_words choose_words(const struct session *session, const struct crash *crash)
+static void apply(const struct message *message, struct crash *crash)
 {
-    struct last_words words = {0};
-    for (size_t i = 0; i < session->message_count; i++) {
-        const struct printed_message *message = &session->messages[i];
-        if (message->follows_stack && (words.message || words.exception_what))
-            break;
-        if (belongs(session, i, crash_thread(crash)))
-            message->kind->read(&words, message->groups.text, session->arena);
+    for (size_t i = 0; i < message->setting_count; i++) {
+        struct fact_setting setting = message->settings[i];
+        if (setting.id == FACT_EXCEPTION_TYPE && setting.value.state == VALUE_PRESENT)
+            setting.value.text = type_as_written(setting.value.text, crash->arena);
+        crash->facts[setting.id] = setting.value;
     }
-    return words;
+}
+
+/* Messages that begin by setting the same fact are rivals, of which the last that belongs wins. */
+static void apply_messages(const struct session *session, struct crash *crash)
+{
+    const struct message *chosen[FACT_COUNT] = {0};
+    for (size_t i = 0; i < session->message_count; i++) {
+        const struct printed_message *printed = &session->messages[i];
+        if (printed->follows_stack && (chosen[FACT_ABORT_MESSAGE] || chosen[FACT_TERMINATE_CALLED]))
+            break;
+        if (printed->message.setting_count && belongs(session, i, crash))
+            chosen[printed->message.settings[0].id] = &printed->message;
+    }
+    for (size_t id = 0; id < FACT_COUNT; id++)
+        if (chosen[id])
+            apply(chosen[id], crash);
 }
 
 static const char *string_argument(const struct frame *frame, const char *name)
@@ -295,27 +158,13 @@ static const char *message_in_frame(const struct frame *frame, struct arena *are
 
 void last_words_set_facts(const struct session *session, struct crash *crash)
 {
-    const struct last_words words = choose_words(session, crash);
-    if (words.sanitizer_lines.count)
-        crash_set_text(crash, FACT_SANITIZER_REPORT,
-                       string_list_join(words.sanitizer_lines, "\n", crash->arena));
-
-    /* A process that died of a fault did not die of what it, or another, printed earlier. */
+    apply_messages(session, crash);
     if (crash_text(crash, FACT_SIGNAL_NAME) && !crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
         return;
     const struct thread *thread = crash_thread(crash);
     const char *message = NULL;
     for (size_t i = 0; thread && i < thread->frame_count && !message; i++)
         message = message_in_frame(&thread->frames[i], crash->arena);
-    crash_set_text(crash, FACT_ABORT_MESSAGE, message ? message : words.message);
-    if (words.terminated) {
-        crash_set_bool(crash, FACT_TERMINATE_CALLED, true);
-        crash_set_text(crash, FACT_EXCEPTION_TYPE, words.exception_type);
-        crash_set_text(crash, FACT_EXCEPTION_WHAT, words.exception_what);
-    }
-    if (words.panic_runtime) {
-        crash_set_text(crash, FACT_PANIC_RUNTIME, words.panic_runtime);
-        crash_set_text(crash, FACT_PANIC_MESSAGE, words.panic_message);
-        crash_set_text(crash, FACT_PANIC_LOCATION, words.panic_location);
-    }
+    if (message)
+        crash_set_text(crash, FACT_ABORT_MESSAGE, message);
 }

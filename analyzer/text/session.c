@@ -46,6 +46,11 @@ static bool is_only_paused(const struct session *session)
     return session->is_live && !signal_dumps_core(session->signal) && !session_is_report(session);
 }
 
+bool session_in_set(const struct session *session, const char *set, const struct frame *frame)
+{
+    return session->knowledge->in_set(session->knowledge->rules, set, frame);
+}
+
 bool session_is_report(const struct session *session)
 {
     return session->latest && session->format->is_report;
@@ -153,7 +158,7 @@ void session_read_line(struct session *session, struct lines *lines)
             session->end = session->line_end;
         else
             format_read_notices(session, text_string(&lines->line));
-        last_words_read(session, text_string(&lines->line), lines_past_margin(lines));
+        last_words_read(session, lines);
     }
 }
 

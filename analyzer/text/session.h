@@ -3,6 +3,7 @@
 #define COREWISE_TEXT_SESSION_H
 
 #include "model/crash.h"
+#include "model/knowledge.h"
 #include "text/lines.h"
 
 /* A debugger may print a stack more than once, and in parts. */
@@ -30,6 +31,7 @@ enum naming { NAMED_NOWHERE, NAMED_BY_COMMAND, NAMED_BY_DEBUGGER, NAMED_BY_USER 
 struct session {
     struct arena *arena;
     struct patterns *patterns;
+    const struct knowledge *knowledge;
 
     const char *start;
     const char *end;             /* of the latest line that is surely of this crash */
@@ -83,6 +85,7 @@ struct session {
 /* session.c */
 /* Reads the line that lines_next() gave last. */
 void session_read_line(struct session *session, struct lines *lines);
+bool session_in_set(const struct session *session, const char *set, const struct frame *frame);
 bool session_is_report(const struct session *session);
 bool session_has_crash(const struct session *session);
 /* For a line that only comes before a crash. Returns whether that has closed the session. */
@@ -93,8 +96,8 @@ struct printed_thread *session_thread(struct session *session, uint64_t number, 
 void session_note_signal(struct session *session, int signal);
 void session_end_stack(struct session *session, enum stop stop);
 
-/* last_words.c: `body` is the line past its margin. Only messages that fit the stack give facts. */
-void last_words_read(struct session *session, const char *line, const char *body);
+/* last_words.c: reads the latest line. Only messages that fit the stack give facts. */
+void last_words_read(struct session *session, const struct lines *lines);
 void last_words_set_facts(const struct session *session, struct crash *crash);
 
 /* places.c: gives frames their module and mapping, and the crash its modules. */
@@ -109,8 +112,8 @@ const struct printed_thread *stacks_crashed_thread(const struct session *session
 size_t signals_find_fault_frame(const struct session *session, const struct printed_thread *thread);
 void signals_set_facts(const struct session *session, struct crash *crash);
 /* Whether the thread is sending a signal, or was when a handler took over. */
-bool signals_show_crash(const struct printed_thread *thread);
+bool signals_show_crash(const struct session *session, const struct printed_thread *thread);
 /* The first frame from the fault outwards that is not part of raise() or abort(). */
-size_t signals_past_senders(const struct thread *thread);
+size_t signals_past_senders(const struct session *session, const struct thread *thread);
 
 #endif

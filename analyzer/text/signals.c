@@ -5,36 +5,29 @@
 /* How far in from a stack's top the C library's own frames can reach. */
 enum { SENDER_REACH = 5 };
 
-static bool is_sender(const struct frame *frame)
+static bool is_sender(const struct session *session, const struct frame *frame)
 {
-    const char *names[] = {
-        "raise",          "gsignal",
-        "abort",          "kill",
-        "tgkill",         "tkill",
-        "__kill",         "pthread_kill",
-        "__restore_sigs", "__pthread_kill_implementation",
-        "runtime.raise",
-    };
-    return string_list_has((struct string_list){names, COUNT_OF(names)}, frame->function);
+    return session_in_set(session, "runtime.sender", frame);
 }
 
-static bool sends_signal(const struct printed_thread *thread, size_t top)
+static bool sends_signal(const struct session *session, const struct printed_thread *thread,
+                         size_t top)
 {
     for (size_t i = top; i < thread->frame_count && i < top + SENDER_REACH; i++) {
         if (thread->frames[i]->frame.signal_frame)
             break;
-        if (is_sender(&thread->frames[i]->frame))
+        if (is_sender(session, &thread->frames[i]->frame))
             return true;
     }
     return false;
 }
 
-bool signals_show_crash(const struct printed_thread *thread)
+bool signals_show_crash(const struct session *session, const struct printed_thread *thread)
 {
     for (size_t i = 0; i < thread->frame_count; i++)
-        if (thread->frames[i]->frame.signal_frame && sends_signal(thread, i + 1))
+        if (thread->frames[i]->frame.signal_frame && sends_signal(session, thread, i + 1))
             return true;
-    return sends_signal(thread, 0);
+    return sends_signal(session, thread, 0);
 }
 
 /* A handler that ends by sending a signal only reports the trouble. One that faults is the trouble,
@@ -45,18 +38,19 @@ size_t signals_find_fault_frame(const struct session *session, const struct prin
     for (size_t i = 0; i + 1 < thread->frame_count; i++) {
         if (!thread->frames[i]->frame.signal_frame)
             continue;
-        if (!sends_signal(thread, fault) && (fault > 0 || signal_dumps_core(session->signal)))
+        if (!sends_signal(session, thread, fault) &&
+            (fault > 0 || signal_dumps_core(session->signal)))
             break;
         fault = i + 1;
     }
     return fault;
 }
 
-size_t signals_past_senders(const struct thread *thread)
+size_t signals_past_senders(const struct session *session, const struct thread *thread)
 {
     size_t past = thread->fault_frame;
     for (size_t i = past; i < thread->frame_count && i < thread->fault_frame + SENDER_REACH; i++)
-        if (is_sender(&thread->frames[i]))
+        if (is_sender(session, &thread->frames[i]))
             past = i + 1;
     return past;
 }
@@ -122,14 +116,14 @@ static void set_fault(const struct session *session, struct crash *crash, int si
         crash_set_text(crash, FACT_SIGNAL_CODE, signal_code_name(signal, session->code));
         crash_set_bool(crash, FACT_SIGNAL_FAULT,
                        signal_can_come_from_cpu(signal) && session->code > 0);
-    } else if (signal && (!signal_can_come_from_cpu(signal) || is_sender(frame))) {
+    } else if (signal && (!signal_can_come_from_cpu(signal) || is_sender(session, frame))) {
         crash_set_bool(crash, FACT_SIGNAL_FAULT, false);
     }
 
     bool cannot_run = string_equal(frame->mapping_kind, "unmapped") ||
                       (is_present(frame->mapping_perms) && frame->mapping_perms[2] != 'x');
     bool has_address =
-        is_first && session->has_address && !is_sender(frame) &&
+        is_first && session->has_address && !is_sender(session, frame) &&
         (!session->has_code ||
          (session->code > 0 && !crash_text_is(crash, FACT_SIGNAL_CODE, "SI_KERNEL")));
     if (signal && !is_memory) {

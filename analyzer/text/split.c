@@ -73,10 +73,12 @@ static size_t worth(const struct session *session)
 }
 
 /* Reads on until another crash begins, and goes back to where the lines of this one end. */
-static struct session *read_session(struct lines *lines, struct patterns *patterns)
+static struct session *read_session(struct lines *lines, struct patterns *patterns,
+                                    const struct knowledge *knowledge)
 {
     struct session *session = ARENA_NEW(patterns->arena, struct session);
-    *session = (struct session){.arena = patterns->arena, .patterns = patterns};
+    *session =
+        (struct session){.arena = patterns->arena, .patterns = patterns, .knowledge = knowledge};
     session->start = session->end = lines->next;
     while (!session->closed && lines_next(lines))
         session_read_line(session, lines);
@@ -120,17 +122,19 @@ static void add_part(struct splitter *splitter, const struct session *best, int6
         splitter->line += *splitter->start == '\n';
 }
 
-struct trace_parts trace_split(const char *text, struct arena *arena)
+struct trace_parts trace_split(const char *text, const struct knowledge *knowledge,
+                               struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
     SCOPED(patterns_close) struct patterns patterns = {.arena = scratch};
     SCOPED(lines_close) struct lines lines;
     struct splitter splitter = {.start = text, .line = 1, .arena = arena};
-    const struct session *best = lines_open(&lines, text) ? read_session(&lines, &patterns) : NULL;
+    const struct session *best =
+        lines_open(&lines, text) ? read_session(&lines, &patterns, knowledge) : NULL;
     int64_t pid = best ? best->pid : 0;
     const char *end = best ? best->end : text;
     for (const struct session *latest = best; latest && latest->closed;) {
-        latest = read_session(&lines, &patterns);
+        latest = read_session(&lines, &patterns, knowledge);
         if (!same_crash(best, latest)) {
             add_part(&splitter, best, pid, latest->start, false);
             best = latest;

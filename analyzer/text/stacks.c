@@ -103,7 +103,7 @@ const struct printed_thread *stacks_crashed_thread(const struct session *session
     const struct printed_thread *best = NULL;
     for (size_t i = 0; i < session->thread_count; i++) {
         const struct printed_thread *thread = session->threads[i];
-        if (thread->frame_count && signals_show_crash(thread))
+        if (thread->frame_count && signals_show_crash(session, thread))
             return thread;
         if (thread->frame_count && (!best || thread->number < best->number))
             best = thread;

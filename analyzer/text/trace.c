@@ -93,13 +93,14 @@ static void read_log(struct session *session, const char *log)
 {
     SCOPED(lines_close) struct lines lines;
     lines_open(&lines, log);
-    for (const char *line; (line = lines_next(&lines));)
-        last_words_read(session, line, line);
+    while (lines_next(&lines))
+        last_words_read(session, &lines);
     session->logged_count = session->message_count;
     session->log_lines = session->line_count;
 }
 
-bool trace_read(const struct trace_part *part, const char *log, struct crash *crash)
+bool trace_read(const struct trace_part *part, const char *log, const struct knowledge *knowledge,
+                struct crash *crash)
 {
     if (part->stack_end == 0)
         return false;
@@ -107,6 +108,7 @@ bool trace_read(const struct trace_part *part, const char *log, struct crash *cr
     struct session session = {
         .arena = crash->arena,
         .patterns = &patterns,
+        .knowledge = knowledge,
         .executable = crash->executable,
         .naming = crash->executable ? NAMED_BY_USER : NAMED_NOWHERE,
     };
@@ -115,12 +117,12 @@ bool trace_read(const struct trace_part *part, const char *log, struct crash *cr
     SCOPED(lines_close) struct lines lines;
     const char *text = trace_own_lines(part->text, part->pid, crash->arena);
     lines_open(&lines, text);
-    for (const char *line; (line = lines_next(&lines));) {
+    while (lines_next(&lines)) {
         size_t at = (size_t)(lines.line_start - text);
         if (at >= part->stack_start && at < part->stack_end && !session.closed)
             session_read_line(&session, &lines);
         else
-            last_words_read(&session, line, lines_past_margin(&lines));
+            last_words_read(&session, &lines);
     }
     crash->pid = part->pid;
     fill_crash(&session, crash);

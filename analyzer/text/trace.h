@@ -3,6 +3,7 @@
 #define COREWISE_TEXT_TRACE_H
 
 #include "model/crash.h"
+#include "model/knowledge.h"
 
 /* One crash's share of a text. */
 struct trace_part {
@@ -22,12 +23,14 @@ struct trace_parts {
 
 /* `text` is decoded as shown. There is always at least one part, and together they are the whole
  * text. Where there are several, trace_read() takes every one. */
-struct trace_parts trace_split(const char *text, struct arena *arena);
+struct trace_parts trace_split(const char *text, const struct knowledge *knowledge,
+                               struct arena *arena);
 
 /* Sets the threads and every fact that the part shows, `input.kind` among them. Returns false, with
  * the crash untouched, if it holds no backtrace. `log` is the process's own output, for its dying
  * message, or NULL. */
-bool trace_read(const struct trace_part *part, const char *log, struct crash *crash);
+bool trace_read(const struct trace_part *part, const char *log, const struct knowledge *knowledge,
+                struct crash *crash);
 
 /* Where lines are tagged as syslog does it, "name[PID]: ", blanks those of the same name and
  * another PID. If none has this one, as when a wrapper passes the output on, all stay. */

@@ -26,17 +26,14 @@ static void check_draft(const char *draft)
     }
 }
 
-static void check_part(const struct trace_part *part, bool is_alone, bool drafts)
+static void check_part(const struct knowledge *knowledge, const struct trace_part *part,
+                       bool is_alone, bool drafts)
 {
-    static struct rules *rules;
-    struct error err;
-    if (!rules)
-        rules = rules_open(&(struct rule_options){.no_user_rules = true}, &err);
-
+    struct rules *rules = knowledge->rules;
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct report report = {.crash = crash_new(arena)};
     report.crash->path = "fuzz";
-    if (!trace_read(part, NULL, report.crash)) {
+    if (!trace_read(part, NULL, knowledge, report.crash)) {
         if (!is_alone)
             abort();
         return;
@@ -55,14 +52,20 @@ static void check_part(const struct trace_part *part, bool is_alone, bool drafts
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static struct knowledge knowledge;
+    struct error err;
+    if (!knowledge.rules)
+        knowledge =
+            rules_knowledge(rules_open(&(struct rule_options){.no_user_rules = true}, &err));
+
     SCOPED(arena_close) struct arena *arena = arena_open();
     const char *text = decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena);
-    struct trace_parts parts = trace_split(text, arena);
+    struct trace_parts parts = trace_split(text, &knowledge, arena);
     for (size_t i = 0; i < parts.count; i++) {
         if (!string_starts_with(text, parts.items[i].text))
             abort();
         text += strlen(parts.items[i].text);
-        check_part(&parts.items[i], parts.count == 1, i == 0 && size % 8 == 0);
+        check_part(&knowledge, &parts.items[i], parts.count == 1, i == 0 && size % 8 == 0);
     }
     if (*text)
         abort();
