@@ -202,7 +202,7 @@ def test_reading_the_runtimes_debug_files_changes_no_bucket():
     ("core::Engine::tick", False), ("<shop::Cart as core::ops::drop::Drop>::drop", False),
     ("bug_strlen", False), ("Pool::free", False), ("xfree", True),
     ("core::option::Option<T>::unwrap", True), ("<usize as core::slice::Index>::index", True),
-    ("std::vector<int>::at", True), ("__memmove_evex_unaligned_erms", True),
+    ("std::vector<int>::at", True), ("memcpy_s", False),
 ])
 def test_only_the_runtimes_functions_are_passed_over_by_name(function, is_runtime):
     saved = report(core_of("buy"))

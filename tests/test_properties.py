@@ -30,8 +30,11 @@ def test_a_core_cut_at_any_length_is_refused_or_marked_and_gets_no_other_cause(c
         for length in lengths:
             (tmp_path / f"cut/{length}").write_bytes(data[:length])
         reports, errors = reports_of(*(tmp_path / "cut").iterdir(), *exe, status=None)
-        assert all(re.search("truncated|ends early", line) for line in errors.splitlines()), errors
-        for cut in reports:
+        refusals = [line for line in errors.splitlines() if not line.startswith("corewise: Warning: ")]
+        assert all(re.search("truncated|ends early", line) for line in refusals), errors
+        unread = [line for line in reports if "errors" in line]
+        assert len(unread) == len(refusals) and len(reports) == len(lengths)
+        for cut in (line for line in reports if line not in unread):
             assert "core-truncated" in [warning["code"] for warning in cut["warnings"]]
             # Without the stack or a signal frame, how the process ended is all that can be said.
             sure = [entry["rule"] for entry in cut["diagnoses"][:1] if entry["confidence"] == "high" and not entry.get("note")]
