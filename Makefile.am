@@ -47,6 +47,7 @@ dist_rules_DATA = \
 	signatures/pin.rules \
 	signatures/runtimes.rules \
 	signatures/sanitizers.rules \
+	signatures/scripts.rules \
 	signatures/stack.rules
 
 shipped_rules.c: $(dist_rules_DATA) analyzer/rules/embed.sh

@@ -43,6 +43,8 @@ static void lower_quality(struct signer *signer, enum quality quality)
 
 static const char *module_of(const struct signer *signer, const struct frame *frame)
 {
+    if (frame && frame->language)
+        return is_present(frame->path) ? path_basename(frame->path) : frame->language;
     const char *module = frame ? frame->module : crash_text(signer->crash, FACT_PROCESS_NAME);
     return is_present(module) ? stable_module_name(module, signer->arena) : NULL;
 }
@@ -59,6 +61,8 @@ static enum quality quality_of(const struct frame *frame)
 /* A frame without a name is known by where its function starts, which holds for one build. */
 static const char *name_of(const struct signer *signer, const struct frame *frame)
 {
+    if (frame->language && is_present(frame->function))
+        return frame->function;
     if (is_present(frame->function))
         return stable_function_name(frame->function, signer->arena);
     if (!is_present(frame->module) || !(frame->has_start || frame->has_offset))
@@ -123,7 +127,9 @@ static void add_culprit(struct signer *signer)
         add_part(signer, key_frame_at(signer, signer->culprit.wrapper));
     add_part(signer, key_frame_at(signer, signer->culprit.frame));
     add_part(signer, module_of(signer, culprit));
-    if (signer->thread->stop == STOP_MEMORY_MISSING ||
+    /* Unknown frames lie between a script's frame and a stack that stopped short of it. */
+    bool is_adrift = culprit->language && !culprit->has_pc && signer->thread->stop != STOP_UNKNOWN;
+    if (signer->thread->stop == STOP_MEMORY_MISSING || is_adrift ||
         has_gap_before(signer, signer->culprit.frame))
         lower_quality(signer, QUALITY_WEAK);
 }

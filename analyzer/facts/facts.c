@@ -1,6 +1,13 @@
 #include "facts/facts.h"
 
 #include "facts/fault/fault.h"
+#include "runtimes/script.h"
+
+/* So late, because the providers before it count on native frames alone. */
+static void provide_script_frames(const struct subject *subject)
+{
+    script_weave(subject, subject->stack, &subject->crash->threads[0]);
+}
 
 void facts_gather(const struct subject *subject)
 {
@@ -11,7 +18,8 @@ void facts_gather(const struct subject *subject)
         provide_loader,       provide_sender,
         provide_last_words,   provide_last_words_cut_short,
         provide_halts,        provide_waits,
-        provide_frame_traits, provide_recursion,
+        provide_frame_traits, provide_script_frames,
+        provide_recursion,
     };
     struct fault fault = {.pointer_register = NO_REGISTER};
     struct subject with_fault = *subject;

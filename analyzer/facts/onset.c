@@ -107,6 +107,7 @@ static void fill_bystander(struct search *search, size_t index)
     unwind_thread(search->process, search->threads[index], false, search->unwinder, search->scratch,
                   &stack);
     fill_thread(search, index, &stack);
+    script_weave(&search->subject, &stack, &search->subject.crash->threads[index]);
 }
 
 /* Where the stack could not be followed, the signal that a handler blocks gives it away. */

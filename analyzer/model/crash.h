@@ -24,9 +24,10 @@ struct thread {
     bool crashed;
     struct frame *frames; /* innermost first, a crash handler's included */
     size_t frame_count;
-    size_t fault_frame;    /* where the trouble began */
-    size_t elided_at;      /* frames were left out before this index... */
-    uint64_t elided_count; /* ...this many physical ones */
+    size_t fault_frame;      /* where the trouble began */
+    size_t elided_at;        /* frames were left out before this index... */
+    uint64_t elided_count;   /* ...this many physical ones, and script's */
+    uint64_t elided_scripts; /* how many of those were a script's. Not saved */
     enum stop stop;
 
     const char *blocked_in; /* the system call's name; follows is_present() */

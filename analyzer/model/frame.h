@@ -48,7 +48,7 @@ struct frame {
     bool signal_frame;   /* the kernel's signal trampoline: the next frame was interrupted */
     bool guessed;        /* it, or a frame that it called, was found by a scan */
     bool tail_call;      /* it had left the stack, and was recovered from its caller's code */
-    bool interpreter;    /* native code of an interpreter that runs a script further out */
+    bool interpreter;    /* an interpreter's own code, in a thread that runs a script */
     bool linked_runtime; /* it lies where the linker put a static program's C library */
     enum truth has_cfi;
     enum truth generated;     /* JIT code */

@@ -28,15 +28,21 @@ struct tally {
     bool is_listed;
 };
 
+/* With `scripts` a script's functions count, and its interpreter's do not. */
+static bool counts(const struct frame *frame, bool scripts)
+{
+    return scripts ? !frame->interpreter : !frame->language;
+}
+
 /* Points each frame to its function's tally, and returns the highest count. */
-static uint64_t count_functions(const struct thread *thread, const uint64_t *weights,
+static uint64_t count_functions(const struct thread *thread, const uint64_t *weights, bool scripts,
                                 struct tally **tallies, struct arena *arena)
 {
     struct map by_name = {0};
     uint64_t commonest = 0;
     for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
         const char *function = recursion_function_of(&thread->frames[i], arena);
-        if (!function)
+        if (!function || !counts(&thread->frames[i], scripts))
             continue;
         if (!(tallies[i] = map_get_named(&by_name, function))) {
             tallies[i] = ARENA_NEW(arena, struct tally);
@@ -49,12 +55,12 @@ static uint64_t count_functions(const struct thread *thread, const uint64_t *wei
     return commonest;
 }
 
-struct recursion recursion_find(const struct thread *thread, const uint64_t *weights,
-                                struct arena *arena)
+static struct recursion find(const struct thread *thread, const uint64_t *weights, bool scripts,
+                             struct arena *arena)
 {
     struct recursion found = {0};
     struct tally **tallies = ARENA_ARRAY(arena, struct tally *, thread->frame_count);
-    uint64_t commonest = count_functions(thread, weights, tallies, arena);
+    uint64_t commonest = count_functions(thread, weights, scripts, tallies, arena);
     if (commonest < RECURRENCES)
         return found;
 
@@ -70,8 +76,9 @@ struct recursion recursion_find(const struct thread *thread, const uint64_t *wei
         tallies[i]->is_listed = true;
         first = smaller_of(first, i);
         last = i;
-        kept += !thread->frames[i].inlined;
-        found.depth += thread->frames[i].inlined ? 0 : weights ? weights[i] : 1;
+        bool is_call = scripts ? thread->frames[i].language != NULL : !thread->frames[i].inlined;
+        kept += is_call;
+        found.depth += !is_call ? 0 : weights ? weights[i] : 1;
     }
     string_list_sort_unique(&found.functions);
     found.innermost = &thread->frames[first];
@@ -80,10 +87,28 @@ struct recursion recursion_find(const struct thread *thread, const uint64_t *wei
     /* Frames left out between two of the recursion's are the recursion's. */
     size_t gap = thread->elided_count ? thread->elided_at : SIZE_MAX;
     if (first < gap && gap <= last)
-        found.depth = kept + thread->elided_count;
+        found.depth = kept + (scripts ? thread->elided_scripts
+                                      : thread->elided_count - thread->elided_scripts);
     for (size_t i = last + 1; i < thread->frame_count && i != gap && !found.entry; i++)
-        found.entry = frame_is_seen(&thread->frames[i]) ? &thread->frames[i] : NULL;
+        found.entry = frame_is_seen(&thread->frames[i]) && counts(&thread->frames[i], scripts)
+                          ? &thread->frames[i]
+                          : NULL;
     return found;
+}
+
+/* An interpreter's functions recur under any script, so the script's own tell more. That is unless
+ * native code recurs far more deeply, on top of them. */
+struct recursion recursion_find(const struct thread *thread, const uint64_t *weights,
+                                struct arena *arena)
+{
+    struct recursion native = find(thread, weights, false, arena);
+    bool has_script = false;
+    for (size_t i = 0; i < thread->frame_count; i++)
+        has_script |= thread->frames[i].language != NULL;
+    if (!has_script)
+        return native;
+    struct recursion script = find(thread, NULL, true, arena);
+    return script.depth > 0 && script.depth >= native.depth / RAREST ? script : native;
 }
 
 void recursion_set_facts(const struct recursion *recursion, struct crash *crash)

@@ -35,6 +35,7 @@ struct process {
     struct map frame_patterns;           /* kept by symbols/ */
     struct environment *environment;     /* kept by environment.c */
     struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
+    struct interpreters *interpreters;   /* kept by runtimes/script.c */
 
     /* From runtimes_attach(); NULL until then. */
     const struct step_hooks *step_hooks;

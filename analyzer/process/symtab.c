@@ -241,7 +241,7 @@ static bool find_named(struct module *module, const struct symbol_table *table, 
     return true;
 }
 
-static bool find_exported(struct module *module, const char *name, struct symbol *symbol)
+bool symtab_exported(struct module *module, const char *name, struct symbol *symbol)
 {
     struct symtab *symtab = symtab_of(module);
     return symtab && find_named(module, &symtab->exported, &symtab->exported_names, name, symbol);
@@ -249,7 +249,7 @@ static bool find_exported(struct module *module, const char *name, struct symbol
 
 bool symtab_named(struct module *module, const char *name, struct symbol *symbol)
 {
-    if (find_exported(module, name, symbol))
+    if (symtab_exported(module, name, symbol))
         return true;
     struct symtab *symtab = symtab_of(module);
     return symtab &&

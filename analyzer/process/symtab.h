@@ -21,5 +21,7 @@ bool symtab_is_in_plt(struct module *module, uint64_t address);
 bool symtab_alias(struct module *module, uint64_t address, const char *name, struct symbol *symbol);
 /* A symbol that this module defines. For a thread-local one, `address` is its offset. */
 bool symtab_named(struct module *module, const char *name, struct symbol *symbol);
+/* The same among its dynamic symbols alone, which needs no debug file. */
+bool symtab_exported(struct module *module, const char *name, struct symbol *symbol);
 
 #endif

@@ -80,7 +80,8 @@ static const char *names_between(const struct thread *thread, size_t first, size
         const struct frame *frame = &thread->frames[i];
         const char *name = is_present(frame->function) ? stack_short_name(frame, page)
                                                        : frame_label(frame, page->arena);
-        if (!frame->signal_frame && !string_list_has(names, name))
+        if (!frame->signal_frame && !(frame->interpreter && first > 0) &&
+            !string_list_has(names, name))
             string_list_add(&names, names.count < MOST_FOLDED_NAMES ? name : "...", page->arena);
     }
     return string_list_join(names, ", ", page->arena);
@@ -90,9 +91,20 @@ static const char *names_between(const struct thread *thread, size_t first, size
 static size_t end_of_repeats(const struct thread *thread, size_t first, size_t end,
                              const struct map *seen, const struct page *page)
 {
-    while (first < end && map_get_named(seen, frame_label(&thread->frames[first], page->arena)))
-        first++;
-    return first;
+    size_t next = first, repeats = 0;
+    for (size_t i = first; i < end; i++) {
+        if (thread->frames[i].interpreter)
+            continue;
+        if (!map_get_named(seen, frame_label(&thread->frames[i], page->arena)))
+            break;
+        next = i + 1;
+        repeats++;
+    }
+    /* The interpreter's frames do not make a few repeats worth folding. */
+    bool meets_gap = thread->elided_count && thread->elided_at >= first && thread->elided_at <= end;
+    while (repeats && meets_gap && next < thread->elided_at && thread->frames[next].interpreter)
+        next++;
+    return repeats < SHORTEST_FOLD && repeats < next - first ? first : next;
 }
 
 /* Like a debugger, leave out the start-up code that calls main. */
@@ -107,7 +119,9 @@ static size_t end_of_interest(const struct thread *thread)
 
 static bool is_foreign(const struct frame *frame, const struct frame *culprit)
 {
-    return stack_in_system_header(frame) || frame->linked_runtime ||
+    if (frame->language)
+        return false;
+    return stack_in_system_header(frame) || frame->linked_runtime || frame->interpreter ||
            ((!frame->line || frame->extra_source) && is_present(frame->module) &&
             !string_equal(frame->module, culprit->module));
 }
@@ -155,6 +169,33 @@ static size_t end_of_templates(const struct thread *thread, size_t first, size_t
     return starts_thread ? last : next;
 }
 
+/* Where the interpreter's own frames from `first` on end. A foreign-function library between two of
+ * them goes with them, as do the few frames that start a thread. */
+static size_t end_of_interpreter(const struct thread *thread, size_t first, size_t end,
+                                 const struct frame *culprit)
+{
+    if (first == thread->fault_frame || !thread->frames[first].interpreter)
+        return first;
+    if (thread->elided_count && thread->elided_at > first)
+        end = smaller_of(end, thread->elided_at);
+    size_t next = first;
+    while (next < end && thread->frames[next].interpreter && &thread->frames[next] != culprit)
+        next++;
+    for (size_t i = next; i < end; i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (frame->language || frame == culprit ||
+            (frame->line && !frame->extra_source && !frame->interpreter))
+            return next;
+    }
+    return end == thread->frame_count && end - next <= THREAD_START_FRAMES ? end : next;
+}
+
+static bool lies_between_scripts(const struct thread *thread, size_t first, size_t end)
+{
+    return thread->frames[first - 1].language &&
+           (end == thread->frame_count || thread->frames[end].language);
+}
+
 static struct rows fold_repeats(const struct thread *thread, const struct frame *culprit,
                                 const struct page *page)
 {
@@ -185,6 +226,16 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
                 next > i ? " of " : "", names_between(thread, i, next, page));
             add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text}, page);
             elision_shown |= elides;
+            i = next;
+            continue;
+        }
+        next = page->full ? i : end_of_interpreter(thread, i, end, culprit);
+        if (next > i) {
+            const char *text = arena_format(arena, "%s in the interpreter",
+                                            wording_count(next - i, "frame", "frames", arena));
+            if (!lies_between_scripts(thread, i, next))
+                add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text},
+                        page);
             i = next;
             continue;
         }
@@ -220,7 +271,7 @@ static void fold_middle(struct rows *rows, const struct frame *culprit, const st
     rows->count = kept + 1 + MOST_OUTER_ROWS;
 }
 
-static const char *remark_on(const struct frame *frame)
+static const char *remark_on(const struct frame *frame, struct arena *arena)
 {
     static const char *const methods[] = {
         [TRUST_CALL_SITE] = "  (call site)",
@@ -228,6 +279,8 @@ static const char *remark_on(const struct frame *frame)
         [TRUST_FRAME_POINTER] = "  (frame pointer)",
         [TRUST_SCAN] = "  (guessed by a scan)",
     };
+    if (frame->language)
+        return arena_format(arena, "  (%s)", frame->language);
     if (frame->inlined)
         return frame->tail_call ? "  (tail call)" : "  (inlined)";
     if (frame->signal_frame)
@@ -278,8 +331,9 @@ static void add_frame(const struct row *row, bool is_culprit, bool with_argument
         page_pad(page, columns->place, 2);
         page_add(page, frame->line ? STYLE_PLAIN : STYLE_DIM, place);
     }
-    if (remark_on(frame))
-        page_add(page, frame->trust == TRUST_SCAN ? STYLE_CAUTION : STYLE_DIM, remark_on(frame));
+    const char *remark = remark_on(frame, page->arena);
+    if (remark)
+        page_add(page, frame->trust == TRUST_SCAN ? STYLE_CAUTION : STYLE_DIM, remark);
     text_add_char(page->out, '\n');
     if (with_arguments || has_data(frame))
         add_arguments(frame, columns->name + 2, page);

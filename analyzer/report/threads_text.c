@@ -27,7 +27,8 @@ static size_t own_frame(const struct thread *thread)
 {
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
-        if (frame->line && !frame->extra_source && !stack_in_system_header(frame))
+        if (frame->line && !frame->extra_source && !frame->interpreter &&
+            !stack_in_system_header(frame))
             return i;
     }
     for (size_t i = 1; i < thread->frame_count; i++)
@@ -41,7 +42,7 @@ static const struct frame *called_by(const struct thread *thread, size_t own)
 {
     for (size_t i = own; i-- > 0;) {
         const struct frame *frame = &thread->frames[i];
-        if (!stack_in_system_header(frame))
+        if (!stack_in_system_header(frame) && !frame->interpreter)
             return is_present(frame->function) ? frame : &thread->frames[own - 1];
     }
     return &thread->frames[own ? own - 1 : 0];
@@ -83,7 +84,7 @@ static void add_stack_key(const struct thread *thread, struct text *key)
 {
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
-        if (frame->has_pc)
+        if (frame->has_pc && !frame->language)
             text_add_hex(key, frame->pc);
         else
             text_format(key, " %s:%" PRIu32, frame->function ? frame->function : "", frame->line);

@@ -5,6 +5,7 @@
 
 #include "runtimes/allocator.h"
 #include "runtimes/backtrace.h"
+#include "runtimes/script.h"
 #include "runtimes/wait.h"
 #include "unwind/step.h"
 
@@ -31,6 +32,12 @@ struct runtime {
     bool may_trap; /* they are asked after a trap instruction too, and not only after abort() */
     /* For a thread that may have been giving up already when it ended by any signal of its own. */
     void (*last_words_cut_short)(const struct backtrace *bt);
+
+    /* For an interpreter or a virtual machine; they come as a pair. The first is asked about each
+     * module that a stack runs through or `detect` accepts, until it gives a reader, so it should
+     * begin with symtab_exported(). The second is then asked about every thread. */
+    void *(*open_interpreter)(struct module *module);
+    void (*frames)(void *interpreter, struct script *script);
 
     /* Whether the thread waits for one of this runtime's locks, and which. */
     bool (*wait)(struct roster *roster, const struct futex_call *call, struct wait *wait);

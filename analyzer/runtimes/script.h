@@ -1,0 +1,53 @@
+/* What the reader of an interpreter or a virtual machine is given, and hands back, for a thread. */
+#ifndef COREWISE_RUNTIMES_SCRIPT_H
+#define COREWISE_RUNTIMES_SCRIPT_H
+
+#include "base/limits.h"
+#include "frames/subject.h"
+
+struct runtime;
+
+/* For a host that is among the frames that a deep stack left out. */
+#define HOST_ELIDED SIZE_MAX
+
+struct script_frame {
+    struct frame frame;
+    size_t host;
+};
+
+struct script {
+    struct process *process;
+    const struct stack *stack;
+    const struct thread *thread; /* its native frames, with their names */
+    const struct symbol_options *options;
+    struct arena *scratch; /* lasts until the hook returns */
+    /* One for each physical frame: whether it is the interpreter's own code, which reports fold and
+     * the culprit passes over. Set already for the modules that `detect` accepts, and by
+     * script_add() for a host. The reader may set more. */
+    bool *is_interpreter;
+
+    /* Private. The two ends of a deep stack are kept, the outer one in a ring. */
+    struct script_frame *frames;
+    uint64_t count, elided_count;
+    const char *failure;
+};
+
+/* Adds the next frame outwards. Fill its `language`, `function`, `path` and `line`, with strings
+ * from the crash's arena. `host` is the index of the physical frame that runs it, and never
+ * decreases; it is the stack's `frame_count` if unwinding stopped short of that frame. */
+void script_add(struct script *script, size_t host, struct frame frame);
+
+/* The physical frame whose part of the stack holds `address`, as a `host`. */
+size_t script_host_at(const struct script *script, uint64_t address);
+
+/* Drops all the thread's frames of this script, and warns. The text names the interpreter and its
+ * version, such as "CPython 3.8 is not a version that corewise can read". */
+void script_give_up(struct script *script, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* What `open_interpreter` has given for this process, or NULL. */
+void *script_interpreter(struct process *process, const struct runtime *runtime);
+
+/* Puts the frames of every script that the thread runs among its native ones. */
+void script_weave(const struct subject *subject, const struct stack *stack, struct thread *thread);
+
+#endif
