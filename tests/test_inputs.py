@@ -186,7 +186,7 @@ def test_truncation_says_how_much_is_missing_and_keeps_the_first_frame(plain, sa
     assert names(analysis)[0] == "credit"
     assert analysis["facts"]["fault.address"] == "0x48"
     message = warning(analysis, "core-truncated")
-    assert "160.0 KiB of" in message and "ulimit -c" in message
+    assert "160 KiB of" in message and "ulimit -c" in message
 
 
 @pytest.mark.parametrize(

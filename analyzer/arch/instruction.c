@@ -73,14 +73,6 @@ const struct action *instruction_action_on(const struct instruction *instruction
     return NULL;
 }
 
-int instruction_loaded_slot(const struct instruction *instruction)
-{
-    const struct action *action = instruction->actions;
-    bool loads =
-        instruction->action_count > 0 && action->kind == ACTION_LOAD && !action->width.size;
-    return loads ? action->slot : NO_REGISTER;
-}
-
 bool instruction_falls_through(const struct instruction *instruction)
 {
     bool leaves = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_RETURN;

@@ -121,9 +121,6 @@ bool instruction_decode(const struct arch *arch, const struct code *code,
 /* The action that is sure to give `slot` its new value; NULL if there is none. */
 const struct action *instruction_action_on(const struct instruction *instruction, int slot);
 
-/* The slot that its first action loads with a whole word; else NO_REGISTER. */
-int instruction_loaded_slot(const struct instruction *instruction);
-
 /* Whether the next instruction in memory may run next, or after a call has returned. */
 bool instruction_falls_through(const struct instruction *instruction);
 

@@ -6,6 +6,8 @@
 
 #include "base/strings.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 bool decode_is_utf16(struct bytes head)
 {
     return bytes_start_with(head, "\xff\xfe", 2) || bytes_start_with(head, "\xfe\xff", 2);

@@ -4,8 +4,6 @@
 
 #include "base/arena.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum decoding {
     DECODE_AS_SAVED,
     DECODE_AS_SHOWN /* also drops a terminal's colours, and makes no-break spaces plain */

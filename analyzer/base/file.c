@@ -72,10 +72,15 @@ bool file_write_all(int fd, const void *data, size_t size)
     return true;
 }
 
-int file_open_temporary(struct error *err)
+const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    return folder && *folder ? folder : "/tmp";
+}
+
+int file_open_temporary(struct error *err)
+{
+    const char *folder = temporary_folder();
     int fd = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
         char path[PATH_MAX];

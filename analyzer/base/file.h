@@ -24,6 +24,7 @@ bool file_may_retry(int fd, short events);
 /* False with errno set. */
 bool file_write_all(int fd, const void *data, size_t size);
 
+const char *temporary_folder(void);
 /* A private file in $TMPDIR that has no name, and so cannot outlive the process; or -1. */
 int file_open_temporary(struct error *err);
 

@@ -1,6 +1,7 @@
 #include "base/strings.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -148,4 +149,13 @@ char *path_join(const char *folder, const char *name, struct arena *arena)
         *end++ = '/';
     memcpy(end, name, name_size);
     return path;
+}
+
+const char *size_in_words(uint64_t size, struct arena *arena)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; size >= 10 * UINT64_C(1024) && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    return arena_format(arena, "%" PRIu64 " %s", size, size == 1 ? "byte" : units[unit]);
 }

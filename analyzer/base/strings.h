@@ -30,4 +30,7 @@ const char *path_basename(const char *path);
 char *path_folder(const char *path, struct arena *arena);
 char *path_join(const char *folder, const char *name, struct arena *arena);
 
+/* Rounded down, to at least two digits: "4096 bytes", "12 MiB". */
+const char *size_in_words(uint64_t size, struct arena *arena);
+
 #endif

@@ -2,6 +2,8 @@
  * Formats: the Linux Standard Base, "Exception Frames", and DWARF 5, section 6.4.1. */
 #include "binary/fde.h"
 
+#include "base/sorted.h"
+
 #include <dwarf.h>
 #include <stdlib.h>
 
@@ -190,8 +192,7 @@ static void start_ranges(void *work, struct image *image)
     if (ranges->index.size == 0)
         add_section(ranges, image, ".eh_frame");
     add_section(ranges, image, ".debug_frame");
-    if (ranges->range_count > 0)
-        qsort(ranges->ranges, ranges->range_count, sizeof *ranges->ranges, compare_ranges);
+    SORT(ranges->ranges, ranges->range_count, compare_ranges);
 }
 
 /* The index is pairs of words: a function's start, and its FDE's address. */
@@ -228,24 +229,12 @@ static struct fde last_indexed(const struct function_ranges *ranges, const struc
     return read_range(&fde, encoding, &range) && range.start <= address ? range : (struct fde){0};
 }
 
-static struct fde last_sorted(const struct function_ranges *ranges, uint64_t address)
-{
-    size_t low = 0, high = ranges->range_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? ranges->ranges[low - 1] : (struct fde){0};
-}
-
 struct fde fde_before(struct image *image, uint64_t address)
 {
     static const struct image_key key = {sizeof(struct function_ranges), start_ranges, NULL};
     const struct function_ranges *ranges = image_work(image, &key);
     struct fde indexed = last_indexed(ranges, image, address);
-    struct fde sorted = last_sorted(ranges, address);
+    size_t below = COUNT_UP_TO(ranges->ranges, ranges->range_count, start, address);
+    struct fde sorted = below ? ranges->ranges[below - 1] : (struct fde){0};
     return indexed.start >= sorted.start ? indexed : sorted;
 }

@@ -1,5 +1,7 @@
 #include "binary/range_index.h"
 
+#include "base/sorted.h"
+
 #include <stdlib.h>
 
 /* Sorting costs about as much as this many scans, and most indexes are asked only a few times. */
@@ -47,15 +49,7 @@ static void sort(struct range_index *index)
 
 static const struct indexed_range *search(const struct range_index *index, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = index->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_UP_TO(index->ranges, index->count, start, address);
     for (; low > 0 && index->ranges[low - 1].reach > address; low--) {
         if (index->ranges[low - 1].end > address)
             return &index->ranges[low - 1];

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/limits.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "capture/coredumpctl.h"
 #include "model/value.h"
@@ -52,16 +53,6 @@ static void find(const struct examiner *examiner, enum health health, const char
         checkup->health = health;
     if (health == HEALTH_PROBLEM)
         mark_blind(examiner);
-}
-
-static const char *size_in_words(uint64_t size, struct arena *arena)
-{
-    if (size >= GIB(10))
-        return arena_format(arena, "%" PRIu64 " GiB", size >> 30);
-    if (size >= MIB(10))
-        return arena_format(arena, "%" PRIu64 " MiB", size >> 20);
-    return size >= KIB(1) ? arena_format(arena, "%" PRIu64 " KiB", size >> 10)
-                          : arena_format(arena, "%" PRIu64 " bytes", size);
 }
 
 static const char *shell_word(const char *word, struct arena *arena)

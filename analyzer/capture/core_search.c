@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "model/signal.h"
 
 void core_search_lose(struct core_search *search, const char *subject, const char *format, ...)

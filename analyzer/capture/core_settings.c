@@ -15,11 +15,6 @@ static const char *variable_or(const char *name, const char *otherwise)
     return is_present(value) ? value : otherwise;
 }
 
-const char *temporary_folder(void)
-{
-    return variable_or("TMPDIR", "/tmp");
-}
-
 const char *core_settings_line(const char *name, struct arena *arena)
 {
     const char *path = path_join(variable_or("COREWISE_PROC", "/proc"), name, arena);
@@ -84,11 +79,7 @@ static void read_file_pattern(struct core_settings *settings, struct arena *aren
     settings->is_relative = *pattern != '/';
     settings->names_differ = adds_pid || has_specifier(pattern, "pPiI");
     const char *fixed = arena_substring(arena, pattern, strcspn(pattern, "%"));
-    const char *fixed_slash = strrchr(fixed, '/');
-    settings->folder = !fixed_slash ? "."
-                       : fixed_slash == fixed
-                           ? "/"
-                           : arena_substring(arena, fixed, (size_t)(fixed_slash - fixed));
+    settings->folder = path_folder(fixed, arena);
     settings->folder_varies = strchr(pattern + strlen(fixed), '/') != NULL;
 }
 

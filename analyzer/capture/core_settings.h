@@ -35,8 +35,6 @@ struct core_settings core_settings_read(struct arena *arena);
 /* The first line of a file under /proc, or under $COREWISE_PROC where that is set; or NULL. */
 const char *core_settings_line(const char *name, struct arena *arena);
 
-const char *temporary_folder(void);
-
 /* The program's path, looked up as a shell would; or NULL. */
 const char *program_on_path(const char *name, struct arena *arena);
 

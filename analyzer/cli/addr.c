@@ -5,10 +5,9 @@
 #include "handover/inspect.h"
 #include "report/address.h"
 
-static bool look_up(const void *data, struct process *process, bool is_plain_file,
-                    struct text *result, struct error *err)
+static bool look_up(const void *data, struct process *process, struct text *result,
+                    struct error *err)
 {
-    (void)is_plain_file;
     (void)err;
     const struct options *options = data;
     size_t count = options->operands.count - 1;

@@ -5,10 +5,9 @@
 #include "cli/output.h"
 #include "handover/inspect.h"
 
-static bool collect(const void *folder, struct process *process, bool is_plain_file,
-                    struct text *result, struct error *err)
+static bool collect(const void *folder, struct process *process, struct text *result,
+                    struct error *err)
 {
-    (void)is_plain_file;
     return collect_into(process, folder, result, err);
 }
 
@@ -22,9 +21,7 @@ int command_collect(const struct options *options)
     struct error err;
     if (!inspect_core(&inspection, &summary, &err))
         return output_failure(&err);
-    struct options to_standard_output = *options;
-    to_standard_output.output = NULL;
-    int status = output_deliver(&to_standard_output, &summary);
+    int status = output_deliver_to(NULL, &summary);
     output_notice("a core holds the process's private data, such as passwords, keys and its "
                   "environment; share it only with people who may see them");
     return status;

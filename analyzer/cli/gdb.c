@@ -25,13 +25,13 @@ static const char *inherited_path(int fd, struct arena *arena)
 }
 
 /* The result is the CPU's name, a NUL and the script. */
-static bool write_script(const void *data, struct process *process, bool is_plain_file,
-                         struct text *result, struct error *err)
+static bool write_script(const void *data, struct process *process, struct text *result,
+                         struct error *err)
 {
     const struct job *job = data;
     const char *cpu = process->dump->arch_name;
     text_add_bytes(result, cpu, strlen(cpu) + 1);
-    if (is_plain_file) {
+    if (!string_equal(job->path, "-") && dump_is_plain_file(process->dump)) {
         SCOPED(free) char *path = realpath(job->path, NULL);
         return path ? gdb_script_write(process, path, result, err)
                     : error_from_errno(err, ERROR_UNREADABLE, job->path);

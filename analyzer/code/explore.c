@@ -2,15 +2,10 @@
 
 #include "base/heap.h"
 #include "base/map.h"
+#include "code/reading.h"
 #include "process/memory.h"
 
-enum { MOST_WAITING = 512, CODE_WINDOW_SIZE = 256 };
-
-struct code_window {
-    uint64_t start;
-    size_t size;
-    uint8_t bytes[CODE_WINDOW_SIZE];
-};
+enum { MOST_WAITING = 512 };
 
 struct explorer {
     const struct exploration *exploration;
@@ -19,27 +14,15 @@ struct explorer {
     struct map claimed; /* the addresses that some path has reached, or is waiting at */
     struct code_path *waiting;
     size_t waiting_count, waiting_room;
-    struct code_window window;
 };
 
-static bool decode_through(struct process *process, struct code_window *window, uint64_t address,
-                           struct instruction *instruction)
+static bool decode(struct process *process, uint64_t pointer, struct instruction *instruction)
 {
-    bool thumb = process->arch->thumb_status_bit && address & 1;
-    address -= thumb;
+    bool thumb = process->arch->thumb_status_bit && pointer & 1;
+    struct code code = {.address = pointer - thumb, .thumb = thumb};
     instruction->halts = false;
-    if (address % process->arch->instruction_alignment)
-        return false;
-    uint64_t offset = address - window->start;
-    if (offset >= window->size || window->size - offset < INSTRUCTION_MAX_SIZE) {
-        window->start = address;
-        window->size = memory_read(process, address, window->bytes, CODE_WINDOW_SIZE);
-        offset = 0;
-    }
-    const struct code code = {.address = address,
-                              .bytes = {window->bytes + offset, window->size - (size_t)offset},
-                              .thumb = thumb};
-    return instruction_decode(process->arch, &code, instruction);
+    return code.address % process->arch->instruction_alignment == 0 &&
+           code_decode(process, code, instruction) == TRUTH_TRUE;
 }
 
 static bool claim(struct explorer *explorer, uint64_t address)
@@ -114,7 +97,7 @@ static bool run_block(struct explorer *explorer, struct code_path *path)
             return true;
         if (*exploration->budget == 0)
             return tell(explorer, EVENT_LOST, path);
-        if (!decode_through(exploration->process, &explorer->window, path->address, &instruction))
+        if (!decode(exploration->process, path->address, &instruction))
             return !instruction.halts && tell(explorer, EVENT_LOST, path);
         --*exploration->budget;
         bool conditional = instruction.conditional || path->governed > 0;

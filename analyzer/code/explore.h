@@ -34,5 +34,4 @@ struct exploration {
 /* Whether `watch` ended it. Running out of budget is an EVENT_LOST. */
 bool explore(const struct exploration *exploration, uint64_t start);
 
-/* Of the process's memory. False also where no instruction can start. */
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/map.h"
+#include "base/sorted.h"
 #include "process/function_range.h"
 #include "process/symtab.h"
 
@@ -147,14 +148,7 @@ static bool decode_part(struct sweep *sweep, struct part_range part)
 static size_t index_of(const struct function *function, uint64_t address)
 {
     const struct operation *operations = function->operations;
-    size_t low = 0;
-    for (size_t high = function->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (operations[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_UP_TO(operations, function->count, address, address);
     bool holds = low > 0 && address - operations[low - 1].address < operations[low - 1].size;
     return holds ? low - 1 : function->count;
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "base/heap.h"
+#include "base/sorted.h"
 #include "dump/format.h"
 
 static const struct dump_format *const formats[] = {&elf_core_format};
@@ -88,15 +89,7 @@ void dump_close(const struct dump *dump)
 
 size_t dump_mapping_from(const struct dump *dump, uint64_t address)
 {
-    size_t low = 0, high = dump->mapping_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (dump->mappings[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_UP_TO(dump->mappings, dump->mapping_count, end, address);
 }
 
 static bool mapping_holds(const struct dump *dump, size_t index, uint64_t address)
@@ -129,6 +122,15 @@ size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t si
             break;
     }
     return done;
+}
+
+bool dump_uint(const struct dump *dump, uint64_t address, size_t width, uint64_t *value)
+{
+    uint8_t raw[sizeof *value];
+    struct cursor cursor =
+        dump_cursor(dump, (struct bytes){raw, dump_read(dump, address, raw, width)});
+    *value = cursor_uint(&cursor, width);
+    return !cursor.failed;
 }
 
 uint64_t dump_code_address(const struct dump *dump, uint64_t address)
@@ -164,4 +166,9 @@ bool dump_check_reads(const struct dump *dump, struct error *err)
 int dump_descriptor(const struct dump *dump)
 {
     return store_descriptor(&dump->reader->store);
+}
+
+bool dump_is_plain_file(const struct dump *dump)
+{
+    return !dump->reader->store.unpacker;
 }

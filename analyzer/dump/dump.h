@@ -81,7 +81,7 @@ struct dump {
     uint32_t elf_flags;
     size_t word_size;
     bool big_endian;
-    uint64_t page_size;
+    uint64_t page_size; /* a power of two */
     struct dump_holds holds;
     struct dump_start start;
     uint64_t identity; /* a hash of the notes, equal for every copy of this core */
@@ -115,6 +115,8 @@ SCOPED_POINTER(dump_close, const struct dump)
 
 /* Copies up to `size` dumped bytes and returns how many there were. Small reads are cached. */
 size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t size);
+/* A number of up to 8 bytes. False, with 0, unless it was dumped. */
+bool dump_uint(const struct dump *dump, uint64_t address, size_t width, uint64_t *value);
 /* NULL when nothing is mapped there. */
 const struct mapping *dump_mapping_at(const struct dump *dump, uint64_t address);
 /* The index of the first mapping that ends above `address`, or the count. */
@@ -130,6 +132,8 @@ bool dump_decode_siginfo(const struct dump *dump, struct bytes raw, struct signa
 /* False if a read has failed since dump_open(), as when the file shrank: what was concluded from
  * the core may then be wrong. */
 bool dump_check_reads(const struct dump *dump, struct error *err);
+/* Whether other tools could read the input as it is. */
+bool dump_is_plain_file(const struct dump *dump);
 /* The descriptor of the plain, unpacked core; borrowed. On -1, dump_check_reads() says why. */
 int dump_descriptor(const struct dump *dump);
 

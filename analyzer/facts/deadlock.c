@@ -31,9 +31,8 @@ static const struct lock_name *name_of(struct graph *graph, uint64_t lock)
         return name;
     name = ARENA_NEW(arena, struct lock_name);
     map_put(&graph->names, lock, name, arena);
-    struct module *module = process_module_at(graph->roster->process, lock);
     struct symbol symbol;
-    if (!module || !symtab_at(module, lock, &symbol) || symbol.is_function) {
+    if (!process_symbol_at(graph->roster->process, lock, &symbol) || symbol.is_function) {
         name->label = arena_format(arena, "0x%" PRIx64, lock);
         return name;
     }

@@ -1,4 +1,4 @@
-/* Works out the facts about a crash, one provider for each family. */
+/* Works out the facts about a crash, one provider for each topic. */
 #ifndef COREWISE_FACTS_FACTS_H
 #define COREWISE_FACTS_FACTS_H
 

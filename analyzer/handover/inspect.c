@@ -24,9 +24,7 @@ static bool work(void *data, struct text *result, struct error *err)
     SCOPED(process_close) struct process *process = process_open(dump, finder, crash, err);
     if (process)
         runtimes_attach(process);
-    bool is_plain_file = source.seekable && !string_equal(path, "-") &&
-                         bytes_start_with(source_head(&source), ELFMAG, SELFMAG);
-    bool done = process && inspection->work(inspection->data, process, is_plain_file, result, err);
+    bool done = process && inspection->work(inspection->data, process, result, err);
     /* That is the cause of any failure, too. */
     return dump_check_reads(dump, err) && done;
 }

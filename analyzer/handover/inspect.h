@@ -10,9 +10,8 @@ struct inspection {
     const struct search_options *search;
     double seconds;
 
-    /* Runs in the worker. `is_plain_file` says whether other tools could read the input. */
-    bool (*work)(const void *data, struct process *process, bool is_plain_file, struct text *result,
-                 struct error *err);
+    /* Runs in the worker. */
+    bool (*work)(const void *data, struct process *process, struct text *result, struct error *err);
     const void *data;
 };
 

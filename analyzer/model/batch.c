@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "base/sorted.h"
 
 struct member member_of(const struct report *report)
 {
@@ -38,8 +39,7 @@ static int compare_members(const void *a, const void *b)
 
 void members_sort(struct member *members, size_t count)
 {
-    if (count)
-        qsort(members, count, sizeof *members, compare_members);
+    SORT(members, count, compare_members);
 }
 
 const char *bucket_title(const struct verdict *verdict)
@@ -57,25 +57,15 @@ static int compare_tallies(const void *left, const void *right)
     return strcmp(a->label, b->label);
 }
 
-static const char *site_of(const struct member *member)
-{
-    return member->site;
-}
-
-static const char *callers_of(const struct member *member)
-{
-    return member->callers;
-}
-
-static struct tally *tally_members(const struct bucket *bucket,
-                                   const char *(*label_of)(const struct member *),
-                                   struct arena *arena, size_t *count)
+/* By their callers, or else by their sites. */
+static struct tally_list tally_members(const struct bucket *bucket, bool by_callers,
+                                       struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
     struct map seen = {0};
     struct tally *tallies = ARENA_ARRAY(scratch, struct tally, bucket->core_count);
     for (size_t i = 0; i < bucket->core_count; i++) {
-        const char *label = label_of(&bucket->cores[i]);
+        const char *label = by_callers ? bucket->cores[i].callers : bucket->cores[i].site;
         if (!label)
             continue;
         struct tally *tally = map_get_named(&seen, label);
@@ -86,9 +76,9 @@ static struct tally *tally_members(const struct bucket *bucket,
         }
         tally->count++;
     }
-    *count = seen.count;
-    qsort(tallies, *count, sizeof *tallies, compare_tallies);
-    return arena_copy(arena, tallies, *count * sizeof *tallies);
+    SORT(tallies, seen.count, compare_tallies);
+    return (struct tally_list){arena_copy(arena, tallies, seen.count * sizeof *tallies),
+                               seen.count};
 }
 
 void bucket_describe(struct bucket *bucket, struct arena *arena)
@@ -98,8 +88,8 @@ void bucket_describe(struct bucket *bucket, struct arena *arena)
     bucket->signature = verdict->bucket.signature;
     bucket->rule = cause ? cause->rule : NULL;
     bucket->title = bucket_title(verdict);
-    bucket->sites = tally_members(bucket, site_of, arena, &bucket->site_count);
-    bucket->paths = tally_members(bucket, callers_of, arena, &bucket->path_count);
+    bucket->sites = tally_members(bucket, false, arena);
+    bucket->paths = tally_members(bucket, true, arena);
     bucket->quality = QUALITY_GOOD;
     for (size_t i = 0; i < bucket->core_count; i++) {
         if (bucket->cores[i].quality < bucket->quality)
@@ -145,8 +135,7 @@ static int compare_rank(const void *left, const void *right)
 
 void batch_rank(struct batch *batch)
 {
-    if (batch->bucket_count)
-        qsort(batch->buckets, batch->bucket_count, sizeof *batch->buckets, compare_rank);
+    SORT(batch->buckets, batch->bucket_count, compare_rank);
 }
 
 const char *bucket_status_name(enum bucket_status status)

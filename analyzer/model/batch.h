@@ -26,6 +26,11 @@ struct tally {
     uint64_t count;
 };
 
+struct tally_list {
+    struct tally *items;
+    size_t count;
+};
+
 struct bucket {
     const char *id;
     const char *signature;
@@ -34,10 +39,8 @@ struct bucket {
     const char *title;
     struct member *cores; /* sorted */
     size_t core_count;
-    struct tally *sites; /* most frequent first */
-    size_t site_count;
-    struct tally *paths; /* chains of callers, likewise */
-    size_t path_count;
+    struct tally_list sites;    /* most frequent first */
+    struct tally_list paths;    /* chains of callers, likewise */
     struct string_list similar; /* IDs of buckets with like stacks */
     struct report sample;       /* one member, with its crashed thread alone */
 

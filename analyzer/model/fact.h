@@ -1,4 +1,4 @@
-/* The table of facts. Each family is declared once, in model/facts/, one row a fact:
+/* The table of facts. Each topic is declared once, in model/facts/, one row a fact:
  *     FACT(ID, "name", type, flags, "label", "constants", "documentation")
  * The label names the fact in a sentence of evidence: "<label> is <value>", or, for a bool, is a
  * whole statement that is true. `constants` lists a TYPE_CONSTANT's words, with spaces between. */

@@ -4,11 +4,6 @@
 
 #include "model/batch.h"
 
-struct tally_list {
-    struct tally *items;
-    size_t count;
-};
-
 struct history_entry {
     const char *id;
     const char *signature;

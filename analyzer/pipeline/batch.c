@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/cursor.h"
+#include "base/sorted.h"
 #include "bucket/excerpt.h"
 #include "bucket/grouping.h"
 #include "bucket/signature.h"
@@ -255,8 +256,7 @@ static void list_warnings(const struct run *run, struct batch *batch)
         if (tally)
             batch->warnings[batch->warning_count++] = *tally;
     }
-    if (batch->warning_count)
-        qsort(batch->warnings, batch->warning_count, sizeof *batch->warnings, compare_warnings);
+    SORT(batch->warnings, batch->warning_count, compare_warnings);
 }
 
 bool batch_run(const struct batch_request *request, struct arena *arena, struct batch *batch,
@@ -281,8 +281,7 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
         return error_set(err, ERROR_USAGE, "%s; it was not overwritten", run.overwritten);
     list_warnings(&run, batch);
     string_list_sort_unique(&batch->skipped);
-    if (batch->error_count)
-        qsort(batch->errors, batch->error_count, sizeof *batch->errors, compare_errors);
+    SORT(batch->errors, batch->error_count, compare_errors);
     return grouping_finish(&run.grouping, batch, err);
 }
 

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/map.h"
+#include "base/sorted.h"
 #include "dump/dump.h"
 #include "pipeline/saved.h"
 
@@ -262,8 +263,7 @@ bool batch_inputs_find(const struct batch_sources *sources, struct batch *batch,
 
     if (!drop_companions(&search, sources, err))
         return false;
-    if (search.inputs.count)
-        qsort(search.inputs.items, search.inputs.count, sizeof(struct batch_input), compare_inputs);
+    SORT(search.inputs.items, search.inputs.count, compare_inputs);
     *inputs = search.inputs;
     return true;
 }

@@ -238,6 +238,8 @@ static void search(struct module *module)
 
 struct image *module_image(struct module *module)
 {
+    if (!module)
+        return NULL;
     struct module_state *state = module->state;
     search(module);
     if (!state->image && !state->rebuilt) {

@@ -11,7 +11,7 @@ static struct fde last_fde(struct module *module, uint64_t address)
 bool function_range_at(struct module *module, uint64_t address, uint64_t *start, uint64_t *end)
 {
     struct fde last = last_fde(module, address);
-    if (address - module->bias >= last.end)
+    if (!module || address - module->bias >= last.end)
         return false;
     *start = last.start + module->bias;
     *end = last.end + module->bias;

@@ -26,7 +26,7 @@ static bool bias_for(struct process *process, struct image *image, const char *s
 {
     uint64_t start = 0;
     uint64_t end = 0;
-    if (!layout_extent(image_layout(image), process->state->page_size, &start, &end))
+    if (!layout_extent(image_layout(image), process->dump->page_size, &start, &end))
         return false;
     const struct section *section = section_name ? image_section(image, section_name) : NULL;
     *bias = address - (section ? section->address : start);

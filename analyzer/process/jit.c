@@ -65,26 +65,22 @@ static bool read_entry(struct process *process, uint64_t address, uint64_t *next
                        uint64_t *size)
 {
     const struct dump *dump = process->dump;
-    uint8_t raw[4 * sizeof(uint64_t)];
-    struct bytes bytes = {raw, dump_read(dump, address, raw, sizeof raw)};
-    struct cursor cursor = cursor_over(bytes, dump->big_endian);
-    *next = cursor_uint(&cursor, dump->word_size);
-    cursor_skip(&cursor, dump->word_size);
-    *object = cursor_uint(&cursor, dump->word_size);
-    struct cursor aligned = cursor;
-    *size = cursor_uint(&cursor, sizeof(uint64_t));
-    if (dump->word_size == 4 && (!*size || *size > UINT32_MAX)) {
-        cursor_skip(&aligned, 4);
-        *size = cursor_uint(&aligned, sizeof(uint64_t));
-    }
-    return !cursor.failed;
+    size_t word = dump->word_size;
+    if (!dump_uint(dump, address, word, next) ||
+        !dump_uint(dump, address + 2 * word, word, object) ||
+        !dump_uint(dump, address + 3 * word, sizeof *size, size))
+        return false;
+    if (word == 4 && (!*size || *size > UINT32_MAX))
+        dump_uint(dump, address + 4 * word, sizeof *size, size);
+    return true;
 }
 
 /* The descriptor is {32-bit version, 32-bit action, relevant entry, first entry}. */
 static void read_descriptor(struct process *process, struct jit_list *list, uint64_t descriptor)
 {
-    uint64_t entry = 0;
-    if (!loaded_word(process, descriptor + 8 + process->dump->word_size, &entry))
+    size_t word = process->dump->word_size;
+    uint64_t entry;
+    if (!dump_uint(process->dump, descriptor + 8 + word, word, &entry))
         return;
     while (entry && !map_get(&list->seen, entry)) {
         if (list->seen.count >= LIMIT_JIT_OBJECTS) {

@@ -16,10 +16,8 @@ enum { MAPPINGS_TO_DATA = 8, DYNAMIC_REACH = 256 * 1024 };
 /* 0 unless it looks like one. Version 2 adds the chain of namespaces. */
 static uint64_t root_version(const struct process *process, uint64_t root)
 {
-    uint8_t raw[4];
-    struct bytes bytes = {raw, dump_read(process->dump, root, raw, sizeof raw)};
-    struct cursor cursor = cursor_over(bytes, process->dump->big_endian);
-    uint64_t version = cursor_uint(&cursor, sizeof raw);
+    uint64_t version;
+    dump_uint(process->dump, root, 4, &version);
     return version <= 2 ? version : 0;
 }
 
@@ -40,8 +38,8 @@ static bool leads_back(const struct process *process, uint64_t entry_at, uint64_
     uint64_t first = 0;
     uint64_t dynamic = 0;
     return root_version(process, root) &&
-           loaded_word(process, root + ROOT_FIRST_ENTRY * word, &first) &&
-           loaded_word(process, first + 2 * word, &dynamic) &&
+           dump_uint(process->dump, root + ROOT_FIRST_ENTRY * word, word, &first) &&
+           dump_uint(process->dump, first + 2 * word, word, &dynamic) &&
            entry_at - dynamic < LIMIT_DYNAMIC_SIZE;
 }
 
@@ -86,15 +84,11 @@ static void read_chain(struct process *process, uint64_t address, struct map *se
     const struct dump *dump = process->dump;
     size_t word = dump->word_size;
     while (visit(process, seen, address)) {
-        uint8_t raw[4 * sizeof(uint64_t)];
-        struct bytes bytes = {raw, dump_read(dump, address, raw, 4 * word)};
-        struct cursor cursor = cursor_over(bytes, dump->big_endian);
         struct link_entry entry = {.address = address};
-        entry.bias = cursor_uint(&cursor, word);
-        entry.name = cursor_uint(&cursor, word);
-        entry.dynamic = cursor_uint(&cursor, word);
-        address = cursor_uint(&cursor, word);
-        if (!cursor.failed)
+        if (dump_uint(dump, address, word, &entry.bias) &&
+            dump_uint(dump, address + word, word, &entry.name) &&
+            dump_uint(dump, address + 2 * word, word, &entry.dynamic) &&
+            dump_uint(dump, address + 3 * word, word, &address))
             *ARENA_PUSH(process->arena, map->entries, map->count) = entry;
     }
 }
@@ -106,10 +100,10 @@ struct link_map link_map_read(struct process *process, uint64_t root)
     struct map seen = {0};
     while (visit(process, &seen, root)) {
         uint64_t first = 0;
-        if (loaded_word(process, root + ROOT_FIRST_ENTRY * word, &first))
+        if (dump_uint(process->dump, root + ROOT_FIRST_ENTRY * word, word, &first))
             read_chain(process, first, &seen, &map);
         if (root_version(process, root) < 2 ||
-            !loaded_word(process, root + ROOT_NEXT_NAMESPACE * word, &root))
+            !dump_uint(process->dump, root + ROOT_NEXT_NAMESPACE * word, word, &root))
             break;
     }
     return map;

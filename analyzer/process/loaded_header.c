@@ -9,16 +9,6 @@ struct bytes loaded_bytes(struct process *process, uint64_t address, uint64_t si
     return (struct bytes){data, dump_read(process->dump, address, data, (size_t)size)};
 }
 
-bool loaded_word(const struct process *process, uint64_t address, uint64_t *value)
-{
-    const struct dump *dump = process->dump;
-    uint8_t raw[sizeof(uint64_t)];
-    struct bytes bytes = {raw, dump_read(dump, address, raw, dump->word_size)};
-    struct cursor cursor = cursor_over(bytes, dump->big_endian);
-    *value = cursor_uint(&cursor, dump->word_size);
-    return !cursor.failed;
-}
-
 bool loaded_header_suits(const struct dump *dump, const struct elf_header *header)
 {
     return header->machine == dump->elf_machine && header->word_size == dump->word_size &&

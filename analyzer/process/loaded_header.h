@@ -14,7 +14,6 @@ struct binary_notes loaded_notes(struct process *process, const struct layout *l
 
 /* The dumped part of a range, from its start, copied into the process's arena. */
 struct bytes loaded_bytes(struct process *process, uint64_t address, uint64_t size);
-bool loaded_word(const struct process *process, uint64_t address, uint64_t *value);
 
 /* The dumped part of its dynamic section. */
 struct bytes loaded_dynamic(struct process *process, const struct layout *layout, uint64_t bias);

@@ -45,4 +45,7 @@ struct region {
 
 struct region memory_region(struct process *process, uint64_t address);
 
+/* Also yes where the core cannot tell. What can be written can be read. */
+bool memory_allows(struct process *process, uint64_t address, bool write);
+
 #endif

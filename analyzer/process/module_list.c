@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sorted.h"
 #include "process/loaded_header.h"
 
 struct module module_new(struct process *process, const char *path)
@@ -23,7 +24,7 @@ bool module_place(struct module *module, const struct layout *layout, uint64_t b
     const struct process *process = module->process;
     uint64_t start = 0;
     uint64_t end = 0;
-    if (!layout_extent(layout, process->state->page_size, &start, &end))
+    if (!layout_extent(layout, process->dump->page_size, &start, &end))
         return false;
     uint64_t live = live_address(process, bias, start);
     if (!checked_add(live, end - start, &end))
@@ -73,8 +74,7 @@ void module_list_settle(struct process *process, struct additions *additions)
         *ARENA_PUSH(process->arena, process->modules, process->module_count) =
             additions->modules[i];
     *additions = (struct additions){0};
-    if (process->module_count)
-        qsort(process->modules, process->module_count, sizeof *process->modules, by_start);
+    SORT(process->modules, process->module_count, by_start);
     process->executable = NULL;
     for (size_t i = 0; i < process->module_count; i++) {
         struct module *module = &process->modules[i];
@@ -87,16 +87,6 @@ void module_list_settle(struct process *process, struct additions *additions)
 
 struct module *process_binary_at(const struct process *process, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = process->module_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (address < process->modules[middle].start)
-            high = middle;
-        else if (address >= process->modules[middle].end)
-            low = middle + 1;
-        else
-            return &process->modules[middle];
-    }
-    return NULL;
+    size_t below = COUNT_UP_TO(process->modules, process->module_count, start, address);
+    return below && address < process->modules[below - 1].end ? &process->modules[below - 1] : NULL;
 }

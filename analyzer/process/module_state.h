@@ -44,7 +44,6 @@ struct module_state {
 };
 
 struct process_state {
-    uint64_t page_size;
     struct given_files given;
     struct image **images; /* those that close with the process */
     size_t image_count;
@@ -56,7 +55,7 @@ struct process_state {
 
 static inline uint64_t page_down(const struct process *process, uint64_t address)
 {
-    return address & ~(process->state->page_size - 1);
+    return address & ~(process->dump->page_size - 1);
 }
 
 /* A live address, which wraps at the core's word size. */

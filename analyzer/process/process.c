@@ -4,8 +4,6 @@
 #include "process/jit.h"
 #include "process/module_state.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 struct process *process_open(const struct dump *dump, struct finder *finder, struct crash *crash,
                              struct error *err)
 {
@@ -16,8 +14,6 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
                                 .crash = crash,
                                 .arena = crash->arena,
                                 .state = ARENA_NEW(crash->arena, struct process_state)};
-    uint64_t page = dump->page_size;
-    process->state->page_size = page && !(page & (page - 1)) ? page : SMALLEST_PAGE;
     finder_begin(finder, dump->path, crash->arena);
     struct given_files *given = &process->state->given;
     const struct search_options *options = finder_options(finder);

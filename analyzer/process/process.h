@@ -58,7 +58,8 @@ void process_warn_of_consulted(struct process *process);
 struct module *process_module_at(struct process *process, uint64_t address);
 
 /* Its binary, found and checked on first use. Where the file is missing this is what the core
- * holds of it, if that is of any use; or else NULL. */
+ * holds of it, if that is of any use; or else NULL. `module` may be NULL, here and wherever its
+ * symbols or its unwind tables are asked about. */
 struct image *module_image(struct module *module);
 enum module_status module_status(struct module *module);
 /* The path of its binary on this machine; NULL where no file is used. */

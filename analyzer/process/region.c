@@ -76,7 +76,7 @@ static size_t heap_candidate(struct process *process, uint64_t *floor)
             return index;
         }
     }
-    *floor = page_down(process, program->end + process->state->page_size - 1);
+    *floor = page_down(process, program->end + process->dump->page_size - 1);
     return dump_mapping_from(dump, *floor);
 }
 
@@ -165,7 +165,7 @@ static const struct segment *segment_near(struct module *module, uint64_t addres
     const struct segment *segment = layout_load_at(layout, own);
     if (!segment)
         segment = layout_load_at(layout, page);
-    return segment ? segment : layout_load_at(layout, page + module->process->state->page_size - 1);
+    return segment ? segment : layout_load_at(layout, page + module->process->dump->page_size - 1);
 }
 
 /* A module ends with its last byte, but the rest of that page is mapped with it. */
@@ -190,7 +190,7 @@ enum truth memory_is_code(struct process *process, uint64_t address)
     /* Some cores list only what they hold, and so no code at all. */
     bool lists_code =
         dump->holds.all_code || (process->executable && module_layout(process->executable));
-    return lists_code || address < process->state->page_size ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    return lists_code || address < process->dump->page_size ? TRUTH_FALSE : TRUTH_UNKNOWN;
 }
 
 struct region memory_region(struct process *process, uint64_t address)
@@ -222,9 +222,17 @@ struct region memory_region(struct process *process, uint64_t address)
         }
     } else if (mapping) {
         region.kind = module ? NULL : "file";
-    } else if (dump->mapping_count || address < process->state->page_size) {
+    } else if (dump->mapping_count || address < process->dump->page_size) {
         region.kind = "unmapped";
         region.perms = "";
     }
     return region;
+}
+
+bool memory_allows(struct process *process, uint64_t address, bool write)
+{
+    struct region region = memory_region(process, address);
+    if (!is_present(region.perms))
+        return !string_equal(region.kind, "unmapped");
+    return strchr(region.perms, 'w') || (!write && strchr(region.perms, 'r'));
 }

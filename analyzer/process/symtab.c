@@ -178,6 +178,11 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol)
     return true;
 }
 
+bool process_symbol_at(struct process *process, uint64_t address, struct symbol *symbol)
+{
+    return symtab_at(process_module_at(process, address), address, symbol);
+}
+
 const char *symtab_line_at(struct module *module, uint64_t address, uint32_t *line)
 {
     struct image *image = module_image(module);

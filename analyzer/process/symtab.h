@@ -14,6 +14,8 @@ struct symbol {
 
 /* The symbol that really covers `address`, code or data; never merely the nearest. */
 bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
+/* Likewise, in whichever module holds the address. */
+bool process_symbol_at(struct process *process, uint64_t address, struct symbol *symbol);
 /* The source file and line, for a table of symbols that has them too; or NULL. */
 const char *symtab_line_at(struct module *module, uint64_t address, uint32_t *line);
 bool symtab_is_in_plt(struct module *module, uint64_t address);

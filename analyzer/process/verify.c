@@ -102,7 +102,7 @@ static bool mapping_ends_with(const struct module *module, const struct segment 
     uint64_t last = live_address(process, bias, segment->address + segment->file_size - 1);
     const struct mapping *mapping = dump_mapping_at(process->dump, last);
     return !segment->file_size || !mapping || !mapping->path ||
-           mapping->end - process->state->page_size <= last;
+           mapping->end - process->dump->page_size <= last;
 }
 
 /* A truncated core may hold no byte of a library, but it lists how long its code and data are. */

@@ -92,15 +92,16 @@ struct details details_of_crash(const struct crash *crash, const struct page *pa
     return details;
 }
 
-static void add_tallies(struct details *details, const char *label, const struct tally *tallies,
-                        size_t count, size_t most, const struct page *page)
+static void add_tallies(struct details *details, const char *label, struct tally_list tallies,
+                        size_t most, const struct page *page)
 {
-    size_t shown = shown_of(count, most, page);
+    size_t shown = shown_of(tallies.count, most, page);
     for (size_t i = 0; i < shown; i++)
         add(details, label, DETAIL_CODE,
-            arena_format(page->arena, "%s (%" PRIu64 ")", tallies[i].label, tallies[i].count),
+            arena_format(page->arena, "%s (%" PRIu64 ")", tallies.items[i].label,
+                         tallies.items[i].count),
             page->arena);
-    add_remainder(details, shown, count, page->arena);
+    add_remainder(details, shown, tallies.count, page->arena);
 }
 
 struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, size_t most,
@@ -108,8 +109,8 @@ struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, s
 {
     struct arena *arena = page->arena;
     struct details details = {0};
-    add_tallies(&details, "Sites", bucket->sites, bucket->site_count, most, page);
-    add_tallies(&details, "Callers", bucket->paths, bucket->path_count, most, page);
+    add_tallies(&details, "Sites", bucket->sites, most, page);
+    add_tallies(&details, "Callers", bucket->paths, most, page);
     size_t shown = shown_of(bucket->core_count, most, page);
     for (size_t i = 0; i < shown; i++) {
         const struct member *core = &bucket->cores[i];

@@ -3,11 +3,14 @@
 #define COREWISE_REPORT_FORMATS_H
 
 #include "model/batch.h"
+#include "model/json_writer.h"
 #include "report/page.h"
 
 void text_report(const struct report *report, const struct page *page);
 void text_batch(const struct batch *batch, const struct page *page);
 void json_batch(const struct batch *batch, const struct page *page);
+void json_put_tallies(struct json_writer *json, const char *key, const char *label_key,
+                      struct tally_list tallies);
 void markdown_report(const struct report *report, const struct page *page);
 void markdown_batch(const struct batch *batch, const struct page *page);
 void html_report(const struct report *report, const struct page *page);

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "model/json_writer.h"
 #include "model/report_json.h"
+#include "report/formats.h"
 
 enum { TALLIES_SHOWN = 10, JSON_BROKEN_DEPTH = 3 };
 
@@ -19,19 +20,6 @@ static struct json_writer open_document(struct text *out)
     json_open_object(&json, NULL);
     json_put_int(&json, "schema", REPORT_SCHEMA);
     return json;
-}
-
-static void put_tallies(struct json_writer *json, const char *key, const char *label,
-                        struct tally_list tallies)
-{
-    json_open_array(json, key);
-    for (size_t i = 0; i < tallies.count; i++) {
-        json_open_object(json, NULL);
-        json_put_string(json, label, tallies.items[i].label);
-        json_put_int(json, "count", (int64_t)tallies.items[i].count);
-        json_close_object(json);
-    }
-    json_close_array(json);
 }
 
 static void put_entry(struct json_writer *json, const struct history_entry *entry)
@@ -61,7 +49,7 @@ static void listing_as_json(const struct history_listing *listing, struct text *
         json_close_object(&json);
     }
     json_close_array(&json);
-    put_tallies(&json, "runs", "name", listing->runs);
+    json_put_tallies(&json, "runs", "name", listing->runs);
     json_close_object(&json);
 }
 
@@ -123,9 +111,9 @@ static void entry_as_json(const struct history_entry *entry, struct text *out)
     struct json_writer json = open_document(out);
     put_entry(&json, entry);
     if (entry->runs.count) {
-        put_tallies(&json, "runs", "name", entry->runs);
-        put_tallies(&json, "sites", "site", entry->sites);
-        put_tallies(&json, "paths", "path", entry->paths);
+        json_put_tallies(&json, "runs", "name", entry->runs);
+        json_put_tallies(&json, "sites", "site", entry->sites);
+        json_put_tallies(&json, "paths", "path", entry->paths);
         json_open_array(&json, "cores");
         for (size_t i = 0; i < entry->core_count; i++) {
             json_open_object(&json, NULL);

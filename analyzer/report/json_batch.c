@@ -7,14 +7,14 @@
 
 enum { BROKEN_DEPTH = 4 };
 
-static void put_tallies(struct json_writer *json, const char *key, const char *label_key,
-                        const struct tally *tallies, size_t count)
+void json_put_tallies(struct json_writer *json, const char *key, const char *label_key,
+                      struct tally_list tallies)
 {
     json_open_array(json, key);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < tallies.count; i++) {
         json_open_object(json, NULL);
-        json_put_string(json, label_key, tallies[i].label);
-        json_put_int(json, "count", (int64_t)tallies[i].count);
+        json_put_string(json, label_key, tallies.items[i].label);
+        json_put_int(json, "count", (int64_t)tallies.items[i].count);
         json_close_object(json);
     }
     json_close_array(json);
@@ -39,8 +39,8 @@ static void put_bucket(struct json_writer *json, const struct bucket *bucket, en
     json_put_text(json, "last_seen", bucket->last_seen);
     json_put_text(json, "note", bucket->note);
     json_put_text(json, "ticket", bucket->ticket);
-    put_tallies(json, "sites", "site", bucket->sites, bucket->site_count);
-    put_tallies(json, "paths", "path", bucket->paths, bucket->path_count);
+    json_put_tallies(json, "sites", "site", bucket->sites);
+    json_put_tallies(json, "paths", "path", bucket->paths);
     json_put_list(json, "similar", bucket->similar);
     json_open_array(json, "cores");
     for (size_t i = 0; i < bucket->core_count; i++) {

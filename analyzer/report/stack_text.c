@@ -30,7 +30,7 @@ struct rows {
     size_t counted, seen; /* frames, for number_of() */
 };
 
-const char *stack_short_name(const struct frame *frame, const struct page *page)
+static const char *short_name(const struct frame *frame, const struct page *page)
 {
     const char *name = frame->function;
     if (!is_present(name))
@@ -48,6 +48,11 @@ const char *stack_short_name(const struct frame *frame, const struct page *page)
             text_add_char(&shorter, *at);
     }
     return depth ? name : text_copy(&shorter, page->arena);
+}
+
+const char *stack_short_label(const struct frame *frame, const struct page *page)
+{
+    return is_present(frame->function) ? short_name(frame, page) : frame_label(frame, page->arena);
 }
 
 bool stack_in_system_header(const struct frame *frame)
@@ -78,8 +83,7 @@ static const char *names_between(const struct thread *thread, size_t first, size
     struct string_list names = {0};
     for (size_t i = first; i < end && names.count <= MOST_FOLDED_NAMES; i++) {
         const struct frame *frame = &thread->frames[i];
-        const char *name = is_present(frame->function) ? stack_short_name(frame, page)
-                                                       : frame_label(frame, page->arena);
+        const char *name = stack_short_label(frame, page);
         if (!frame->signal_frame && !(frame->interpreter && first > 0) &&
             !string_list_has(names, name))
             string_list_add(&names, names.count < MOST_FOLDED_NAMES ? name : "...", page->arena);
@@ -137,8 +141,8 @@ static size_t fold_abort(const struct thread *thread, const struct frame *culpri
            is_foreign(&thread->frames[end + 1], culprit);
          end++) {
         const struct frame *frame = &thread->frames[end];
-        if (is_present(frame->function) && !string_list_has(names, stack_short_name(frame, page)))
-            string_list_add(&names, stack_short_name(frame, page), page->arena);
+        if (is_present(frame->function) && !string_list_has(names, short_name(frame, page)))
+            string_list_add(&names, short_name(frame, page), page->arena);
     }
     if (end - first < SHORTEST_LIBRARY_FOLD || !string_list_has(names, "abort") ||
         (thread->elided_count && thread->elided_at <= end))
@@ -325,7 +329,7 @@ static void add_frame(const struct row *row, bool is_culprit, bool with_argument
     if (frame_is_seen(frame))
         text_format(page->out, "%*" PRIu64, columns->number_width, row->number);
     page_pad(page, columns->name, 0);
-    page_add(page, is_culprit ? STYLE_BOLD : STYLE_PLAIN, stack_short_name(frame, page));
+    page_add(page, is_culprit ? STYLE_BOLD : STYLE_PLAIN, short_name(frame, page));
     const char *place = wording_place(frame, page->arena);
     if (*place) {
         page_pad(page, columns->place, 2);
@@ -352,7 +356,7 @@ static struct columns measure(struct rows rows, const struct page *page)
     for (size_t i = 0; i < rows.count; i++) {
         if (!rows.items[i].frame)
             continue;
-        size_t width = page_width_of(stack_short_name(rows.items[i].frame, page));
+        size_t width = page_width_of(short_name(rows.items[i].frame, page));
         widest = width > widest && width <= WIDEST_NAME_COLUMN ? width : widest;
         highest = rows.items[i].number;
     }

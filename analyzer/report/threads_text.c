@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "base/sorted.h"
 #include "report/stack_text.h"
 #include "report/wording.h"
 
@@ -48,12 +49,6 @@ static const struct frame *called_by(const struct thread *thread, size_t own)
     return &thread->frames[own ? own - 1 : 0];
 }
 
-static const char *name_of(const struct frame *frame, const struct page *page)
-{
-    return is_present(frame->function) ? stack_short_name(frame, page)
-                                       : frame_label(frame, page->arena);
-}
-
 /* "in pthread_cond_wait, from worker (pool.c:88)" */
 static const char *activity_of(const struct thread *thread, const struct page *page)
 {
@@ -62,9 +57,9 @@ static const char *activity_of(const struct thread *thread, const struct page *p
     SCOPED(text_free) struct text phrase = {0};
     size_t own = own_frame(thread);
     const struct frame *frame = &thread->frames[own];
-    text_format(&phrase, "in %s", name_of(called_by(thread, own), page));
+    text_format(&phrase, "in %s", stack_short_label(called_by(thread, own), page));
     if (own)
-        text_format(&phrase, ", from %s", name_of(frame, page));
+        text_format(&phrase, ", from %s", stack_short_label(frame, page));
     if (is_present(frame->function) && *wording_place(frame, page->arena))
         text_format(&phrase, " (%s)",
                     frame->line                 ? wording_place(frame, page->arena)
@@ -173,8 +168,7 @@ static void add_other_threads(const struct crash *crash, const struct page *page
     for (size_t i = 0; i < crash->thread_count; i++)
         if (&crash->threads[i] != crashed)
             join_group(&groups, &by_stack, &crash->threads[i], &key, page);
-    if (groups.count > 1)
-        qsort(groups.items, groups.count, sizeof *groups.items, compare_groups);
+    SORT(groups.items, groups.count, compare_groups);
 
     uint64_t unshown = 0;
     bool after_stack = false;

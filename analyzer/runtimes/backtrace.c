@@ -73,7 +73,7 @@ const char *backtrace_function(const struct backtrace *bt, size_t frame)
 bool backtrace_function_range(const struct backtrace *bt, size_t frame, uint64_t *start,
                               uint64_t *end)
 {
-    if (frame >= bt->frame_count || !bt->frames[frame].module)
+    if (frame >= bt->frame_count)
         return false;
     const struct physical_frame *physical = &bt->frames[frame];
     return function_range_at(physical->module, physical_frame_address(physical), start, end);
@@ -83,8 +83,7 @@ bool backtrace_range_at(const struct backtrace *bt, uint64_t address, uint64_t *
                         uint64_t *end)
 {
     address = dump_code_address(bt->process->dump, address);
-    struct module *module = process_module_at(bt->process, address);
-    return module && function_range_at(module, address, start, end);
+    return function_range_at(process_module_at(bt->process, address), address, start, end);
 }
 
 size_t backtrace_abort_caller(const struct backtrace *bt)

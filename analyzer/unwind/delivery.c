@@ -287,15 +287,6 @@ static bool presume_repeated(const struct witnesses *witnesses, enum truth fresh
     return fresh != TRUTH_FALSE && (of_memory || of_instruction);
 }
 
-static bool is_refused(struct process *process, const struct memory_operand *operand)
-{
-    struct region region =
-        memory_region(process, dump_data_address(process->dump, operand->address));
-    if (!is_present(region.perms))
-        return string_equal(region.kind, "unmapped");
-    return !strchr(region.perms, 'w') && (operand->writes || !strchr(region.perms, 'r'));
-}
-
 /* qemu-user records no trap on Arm. An instruction that cannot have run is a witness too. */
 static bool cannot_have_run(const struct witnesses *witnesses)
 {
@@ -307,7 +298,9 @@ static bool cannot_have_run(const struct witnesses *witnesses)
     if (!decode_at(witnesses, pc, &instruction))
         return false;
     for (size_t i = 0; i < instruction.memory_count; i++)
-        if (instruction.memory[i].has_address && is_refused(process, &instruction.memory[i]))
+        if (instruction.memory[i].has_address &&
+            !memory_allows(process, dump_data_address(process->dump, instruction.memory[i].address),
+                           instruction.memory[i].writes))
             return true;
     return false;
 }

@@ -47,8 +47,6 @@ bool inference_function_start(const struct step *step, uint64_t *start)
     const struct place *place = step->place;
     struct symbol symbol;
     uint64_t end;
-    if (!place->module)
-        return false;
     if (symtab_at(place->module, place->address, &symbol)) {
         /* The cold part of a function is entered with the frame already built. */
         if (symbol_is_cold(symbol.name))
@@ -61,11 +59,11 @@ bool inference_function_start(const struct step *step, uint64_t *start)
     return true;
 }
 
-static struct question question_of(const struct step *step, uint64_t *budget, struct arena *arena)
+static struct question question_of(const struct step *step, uint64_t *left, struct arena *arena)
 {
     struct process *process = step->reader->process;
     return (struct question){process, frame_code_address(process->arch, step->frame),
-                             step->frame->interrupted, budget, arena};
+                             step->frame->interrupted, left, arena};
 }
 
 struct prologue inference_from(const struct step *step, uint64_t start, uint64_t effort,
@@ -76,15 +74,6 @@ struct prologue inference_from(const struct step *step, uint64_t start, uint64_t
     struct prologue prologue = prologue_from(&question, start);
     *step->budget -= allowed - left;
     return prologue;
-}
-
-static const struct row *undo(const struct step *step)
-{
-    uint64_t allowed = smaller_of(LIMIT_FUNCTION_INSTRUCTIONS, *step->budget), left = allowed;
-    const struct question question = question_of(step, &left, step->place->site->arena);
-    const struct row *row = prologue_undone(&question);
-    *step->budget -= allowed - left;
-    return row;
 }
 
 static const struct prologue *prologue_of(const struct step *step)
@@ -102,8 +91,12 @@ static const struct prologue *prologue_of(const struct step *step)
 static const struct row *undone_of(const struct step *step)
 {
     struct inference *inference = &step->place->site->inference;
-    if (!inference->has_undone)
-        inference->undone = undo(step);
+    if (inference->has_undone)
+        return inference->undone;
+    uint64_t allowed = smaller_of(LIMIT_FUNCTION_INSTRUCTIONS, *step->budget), left = allowed;
+    const struct question question = question_of(step, &left, step->place->site->arena);
+    inference->undone = prologue_undone(&question);
+    *step->budget -= allowed - left;
     inference->has_undone |= *step->budget > 0;
     return inference->undone;
 }

@@ -22,11 +22,9 @@ static inline void occurrences_count(struct occurrences *occurrences, struct pla
         stack->occurrences[place->occurrence].address != place->address) {
         place->occurrence = stack->occurrence_count;
         *ARENA_PUSH(occurrences->arena, stack->occurrences, stack->occurrence_count) =
-            (struct occurrence){.address = place->address, .first_depth = depth};
+            (struct occurrence){.address = place->address};
     }
-    struct occurrence *occurrence = &stack->occurrences[place->occurrence];
-    occurrence->count++;
-    occurrence->last_depth = depth;
+    stack->occurrences[place->occurrence].count++;
     occurrences->depth = depth + 1;
 }
 

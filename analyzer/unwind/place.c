@@ -121,12 +121,6 @@ bool place_lacks_binary(const struct place *place)
     return status == MODULE_MISSING || status == MODULE_MISMATCH;
 }
 
-/* Few linkers describe their own stubs, and nothing is amiss when they do not. */
-static bool is_in_plt(const struct place *place, struct image *image)
-{
-    return image && symtab_is_in_plt(place->module, place->address);
-}
-
 static struct place *new_place(struct process *process, uint64_t pc, bool interrupted)
 {
     struct place *place = ARENA_NEW(process->arena, struct place);
@@ -135,7 +129,7 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     place->module = process_module_at(process, place->address);
     place->bias = place->module ? place->module->bias : 0;
 
-    struct image *image = place->module ? module_image(place->module) : NULL;
+    struct image *image = module_image(place->module);
     place->site =
         image ? site_in_image(place, image, interrupted) : new_site(process, pc, process->arena);
     if (place->site->trampoline)
@@ -145,10 +139,11 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     bool described = place->site->row || place->site->trampoline;
     place->is_code =
         described && !interrupted ? TRUTH_TRUE : memory_is_code(process, place->address);
+    /* Few linkers describe their own stubs, and nothing is amiss when they do not. */
     if (described)
         place->has_cfi = TRUTH_TRUE;
     else if (place->is_code != TRUTH_FALSE && !place_lacks_binary(place) &&
-             !is_in_plt(place, image))
+             !symtab_is_in_plt(place->module, place->address))
         place->has_cfi = image || place->is_code == TRUTH_TRUE ? TRUTH_FALSE : TRUTH_UNKNOWN;
     return place;
 }

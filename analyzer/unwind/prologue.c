@@ -101,7 +101,7 @@ static int frame_pointer_of(const struct arch *arch, const struct symbolic_state
     return best;
 }
 
-struct approach {
+struct entry_walk {
     const struct question *question;
     struct prologue prologue;
     bool has_state;
@@ -115,13 +115,13 @@ static bool has_frame(const struct arch *arch, const struct symbolic_state *stat
 
 /* Cases of a switch and landing pads have no visible way in. They run in the function's body,
  * whose frame is as it is at the switch, or else at the first call. */
-static void note_body(struct approach *approach, const struct code_path *path, bool is_switch)
+static void note_body(struct entry_walk *walk, const struct code_path *path, bool is_switch)
 {
-    if (approach->has_state && (approach->prologue.switches || !is_switch))
+    if (walk->has_state && (walk->prologue.switches || !is_switch))
         return;
-    approach->state = path->state;
-    approach->has_state = true;
-    approach->prologue.switches = is_switch;
+    walk->state = path->state;
+    walk->has_state = true;
+    walk->prologue.switches = is_switch;
 }
 
 /* A jump through the GOT into a module that is not the PC's. */
@@ -137,46 +137,45 @@ static bool leaves_for_elsewhere(const struct question *question, const struct c
     return module && module != process_module_at(process, question->pc);
 }
 
-static bool watch_approach(void *data, enum event event, const struct code_path *path)
+static bool watch_entry(void *data, enum event event, const struct code_path *path)
 {
-    struct approach *approach = data;
-    const struct question *question = approach->question;
+    struct entry_walk *walk = data;
+    const struct question *question = walk->question;
     const struct arch *arch = question->process->arch;
     if (event == (question->interrupted ? EVENT_INSTRUCTION : EVENT_CALLED) &&
         path->address == question->pc) {
-        approach->state = path->state;
-        approach->has_state = approach->prologue.reached = true;
+        walk->state = path->state;
+        walk->has_state = walk->prologue.reached = true;
         return true;
     }
     bool is_switch = event == EVENT_JUMPED && has_frame(arch, &path->state);
     if (event == EVENT_CALLED || is_switch)
-        note_body(approach, path, is_switch);
+        note_body(walk, path, is_switch);
     if (event == EVENT_LOST && *question->budget == 0)
-        approach->prologue.unfinished = true;
+        walk->prologue.unfinished = true;
     else if (event == EVENT_LOST ||
              (event == EVENT_JUMPED && !is_switch && !leaves_for_elsewhere(question, path)))
-        approach->prologue.escapes = true;
+        walk->prologue.escapes = true;
     return false;
 }
 
 struct prologue prologue_from(const struct question *question, uint64_t start)
 {
     const struct arch *arch = question->process->arch;
-    struct approach approach = {.question = question};
-    const struct exploration exploration = {question->process, question->budget, watch_approach,
-                                            &approach};
+    struct entry_walk walk = {.question = question};
+    const struct exploration exploration = {question->process, question->budget, watch_entry,
+                                            &walk};
     explore(&exploration, start);
-    if (approach.has_state) {
-        const struct symbolic_state *state = &approach.state;
-        approach.prologue.by_frame_pointer =
+    if (walk.has_state) {
+        const struct symbolic_state *state = &walk.state;
+        walk.prologue.by_frame_pointer =
             row_from_entry(question, state, frame_pointer_of(arch, state));
-        approach.prologue.by_stack_pointer = row_from_entry(question, state, arch->sp_register);
+        walk.prologue.by_stack_pointer = row_from_entry(question, state, arch->sp_register);
         /* Thumb code has no frame record: its frame pointer, r7, points at the locals. */
-        if (arch->thumb_status_bit && start & 1 && !approach.prologue.by_frame_pointer)
-            approach.prologue.by_other_pointer =
-                row_from_entry(question, state, THUMB_FRAME_POINTER);
+        if (arch->thumb_status_bit && start & 1 && !walk.prologue.by_frame_pointer)
+            walk.prologue.by_other_pointer = row_from_entry(question, state, THUMB_FRAME_POINTER);
     }
-    return approach.prologue;
+    return walk.prologue;
 }
 
 struct departure {

@@ -45,7 +45,7 @@ static enum row_result follow_any(const struct application *application,
     return reader_word(application->reader, *address, value) ? ROW_APPLIED : ROW_NEEDS_MEMORY;
 }
 
-/* Nearly every recipe is a word stored near the CFA, and a deep stack follows millions. */
+/* Nearly every rule is a word stored near the CFA, and a deep stack follows millions. */
 static inline enum row_result follow(const struct application *application,
                                      const struct register_rule *rule, uint64_t *value,
                                      uint64_t *address)

@@ -24,11 +24,10 @@ static inline uint64_t physical_frame_address(const struct physical_frame *frame
     return frame->registers.pc - (frame->interrupted || frame->signal_frame ? 0 : 1);
 }
 
-/* How often one address occurs in a stack, folded frames included. Depth 0 is the innermost. */
+/* How often one address occurs in a stack, folded frames included. */
 struct occurrence {
     uint64_t address; /* as from physical_frame_address() */
     uint64_t count;
-    uint64_t first_depth, last_depth;
 };
 
 /* The signal that began the crash, which a handler may have followed with another. */
@@ -49,7 +48,7 @@ struct stack {
 
     /* For a crashed thread alone. */
     struct first_signal signal;
-    struct occurrence *occurrences; /* by first depth */
+    struct occurrence *occurrences; /* innermost first */
     size_t occurrence_count;
 };
 

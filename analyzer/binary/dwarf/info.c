@@ -320,7 +320,7 @@ static void prepare_list(const struct debug_unit *unit, Dwarf_Attribute *attribu
         debug_section_whole(section);
         return;
     }
-    debug_section_approach(section, list);
+    debug_section_expect(section, list);
     for (uint64_t offset = 0; offset <= list;) {
         size_t offset_size;
         struct bytes lists = debug_section_unit(section, offset, unit->big_endian, &offset_size);

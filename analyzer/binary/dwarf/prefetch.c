@@ -27,7 +27,7 @@ static void *inflate_others(void *data)
         struct debug_section *section = &prefetch->sections[id];
         double share = debug_is_read_in_part(id) ? prefetch->share * 1.125 : 1;
         if (id != DEBUG_INFO)
-            debug_section_approach(section, (uint64_t)(share * (double)section->bytes.size));
+            debug_section_expect(section, (uint64_t)(share * (double)section->bytes.size));
     }
     return NULL;
 }
@@ -42,7 +42,7 @@ void debug_prefetch(struct debug_section sections[DEBUG_SECTION_COUNT], uint64_t
     pthread_t helper;
     bool has_helper = unit_offset >= WORTH_A_THREAD &&
                       pthread_create(&helper, NULL, inflate_others, &prefetch) == 0;
-    debug_section_approach(info, unit_offset);
+    debug_section_expect(info, unit_offset);
     if (has_helper)
         pthread_join(helper, NULL);
 }

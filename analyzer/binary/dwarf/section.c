@@ -200,7 +200,7 @@ struct bytes debug_section_whole(struct debug_section *section)
     return needed_up_to(section, UINT64_MAX);
 }
 
-struct bytes debug_section_approach(struct debug_section *section, uint64_t offset)
+struct bytes debug_section_expect(struct debug_section *section, uint64_t offset)
 {
     bool is_ready = offset < section->ready && section->ready - offset >= LONGEST_LENGTH_FIELD;
     return debug_section_up_to(section, is_ready ? 0 : offset + USUAL_UNIT_SIZE);
@@ -211,7 +211,7 @@ struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, 
 {
     if (offset >= section->bytes.size)
         return (struct bytes){0};
-    debug_section_approach(section, offset);
+    debug_section_expect(section, offset);
     struct cursor header = cursor_over(needed_up_to(section, offset + 1), big_endian);
     cursor_seek(&header, offset);
     uint64_t length = cursor_uint(&header, 4);

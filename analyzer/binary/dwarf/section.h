@@ -24,7 +24,7 @@ void debug_section_close(struct debug_section *section);
 /* All the valid bytes, which are fewer than its size if the section is damaged. */
 struct bytes debug_section_whole(struct debug_section *section);
 /* For something at `offset` whose size is not yet known. A margin mostly saves starting again. */
-struct bytes debug_section_approach(struct debug_section *section, uint64_t offset);
+struct bytes debug_section_expect(struct debug_section *section, uint64_t offset);
 /* The unit at `offset`, without its length field; empty if there is none. `offset_size` is 4 or 8.
  */
 struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, bool big_endian,

@@ -1,21 +1,10 @@
 /* How much of a core is missing, and which setting is likely to blame. */
 #include <inttypes.h>
 
+#include "base/strings.h"
 #include "dump/elf/reader.h"
 
 enum { DISK_BLOCK_SIZE = 512 };
-
-static const char *size_in_words(uint64_t size, struct arena *arena)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    if (size < 1024)
-        return arena_format(arena, "%" PRIu64 " byte%s", size, size == 1 ? "" : "s");
-    size_t unit = 0;
-    double amount = (double)size / 1024;
-    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1024;
-    return arena_format(arena, "%.1f %s", amount, units[unit]);
-}
 
 static enum stream_state packing_state(const struct dump *dump)
 {

@@ -17,16 +17,6 @@ bool fault_mapping_allows(const struct mapping *mapping, enum access access)
     return mapping && (!mapping->permits_known || mapping->permits & needs[access]);
 }
 
-bool fault_is_allowed(struct process *process, uint64_t address, enum access access)
-{
-    struct region region = memory_region(process, address);
-    if (!is_present(region.perms))
-        return !string_equal(region.kind, "unmapped");
-    if (access == ACCESS_EXECUTE)
-        return strchr(region.perms, 'x');
-    return strchr(region.perms, 'w') || (access != ACCESS_WRITE && strchr(region.perms, 'r'));
-}
-
 bool fault_is_non_canonical(const struct process *process, uint64_t address)
 {
     unsigned bits =
@@ -42,16 +32,11 @@ static void set_address(struct fault *fault, uint64_t address, enum access acces
     fault->access = access;
 }
 
-static enum access access_of(const struct memory_operand *operand)
-{
-    return operand->writes ? ACCESS_WRITE : ACCESS_READ;
-}
-
 static void blame_operand(struct fault *fault, const struct memory_operand *operand,
                           uint64_t address)
 {
     fault->operand = operand;
-    set_address(fault, address, access_of(operand));
+    set_address(fault, address, operand->writes ? ACCESS_WRITE : ACCESS_READ);
 }
 
 static bool could_not_fetch(const struct subject *subject, const struct fault *fault, uint64_t pc)
@@ -124,12 +109,12 @@ static bool blame_if_refused(const struct subject *subject, struct fault *fault,
     bool is_bus_error = crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGBUS");
 
     /* A pointer that is bad as well as odd is not a matter of alignment. */
-    if (!fault_is_allowed(process, first, access_of(operand))) {
+    if (!memory_allows(process, first, operand->writes)) {
         blame_operand(fault, operand, first);
     } else if (fault->misaligned || (alignment > 1 && first % alignment != 0)) {
         blame_operand(fault, operand, first);
         fault->misaligned = true;
-    } else if (!fault_is_allowed(process, last, access_of(operand))) {
+    } else if (!memory_allows(process, last, operand->writes)) {
         blame_operand(fault, operand, last - last % process->dump->page_size);
     } else if (is_bus_error && mapping &&
                (mapping->path || could_not_be_dumped(process->dump, first))) {
@@ -165,8 +150,8 @@ static void infer_access(const struct subject *subject, struct fault *fault)
     bool was_forbidden = crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SEGV_ACCERR");
     if (recorded)
         fault->access = string_equal(recorded, "write") ? ACCESS_WRITE : ACCESS_READ;
-    else if (was_forbidden && fault_is_allowed(subject->process, fault->address, ACCESS_READ) &&
-             !fault_is_allowed(subject->process, fault->address, ACCESS_WRITE))
+    else if (was_forbidden && memory_allows(subject->process, fault->address, false) &&
+             !memory_allows(subject->process, fault->address, true))
         fault->access = ACCESS_WRITE;
 }
 
@@ -259,6 +244,7 @@ void fault_examine(const struct subject *subject, struct fault *fault)
         return;
 
     fault->frame = &stack->frames[stack->fault_frame];
+    fault->sp = fault->frame->registers.value[dump->arch->sp_register];
     struct code code =
         code_at_pc(subject->process, &fault->frame->registers, stack->thread->thread_pointer);
     if (about_memory)

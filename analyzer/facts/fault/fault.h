@@ -15,6 +15,8 @@ enum transfer { TRANSFER_UNKNOWN, TRANSFER_CALL, TRANSFER_JUMP, TRANSFER_RETURN 
 struct fault {
     const struct physical_frame *frame; /* NULL unless an instruction raised the signal */
 
+    uint64_t sp; /* that frame's */
+
     bool decoded;
     bool undecodable; /* the bytes are at hand, but are no instruction */
     uint64_t instruction_at;
@@ -56,8 +58,7 @@ bool fault_is_filler(const struct dump *dump, uint64_t word);
 bool fault_is_about_memory(const struct crash *crash);
 /* A return or a pop that faults has met a damaged stack pointer, not the stack's end. */
 bool fault_was_popping(const struct subject *subject);
-/* Both also say yes where the core cannot tell. `mapping` may be NULL. */
-bool fault_is_allowed(struct process *process, uint64_t address, enum access access);
+/* Also yes where the core cannot tell. `mapping` may be NULL. */
 bool fault_mapping_allows(const struct mapping *mapping, enum access access);
 /* Whether a 64-bit address has high bits that no pointer has. */
 bool fault_is_non_canonical(const struct process *process, uint64_t address);

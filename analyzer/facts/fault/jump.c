@@ -54,9 +54,9 @@ static bool callee_cannot_jump(struct process *process, uint64_t return_address,
     return callee->stays_inside && callee->has_return;
 }
 
-static enum transfer transfer_by_stack(struct process *process, uint64_t sp, struct fault *fault)
+static enum transfer transfer_by_stack(struct process *process, struct fault *fault)
 {
-    uint64_t top;
+    uint64_t sp = fault->sp, top;
     if (!memory_word(process, sp, &top))
         return TRANSFER_UNKNOWN;
     bool called = follows_a_call(process, top, fault);
@@ -68,7 +68,7 @@ static enum transfer transfer_by_stack(struct process *process, uint64_t sp, str
     return fault->unbalanced ? TRANSFER_RETURN : TRANSFER_CALL;
 }
 
-static enum transfer transfer_by_link(struct process *process, uint64_t sp, struct fault *fault)
+static enum transfer transfer_by_link(struct process *process, struct fault *fault)
 {
     const struct arch *arch = process->arch;
     uint64_t link;
@@ -80,7 +80,7 @@ static enum transfer transfer_by_link(struct process *process, uint64_t sp, stru
         return TRANSFER_RETURN;
     bool called = follows_a_call(process, link, fault);
     bool can_pop_pc = arch->thumb_status_bit != 0;
-    if (!fault->has_branch && can_pop_pc && was_popped(process, sp, fault->address))
+    if (!fault->has_branch && can_pop_pc && was_popped(process, fault->sp, fault->address))
         return TRANSFER_RETURN;
     return called ? TRANSFER_CALL : TRANSFER_JUMP;
 }
@@ -103,10 +103,9 @@ void fault_examine_unread_return(const struct subject *subject, struct fault *fa
 {
     struct process *process = subject->process;
     size_t size = process->arch->word_size;
-    uint64_t sp, target, below;
+    uint64_t sp = fault->sp, target, below;
     if (!process->arch->pushes_return_address ||
         !crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SI_KERNEL") ||
-        !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
         (sp + size) % CALL_ALIGNMENT != 0 || !memory_word(process, sp, &target) ||
         !memory_word(process, sp - size, &below) || !fault_is_non_canonical(process, target) ||
         !fault_is_filler(process->dump, target) || !fault_is_filler(process->dump, below))
@@ -120,9 +119,6 @@ void fault_examine_unread_return(const struct subject *subject, struct fault *fa
 void fault_examine_jump(const struct subject *subject, struct fault *fault)
 {
     struct process *process = subject->process;
-    uint64_t sp;
-    if (!registers_get(&fault->frame->registers, process->arch->sp_register, &sp))
-        return;
-    fault->transfer = process->arch->pushes_return_address ? transfer_by_stack(process, sp, fault)
-                                                           : transfer_by_link(process, sp, fault);
+    fault->transfer = process->arch->pushes_return_address ? transfer_by_stack(process, fault)
+                                                           : transfer_by_link(process, fault);
 }

@@ -106,10 +106,7 @@ static bool find_by_search(const struct subject *subject, struct binding *bindin
     const struct physical_frame *frame = subject->fault->frame;
     uint64_t returns[RESOLVER_DEPTH]; /* the first few into the loader */
     size_t return_count = 0;
-    uint64_t slot;
-    uint64_t word;
-    if (!registers_get(&frame->registers, process->arch->sp_register, &slot))
-        return false;
+    uint64_t slot = subject->fault->sp, word;
     for (size_t i = 0; i < RESOLVER_WORDS && memory_word(process, slot, &word); i++) {
         const struct module *module =
             memory_is_code(process, word) == TRUTH_TRUE ? process_module_at(process, word) : NULL;

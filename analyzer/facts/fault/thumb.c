@@ -77,11 +77,9 @@ static void provide_text(const struct subject *subject, uint64_t address)
     struct instruction instruction;
     if (code_decode(process, code, &instruction) != TRUTH_TRUE)
         return;
-    struct module *module =
-        instruction.has_target ? process_module_at(process, instruction.target) : NULL;
     struct symbol target;
     const char *text = instruction.text;
-    if (module && symtab_at(module, instruction.target, &target) &&
+    if (instruction.has_target && process_symbol_at(process, instruction.target, &target) &&
         target.address == instruction.target)
         text = arena_format(subject->crash->arena, "%s <%s>", text, target.name);
     crash_set_text(subject->crash, FACT_THUMB_INSTRUCTION, text);

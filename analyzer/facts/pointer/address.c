@@ -28,14 +28,13 @@ size_t address_nearby_words(const struct subject *subject, uint64_t words[NEARBY
     const struct physical_frame *frame = subject->fault->frame;
     const struct arch *arch = subject->process->arch;
     size_t count = 0;
-    uint64_t sp;
-    if (!frame || !registers_get(&frame->registers, arch->sp_register, &sp))
+    if (!frame)
         return 0;
     for (int slot = 0; slot < REGISTER_SLOTS; slot++)
         count += registers_get(&frame->registers, slot, &words[count]);
 
     uint64_t end = end_of_nearby_frames(subject);
-    uint64_t at = sp - RED_ZONE_WORDS * arch->word_size;
+    uint64_t at = subject->fault->sp - RED_ZONE_WORDS * arch->word_size;
     for (; count < NEARBY_WORDS && at < end; at += arch->word_size)
         if (!memory_word(subject->process, at, &words[count++]))
             return count - 1;

@@ -26,12 +26,6 @@ static const struct copier copiers[] = {
     {"strrchr", true, NONE, NONE}, {"strcasecmp", true, 1, NONE},
 };
 
-static bool symbol_at(struct process *process, uint64_t address, struct symbol *symbol)
-{
-    struct module *module = process_module_at(process, address);
-    return module && symtab_at(module, address, symbol);
-}
-
 /* In a static program, any code may be. */
 static bool may_be_in_libc(struct process *process, uint64_t address)
 {
@@ -72,8 +66,8 @@ static bool calls_directly(const struct subject *subject, size_t caller, const s
     struct symbol callee;
     struct symbol running;
     uint64_t pc = physical_frame_address(&subject->stack->frames[caller - 1]);
-    return call->has_target && symbol_at(subject->process, call->target.address, &callee) &&
-           symbol_at(subject->process, pc, &running) && callee.address == running.address;
+    return call->has_target && process_symbol_at(subject->process, call->target.address, &callee) &&
+           process_symbol_at(subject->process, pc, &running) && callee.address == running.address;
 }
 
 /* A write that ran across a mapping may have changed whatever was loaded from it. */
@@ -197,11 +191,11 @@ void provide_copy_call(const struct subject *subject, struct copy_call *copy)
     struct call call;
     struct symbol symbol;
     bool has_call = find_call(subject, subject->stack->fault_frame + 1, &call);
-    bool names_callee =
-        has_call && call.has_target && symbol_at(subject->process, call.target.address, &symbol);
+    bool names_callee = has_call && call.has_target &&
+                        process_symbol_at(subject->process, call.target.address, &symbol);
     const struct copier *copier = names_callee ? copier_named(subject->process, &symbol) : NULL;
     bool passed_here = copier || (has_call && !names_callee && (call.has_target || call.has_slot));
-    if (!copier && symbol_at(subject->process, fault->frame->registers.pc, &symbol))
+    if (!copier && process_symbol_at(subject->process, fault->frame->registers.pc, &symbol))
         copier = copier_named(subject->process, &symbol);
     if (!copier)
         return;

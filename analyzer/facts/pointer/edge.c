@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/strings.h"
 #include "code/function.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
@@ -22,15 +23,6 @@ struct edge {
     bool is_end;
     uint64_t distance;
 };
-
-static const char *size_in_words(uint64_t size, struct arena *arena)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    size_t unit = 0;
-    for (; size >= KIB(10) && unit + 1 < COUNT_OF(units); unit++)
-        size /= KIB(1);
-    return arena_format(arena, "%" PRIu64 " %s", size, size == 1 ? "byte" : units[unit]);
-}
 
 static const char *mapping_in_words(struct process *process, const struct mapping *mapping)
 {
@@ -74,7 +66,7 @@ void provide_nearest(const struct subject *subject)
     uint64_t below_zero = -(uint64_t)sign_extend(address, (unsigned)process->dump->word_size * 8);
     if (address < NULL_PAGES_END ||
         below_zero < (process->dump->word_size == 8 ? GIB(4) : KIB(4)) ||
-        fault_is_non_canonical(process, address) || fault_is_allowed(process, address, ACCESS_READ))
+        fault_is_non_canonical(process, address) || memory_allows(process, address, false))
         return;
     const struct mapping *below = neighbour(process->dump, address, true, ACCESS_READ);
     const struct mapping *above = neighbour(process->dump, address, false, ACCESS_READ);
@@ -270,7 +262,8 @@ static const struct mapping *overrun_by_pointer(const struct subject *subject, s
 static bool has_bad_buffer(const struct subject *subject, const struct copy_call *copy)
 {
     for (size_t i = 0; i < copy->buffer_count; i++)
-        if (!fault_is_allowed(subject->process, copy->buffers[i], subject->fault->access))
+        if (!memory_allows(subject->process, copy->buffers[i],
+                           subject->fault->access == ACCESS_WRITE))
             return true;
     return false;
 }

@@ -48,7 +48,7 @@ static bool has_null_table(const struct subject *subject)
     struct load_chain origin = fault_pointer_origin(subject);
     const struct load *table = &origin.loads[0];
     return origin.load_count > 0 && table->slot == table->object &&
-           fault_is_allowed(subject->process, table->slot, ACCESS_WRITE);
+           memory_allows(subject->process, table->slot, true);
 }
 
 static bool has_null_entry(const struct subject *subject)

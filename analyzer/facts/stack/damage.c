@@ -54,7 +54,7 @@ static bool lost_frame_pointer(const struct subject *subject, uint64_t sp)
     int slot = arch->frame_record.base_register;
     uint64_t base;
     if (!registers_get(&fault->frame->registers, slot, &base) ||
-        fault_is_allowed(subject->process, base, ACCESS_WRITE))
+        memory_allows(subject->process, base, true))
         return false;
     /* Both pointers are as they were, but the stack has been unmapped from under them. */
     if (sp - base < NEAR_LOCALS && base >= NULL_PAGES_END &&
@@ -139,11 +139,10 @@ static const char *overwritten(const struct subject *subject, uint64_t sp)
 void provide_stack_damage(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
-    uint64_t sp;
-    if (!fault->has_address || !fault->frame ||
-        !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp))
+    if (!fault->has_address || !fault->frame)
         return;
-    crash_set_text(subject->crash, FACT_STACK_OVERWRITTEN, overwritten(subject, sp));
+    crash_set_text(subject->crash, FACT_STACK_OVERWRITTEN, overwritten(subject, fault->sp));
     if (fault->transfer == TRANSFER_RETURN)
-        crash_set_text(subject->crash, FACT_STACK_KIND, memory_region(subject->process, sp).kind);
+        crash_set_text(subject->crash, FACT_STACK_KIND,
+                       memory_region(subject->process, fault->sp).kind);
 }

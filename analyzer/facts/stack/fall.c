@@ -252,11 +252,10 @@ static bool provide_fall_into_return(const struct subject *subject)
 {
     struct process *process = subject->process;
     const struct fault *fault = subject->fault;
-    uint64_t sp, link;
+    uint64_t link;
     struct part_range function;
     if (fault->access != ACCESS_EXECUTE || fault->has_branch ||
-        !registers_get(&fault->frame->registers, process->arch->sp_register, &sp) ||
-        !memory_word(process, sp - 2 * process->dump->word_size, &link))
+        !memory_word(process, fault->sp - 2 * process->dump->word_size, &link))
         return false;
     struct module *module = process_module_at(process, link);
     if (!module || !function_range_at(module, link - 1, &function.start, &function.end) ||

@@ -237,9 +237,8 @@ static bool provide_impossible_frame(const struct subject *subject)
     const struct fault *fault = subject->fault;
     const struct dump *dump = subject->process->dump;
     const struct stack *stack = subject->stack;
-    uint64_t sp;
+    uint64_t sp = fault->sp;
     if (!fault->frame || !fault->has_address || fault->access == ACCESS_EXECUTE ||
-        !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp) ||
         writable_at(dump, sp) ||
         fault->address + BELOW_SP - dump_data_address(dump, sp) > 2 * BELOW_SP ||
         fault_was_popping(subject) || stack->fault_frame + 1 >= stack->frame_count)
@@ -266,9 +265,8 @@ static enum truth find_overflow(const struct subject *subject, struct overflow *
     if (!fault_is_about_memory(crash) || crash->facts[FACT_FAULT_ADDRESS].state == VALUE_ABSENT ||
         fault->access == ACCESS_EXECUTE || fault->misaligned)
         return TRUTH_FALSE;
-    uint64_t sp;
-    if (!fault->frame ||
-        !registers_get(&fault->frame->registers, subject->process->arch->sp_register, &sp))
+    uint64_t sp = fault->sp;
+    if (!fault->frame)
         return TRUTH_UNKNOWN;
 
     overflow->mapping =

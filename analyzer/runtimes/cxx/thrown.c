@@ -148,9 +148,8 @@ static const char *only_string_member(const struct backtrace *bt, uint64_t objec
 
 static bool is_programs_own(const struct backtrace *bt, uint64_t method)
 {
-    struct module *module = process_module_at(bt->process, method);
     struct symbol symbol;
-    return module && symtab_at(module, method, &symbol) &&
+    return process_symbol_at(bt->process, method, &symbol) &&
            !string_starts_with(symbol.name, "_ZNKSt");
 }
 
