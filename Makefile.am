@@ -31,10 +31,10 @@ include analyzer/sources.am
 rulesdir = $(pkgdatadir)/signatures
 dist_rules_DATA = \
 	signatures/arm.rules \
-	signatures/binding.rules \
+	signatures/binding.rules signatures/calls.rules \
 	signatures/cpu.rules \
 	signatures/cxx.rules \
-	signatures/frames.rules \
+	signatures/fatal.rules signatures/frames.rules \
 	signatures/freed.rules \
 	signatures/interpreters.rules \
 	signatures/jumps.rules \

@@ -45,7 +45,14 @@ static const char *module_of(const struct signer *signer, const struct frame *fr
 {
     if (frame && frame->language)
         return is_present(frame->path) ? path_basename(frame->path) : frame->language;
-    const char *module = frame ? frame->module : crash_text(signer->crash, FACT_PROCESS_NAME);
+    const struct crash *crash = signer->crash;
+    const char *module = frame ? frame->module : NULL;
+    const char *program = crash_text(crash, FACT_PROCESS_NAME);
+    bool is_program = program && crash->executable &&
+                      crash_text_is(crash, FACT_INPUT_KIND, "core") &&
+                      string_equal(module, path_basename(crash->executable));
+    if (!frame || is_program)
+        module = program;
     return is_present(module) ? stable_module_name(module, signer->arena) : NULL;
 }
 
@@ -129,7 +136,8 @@ static void add_culprit(struct signer *signer)
     add_part(signer, module_of(signer, culprit));
     /* Unknown frames lie between a script's frame and a stack that stopped short of it. */
     bool is_adrift = culprit->language && !culprit->has_pc && signer->thread->stop != STOP_UNKNOWN;
-    if (signer->thread->stop == STOP_MEMORY_MISSING || is_adrift ||
+    if (crash_holds(signer->crash, FACT_ABORT_SHARED) ||
+        signer->thread->stop == STOP_MEMORY_MISSING || is_adrift ||
         has_gap_before(signer, signer->culprit.frame))
         lower_quality(signer, QUALITY_WEAK);
 }

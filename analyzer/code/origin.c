@@ -306,6 +306,13 @@ const struct origin *origin_source(const struct origin *origin, bool whole)
     return origin;
 }
 
+bool origin_is_constant(const struct origin *origin)
+{
+    origin = origin ? origin_source(origin, false) : NULL;
+    return !origin || (origin->kind == ORIGIN_SUM && origin_is_constant(origin->base) &&
+                       origin_is_constant(origin->index));
+}
+
 bool origin_is_variable(const struct origin *origin)
 {
     return origin && (origin_source(origin, false)->kind == ORIGIN_LOAD ||

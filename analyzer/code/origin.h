@@ -53,6 +53,9 @@ const struct origin *origin_source(const struct origin *origin, bool whole);
 /* Whether it is as loaded or passed in, with nothing done to it. NULL is not. */
 bool origin_is_variable(const struct origin *origin);
 
+/* Whether the code alone fixes it. NULL, a term that is missing, counts too. */
+bool origin_is_constant(const struct origin *origin);
+
 /* A word was read from `slot`, which is at some offset from `object`. */
 struct load {
     uint64_t slot, object;

@@ -18,7 +18,8 @@ void facts_gather(const struct subject *subject)
         provide_loader,       provide_sender,
         provide_last_words,   provide_last_words_cut_short,
         provide_halts,        provide_waits,
-        provide_frame_traits, provide_script_frames,
+        provide_frame_traits, provide_crossings,
+        provide_fatal,        provide_script_frames,
         provide_recursion,
     };
     struct fault fault = {.pointer_register = NO_REGISTER};

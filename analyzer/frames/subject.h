@@ -3,6 +3,7 @@
 #define COREWISE_FRAMES_SUBJECT_H
 
 #include "frames/symbolize.h"
+#include "model/knowledge.h"
 
 struct fault;
 
@@ -12,6 +13,8 @@ struct subject {
     const struct dump_thread *const *threads; /* in the crash's order: the crashed one is first */
     const struct stack *stack;                /* the crashed thread's; may have no frames */
     const struct symbol_options *symbols;
+    const struct knowledge *knowledge;
+    const char *log;     /* what the process printed; may be NULL */
     struct fault *fault; /* facts_gather() supplies it, and provide_instruction() fills it */
 };
 

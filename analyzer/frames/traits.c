@@ -4,6 +4,8 @@
 #include <elf.h>
 
 #include "base/limits.h"
+#include "code/call.h"
+#include "frames/call_words.h"
 #include "frames/conduct.h"
 #include "frames/merged_calls.h"
 #include "frames/prototype.h"
@@ -17,6 +19,7 @@ enum {
     ORDINARY_EXAMINED = 2, /* the first may be in a frame set of the user's */
     HELPER_CALLS = 32,     /* building an exception's message takes many */
     WRAPPER_CALLS = 4,     /* measure, allocate, give up if that failed, copy */
+    STRING_CALLS = 2,      /* make a std::string, and pass it */
     WRAPPER_OPERATIONS = 24,
     STARTUP_CODE_SIZE = 256, /* that glibc has before __libc_start_main, to call main() */
     ABORT_DEPTH = 4,         /* of abort() below the system call that it makes */
@@ -38,6 +41,7 @@ enum helper_when {
 struct role {
     enum truth never_returns;
     enum helper_when gives_up;
+    enum helper_when gives_up_with_words; /* if its caller hands it a message */
     enum wording least_words; /* for HELPER_IF_GIVEN_WORDS */
     bool wraps;               /* the call that crashed */
     bool wraps_a_copy;        /* which the compiler may have expanded in place */
@@ -57,46 +61,46 @@ static bool takes_nothing(const struct prototype *prototype)
 
 static bool may_give_up(const struct prototype *prototype)
 {
-    return prototype->never_returns || prototype->texts || prototype->takes_code ||
-           prototype->takes_condition;
+    return prototype->never_returns || prototype->texts || prototype->takes_condition;
 }
 
-static enum helper_when gives_up(const struct prototype *prototype, const struct conduct *conduct)
+static enum helper_when gives_up(const struct prototype *prototype, const struct conduct *conduct,
+ bool takes_message)
 {
     if (prototype->texts && prototype->variadic)
         return HELPER_ALWAYS;
     /* A thread's main loop is declared in the same way, but has decisions to make. */
     if (prototype->never_returns)
-        return prototype->takes_message || conduct->branches <= 2 + conduct->calls / 4
+        return takes_message || conduct->branches <= 2 + conduct->calls / 4
                    ? HELPER_ALWAYS
                    : HELPER_IF_IT_THROWS;
     if (conduct->usual_calls || conduct->calls > HELPER_CALLS)
         return HELPER_NEVER;
     bool checks =
-        prototype->takes_condition || (prototype->starts_with_value && prototype->takes_message);
+        prototype->takes_condition || (prototype->starts_with_value && takes_message);
     if (checks && prototype->records <= 1)
         return HELPER_ALWAYS;
     if (conduct->usual_branches)
         return HELPER_NEVER;
-    if (prototype->takes_message)
+    if (takes_message)
         return HELPER_ALWAYS;
     bool takes_only_a_report = may_give_up(prototype) && prototype->records == prototype->is_method;
     return conduct->known && takes_only_a_report ? HELPER_IF_IT_ABORTS : HELPER_NEVER;
 }
 
-/* It is handed words, and either has no way back or is a logger whose highest level is fatal. */
+/* It either has no way back, or is a logger whose highest level is fatal. */
 static bool reports_and_stops(const struct prototype *prototype, const struct conduct *conduct)
 {
-    if (prototype->returns_value || !(prototype->takes_message || prototype->takes_any_text))
+    if (prototype->returns_value || !prototype->texts)
         return false;
-    return prototype->takes_severity ||
+    return (prototype->starts_with_value && prototype->numbers && !prototype->records) ||
            (conduct->never_returns && conduct->branches <= conduct->calls / 4);
 }
 
 static bool may_wrap(const struct prototype *prototype, bool in_library)
 {
     unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
-    return !prototype->never_returns && !prototype->takes_context && pointers > 0 &&
+    return !prototype->never_returns && pointers > 0 &&
            pointers + prototype->numbers <= 5 &&
            (prototype->blocks || !prototype->records ||
             (in_library && pointers + prototype->numbers == 1));
@@ -115,9 +119,10 @@ static bool wraps(const struct prototype *prototype, const struct conduct *condu
 
 static struct role declared_role(const struct prototype *prototype, const struct conduct *conduct)
 {
-    struct role role = {.gives_up = gives_up(prototype, conduct)};
-    if (role.gives_up != HELPER_ALWAYS && reports_and_stops(prototype, conduct))
-        role.gives_up = HELPER_IF_IT_ENDS;
+    struct role role = {.gives_up = gives_up(prototype, conduct, false),
+                        .gives_up_with_words = gives_up(prototype, conduct, prototype->texts)};
+    if (role.gives_up_with_words != HELPER_ALWAYS && reports_and_stops(prototype, conduct))
+        role.gives_up_with_words = HELPER_IF_IT_ENDS;
     if (prototype->never_returns || conduct->never_returns ||
         (takes_nothing(prototype) && conduct->known && !conduct->has_usual_path))
         role.never_returns = TRUTH_TRUE;
@@ -224,12 +229,45 @@ struct site {
     size_t first_role;
 };
 
+/* An inlined function's words are loaded in its own code, and a std::string is made before the
+ * call. */
+static bool is_given_words(const struct examination *examination, const struct site *site,
+                           const struct frame *frame)
+{
+    bool is_inlined = frame->inlined && !frame->tail_call;
+    size_t physical = frame->physical + !frame->inlined;
+    if (physical >= examination->subject->stack->frame_count)
+        return false;
+    if (!is_inlined && site->caller && call_wording(*site->caller) != WORDING_NONE)
+        return true;
+    const struct call_words words = call_words_of(examination->subject, physical);
+    size_t reach = is_inlined ? words.step_count : smaller_of(words.step_count, STRING_CALLS);
+    for (size_t i = words.step_count - reach; i < words.step_count; i++)
+        for (size_t j = 0; j < words.steps[i].texts.count; j++)
+            if (strchr(words.steps[i].texts.items[j], ' ') &&
+                (is_inlined || !words.steps[i].prints))
+                return true;
+    return false;
+}
+
+/* A thread's function or a callback takes a void pointer too, but acts for nobody. */
+static bool is_called_back(const struct subject *subject, const struct frame *frame)
+{
+    return !frame->inlined && frame->physical + 1 < subject->stack->frame_count &&
+           call_of_frame(subject->process, &subject->stack->frames[frame->physical + 1].registers)
+                   .kind == CALL_INDIRECT;
+}
+
 static bool is_fatal_helper(const struct examination *examination, const struct site *site,
-                            const struct role *role)
+                            const struct role *role, const struct frame *frame)
 {
     const struct crash *crash = examination->subject->crash;
     bool throws = crash_text(crash, FACT_EXCEPTION_TYPE) != NULL;
-    switch (examination->deliberate ? role->gives_up : HELPER_NEVER) {
+    enum helper_when when = examination->deliberate ? role->gives_up : HELPER_NEVER;
+    if (examination->deliberate && role->gives_up_with_words != HELPER_NEVER &&
+        role->gives_up_with_words != when && is_given_words(examination, site, frame))
+        when = role->gives_up_with_words;
+    switch (when) {
     case HELPER_ALWAYS:
         return true;
     case HELPER_IF_IT_THROWS:
@@ -253,14 +291,14 @@ static void apply_role(struct examination *examination, const struct site *site,
                        const struct role *role, struct frame *frame)
 {
     bool faulted = examination->done_count == examination->fault_frame;
-    bool is_helper = is_fatal_helper(examination, site, role);
+    bool is_helper = is_fatal_helper(examination, site, role, frame);
     bool is_thin = faulted ? role->wraps_a_copy || (role->wraps && examination->in_copy)
                            : role->wraps || (role->wraps_release && examination->aborted) ||
                                  (role->forwards && examination->in_library);
     if (frame->never_returns == TRUTH_UNKNOWN)
         frame->never_returns = role->never_returns;
     frame->fatal_helper = truth_of(is_helper);
-    is_thin &= examination->is_in_code;
+    is_thin = is_thin && examination->is_in_code && !is_called_back(examination->subject, frame);
     frame->thin = truth_of(is_thin && !is_helper);
     examination->after_helper = is_helper;
     bool may_be_runtime = frame->linked_runtime || (examination->is_static && !frame->path) ||

@@ -22,6 +22,21 @@ struct thread *crash_thread(const struct crash *crash)
     return NULL;
 }
 
+void crash_list_module_paths(const struct crash *crash)
+{
+    const struct thread *thread = crash_thread(crash);
+    const struct module_record *module = NULL;
+    for (size_t i = 0; thread && i < thread->frame_count; i++) {
+        struct frame *frame = &thread->frames[i];
+        if (frame->module_path || !is_present(frame->module))
+            continue;
+        if (!module || !string_equal(module->name, frame->module))
+            module = crash_module_named(crash, frame->module);
+        frame->module_path = module ? module->path : NULL;
+        frame->has_listed_path = true;
+    }
+}
+
 struct frame *crash_fault_frame(const struct crash *crash)
 {
     const struct thread *thread = crash_thread(crash);

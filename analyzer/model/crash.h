@@ -92,6 +92,8 @@ struct crash *crash_new(struct arena *arena);
 struct thread *crash_thread(const struct crash *crash);
 /* That thread's fault frame, or NULL. */
 struct frame *crash_fault_frame(const struct crash *crash);
+/* Gives each frame of the crashed thread its module's path. */
+void crash_list_module_paths(const struct crash *crash);
 const struct module_record *crash_module_named(const struct crash *crash, const char *name);
 
 /* Each setter is for facts of its own types. Text is copied, made valid UTF-8, and follows

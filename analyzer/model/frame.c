@@ -67,6 +67,10 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_text(TYPE_TEXT, frame->symbol);
     case ATTRIBUTE_MODULE:
         return value_of_text(TYPE_TEXT, frame->module);
+    case ATTRIBUTE_MODULE_PATH:
+        return value_of_text(TYPE_TEXT, frame->module_path);
+    case ATTRIBUTE_PLUGIN:
+        return value_of_number(TYPE_BOOL, frame->plugin);
     case ATTRIBUTE_OFFSET:
         return number_if(frame->has_offset, TYPE_ADDRESS, frame->offset);
     case ATTRIBUTE_START:
@@ -155,6 +159,12 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_MODULE:
         frame->module = text;
+        break;
+    case ATTRIBUTE_MODULE_PATH:
+        frame->module_path = text;
+        break;
+    case ATTRIBUTE_PLUGIN:
+        frame->plugin = number;
         break;
     case ATTRIBUTE_OFFSET:
         frame->has_offset = present;

@@ -28,10 +28,12 @@ struct frame {
     uint64_t start;  /* the same for the first byte of the physical function */
     bool has_pc, has_offset, has_start;
 
-    const char *function;      /* demangled, without parameters, version or clone suffix */
-    const char *language;      /* one of LANGUAGES for a script's frame; otherwise NULL */
-    const char *symbol;        /* as the symbol table has it */
-    const char *module;        /* a file name */
+    const char *function; /* demangled, without parameters, version or clone suffix */
+    const char *language; /* one of LANGUAGES for a script's frame; otherwise NULL */
+    const char *symbol;   /* as the symbol table has it */
+    const char *module;   /* a file name */
+    const char *module_path;
+    bool has_listed_path;      /* that came from the crash's modules, so it is not saved twice */
     const char *path;          /* of the source file; `file` is its last part */
     uint32_t line;             /* 0 when unknown */
     uint32_t function_line;    /* where `function` is declared; 0 when unknown. Not saved */
@@ -48,6 +50,7 @@ struct frame {
     bool signal_frame;   /* the kernel's signal trampoline: the next frame was interrupted */
     bool guessed;        /* it, or a frame that it called, was found by a scan */
     bool tail_call;      /* it had left the stack, and was recovered from its caller's code */
+    bool plugin;         /* nothing links to its module */
     bool interpreter;    /* an interpreter's own code, in a thread that runs a script */
     bool linked_runtime; /* it lies where the linker put a static program's C library */
     enum truth has_cfi;

@@ -22,11 +22,22 @@ struct message {
     size_t setting_count;
 };
 
+enum { NO_ARGUMENT = -1, CALL_ARGUMENTS = 6 };
+
+/* What a `call` block says about a function. Arguments are counted from 0. */
+struct known_call {
+    const char *id;
+    const char *says; /* the message that it ends the process with, as a template; or NULL */
+    int writes, reads[2], length;
+};
+
 struct rules;
 
 struct knowledge {
     struct rules *rules;
     bool (*in_set)(struct rules *rules, const char *set, const struct frame *frame);
+    /* NULL when no block describes the frame's function. */
+    const struct known_call *(*call_of)(struct rules *rules, const struct frame *frame);
     /* `rest` is the text after `line`, in which the message may go on. */
     bool (*read_message)(struct rules *rules, const char *line, const char *rest,
                          struct message *message, struct arena *arena);

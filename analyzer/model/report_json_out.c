@@ -127,10 +127,12 @@ static void put_frame(struct json_writer *json, const struct frame *frame)
 {
     json_open_object(json, NULL);
     for (enum attribute_id id = 0; id < ATTRIBUTE_COUNT; id++) {
+        if (id == ATTRIBUTE_MODULE_PATH && frame->has_listed_path)
+            continue;
         struct value value = frame_stored_attribute(frame, id);
         bool is_mark = id == ATTRIBUTE_GUESSED || id == ATTRIBUTE_SIGNAL_FRAME ||
                        id == ATTRIBUTE_TAIL_CALL || id == ATTRIBUTE_LINKED_RUNTIME ||
-                       id == ATTRIBUTE_INTERPRETER;
+                       id == ATTRIBUTE_INTERPRETER || id == ATTRIBUTE_PLUGIN;
         if (id == ATTRIBUTE_LANGUAGE ? frame->language != NULL : !is_mark || value.number)
             json_put_value(json, attribute_declaration(id)->name, value);
     }

@@ -61,6 +61,7 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
                     .source_maps = options->source_maps,
                     .is_runtime = is_runtime,
                     .data = analyzer},
+        .knowledge = &analyzer->knowledge,
         .scratch = arena_open(),
     };
     uname(&analyzer->machine);
@@ -101,6 +102,7 @@ void analyzer_judge(struct rules *rules, struct report *report)
     struct value *signature = &report->crash->facts[FACT_BUCKET_SIGNATURE];
     *signature = (struct value){.state = VALUE_UNKNOWN};
     report->verdict = (struct verdict){0};
+    crash_list_module_paths(report->crash);
     rules_judge(rules, report->crash, &report->verdict);
     signature_assign(rules, report);
     *signature = value_of_text(TYPE_TEXT, report->verdict.bucket.signature);
@@ -160,10 +162,11 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     if (!dump)
         return false;
     struct report report = {.crash = begin_crash(analyzer, source)};
-    if (!core_crash_fill(&analyzer->stages, dump, report.crash, err) ||
+    struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
+    const char *printed = log.text ? trace_own_lines(log.text, dump->pid, analyzer->arena) : NULL;
+    if (!core_crash_fill(&analyzer->stages, dump, printed, report.crash, err) ||
         !dump_check_reads(dump, err))
         return false;
-    struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
     attach_log(analyzer, report.crash, log);
     analyzer_judge(analyzer->rules, &report);
     deliver(analyzer, &report);

@@ -25,8 +25,8 @@ static void describe_origin(const struct core_stages *stages, const struct dump 
         crash_warn(crash, dump->gaps[i].code, "%s", dump->gaps[i].message);
 }
 
-bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, struct crash *crash,
-                     struct error *err)
+bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, const char *log,
+                     struct crash *crash, struct error *err)
 {
     describe_origin(stages, dump, crash);
     SCOPED(process_close) struct process *process = process_open(dump, stages->finder, crash, err);
@@ -35,6 +35,8 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
     runtimes_attach(process);
     struct subject subject =
         onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
+    subject.knowledge = stages->knowledge;
+    subject.log = log;
     process_describe(process);
     facts_gather(&subject);
     return true;

@@ -3,15 +3,18 @@
 #define COREWISE_PIPELINE_CORE_CRASH_H
 
 #include "frames/symbolize.h"
+#include "model/knowledge.h"
 
 struct core_stages {
     struct finder *finder;
     enum unwinder unwinder;
     struct symbol_options symbols;
+    const struct knowledge *knowledge;
     struct arena *scratch; /* for one thread's physical frames at a time */
 };
 
-bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, struct crash *crash,
-                     struct error *err);
+/* `log` may be NULL. */
+bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, const char *log,
+                     struct crash *crash, struct error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* Reads a line of output by the `message` blocks. */
 #include "rules/message.h"
 
+#include "rules/call.h"
 #include <ctype.h>
 
 #include "base/limits.h"
@@ -165,7 +166,7 @@ static bool in_set(struct rules *rules, const char *set, const struct frame *fra
 
 struct knowledge rules_knowledge(struct rules *rules)
 {
-    return (struct knowledge){rules, in_set, read_message, message_needles};
+    return (struct knowledge){rules, in_set, rules_known_call, read_message, message_needles};
 }
 
 static const char *shown(struct value value, struct arena *arena)

@@ -42,10 +42,16 @@ static bool at_label(const struct lexer *lexer)
     return lexer->token.kind == TOKEN_WORD && lexer_then_comes(lexer, ':');
 }
 
-static void check_line_ends(struct lexer *lexer)
+static bool at_call_part(const struct lexer *lexer)
 {
+    return lexer_at(lexer, "says") || lexer_at(lexer, "reads") || lexer_at(lexer, "writes");
+}
+
+static void check_line_ends(struct parser *parser)
+{
+    struct lexer *lexer = &parser->lexer;
     if (lexer->token.starts_line || lexer->token.kind == TOKEN_END || lexer_at(lexer, "}") ||
-        lexer_at(lexer, "...") || at_label(lexer))
+        lexer_at(lexer, "...") || at_label(lexer) || (parser->in_call && at_call_part(lexer)))
         return;
     lexer_expected(lexer, "a comma or the end of the line",
                    lexer_at(lexer, "or") ? "put alternatives in `any { }`, one a line"
@@ -59,7 +65,7 @@ struct test *parse_test_line(struct parser *parser)
     struct test *first = parse_test(parser);
     for (struct test *last = first; !lexer_at(lexer, "}"); last = last->next) {
         if (!lexer_accept(lexer, ",")) {
-            check_line_ends(lexer);
+            check_line_ends(parser);
             break;
         }
         if (lexer_at(lexer, "}") || lexer_at(lexer, "...") || at_label(lexer))

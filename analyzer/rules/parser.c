@@ -1,6 +1,7 @@
 #include "rules/parser.h"
 
 #include "base/limits.h"
+#include "rules/call.h"
 #include "rules/digest.h"
 #include "rules/message.h"
 
@@ -130,10 +131,13 @@ bool parse_file(struct rules *rules, const struct rule_file *file, struct error 
             parse_frame_set(&parser);
         else if (lexer_at(lexer, "message"))
             parse_message(&parser);
+        else if (lexer_at(lexer, "call"))
+            parse_call(&parser);
         else if (lexer_at(lexer, "format"))
             parse_format(lexer); /* files that were joined end to end */
         else
-            parser_refuse_keyword(&parser, "`rule`, `frames` or `message`", "rule frames message");
+            parser_refuse_keyword(&parser, "`rule`, `frames`, `message` or `call`",
+                                  "rule frames message call");
     }
     return !lexer->failed;
 }

@@ -17,6 +17,7 @@ struct parser {
     size_t depth;
 
     struct frame_set *set; /* being defined, or NULL in a rule */
+    bool in_call;
     bool in_frame;
     bool in_guard;
     bool negated;

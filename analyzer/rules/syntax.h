@@ -192,6 +192,9 @@ struct rules {
     size_t message_count;
     struct map messages_by_id;
     struct string_list message_needles; /* gathered on first use */
+    struct call_block **calls;
+    size_t call_count;
+    struct map calls_by_id;
     struct map sets_by_name;
     struct reference *set_uses;
     size_t set_use_count;

@@ -63,6 +63,8 @@ void frame_set_module(struct frame *frame, const char *path, struct arena *arena
 {
     if (*path && !string_equal(path, "n/a"))
         frame->module = utf8_repaired(arena_string(arena, path_basename(path)), arena);
+    if (*path == '/')
+        frame->module_path = utf8_repaired(arena_string(arena, path), arena);
 }
 
 /* The colon of a final ":123", or NULL. */

@@ -7,24 +7,7 @@
 #include "process/symtab.h"
 #include "runtimes/runtime.h"
 
-enum { NONE = -1, DEEPEST_CALLER = 3 };
-
-/* The first argument of each is a buffer. */
-struct copier {
-    const char *name;
-    bool reads_first;
-    int source, length; /* which argument each is */
-};
-
-static const struct copier copiers[] = {
-    {"memcpy", false, 1, 2},       {"memmove", false, 1, 2},      {"mempcpy", false, 1, 2},
-    {"memset", false, NONE, 2},    {"memcmp", true, 1, 2},        {"bcmp", true, 1, 2},
-    {"memchr", true, NONE, 2},     {"bzero", false, NONE, 1},     {"strncpy", false, 1, 2},
-    {"stpncpy", false, 1, 2},      {"strcpy", false, 1, NONE},    {"stpcpy", false, 1, NONE},
-    {"strcat", true, 1, NONE},     {"strcmp", true, 1, NONE},     {"strncmp", true, 1, NONE},
-    {"strlen", true, NONE, NONE},  {"strnlen", true, NONE, NONE}, {"strchr", true, NONE, NONE},
-    {"strrchr", true, NONE, NONE}, {"strcasecmp", true, 1, NONE},
-};
+enum { DEEPEST_CALLER = 3 };
 
 /* In a static program, any code may be. */
 static bool may_be_in_libc(struct process *process, uint64_t address)
@@ -37,16 +20,17 @@ static bool may_be_in_libc(struct process *process, uint64_t address)
 
 /* Knows memcpy in memcpy@plt, __memcpy_chk and __memcpy_avx_unaligned, but not in a program's own
  * memcpy_s, which takes other arguments. */
-static const struct copier *copier_named(struct process *process, const struct symbol *symbol)
+static const struct known_call *copier_named(const struct subject *subject,
+                                             const struct symbol *symbol)
 {
+    struct process *process = subject->process;
     const char *name = symbol->name + strspn(symbol->name, "_");
     bool is_variant = string_starts_with(symbol->name, "__") &&
                       (strchr(name, '@') || may_be_in_libc(process, symbol->address));
-    size_t length = strcspn(name, is_variant ? "_@" : "@");
-    for (size_t i = 0; i < COUNT_OF(copiers); i++)
-        if (strncmp(name, copiers[i].name, length) == 0 && copiers[i].name[length] == '\0')
-            return &copiers[i];
-    return NULL;
+    const struct frame frame = {
+        .function = arena_substring(process->arena, name, strcspn(name, is_variant ? "_@" : "@"))};
+    const struct known_call *call = subject->knowledge->call_of(subject->knowledge->rules, &frame);
+    return call && !call->says ? call : NULL;
 }
 
 static bool find_call(const struct subject *subject, size_t caller, struct call *call)
@@ -103,7 +87,7 @@ static bool register_at_call(const struct subject *subject, int slot, uint64_t *
 static bool argument_at_call(const struct subject *subject, int index, uint64_t *value)
 {
     const struct arch *arch = subject->process->arch;
-    if (index == NONE)
+    if (index == NO_ARGUMENT)
         return false;
     if (arch->argument_registers[index] != NO_REGISTER)
         return register_at_call(subject, arch->argument_registers[index], value);
@@ -115,7 +99,7 @@ static bool argument_at_call(const struct subject *subject, int index, uint64_t 
 
 /* A repeated string instruction shows how much is left. The length's register is still whole if it
  * exceeds that by just the distance from some other register, the start, to where the copy is. */
-static void read_repeated(const struct subject *subject, const struct copier *copier,
+static void read_repeated(const struct subject *subject, const struct known_call *copier,
                           struct copy_call *copy)
 {
     const struct fault *fault = subject->fault;
@@ -123,7 +107,7 @@ static void read_repeated(const struct subject *subject, const struct copier *co
     const struct memory_operand *target = &fault->instruction.memory[0];
     uint64_t left;
     uint64_t length;
-    if (!fault->operand || target->size != 1 || copier->length == NONE ||
+    if (!fault->operand || target->size != 1 || copier->length == NO_ARGUMENT ||
         !registers_get(registers, fault->instruction.count_register, &left) ||
         !registers_get(registers, subject->process->arch->argument_registers[copier->length],
                        &length))
@@ -139,7 +123,8 @@ static void read_repeated(const struct subject *subject, const struct copier *co
     /* glibc's memset keeps the start in the length's register, to return it. */
     uint64_t start = length;
     const struct mapping *filled = dump_mapping_at(subject->process->dump, target->address - 1);
-    if (copier->source != NONE || !filled || start < filled->start || start >= target->address)
+    if (copier->reads[0] != NO_ARGUMENT || !filled || start < filled->start ||
+        start >= target->address)
         return;
     *copy = (struct copy_call){
         .has_length = true, .length = left + (target->address - start), .buffer_count = 1};
@@ -152,15 +137,16 @@ static void add_buffer(const struct subject *subject, int index, struct copy_cal
         copy->buffer_count++;
 }
 
-static void read_arguments(const struct subject *subject, const struct copier *copier,
+static void read_arguments(const struct subject *subject, const struct known_call *copier,
                            struct copy_call *copy)
 {
     enum access access = subject->fault->access;
     copy->has_length = argument_at_call(subject, copier->length, &copy->length);
-    if (access != ACCESS_READ || copier->reads_first)
-        add_buffer(subject, 0, copy);
-    if (access != ACCESS_WRITE)
-        add_buffer(subject, copier->source, copy);
+    if (access != ACCESS_READ)
+        add_buffer(subject, copier->writes, copy);
+    for (size_t i = 0; access != ACCESS_WRITE && i < COUNT_OF(copier->reads); i++)
+        if (access == ACCESS_READ || copier->reads[i] != copier->writes)
+            add_buffer(subject, copier->reads[i], copy);
 }
 
 /* These functions align and advance their pointers, and may begin at a buffer's far end. */
@@ -193,14 +179,14 @@ void provide_copy_call(const struct subject *subject, struct copy_call *copy)
     bool has_call = find_call(subject, subject->stack->fault_frame + 1, &call);
     bool names_callee = has_call && call.has_target &&
                         process_symbol_at(subject->process, call.target.address, &symbol);
-    const struct copier *copier = names_callee ? copier_named(subject->process, &symbol) : NULL;
+    const struct known_call *copier = names_callee ? copier_named(subject, &symbol) : NULL;
     bool passed_here = copier || (has_call && !names_callee && (call.has_target || call.has_slot));
     if (!copier && process_symbol_at(subject->process, fault->frame->registers.pc, &symbol))
-        copier = copier_named(subject->process, &symbol);
+        copier = copier_named(subject, &symbol);
     if (!copier)
         return;
 
-    crash_set_text(subject->crash, FACT_COPY_FUNCTION, copier->name);
+    crash_set_text(subject->crash, FACT_COPY_FUNCTION, copier->id);
     if (passed_here)
         read_arguments(subject, copier, copy);
     if (!copy->has_length)

@@ -1,89 +1,10 @@
-/* The last message of node, CPython and Ruby, and of a JVM's native code. */
-#include "base/limits.h"
+/* The last message of node and CPython, where no `call` block can tell it. */
+#include "names/wording.h"
 #include "runtimes/call_site.h"
 #include "runtimes/outline.h"
 #include "runtimes/runtime.h"
 
-enum { ARGUMENTS = 6, REPORTER_FRAMES = 10, NO_ARGUMENT = -1 };
-
-/* A function that prints its arguments and ends the process. */
-struct reporter {
-    const char *function;
-    const char *prefix;
-    int place_at, text_at; /* which arguments these are */
-    bool is_format;
-};
-
 static const char python_prefix[] = "Fatal Python error: ";
-
-static const struct reporter reporters[] = {
-    {"Py_FatalError", python_prefix, NO_ARGUMENT, 0, false},
-    {"_Py_FatalErrorFunc", python_prefix, 0, 1, false},
-    {"_Py_FatalErrorFormat", python_prefix, 0, 1, true},
-    {"_Py_FatalRefcountErrorFunc", python_prefix, 0, 1, false},
-    {"rb_bug", "[BUG] ", NO_ARGUMENT, 0, true},
-    {"node::OnFatalError", "FATAL ERROR: ", 0, 1, false},
-    {"napi_fatal_error", "FATAL ERROR: ", 0, 2, false},
-    {"jni_FatalError", "FATAL ERROR in native method: ", NO_ARGUMENT, 1, false},
-};
-
-/* What is not a constant string is gone, and becomes an ellipsis. */
-static void add_formatted(const struct backtrace *bt, const char *format, const uint64_t *arguments,
-                          size_t count, struct text *out)
-{
-    for (size_t next = 0; *format && out->length < LIMIT_MESSAGE_SIZE; format++) {
-        if (*format != '%' || *++format == '%') {
-            text_add_char(out, *format);
-            continue;
-        }
-        const char *text = *format == 's' && next < count
-                               ? memory_constant_text(bt->process, arguments[next])
-                               : NULL;
-        text_add(out, text ? text : "...");
-        format += strspn(format, "-+ #.0123456789hljzt");
-        if (!*format)
-            return;
-        /* These upset the count of the arguments that are in integer registers. */
-        next = strchr("*aefgAEFG", *format) ? count : next + 1;
-    }
-}
-
-static const char *reported_by(const struct backtrace *bt, size_t frame,
-                               const struct reporter *reporter)
-{
-    uint64_t passed[ARGUMENTS];
-    if (!call_site_constants(bt, frame + 1, ARGUMENTS, passed))
-        return NULL;
-    const char *text = memory_constant_text(bt->process, passed[reporter->text_at]);
-    if (!text)
-        return NULL;
-    const char *place = reporter->place_at == NO_ARGUMENT
-                            ? NULL
-                            : memory_constant_text(bt->process, passed[reporter->place_at]);
-    SCOPED(text_free) struct text out = {0};
-    text_format(&out, "%s%s%s", reporter->prefix, place ? place : "", place ? ": " : "");
-    size_t used = (size_t)reporter->text_at + 1;
-    if (reporter->is_format)
-        add_formatted(bt, text, passed + used, ARGUMENTS - used, &out);
-    else
-        text_add(&out, text);
-    return without_line_break(text_copy(&out, bt->arena));
-}
-
-/* One reporter may call another, and the outer one was given the program's own words. */
-static const char *reported_message(const struct backtrace *bt)
-{
-    for (size_t frame = REPORTER_FRAMES; frame-- > 0;) {
-        for (size_t i = 0; backtrace_function(bt, frame) && i < COUNT_OF(reporters); i++) {
-            const char *message = string_equal(bt->functions[frame], reporters[i].function)
-                                      ? reported_by(bt, frame, &reporters[i])
-                                      : NULL;
-            if (message)
-                return message;
-        }
-    }
-    return NULL;
-}
 
 /* Of these, only CPython has to be known without its symbols. */
 static bool detect(struct module *module)
@@ -94,16 +15,25 @@ static bool detect(struct module *module)
 /* Since 3.13 CPython does not export the reporter that takes a format. */
 static const char *unexported_python_message(const struct backtrace *bt)
 {
-    static const struct reporter reporter = {NULL, python_prefix, 0, 1, true};
     size_t abort = backtrace_frame_named(bt, "abort");
     struct module *module = abort + 1 < bt->frame_count ? bt->frames[abort + 1].module : NULL;
-    if (!module || !detect(module))
+    if (!module || !detect(module) || backtrace_frame_containing(bt, "Py_Fatal") != NO_FRAME)
         return NULL;
     size_t frame = outline_find_frame(bt, NULL, python_prefix);
-    const char *message = NULL;
-    for (size_t i = frame; frame != NO_FRAME && !message && i <= frame + 1; i++)
-        message = reported_by(bt, i, &reporter);
-    return message || frame == NO_FRAME ? message : "Fatal Python error";
+    for (size_t i = frame; frame != NO_FRAME && i <= frame + 1; i++) {
+        uint64_t passed[2];
+        if (!call_site_constants(bt, i + 1, COUNT_OF(passed), passed))
+            continue;
+        const char *function = memory_constant_text(bt->process, passed[0]);
+        const char *format = memory_constant_text(bt->process, passed[1]);
+        if (!function || !format)
+            continue;
+        SCOPED(text_free) struct text out = {0};
+        text_format(&out, "%s%s: ", python_prefix, function);
+        wording_add_format(&out, format, NULL, 0);
+        return wording_shown(wording_line(text_string(&out), bt->arena), bt->arena);
+    }
+    return frame == NO_FRAME ? NULL : "Fatal Python error";
 }
 
 /* Where V8 ran out of memory, such as "Reached heap limit". The text is the function's argument. It
@@ -169,8 +99,7 @@ static const char *node_assertion(const struct backtrace *bt)
 static const char *interpreter_message(const struct backtrace *bt)
 {
     static const char *(*const readers[])(const struct backtrace *) = {
-        node_memory_message, v8_failure,       v8_uncaught,
-        node_assertion,      reported_message, unexported_python_message,
+        node_memory_message, v8_failure, v8_uncaught, node_assertion, unexported_python_message,
     };
     const char *message = NULL;
     for (size_t i = 0; !message && i < COUNT_OF(readers); i++)
