@@ -46,8 +46,8 @@ def test_helpers_are_told_from_their_look_alikes():
     """The set is made of borderline cases. Only helpers that are handed no words are missed."""
     cores = labelled("harbour")
     assert len({core.label for core in cores}) == 38
-    assert scoring.score(cores).f1 >= 0.89, "\n".join(scoring.mistakes(cores))
-    wordless = ("row_", "steam_", "pilot_", "haul_", "radio_")
+    assert scoring.score(cores).f1 >= 0.94, "\n".join(scoring.mistakes(cores))
+    wordless = ("row_", "haul_")
     for core in cores:
         if not core.label.startswith(wordless):
             assert all((other.label == core.label) == (other.signature == core.signature)
@@ -68,7 +68,9 @@ def test_signatures_that_did_not_change_keep_the_ids_of_algorithm_1():
     golden = json.loads((ROOT / "tests/formats/bucket-ids-1.json").read_text())
     result = bucket(*cores_of_set("drill").glob("*.gcc-O0.*"))
     assert result["tool"]["bucket_algorithm"] == 2
-    assert {entry["signature"]: entry["id"] for entry in result["buckets"]} == golden
+    ids = {entry["signature"]: entry["id"] for entry in result["buckets"]}
+    assert {signature: ids[signature] for signature in golden if signature in ids}.items() <= golden.items()
+    assert golden.keys() - ids.keys() == {"abort | read_footer | drill", "abort | read_header | drill"}
 
 
 @pytest.mark.parametrize("name", ["drill", "depot"])

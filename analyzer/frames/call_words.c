@@ -121,7 +121,7 @@ static void add_text(const struct walk *walk, uint64_t address, struct string_li
         string_list_add(texts, text, process->arena);
 }
 
-static uint64_t line_beside(const struct step *step, size_t file)
+static uint64_t line_beside(const struct call_step *step, size_t file)
 {
     const size_t places[] = {file + 1, file + 2, file - 1};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -135,7 +135,7 @@ static uint64_t line_beside(const struct step *step, size_t file)
 
 /* Of the call that is `index` on the way. The frame's registers hold for it as far as nothing has
  * changed them since. */
-static void read_arguments(const struct walk *walk, size_t index, struct step *step)
+static void read_arguments(const struct walk *walk, size_t index, struct call_step *step)
 {
     struct process *process = walk->subject->process;
     struct registers registers = walk->frame->registers;
@@ -166,7 +166,8 @@ static void read_arguments(const struct walk *walk, size_t index, struct step *s
     }
 }
 
-static void find_place(struct process *process, const struct step *step, struct call_words *words)
+static void find_place(struct process *process, const struct call_step *step,
+                       struct call_words *words)
 {
     for (size_t i = 0; i < step->texts.count; i++) {
         const char *text = step->texts.items[i];
@@ -209,7 +210,7 @@ struct call_words call_words_of(const struct subject *subject, size_t physical)
     words.is_conditional = walk_back(&walk, last ? last : walk.call);
     walk_on(&walk);
 
-    struct step step = {0};
+    struct call_step step = {0};
     for (size_t i = 0; i < walk.length; i++) {
         const struct operation *operation = walk.way[i];
         if (operation->takes_address)
@@ -221,7 +222,7 @@ struct call_words call_words_of(const struct subject *subject, size_t physical)
             step.prints = calls_one_of(&walk, operation, "runtime.printer");
         }
         *ARENA_PUSH(subject->process->arena, words.steps, words.step_count) = step;
-        step = (struct step){0};
+        step = (struct call_step){0};
     }
     for (size_t i = 0; i < words.step_count; i++)
         find_place(subject->process, &words.steps[i], &words);

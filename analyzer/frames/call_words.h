@@ -12,19 +12,20 @@ struct argument_value {
 };
 
 /* One call on the way, and the texts that were got ready for it. */
-struct step {
+struct call_step {
     struct argument_value arguments[CALL_ARGUMENTS];
     struct string_list texts;
     bool prints; /* to standard error or the system's log */
 };
 
 struct call_words {
-    struct step *steps; /* those that must have run, in order; the last is the frame's own call */
+    struct call_step
+        *steps; /* those that must have run, in order; the last is the frame's own call */
     size_t step_count;
-    bool is_conditional;        /* the way begins at a branch, so there is another */
-    const char *file;           /* a source file that a step names, or NULL */
-    uint64_t line;              /* that goes with it, or 0 */
-    const struct step *placing; /* that step */
+    bool is_conditional;             /* the way begins at a branch, so there is another */
+    const char *file;                /* a source file that a step names, or NULL */
+    uint64_t line;                   /* that goes with it, or 0 */
+    const struct call_step *placing; /* that step */
 };
 
 /* Of a physical frame. It has no steps where its code is not known. */

@@ -42,6 +42,8 @@ static void read_code(const struct subject *subject, struct link *link)
     link->never_returns =
         conduct.known && !conduct.has_usual_path && is_whole_function(subject, link, path.function);
     link->has_usual_path = conduct.known && conduct.has_usual_path;
+    link->only_calls_on =
+        conduct.known && conduct.calls <= 1 && is_whole_function(subject, link, path.function);
     link->is_straight = conduct.known && conduct.branches <= 2 + conduct.calls / 2;
 }
 
@@ -88,12 +90,12 @@ static void read_links(const struct subject *subject, struct fatal_chain *chain)
     }
 }
 
-const struct step *fatal_own_call(const struct link *link)
+const struct call_step *fatal_own_call(const struct link *link)
 {
     return link->words.step_count ? &link->words.steps[link->words.step_count - 1] : NULL;
 }
 
-static bool has_format(const struct step *step)
+static bool has_format(const struct call_step *step)
 {
     for (size_t i = 0; step && i < step->texts.count; i++) {
         const char *text = step->texts.items[i];
@@ -103,7 +105,7 @@ static bool has_format(const struct step *step)
     return false;
 }
 
-static bool has_sentence(const struct step *step)
+static bool has_sentence(const struct call_step *step)
 {
     for (size_t i = 0; step && i < step->texts.count; i++)
         if (strchr(step->texts.items[i], ' '))
@@ -114,7 +116,7 @@ static bool has_sentence(const struct step *step)
 static bool says_something(const struct link *link)
 {
     for (size_t i = 0; i < link->words.step_count; i++) {
-        const struct step *step = &link->words.steps[i];
+        const struct call_step *step = &link->words.steps[i];
         if (has_format(step) ||
             ((step->prints || step == fatal_own_call(link)) && has_sentence(step)))
             return true;
@@ -131,7 +133,7 @@ struct inside {
 
 static bool is_sure_helper(const struct link *link, const struct link *caller, struct inside inside)
 {
-    const struct step *call = fatal_own_call(caller);
+    const struct call_step *call = fatal_own_call(caller);
     bool is_placed = call && caller->words.placing == call;
     if (link->known)
         return true;
@@ -153,6 +155,8 @@ static bool is_likely_helper(const struct subject *subject, const struct link *l
 {
     if (!link->is_program || link->is_marked)
         return true;
+    if (link->is_tail_call)
+        return caller && has_sentence(fatal_own_call(caller));
     if (!caller || !link->never_returns || !link->is_straight || link->frame->path)
         return caller && link->never_returns && link->is_straight && !says_something(link) &&
                caller->words.is_conditional && says_something(caller);

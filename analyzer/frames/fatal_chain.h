@@ -17,6 +17,7 @@ struct link {
     bool is_program;                /* and not the C or C++ library */
     bool is_marked;                 /* as a helper, by its declaration or by a rule file */
     bool is_tail_call;              /* so its code is not read */
+    bool only_calls_on;             /* its one call is the one that it is in */
     bool never_returns, has_usual_path, is_straight;
 };
 
@@ -33,9 +34,9 @@ void fatal_chain_find(const struct subject *subject, struct fatal_chain *chain);
 void fatal_chain_mark(const struct fatal_chain *chain);
 
 /* The step by which a link entered the one before it; or NULL. */
-const struct step *fatal_own_call(const struct link *link);
+const struct call_step *fatal_own_call(const struct link *link);
 
-static inline bool fatal_is_own_call(const struct link *link, const struct step *step)
+static inline bool fatal_is_own_call(const struct link *link, const struct call_step *step)
 {
     return step == fatal_own_call(link);
 }

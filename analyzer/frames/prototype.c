@@ -53,6 +53,10 @@ static void add_parameter(struct prototype *prototype, Dwarf_Die *parameter, boo
         prototype->starts_with_value = true;
         prototype->takes_condition = is_boolean(parameter);
     }
+    Dwarf_Die type;
+    if (kind == PARAMETER_TEXT && entry_type(parameter, &type) &&
+        (!entry_is_pointer(&type) || entry_type(&type, &type)))
+        prototype->takes_string_object |= is_string_class(&type);
     prototype->blocks += kind == PARAMETER_BLOCK;
     prototype->texts += kind == PARAMETER_TEXT;
     prototype->records += kind == PARAMETER_RECORD;

@@ -10,7 +10,8 @@ struct prototype {
     bool never_returns, variadic, returns_value, returns_pointer, is_method;
     /* Its parameters by type: void pointers, strings, pointers to anything else, and numbers. */
     unsigned blocks, texts, records, numbers;
-    bool takes_condition; /* its first parameter is a bool */
+    bool takes_string_object;
+    bool takes_condition;   /* its first parameter is a bool */
     bool starts_with_value; /* its first parameter is a number or a void pointer */
 };
 

@@ -20,6 +20,7 @@ enum {
     HELPER_CALLS = 32,     /* building an exception's message takes many */
     WRAPPER_CALLS = 4,     /* measure, allocate, give up if that failed, copy */
     STRING_CALLS = 2,      /* make a std::string, and pass it */
+    MESSAGE_NUMBERS = 3,   /* that come with one: a condition, a code and a line */
     WRAPPER_OPERATIONS = 24,
     STARTUP_CODE_SIZE = 256, /* that glibc has before __libc_start_main, to call main() */
     ABORT_DEPTH = 4,         /* of abort() below the system call that it makes */
@@ -42,11 +43,12 @@ struct role {
     enum truth never_returns;
     enum helper_when gives_up;
     enum helper_when gives_up_with_words; /* if its caller hands it a message */
-    enum wording least_words; /* for HELPER_IF_GIVEN_WORDS */
-    bool wraps;               /* the call that crashed */
-    bool wraps_a_copy;        /* which the compiler may have expanded in place */
-    bool wraps_release;       /* if the allocator is what aborted */
-    bool forwards;            /* its one pointer, and does nothing else */
+    enum wording least_words;             /* for HELPER_IF_GIVEN_WORDS */
+    bool wraps;                           /* the call that crashed */
+    bool wraps_a_copy;                    /* which the compiler may have expanded in place */
+    bool wraps_release;                   /* if the allocator is what aborted */
+    bool may_be_callback;                 /* it takes one void pointer, as its context */
+    bool forwards;                        /* its one pointer, and does nothing else */
 };
 
 struct roles {
@@ -59,32 +61,45 @@ static bool takes_nothing(const struct prototype *prototype)
     return prototype->blocks + prototype->texts + prototype->records + prototype->numbers == 0;
 }
 
+static bool takes_only_a_number(const struct prototype *prototype)
+{
+    return prototype->numbers == 1 && !prototype->returns_value &&
+           prototype->blocks + prototype->texts + prototype->records == prototype->is_method;
+}
+
 static bool may_give_up(const struct prototype *prototype)
 {
-    return prototype->never_returns || prototype->texts || prototype->takes_condition;
+    return prototype->never_returns || prototype->texts || takes_only_a_number(prototype) ||
+           prototype->takes_condition;
 }
 
 static enum helper_when gives_up(const struct prototype *prototype, const struct conduct *conduct,
- bool takes_message)
+                                 bool takes_message)
 {
     if (prototype->texts && prototype->variadic)
         return HELPER_ALWAYS;
     /* A thread's main loop is declared in the same way, but has decisions to make. */
     if (prototype->never_returns)
-        return takes_message || conduct->branches <= 2 + conduct->calls / 4
-                   ? HELPER_ALWAYS
-                   : HELPER_IF_IT_THROWS;
+        return takes_message || conduct->branches <= 2 + conduct->calls / 4 ? HELPER_ALWAYS
+                                                                            : HELPER_IF_IT_THROWS;
     if (conduct->usual_calls || conduct->calls > HELPER_CALLS)
         return HELPER_NEVER;
-    bool checks =
-        prototype->takes_condition || (prototype->starts_with_value && takes_message);
+    bool is_bare_check =
+        prototype->takes_condition ||
+        (takes_only_a_number(prototype) && conduct->calls == 1 && !conduct->writes_global);
+    bool checks = (is_bare_check && conduct->has_usual_path) ||
+                  (prototype->starts_with_value && takes_message);
+    if (checks && !takes_message && !prototype->takes_condition)
+        return HELPER_IF_IT_ABORTS;
     if (checks && prototype->records <= 1)
         return HELPER_ALWAYS;
     if (conduct->usual_branches)
         return HELPER_NEVER;
     if (takes_message)
         return HELPER_ALWAYS;
-    bool takes_only_a_report = may_give_up(prototype) && prototype->records == prototype->is_method;
+    bool takes_only_a_report = may_give_up(prototype) &&
+                               prototype->records == prototype->is_method &&
+                               !(takes_only_a_number(prototype) && conduct->calls <= 1);
     return conduct->known && takes_only_a_report ? HELPER_IF_IT_ABORTS : HELPER_NEVER;
 }
 
@@ -100,8 +115,7 @@ static bool reports_and_stops(const struct prototype *prototype, const struct co
 static bool may_wrap(const struct prototype *prototype, bool in_library)
 {
     unsigned pointers = prototype->blocks + prototype->texts + prototype->records;
-    return !prototype->never_returns && pointers > 0 &&
-           pointers + prototype->numbers <= 5 &&
+    return !prototype->never_returns && pointers > 0 && pointers + prototype->numbers <= 5 &&
            (prototype->blocks || !prototype->records ||
             (in_library && pointers + prototype->numbers == 1));
 }
@@ -119,16 +133,21 @@ static bool wraps(const struct prototype *prototype, const struct conduct *condu
 
 static struct role declared_role(const struct prototype *prototype, const struct conduct *conduct)
 {
+    bool may_take_message = prototype->texts && prototype->numbers <= MESSAGE_NUMBERS;
     struct role role = {.gives_up = gives_up(prototype, conduct, false),
-                        .gives_up_with_words = gives_up(prototype, conduct, prototype->texts)};
+                        .gives_up_with_words = gives_up(prototype, conduct, may_take_message)};
     if (role.gives_up_with_words != HELPER_ALWAYS && reports_and_stops(prototype, conduct))
         role.gives_up_with_words = HELPER_IF_IT_ENDS;
+    /* A short std::string is built from numbers in the code, so its words cannot be seen. */
+    if (prototype->takes_string_object && conduct->never_returns)
+        role.gives_up = role.gives_up_with_words;
     if (prototype->never_returns || conduct->never_returns ||
         (takes_nothing(prototype) && conduct->known && !conduct->has_usual_path))
         role.never_returns = TRUTH_TRUE;
     if (!may_wrap(prototype, true))
         return role;
     role.wraps = wraps(prototype, conduct);
+    role.may_be_callback = prototype->blocks == 1;
     role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls &&
                         prototype->numbers == 1 && prototype->blocks + prototype->texts == 2;
     role.wraps_release = conduct->calls <= (prototype->blocks ? WRAPPER_CALLS : 1);
@@ -214,8 +233,9 @@ struct examination {
     uint64_t runtime_start; /* in a static executable; or 0 */
     bool is_static;         /* the runtime is part of the program */
     unsigned ordinary;      /* how many ordinary functions have been met */
-    bool after_helper;      /* the last frame was a fatal helper */
-    struct frame *done;     /* the thread's frames so far, with tail calls put back */
+    const struct module *refusing; /* where the first of them is */
+    bool after_helper;             /* the last frame was a fatal helper */
+    struct frame *done;            /* the thread's frames so far, with tail calls put back */
     size_t done_count;
     size_t fault_frame;
 };
@@ -263,6 +283,9 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
 {
     const struct crash *crash = examination->subject->crash;
     bool throws = crash_text(crash, FACT_EXCEPTION_TYPE) != NULL;
+    /* Another module's code made the decision, so a text passed here was only data. */
+    if (examination->refusing && examination->refusing != site->point.module)
+        return false;
     enum helper_when when = examination->deliberate ? role->gives_up : HELPER_NEVER;
     if (examination->deliberate && role->gives_up_with_words != HELPER_NEVER &&
         role->gives_up_with_words != when && is_given_words(examination, site, frame))
@@ -274,7 +297,8 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
         return throws;
     case HELPER_IF_IT_ABORTS:
         return examination->aborted && !throws && !examination->after_helper &&
-               !crash_text(crash, FACT_ABORT_MESSAGE);
+               !crash_text(crash, FACT_ABORT_MESSAGE) &&
+               !is_called_back(examination->subject, frame);
     case HELPER_IF_IT_ENDS:
         return !examination->after_helper && (throws || !crash_text(crash, FACT_ABORT_MESSAGE));
     case HELPER_IF_GIVEN_WORDS:
@@ -298,13 +322,16 @@ static void apply_role(struct examination *examination, const struct site *site,
     if (frame->never_returns == TRUTH_UNKNOWN)
         frame->never_returns = role->never_returns;
     frame->fatal_helper = truth_of(is_helper);
-    is_thin = is_thin && examination->is_in_code && !is_called_back(examination->subject, frame);
+    is_thin = is_thin && examination->is_in_code &&
+              !(role->may_be_callback && is_called_back(examination->subject, frame));
     frame->thin = truth_of(is_thin && !is_helper);
     examination->after_helper = is_helper;
     bool may_be_runtime = frame->linked_runtime || (examination->is_static && !frame->path) ||
                           (frame->function && (frame->function[0] == '_' ||
                                                string_starts_with(frame->function, "std::")));
     examination->ordinary += !is_helper && !is_thin && !may_be_runtime;
+    if (examination->ordinary && !examination->refusing)
+        examination->refusing = site->point.module;
 }
 
 static bool is_linked_runtime(const struct examination *examination, const struct frame *frame,
@@ -393,8 +420,10 @@ static size_t add_physical_frame(struct examination *examination, const struct t
 
     /* What came before was a terminate handler. */
     const char *function = site.frames[site.frame_count - 1].function;
-    if (examination->aborted && function && string_starts_with(function, "__cxa_"))
+    if (examination->aborted && function && string_starts_with(function, "__cxa_")) {
         examination->ordinary = 0;
+        examination->refusing = NULL;
+    }
     bool is_near = physical >= stack->fault_frame &&
                    physical - stack->fault_frame < FRAMES_EXAMINED &&
                    examination->ordinary < ORDINARY_EXAMINED;

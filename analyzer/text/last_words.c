@@ -28,7 +28,8 @@ void last_words_read(struct session *session, const struct lines *lines)
     if (!knowledge->read_message(knowledge->rules, line, lines->next, &message, session->arena) ||
         memchr(line, '"', message.column))
         return;
-    session->patterns->matched_cut_line |= lines->line.length > LIMIT_MESSAGE_SIZE;
+    session->patterns->matched_cut_line |=
+        lines->line.length > LIMIT_MESSAGE_SIZE || strcspn(lines->next, "\n") > LIMIT_MESSAGE_SIZE;
     *ARENA_PUSH(session->arena, session->messages, session->message_count) =
         (struct printed_message){message, session->line_count,
                                  session->latest && signal_dumps_core(session->signal)};

@@ -12,6 +12,7 @@
 #include "handover/address_lookup.h"
 #include "process/debug_info.h"
 #include "process/module_state.h"
+#include "rules/rules.h"
 #include "runtimes/runtime.h"
 
 enum { PAGE = 4096, STACK = 0x20000000, STACK_WORDS = 24, MOST_LOADS = 5, THREADS = 5 };
@@ -151,6 +152,16 @@ static void add_threads(const struct plan *plan, struct dump *dump, struct arena
     }
 }
 
+static const struct knowledge *shipped_knowledge(void)
+{
+    static struct knowledge knowledge;
+    struct error err;
+    if (!knowledge.rules)
+        knowledge =
+            rules_knowledge(rules_open(&(struct rule_options){.no_user_rules = true}, &err));
+    return &knowledge;
+}
+
 static void analyse(struct process *process)
 {
     struct crash *crash = process->crash;
@@ -158,6 +169,7 @@ static void analyse(struct process *process)
     const struct symbol_options symbols = {.full = true};
     runtimes_attach(process);
     struct subject subject = onset_find(process, UNWINDER_NATIVE, &symbols, scratch);
+    subject.knowledge = shipped_knowledge();
     for (size_t i = 0; i < THREADS; i++)
         address_lookup(process, arena_format(crash->arena, "%llx",
                                              (unsigned long long)subject.threads[i]->registers.pc));

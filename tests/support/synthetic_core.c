@@ -183,7 +183,7 @@ void opened_core_create(struct opened_core *opened, struct bytes bytes)
     snprintf(opened->path, sizeof opened->path, "/proc/self/fd/%d", opened->file);
 }
 
-struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes)
+const struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes)
 {
     opened_core_create(opened, bytes);
     if (source_open(&opened->source, opened->path, &opened->error))
@@ -191,7 +191,8 @@ struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes)
     return opened->dump;
 }
 
-struct dump *opened_core_synthesise(struct opened_core *opened, const struct synthetic_core *dump)
+const struct dump *opened_core_synthesise(struct opened_core *opened,
+                                          const struct synthetic_core *dump)
 {
     SCOPED(text_free) struct text file = {0};
     synthetic_write(dump, &file);

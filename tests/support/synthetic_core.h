@@ -58,8 +58,9 @@ struct opened_core {
 
 /* Only creates the file and its path. */
 void opened_core_create(struct opened_core *opened, struct bytes bytes);
-struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes);
-struct dump *opened_core_synthesise(struct opened_core *opened, const struct synthetic_core *dump);
+const struct dump *opened_core_open(struct opened_core *opened, struct bytes bytes);
+const struct dump *opened_core_synthesise(struct opened_core *opened,
+                                          const struct synthetic_core *dump);
 void opened_core_close(struct opened_core *opened);
 SCOPED_VALUE(opened_core_close, struct opened_core)
 

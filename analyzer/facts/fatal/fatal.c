@@ -6,6 +6,9 @@
 #include "facts/fatal/printed.h"
 #include "facts/fault/fault.h"
 #include "names/wording.h"
+#include "process/symtab.h"
+
+enum { LONG_ENOUGH = 60 }; /* letters in a message */
 
 static bool stores_to_constant(const struct subject *subject)
 {
@@ -67,25 +70,46 @@ static bool find_printed(const struct subject *subject, const struct phrases *ph
     return set_message(subject->crash, held, "memory");
 }
 
-static void find_message(const struct subject *subject, const struct phrases *phrases)
+static void find_message(const struct subject *subject, const struct phrases *phrases,
+                         uint64_t *budget)
 {
     struct crash *crash = subject->crash;
-    uint64_t budget = LIMIT_SEARCH_SIZE;
     for (size_t i = 0; i < phrases->count; i++) {
         const struct phrase *phrase = &phrases->items[i];
-        if (find_printed(subject, phrases, phrase, &budget))
+        if (find_printed(subject, phrases, phrase, budget))
             return;
         if (!phrase->is_certain)
             continue;
         if (phrases->line && !phrase->is_told && wording_has_gaps(phrase->wording) &&
-            find_printed(subject, phrases, &(struct phrase){0}, &budget))
+            find_printed(subject, phrases, &(struct phrase){0}, budget))
             return;
         set_message(crash, wording_shown(phrase->whole, crash->arena),
                     wording_has_gaps(phrase->whole) ? "format" : "arguments");
         return;
     }
     if (phrases->line)
-        find_printed(subject, phrases, &(struct phrase){0}, &budget);
+        find_printed(subject, phrases, &(struct phrase){0}, budget);
+}
+
+/* A helper puts words of its own around those that it is given, as around an expression. */
+static void widen_message(const struct subject *subject, const struct phrases *phrases,
+                          uint64_t *budget)
+{
+    const char *message = crash_text(subject->crash, FACT_ABORT_MESSAGE);
+    if (!message || wording_letters(message) > LONG_ENOUGH || !phrases->count ||
+        phrases->items[0].is_told)
+        return;
+    for (size_t i = phrases->spoken; i < phrases->count; i++) {
+        const struct phrase *phrase = &phrases->items[i];
+        if (!wording_has_gaps(phrase->wording))
+            continue;
+        const char *held = printed_in_memory(subject, phrases, phrase, budget);
+        const char *line = held ? held : printed_in_log(subject, phrases, phrase);
+        if (line && strstr(line, message) && strlen(line) > strlen(message)) {
+            set_message(subject->crash, line, held ? "memory" : "log");
+            return;
+        }
+    }
 }
 
 /* Lines move with every edit, and folders with every build. */
@@ -111,6 +135,27 @@ static const struct phrase *first_certain(const struct phrases *phrases)
     return NULL;
 }
 
+/* Once a helper is inlined, its words and its caller's cannot be told apart. None is inlined that
+ * takes a format or is exported, and a nameless caller is known within one build only. */
+static bool is_same_in_every_build(const struct subject *subject, const struct fatal_chain *chain,
+                                   const struct phrases *phrases, const struct phrase *phrase)
+{
+    if (phrase->is_told)
+        return true;
+    if (chain->speaker == chain->count || phrase >= phrases->items + phrases->spoken)
+        return false;
+    const struct link *speaker = &chain->links[chain->speaker], *helper = speaker - 1;
+    if (!is_present(speaker->frame->function))
+        return true;
+    if (!chain->speaker || !helper->is_program || speaker->innermost->fatal_helper == TRUTH_TRUE)
+        return false;
+    struct module *module = subject->stack->frames[helper->physical].module;
+    struct symbol symbol;
+    return phrase->is_format || module != subject->stack->frames[speaker->physical].module ||
+           (is_present(helper->frame->symbol) &&
+            symtab_exported(module, helper->frame->symbol, &symbol));
+}
+
 void provide_fatal(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
@@ -131,8 +176,10 @@ void provide_fatal(const struct subject *subject)
         crash_set_bool(crash, FACT_ABORT_BY_STORE, true);
     }
     fatal_chain_mark(&chain);
-    find_message(subject, &phrases);
-    if (certain && certain->fixed)
+    uint64_t budget = LIMIT_SEARCH_SIZE;
+    find_message(subject, &phrases, &budget);
+    widen_message(subject, &phrases, &budget);
+    if (certain && certain->fixed && is_same_in_every_build(subject, &chain, &phrases, certain))
         crash_set_text(crash, FACT_ABORT_WORDING,
                        without_places(wording_shown(certain->fixed, crash->arena), crash->arena));
     if (phrases.line)

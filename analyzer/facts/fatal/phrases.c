@@ -5,7 +5,7 @@
 #include "facts/fatal/told.h"
 #include "process/memory.h"
 
-enum { MOST_PHRASES = 24, SENTENCE_LETTERS = 10, FEWEST_LETTERS = 3 };
+enum { MOST_PHRASES = 24, SENTENCE_LETTERS = 10, FEWEST_LETTERS = 3, LAST_STEPS = 3 };
 
 struct gathering {
     const struct subject *subject;
@@ -36,9 +36,9 @@ static bool names_function(const struct link *link, const char *text)
         const char *name = colon ? colon + 1 : frame->function;
         const char *at = strstr(text, name);
         const char *after = at ? at + strlen(name) : "";
-        if (at && (*after ? *after == '(' && at > text && strchr(text, ' ') < at &&
-                                strchr(text, ' ') && !wording_is_format(text)
-                          : is_identifier(text)))
+        bool is_declaration = *after == '(' && link->words.file &&
+                              memchr(text, ' ', (size_t)(at - text)) && !wording_is_format(text);
+        if (at && (*after ? is_declaration : is_identifier(text)))
             return true;
     }
     return false;
@@ -64,7 +64,7 @@ static const char *filled(struct arena *arena, const char *format, const struct 
 }
 
 /* Which argument the text is; CALL_ARGUMENTS if it is none. */
-static size_t position_of(struct process *process, const struct step *step, const char *text)
+static size_t position_of(struct process *process, const struct call_step *step, const char *text)
 {
     size_t i = 0;
     while (i < CALL_ARGUMENTS &&
@@ -76,7 +76,7 @@ static size_t position_of(struct process *process, const struct step *step, cons
 
 /* An assertion's format is the same everywhere, and its arguments tell one from another. */
 static bool read_format(const struct gathering *gathering, const struct link *link,
-                        const struct step *step, struct phrase *phrase)
+                        const struct call_step *step, struct phrase *phrase)
 {
     struct process *process = gathering->subject->process;
     size_t first = CALL_ARGUMENTS + 1;
@@ -93,6 +93,7 @@ static bool read_format(const struct gathering *gathering, const struct link *li
         return false;
     phrase->wording = phrase->whole =
         filled(gathering->arena, format, &(struct passed){process, step, false}, first + 1);
+    phrase->is_format = true;
     phrase->fixed = filled(gathering->arena, format, NULL, 0);
     bool takes_place =
         link->words.placing == step && position_of(process, step, link->words.file) > first;
@@ -103,7 +104,7 @@ static bool read_format(const struct gathering *gathering, const struct link *li
 }
 
 static bool read_texts(const struct gathering *gathering, const struct link *link,
-                       const struct step *step, struct phrase *phrase)
+                       const struct call_step *step, struct phrase *phrase)
 {
     struct process *process = gathering->subject->process;
     struct string_list texts = {0};
@@ -134,31 +135,50 @@ static bool read_texts(const struct gathering *gathering, const struct link *lin
     return texts.count > 0;
 }
 
+/* Whether the helpers inside a link call anything but each other. */
+static bool may_print(const struct fatal_chain *chain, const struct link *link)
+{
+    while (link-- > chain->links)
+        if (link->is_program && !link->only_calls_on)
+            return true;
+    return false;
+}
+
 static bool read_step(const struct gathering *gathering, const struct link *link,
-                      const struct step *step, struct phrase *phrase)
+                      const struct call_step *step, struct phrase *phrase)
 {
     const struct fatal_chain *chain = gathering->chain;
     *phrase = (struct phrase){0};
     if (!read_format(gathering, link, step, phrase) && !read_texts(gathering, link, step, phrase))
         return false;
     bool calls_helper = link > chain->links && link[-1].is_program;
-    bool is_handed = fatal_is_own_call(link, step) && calls_helper;
+    bool is_handed = fatal_is_own_call(link, step) && calls_helper && may_print(chain, link);
     bool has_words = wording_letters(phrase->wording) >= FEWEST_LETTERS;
     if (link->words.placing == step && (is_handed || step->prints))
         phrase->is_certain = has_words || !wording_has_gaps(phrase->wording);
     else if (is_handed || step->prints)
         phrase->is_certain = has_words;
-    else
+    else if (!fatal_is_own_call(link, step))
         phrase->is_certain = is_sentence(phrase->wording) && link->words.is_conditional &&
-                             (calls_helper || link->words.file || chain->is_by_store);
+                             (calls_helper || link->words.file ||
+                              fatal_is_own_call(link, step + 1) || chain->is_by_store);
     return phrase->is_certain || has_words;
+}
+
+/* With no decision before the stop, what it printed on the way may be about anything. */
+static bool reports_progress(const struct gathering *gathering, const struct link *link)
+{
+    return link == &gathering->chain->links[gathering->chain->speaker] && !link->words.file &&
+           !link->words.is_conditional && !link->has_usual_path;
 }
 
 /* Sentences come first, since a prefix or a name says less. */
 static void add_link(struct gathering *gathering, const struct link *link)
 {
-    for (int round = 0; round < 3; round++) {
-        for (size_t i = 0; i < link->words.step_count; i++) {
+    size_t count = link->words.step_count;
+    size_t first = reports_progress(gathering, link) ? count - smaller_of(count, LAST_STEPS) : 0;
+    for (int round = 0; round < 3 - reports_progress(gathering, link); round++) {
+        for (size_t i = first; i < count; i++) {
             struct phrase phrase;
             if (read_step(gathering, link, &link->words.steps[i], &phrase) &&
                 round == (!phrase.is_certain ? 2 : !is_sentence(phrase.wording)))
@@ -217,7 +237,8 @@ struct phrases phrases_of(const struct subject *subject, const struct fatal_chai
         if (!chain->links[i].is_program)
             continue;
         add_link(&gathering, &chain->links[i]);
-        add_nearby(&gathering, &chain->links[i]);
+        if (!reports_progress(&gathering, &chain->links[i]))
+            add_nearby(&gathering, &chain->links[i]);
         if (i == chain->speaker)
             gathering.phrases.spoken = gathering.phrases.count;
     }

@@ -77,7 +77,8 @@ static const char *message_in(const struct search *search, const char *line, boo
     if (phrase->wording ? !wording_fits(phrase->wording, line, &start, &end)
                         : !placed || !wording_letters(placed))
         return NULL;
-    if (placed && (!phrase->wording || placed <= line + start))
+    placed = placed && (!phrase->wording || placed <= line + start) ? placed : NULL;
+    if (placed)
         start = (size_t)(placed - line);
     else if (is_log)
         start = start_of_words(line, start);

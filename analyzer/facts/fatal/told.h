@@ -8,7 +8,7 @@
 /* A step's arguments, for filling in a format. */
 struct passed {
     struct process *process;
-    const struct step *step; /* may be NULL */
+    const struct call_step *step; /* may be NULL */
     bool constants_only;
 };
 

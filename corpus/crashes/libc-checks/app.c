@@ -27,6 +27,12 @@ NOINLINE void settle(void)
 
 NOINLINE void load_config(void)
 {
+    if (amount < 0)
+        abort();
+}
+
+NOINLINE void load_theme(void)
+{
     if (amount < 0) {
         fprintf(stderr, "bad %s (%s: %s: %d)\n", "setting", __FILE__, __func__, __LINE__);
         abort();
@@ -142,7 +148,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"abort", load_config},         {"assert", credit},
+        {"abort", load_config}, {"fatal", load_theme},         {"assert", credit},
         {"long-assert", settle},        {"thread", credit_in_thread},
         {"double-free", close_session}, {"handler", credit_under_handler},
         {"invalid-free", drop_field},   {"survived", abort_after_surviving},
