@@ -146,7 +146,8 @@ FUZZ_TARGETS = \
 	tests/fuzz/rules \
 	tests/fuzz/stable_name \
 	tests/fuzz/trace \
-	tests/fuzz/unwind
+	tests/fuzz/unwind \
+	tests/fuzz/wording
 
 check_PROGRAMS = $(UNIT_TESTS) $(FUZZ_TARGETS) tests/support/describe_code
 TESTS = $(UNIT_TESTS)
@@ -162,6 +163,10 @@ check-local: corewise $(FUZZ_TARGETS) tests/support/describe_code
 bench: corewise
 	$(PYTHON) $(srcdir)/tests/bench/run.py $(abs_builddir)/corewise bench-work $(BENCH_FLAGS)
 
+.PHONY: field
+field: corewise
+	$(PYTHON) $(srcdir)/corpus/field/score.py corewise field-work $(FIELD_FLAGS)
+
 # Distribution
 
 EXTRA_DIST = bootstrap analyzer/rules/embed.sh docs/generate.sh corpus tests .packaging
@@ -175,4 +180,4 @@ dist-hook:
 CLEANFILES = corewise-shared shipped_rules.c pytest.xml corewise_*.deb
 
 clean-local:
-	rm -rf test-work bench-work deb-work libcxx
+	rm -rf test-work bench-work field-work deb-work libcxx

@@ -44,6 +44,7 @@ static void read_code(const struct subject *subject, struct link *link)
     link->has_usual_path = conduct.known && conduct.has_usual_path;
     link->only_calls_on =
         conduct.known && conduct.calls <= 1 && is_whole_function(subject, link, path.function);
+    link->has_way_out = conduct.known && !conduct.never_returns;
     link->is_straight = conduct.known && conduct.branches <= 2 + conduct.calls / 2;
 }
 
@@ -157,6 +158,8 @@ static bool is_likely_helper(const struct subject *subject, const struct link *l
         return true;
     if (link->is_tail_call)
         return caller && has_sentence(fatal_own_call(caller));
+    if (link->has_way_out && says_something(link))
+        return false;
     if (!caller || !link->never_returns || !link->is_straight || link->frame->path)
         return caller && link->never_returns && link->is_straight && !says_something(link) &&
                caller->words.is_conditional && says_something(caller);

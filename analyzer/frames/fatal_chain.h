@@ -18,7 +18,8 @@ struct link {
     bool is_marked;                 /* as a helper, by its declaration or by a rule file */
     bool is_tail_call;              /* so its code is not read */
     bool only_calls_on;             /* its one call is the one that it is in */
-    bool never_returns, has_usual_path, is_straight;
+    bool never_returns;             /* every way through it leads to the call that it is in */
+    bool has_way_out, has_usual_path, is_straight;
 };
 
 struct fatal_chain {
