@@ -297,6 +297,7 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
         return throws;
     case HELPER_IF_IT_ABORTS:
         return examination->aborted && !throws && !examination->after_helper &&
+               !examination->ordinary && !crash_holds(crash, FACT_TERMINATE_CALLED) &&
                !crash_text(crash, FACT_ABORT_MESSAGE) &&
                !is_called_back(examination->subject, frame);
     case HELPER_IF_IT_ENDS:
