@@ -51,6 +51,22 @@ enum syscall_numbering {
     SYSCALL_NUMBERINGS
 };
 
+/* Floating-point or vector registers that lie in a row in a thread's note. */
+struct float_bank {
+    const char *prefix;    /* of their names; NULL ends a list */
+    unsigned first, count; /* DWARF's numbers */
+    unsigned offset, size;
+    const uint8_t *order; /* where each lies, if not in DWARF's order */
+};
+
+enum long_double { LONG_DOUBLE_IEEE, LONG_DOUBLE_X87, LONG_DOUBLE_PAIR };
+
+struct float_layout {
+    uint32_t note_type;
+    struct float_bank banks[3];
+    bool widens_floats; /* a float is held as a double */
+};
+
 /* What a core says of a thread besides its registers. */
 struct thread_state {
     uint64_t first_argument; /* of the system call, where its register now holds the result */
@@ -98,6 +114,12 @@ struct arch {
     struct register_layout thread_registers; /* pr_reg in NT_PRSTATUS */
     /* Takes what it can from a note of the thread; of NT_PRSTATUS it is given pr_reg alone. */
     void (*read_thread_note)(uint32_t type, struct cursor note, struct thread_state *state);
+    struct float_layout floats;
+    enum long_double long_double;
+    /* The program's thread-locals end at the thread pointer, or else begin this far above it. */
+    bool storage_is_below;
+    unsigned storage_gap;
+    int storage_table_at; /* where glibc keeps the table of each module's, less the bias */
     struct frame_record frame_record;
     const struct signal_frame_layout *signal_frames;
     size_t signal_frame_count;

@@ -82,6 +82,7 @@ struct action {
 struct division {
     bool is_signed;
     unsigned size;    /* of the divisor, in bytes */
+    int slot;         /* of the divisor, on x86; else NO_REGISTER */
     bool has_divisor; /* false when it is in memory[0], or its register was not known */
     uint64_t divisor;
     bool has_dividend; /* only when it fits `size` bytes, as in compiled code */

@@ -58,6 +58,8 @@ static void scrub_frame(struct frame *frame, const struct rules *rules, struct a
 {
     const struct argument *all = frame->args;
     size_t count = frame->extra_args ? 0 : frame->arg_count;
+    frame->locals = NULL;
+    frame->local_count = 0;
     frame->args = NULL;
     frame->arg_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -91,6 +93,7 @@ struct report excerpt_for_history(const struct report *report, struct rules *rul
     struct arena *arena = crash->arena;
     struct crash *copy = copy_without_threads(crash);
     copy->command_line = NULL;
+    copy->registers = copy->instructions = (struct string_list){0};
     const char *log = crash_text(crash, FACT_LOG_TEXT);
     if (log)
         crash_set_text(copy, FACT_LOG_TEXT, rules_relevant_log(rules, log, arena));

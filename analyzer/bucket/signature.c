@@ -215,6 +215,26 @@ static void add_deadlock(struct signer *signer)
     add_part(signer, module_of(signer, NULL));
 }
 
+/* A recursive function is listed once, so that depth makes no new path. */
+static struct string_list callers_of(const struct signer *signer)
+{
+    const struct thread *thread = signer->thread;
+    const char *culprit = name_of(signer, &thread->frames[signer->culprit.frame]);
+    struct string_list callers = {0};
+    size_t looked_at = 0;
+    for (size_t i = signer->culprit.frame + 1;
+         i < thread->frame_count && callers.count < CALLERS_KEPT && looked_at < CALLER_REACH; i++) {
+        const struct frame *frame = &thread->frames[i];
+        looked_at += frame_is_seen(frame);
+        if (culprit_passes_over(signer->rules, signer->crash, frame))
+            continue;
+        const char *name = name_of(signer, frame);
+        if (!string_equal(name, culprit) && !string_list_has(callers, name))
+            string_list_add(&callers, name, signer->arena);
+    }
+    return callers;
+}
+
 /* A rule without a `bucket` only explains: writing one must not make an old bug look new. */
 static const struct diagnosis *naming_diagnosis(const struct verdict *verdict)
 {
@@ -236,6 +256,10 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
             add_recursion(signer);
         else if (string_equal(text, "@deadlock"))
             add_deadlock(signer);
+        else if (string_equal(text, "@callers"))
+            add_part(signer, signer->culprit.found
+                                 ? string_list_join(callers_of(signer), " < ", signer->arena)
+                                 : NULL);
         else if (string_equal(text, "@program"))
             add_part(signer, module_of(signer, NULL));
         else
@@ -258,26 +282,6 @@ static const char *site_of(const struct frame *frame, struct arena *arena)
     if (is_present(frame->module) && frame->has_offset)
         return arena_format(arena, "%s+0x%" PRIx64, frame->module, frame->offset);
     return NULL;
-}
-
-/* A recursive function is listed once, so that depth makes no new path. */
-static struct string_list callers_of(const struct signer *signer)
-{
-    const struct thread *thread = signer->thread;
-    const char *culprit = name_of(signer, &thread->frames[signer->culprit.frame]);
-    struct string_list callers = {0};
-    size_t looked_at = 0;
-    for (size_t i = signer->culprit.frame + 1;
-         i < thread->frame_count && callers.count < CALLERS_KEPT && looked_at < CALLER_REACH; i++) {
-        const struct frame *frame = &thread->frames[i];
-        looked_at += frame_is_seen(frame);
-        if (culprit_passes_over(signer->rules, signer->crash, frame))
-            continue;
-        const char *name = name_of(signer, frame);
-        if (!string_equal(name, culprit) && !string_list_has(callers, name))
-            string_list_add(&callers, name, signer->arena);
-    }
-    return callers;
 }
 
 void signature_assign(struct rules *rules, struct report *report)

@@ -16,6 +16,8 @@ int command_bucket(const struct options *options);
 int command_history(const struct options *options);
 int command_rules(const struct options *options);
 int command_addr(const struct options *options);
+int command_print(const struct options *options);
+int command_compare(const struct options *options);
 int command_gdb(const struct options *options);
 int command_collect(const struct options *options);
 int command_run(const struct options *options);

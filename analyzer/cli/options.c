@@ -94,7 +94,8 @@ static bool set_flag(struct options *options, struct request *request, enum flag
         [FLAG_LOG] = &analysis->log,        [FLAG_WHY] = &options->why,
         [FLAG_OUTPUT] = &options->output,   [FLAG_DB] = &options->db,
         [FLAG_RUN] = &options->run,         [FLAG_NOTE] = &options->note,
-        [FLAG_TICKET] = &options->ticket,
+        [FLAG_TICKET] = &options->ticket,   [FLAG_THREAD] = &options->thread,
+        [FLAG_FRAME] = &options->frame,
     };
     struct string_list *const lists[FLAG_COUNT] = {
         [FLAG_SEARCH] = &analysis->search.folders,  [FLAG_MODULE] = &analysis->search.modules,

@@ -28,8 +28,9 @@ struct options {
     enum gate fail_on;
     const char *note; /* history mark */
     const char *ticket;
-    bool dry_run; /* history rebucket */
-    bool print;   /* gdb */
+    const char *thread, *frame; /* print */
+    bool dry_run;               /* history rebucket */
+    bool print;                 /* gdb */
 };
 
 struct command;

@@ -19,6 +19,7 @@ enum flag_group {
     GROUP_GDB = 1 << 10,
     GROUP_GENERAL = 1 << 11,
     GROUP_ALSO = 1 << 12,
+    GROUP_FRAME = 1 << 13,
 };
 
 enum flag_id {
@@ -47,6 +48,8 @@ enum flag_id {
     FLAG_NOTE,
     FLAG_TICKET,
     FLAG_DRY_RUN,
+    FLAG_THREAD,
+    FLAG_FRAME,
     FLAG_PRINT,
     FLAG_HELP,
     FLAG_VERSION,

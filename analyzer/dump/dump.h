@@ -39,6 +39,7 @@ struct dump_thread {
     uint64_t thread_pointer;  /* 0 when unknown */
     bool syscall_known;       /* whether the core says if the thread was in a system call */
     int64_t syscall;          /* its number, or -1 for none */
+    struct bytes floats;      /* laid out as the CPU's `floats` says; may be empty */
     uint64_t blocked_signals; /* bit N - 1 is signal N */
 };
 

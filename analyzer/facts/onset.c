@@ -59,6 +59,20 @@ static void follow_repeated_signal(struct search *search)
         choose(search, 0, ran_crash_handler);
 }
 
+/* Of a snapshot's threads, one that runs says more than those that wait, perhaps for it. */
+static void prefer_running_thread(struct search *search)
+{
+    const struct dump *dump = search->process->dump;
+    if (dump->signal.number != 0 && dump->signal.number != LINUX_SIGSTOP)
+        return;
+    for (size_t i = 0; i < dump->thread_count; i++) {
+        if (dump->threads[i].syscall_known && dump->threads[i].syscall < 0) {
+            put_first(search, i);
+            return;
+        }
+    }
+}
+
 static void unwind_crashed(struct search *search)
 {
     unwind_thread(search->process, search->threads[0], true, search->unwinder,
@@ -228,6 +242,7 @@ struct subject onset_find(struct process *process, enum unwinder unwinder,
     crash->threads = ARENA_ARRAY(crash->arena, struct thread, count);
     crash->thread_count = count;
 
+    prefer_running_thread(&search);
     follow_repeated_signal(&search);
     unwind_crashed(&search);
     follow_relayed_signal(&search);

@@ -75,6 +75,9 @@ struct crash {
     const char *executable;
     const char *command_line; /* only with --show-data */
 
+    /* At the fault, only with --full. */
+    struct string_list registers, instructions;
+
     struct value facts[FACT_COUNT];
     struct thread *threads; /* grow these four with ARENA_PUSH */
     size_t thread_count;

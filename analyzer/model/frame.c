@@ -130,6 +130,10 @@ struct value frame_argument(const struct frame *frame, const char *name)
     for (size_t i = 0; i < frame->arg_count && !frame->extra_args; i++)
         if (string_equal(frame->args[i].name, name))
             return frame->args[i].value;
+    bool is_local = string_starts_with(name, LOCAL_PREFIX);
+    for (size_t i = 0; is_local && i < frame->local_count && !frame->extra_args; i++)
+        if (string_equal(frame->locals[i].shown.name, name + strlen(LOCAL_PREFIX)))
+            return frame->locals[i].value;
     return (struct value){.type = TYPE_INT};
 }
 

@@ -2,7 +2,7 @@
 #ifndef COREWISE_MODEL_FRAME_H
 #define COREWISE_MODEL_FRAME_H
 
-#include "model/fact.h"
+#include "model/shown.h"
 
 /* How a frame was found, surest first. */
 enum trust {
@@ -14,6 +14,9 @@ enum trust {
     TRUST_FRAME_POINTER,
     TRUST_SCAN,
 };
+
+/* A local variable that a rule tests is kept among the arguments, under this and its name. */
+#define LOCAL_PREFIX "local."
 
 struct argument {
     const char *name;
@@ -42,6 +45,8 @@ struct frame {
     const uint8_t *source_md5; /* 16 bytes, of that file as compiled; or NULL. Not saved */
     struct argument *args;
     size_t arg_count;
+    struct local *locals;
+    size_t local_count;
     const char *mapping_kind;  /* one of MAPPING_KINDS */
     const char *mapping_perms; /* such as "r-xp" */
 

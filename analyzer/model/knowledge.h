@@ -41,6 +41,9 @@ struct knowledge {
     /* `rest` is the text after `line`, in which the message may go on. */
     bool (*read_message)(struct rules *rules, const char *line, const char *rest,
                          struct message *message, struct arena *arena);
+    /* Whether a rule tests it: an argument's name, or a local's after LOCAL_PREFIX. That
+     * alone asks about any local. */
+    bool (*reads_variable)(const struct rules *rules, const char *name);
     /* Every line that is a message has one of these in it. */
     struct string_list (*message_needles)(struct rules *rules);
 };

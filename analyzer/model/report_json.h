@@ -13,6 +13,7 @@ enum json_layout { JSON_INDENTED, JSON_ONE_LINE };
 /* Ends with a newline. */
 void report_to_json(const struct report *report, enum json_layout layout, struct text *out);
 
+void json_put_frame(struct json_writer *json, const struct frame *frame);
 /* The "warnings" key, for other JSON about a crash. */
 void json_put_warnings(struct json_writer *json, const struct crash *crash);
 

@@ -134,6 +134,30 @@ static struct value argument_value(const char *text)
     return value_of_number(string_starts_with(text, "0x") ? TYPE_ADDRESS : TYPE_INT, number);
 }
 
+static void read_locals(struct reader *reader, const json_t *json, struct frame *frame)
+{
+    struct arena *arena = reader->arena;
+    json_t *locals = member(reader, json, "locals", JSON_OBJECT);
+    const json_t *without_data = member(reader, json, "locals_without_data", JSON_OBJECT);
+    const struct string_list on_line = read_list(reader, json, "locals_on_line");
+    for (void *at = json_object_iter(locals); at && frame->local_count < 2 * LIMIT_ARGUMENTS;
+         at = json_object_iter_next(locals, at)) {
+        const char *name = json_object_iter_key(at), *text = read_text_or(reader, locals, name, "");
+        *ARENA_PUSH(arena, frame->locals, frame->local_count) = (struct local){
+            .shown = {.name = arena_string(arena, name), .text = text},
+            .without_data = read_text(reader, without_data, name),
+            .value = argument_value(arena_substring(arena, text, strcspn(text, " "))),
+            .is_on_line = string_list_has(on_line, name),
+        };
+    }
+    json_t *tested = member(reader, json, "locals_tested", JSON_OBJECT);
+    for (void *at = json_object_iter(tested); at && frame->arg_count < 2 * LIMIT_ARGUMENTS;
+         at = json_object_iter_next(tested, at))
+        *ARENA_PUSH(arena, frame->args, frame->arg_count) = (struct argument){
+            .name = arena_format(arena, LOCAL_PREFIX "%s", json_object_iter_key(at)),
+            .value = argument_value(json_string_value(json_object_iter_value(at)))};
+}
+
 static void read_frame(struct reader *reader, const json_t *json, struct frame *frame)
 {
     for (enum attribute_id id = 0; id < ATTRIBUTE_COUNT; id++) {
@@ -159,6 +183,7 @@ static void read_frame(struct reader *reader, const json_t *json, struct frame *
             .data = read_text(reader, data, name),
         };
     }
+    read_locals(reader, json, frame);
 }
 
 static void read_thread(struct reader *reader, const json_t *json, struct thread *thread)
@@ -234,6 +259,8 @@ static void read_crash(struct reader *reader, const json_t *root, struct crash *
         read_thread(reader, json_array_get(threads, i),
                     ARENA_PUSH(arena, crash->threads, crash->thread_count));
 
+    crash->registers = read_list(reader, root, "registers");
+    crash->instructions = read_list(reader, root, "instructions");
     const json_t *modules = array_member(reader, root, "modules", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(modules); i++)
         read_module(reader, json_array_get(modules, i),

@@ -99,6 +99,54 @@ static bool has_known_argument(const struct frame *frame)
     return false;
 }
 
+static bool is_local(const struct argument *argument)
+{
+    return string_starts_with(argument->name, LOCAL_PREFIX);
+}
+
+static void put_locals(struct json_writer *json, const struct frame *frame)
+{
+    struct string_list on_line = {0};
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    bool has_data = false;
+    json_open_object(json, "locals");
+    for (const struct local *local = frame->locals; local < frame->locals + frame->local_count;
+         local++) {
+        if (local->is_argument)
+            continue;
+        json_put_string(json, local->shown.name, local->shown.text);
+        has_data |= local->without_data != NULL;
+        if (local->is_on_line)
+            string_list_add(&on_line, local->shown.name, arena);
+    }
+    json_close_object(json);
+    if (on_line.count)
+        json_put_list(json, "locals_on_line", on_line);
+    if (!has_data)
+        return;
+    json_open_object(json, "locals_without_data");
+    for (size_t i = 0; i < frame->local_count; i++)
+        if (!frame->locals[i].is_argument)
+            json_put_text(json, frame->locals[i].shown.name, frame->locals[i].without_data);
+    json_close_object(json);
+}
+
+static void put_tested_locals(struct json_writer *json, const struct frame *frame)
+{
+    if (!frame->arg_count || !is_local(&frame->args[frame->arg_count - 1]))
+        return;
+    SCOPED(text_free) struct text value = {0};
+    json_open_object(json, "locals_tested");
+    for (const struct argument *at = frame->args; at < frame->args + frame->arg_count; at++) {
+        if (!is_local(at) || at->value.state != VALUE_PRESENT)
+            continue;
+        text_truncate(&value, 0);
+        value_format(at->value, &value);
+        json_put_string(json, at->name + strlen(LOCAL_PREFIX), text_string(&value));
+    }
+    json_close_object(json);
+}
+
 static void put_arguments(struct json_writer *json, const struct frame *frame)
 {
     SCOPED(text_free) struct text value = {0};
@@ -107,7 +155,8 @@ static void put_arguments(struct json_writer *json, const struct frame *frame)
     for (size_t i = 0; i < frame->arg_count; i++) {
         const struct argument *argument = &frame->args[i];
         has_data |= argument->data != NULL;
-        if (argument->value.state != VALUE_PRESENT || !is_first_of_its_name(frame, i))
+        if (argument->value.state != VALUE_PRESENT || is_local(argument) ||
+            !is_first_of_its_name(frame, i))
             continue;
         text_truncate(&value, 0);
         value_format(argument->value, &value);
@@ -123,7 +172,7 @@ static void put_arguments(struct json_writer *json, const struct frame *frame)
     json_close_object(json);
 }
 
-static void put_frame(struct json_writer *json, const struct frame *frame)
+void json_put_frame(struct json_writer *json, const struct frame *frame)
 {
     json_open_object(json, NULL);
     for (enum attribute_id id = 0; id < ATTRIBUTE_COUNT; id++) {
@@ -140,6 +189,9 @@ static void put_frame(struct json_writer *json, const struct frame *frame)
     json_put_text(json, "source", frame->source);
     if (has_known_argument(frame))
         put_arguments(json, frame);
+    if (frame->local_count)
+        put_locals(json, frame);
+    put_tested_locals(json, frame);
     put_mark(json, "extra_source", frame->extra_source);
     put_mark(json, "extra_args", frame->extra_args);
     json_close_object(json);
@@ -163,7 +215,7 @@ static void put_thread(struct json_writer *json, const struct thread *thread)
     }
     json_open_array(json, "frames");
     for (size_t i = 0; i < thread->frame_count; i++)
-        put_frame(json, &thread->frames[i]);
+        json_put_frame(json, &thread->frames[i]);
     json_close_array(json);
     json_close_object(json);
 }
@@ -218,6 +270,10 @@ void report_to_json(const struct report *report, enum json_layout layout, struct
         put_thread(&json, &crash->threads[i]);
     json_close_array(&json);
 
+    if (crash->registers.count)
+        json_put_list(&json, "registers", crash->registers);
+    if (crash->instructions.count)
+        json_put_list(&json, "instructions", crash->instructions);
     json_open_array(&json, "modules");
     for (size_t i = 0; i < crash->module_count; i++)
         put_module(&json, &crash->modules[i]);

@@ -128,24 +128,37 @@ static void attach_log(const struct analyzer *analyzer, struct crash *crash, str
     crash_set_text(crash, FACT_LOG_TEXT, log.text);
 }
 
+static void drop_data_of_frame(struct frame *frame)
+{
+    for (size_t i = 0; i < frame->arg_count; i++)
+        frame->args[i].data = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < frame->local_count; i++) {
+        struct local local = frame->locals[i];
+        local.shown.text = local.without_data ? local.without_data : local.shown.text;
+        local.without_data = NULL;
+        if (!strchr(local.shown.name, '['))
+            frame->locals[kept++] = local;
+    }
+    frame->local_count = kept;
+}
+
 /* For a report that was saved with --show-data and is read without. */
 static void drop_private_data(struct crash *crash)
 {
     crash->command_line = NULL;
     for (size_t t = 0; t < crash->thread_count; t++)
         for (size_t f = 0; f < crash->threads[t].frame_count; f++)
-            for (size_t a = 0; a < crash->threads[t].frames[f].arg_count; a++)
-                crash->threads[t].frames[f].args[a].data = NULL;
+            drop_data_of_frame(&crash->threads[t].frames[f]);
 }
 
-static void deliver(const struct analyzer *analyzer, struct report *report)
+static void quote_culprit(const struct analyzer *analyzer, const struct report *report)
 {
     struct crash *crash = report->crash;
-    if (report_culprit(report) && !crash->from_report && !analyzer->options->skip_source) {
+    if (report_culprit(report) && !analyzer->options->skip_source) {
         struct frame *culprit = &crash_thread(crash)->frames[report->verdict.culprit.frame];
         symbolize_quote_line(crash, culprit, &analyzer->stages.symbols);
     }
-    analyzer->each(analyzer->data, report);
 }
 
 static struct crash *begin_crash(const struct analyzer *analyzer, const struct source *source)
@@ -164,12 +177,20 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     struct report report = {.crash = begin_crash(analyzer, source)};
     struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
     const char *printed = log.text ? trace_own_lines(log.text, dump->pid, analyzer->arena) : NULL;
-    if (!core_crash_fill(&analyzer->stages, dump, printed, report.crash, err) ||
-        !dump_check_reads(dump, err))
+    struct subject subject;
+    if (!core_crash_fill(&analyzer->stages, dump, printed, report.crash, &subject, err))
         return false;
+    SCOPED(process_close) struct process *process = subject.process;
     attach_log(analyzer, report.crash, log);
     analyzer_judge(analyzer->rules, &report);
-    deliver(analyzer, &report);
+    const struct analysis_options *options = analyzer->options;
+    quote_culprit(analyzer, &report);
+    if (!options->skip_source)
+        core_crash_add_values(&subject, &report.verdict.culprit);
+    bool is_done = !options->examine || options->examine(analyzer->data, &subject, &report, err);
+    if (!dump_check_reads(dump, err) || !is_done)
+        return false;
+    analyzer->each(analyzer->data, &report);
     return true;
 }
 
@@ -185,7 +206,7 @@ static void take_saved(void *data, struct report *report)
     if (log.text)
         attach_log(analyzer, crash, log);
     analyzer_judge(analyzer->rules, report);
-    deliver(analyzer, report);
+    analyzer->each(analyzer->data, report);
 }
 
 static bool refuse(const struct source *source, struct error *err)
@@ -237,7 +258,8 @@ static bool read_part(struct analyzer *analyzer, const struct source *source,
     if (!has_frames &&
         (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log.text)))
         return refuse_log(source, log, err);
-    deliver(analyzer, &report);
+    quote_culprit(analyzer, &report);
+    analyzer->each(analyzer->data, &report);
     return true;
 }
 
@@ -309,8 +331,11 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
     if (!source_open(&source, path, err))
         return false;
     if (!dump_recognises(source_head(&source)))
-        return read_plain(analyzer, &source, err);
+        return analyzer->options->examine
+                   ? error_set(err, ERROR_NOT_A_CRASH,
+                               "%s: not a core file, which this command needs", path)
+                   : read_plain(analyzer, &source, err);
     return read_core(analyzer, &source, err) ||
-           (err->kind == ERROR_NOT_A_CRASH && plain_is_packed(&source) &&
-            read_packed(analyzer, &source, err));
+           (err->kind == ERROR_NOT_A_CRASH && !analyzer->options->examine &&
+            plain_is_packed(&source) && read_packed(analyzer, &source, err));
 }

@@ -6,6 +6,8 @@
 #include "rules/rules.h"
 #include "unwind/unwind.h"
 
+struct subject;
+
 struct analysis_options {
     struct search_options search;
     struct string_list source_maps;
@@ -15,6 +17,10 @@ struct analysis_options {
     bool show_data;
     bool every_crash; /* of a text that holds several, and not just the first */
     bool skip_source; /* the caller will not show source lines, so open no source file */
+    /* For a command that asks more of a core. It runs after the verdict, with analyzer_read()'s
+     * `data`, and then only cores are read. May be NULL. */
+    bool (*examine)(void *data, const struct subject *subject, const struct report *report,
+                    struct error *err);
 };
 
 /* Holds the cache of binaries, so keep one for as many inputs as possible. */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "facts/onset.h"
+#include "frames/locals.h"
+#include "frames/machine.h"
 #include "runtimes/runtime.h"
 
 static void describe_origin(const struct core_stages *stages, const struct dump *dump,
@@ -26,18 +28,31 @@ static void describe_origin(const struct core_stages *stages, const struct dump 
 }
 
 bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, const char *log,
-                     struct crash *crash, struct error *err)
+                     struct crash *crash, struct subject *subject, struct error *err)
 {
     describe_origin(stages, dump, crash);
-    SCOPED(process_close) struct process *process = process_open(dump, stages->finder, crash, err);
+    struct process *process = process_open(dump, stages->finder, crash, err);
     if (!process)
         return false;
     runtimes_attach(process);
-    struct subject subject =
-        onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
-    subject.knowledge = stages->knowledge;
-    subject.log = log;
+    *subject = onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
+    subject->knowledge = stages->knowledge;
+    subject->log = log;
     process_describe(process);
-    facts_gather(&subject);
+    facts_gather(subject);
     return true;
+}
+
+void core_crash_add_values(const struct subject *subject, const struct culprit *culprit)
+{
+    enum { MOST_FRAMES = 64 };
+    const struct thread *thread = crash_thread(subject->crash);
+    if (culprit->found)
+        locals_fill(subject, culprit->frame, true);
+    if (!thread || !subject->symbols->full)
+        return;
+    for (size_t i = 0; i < smaller_of(thread->frame_count, thread->fault_frame + MOST_FRAMES); i++)
+        if (!culprit->found || i != culprit->frame)
+            locals_fill(subject, i, false);
+    machine_describe(subject);
 }

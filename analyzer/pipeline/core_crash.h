@@ -2,8 +2,8 @@
 #ifndef COREWISE_PIPELINE_CORE_CRASH_H
 #define COREWISE_PIPELINE_CORE_CRASH_H
 
-#include "frames/symbolize.h"
-#include "model/knowledge.h"
+#include "frames/subject.h"
+#include "model/verdict.h"
 
 struct core_stages {
     struct finder *finder;
@@ -13,8 +13,10 @@ struct core_stages {
     struct arena *scratch; /* for one thread's physical frames at a time */
 };
 
-/* `log` may be NULL. */
+/* `log` may be NULL. On success the caller closes `subject->process`. */
 bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, const char *log,
-                     struct crash *crash, struct error *err);
+                     struct crash *crash, struct subject *subject, struct error *err);
+/* The locals of the culprit; with --full, of every frame, and the registers. */
+void core_crash_add_values(const struct subject *subject, const struct culprit *culprit);
 
 #endif

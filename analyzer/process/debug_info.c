@@ -17,6 +17,15 @@ struct debug_unit *debug_unit_at(struct module *module, uint64_t address)
     return unit;
 }
 
+struct debug_unit *debug_unit_next(struct module *module, uint64_t *offset)
+{
+    struct debug_info *info = info_of(module);
+    struct debug_unit *unit = info ? debug_info_next_unit(info, offset) : NULL;
+    if (unit)
+        debug_find_split(module, unit);
+    return unit;
+}
+
 void debug_expect(struct module *module, uint64_t address)
 {
     struct debug_info *info = info_of(module);

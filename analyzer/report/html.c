@@ -72,6 +72,38 @@ static void add_details(struct details details, const struct batch *batch, const
     text_add(page->out, details.count ? "</dl>\n" : "");
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a value's depth is bounded where it is read. */
+static void add_value(const struct shown *value, const struct page *page)
+{
+    add(page, value->part_count ? "<details><summary><b>" : "<p><b>", value->name, "</b> = ");
+    add(page, "", value->text, "");
+    add(page, " <span class=\"dim\">", value->type ? value->type : "", "</span>");
+    text_add(page->out, value->part_count ? "</summary>\n" : "</p>\n");
+    bool is_pointer =
+        value->part_count == 1 && string_equal(value->parts->name, "*") && value->parts->part_count;
+    const struct shown *whole = is_pointer ? value->parts : value;
+    for (size_t i = 0; i < whole->part_count; i++)
+        add_value(&whole->parts[i], page);
+    text_add(page->out, value->part_count ? "</details>\n" : "");
+}
+
+static void add_variables(const struct report *report, const struct page *page)
+{
+    const struct thread *thread = crash_thread(report->crash);
+    for (size_t i = 0; thread && i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (!frame->local_count)
+            continue;
+        text_add(page->out, frame == report_culprit(report) ? "<details class=\"values\" open>"
+                                                            : "<details class=\"values\">");
+        add(page, "<summary>Variables of <b>", stack_short_label(frame, page), "</b> ");
+        add(page, "<span class=\"dim\">", wording_place(frame, page->arena), "</span></summary>\n");
+        for (size_t j = 0; j < frame->local_count; j++)
+            add_value(&frame->locals[j].shown, page);
+        text_add(page->out, "</details>\n");
+    }
+}
+
 static void add_diagnosis_and_stack(const struct report *report, const struct page *page)
 {
     const struct diagnosis lead = wording_lead(report, page->arena);
@@ -88,6 +120,7 @@ static void add_diagnosis_and_stack(const struct report *report, const struct pa
     threads_text(report, &plain);
     if (stacks.length)
         add(page, "<pre>", stacks.data, "</pre>\n");
+    add_variables(report, page);
     add_details(details_of_crash(report->crash, page), NULL, page);
 }
 

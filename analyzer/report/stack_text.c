@@ -14,6 +14,7 @@ enum {
     MOST_INNER_ROWS = 20,    /* counted from the culprit */
     MOST_OUTER_ROWS = 5,
     MOST_FOLDED_NAMES = 4,
+    MOST_LOCALS = 6,
     INDENT = 7,
 };
 
@@ -298,6 +299,8 @@ static void add_arguments(const struct frame *frame, size_t indent, const struct
     bool any_known = false;
     for (size_t i = 0; i < frame->arg_count; i++) {
         const struct argument *argument = &frame->args[i];
+        if (string_starts_with(argument->name, LOCAL_PREFIX))
+            continue;
         text_format(&line, "%s%s=", i ? ", " : "", argument->name);
         value_format(argument->value, &line);
         if (argument->data)
@@ -306,6 +309,26 @@ static void add_arguments(const struct frame *frame, size_t indent, const struct
     }
     if (any_known)
         page_wrap(page, indent, STYLE_DIM, line.data);
+}
+
+static void add_locals(const struct frame *frame, size_t indent, const struct page *page)
+{
+    for (size_t i = 0, shown = 0; i < frame->local_count && (page->full || shown < MOST_LOCALS);
+         i++) {
+        const struct local *local = &frame->locals[i];
+        if (local->is_argument || !(page->full || local->is_on_line))
+            continue;
+        const char *line =
+            arena_format(page->arena, "%s = %s", local->shown.name, local->shown.text);
+        size_t room = PAGE_WIDTH - indent - strlen("...");
+        while (strlen(line) > room && ((unsigned char)line[room] & 0xc0) == 0x80)
+            room--;
+        if (!page->full && strlen(line) > room + strlen("..."))
+            line = arena_format(page->arena, "%.*s...", (int)room, line);
+        page_pad(page, indent, 0);
+        page_line(page, STYLE_DIM, line);
+        shown++;
+    }
 }
 
 static bool has_data(const struct frame *frame)
@@ -346,6 +369,7 @@ static void add_frame(const struct row *row, bool is_culprit, bool with_argument
         page_add(page, STYLE_DIM, arena_format(page->arena, "%" PRIu32 " | ", frame->line));
         page_line(page, STYLE_PLAIN, frame->source + strspn(frame->source, " \t"));
     }
+    add_locals(frame, columns->name + 2, page);
 }
 
 static struct columns measure(struct rows rows, const struct page *page)

@@ -191,6 +191,15 @@ static void add_other_threads(const struct crash *crash, const struct page *page
                       wording_count(unshown, "more thread is", "more threads are", page->arena)));
 }
 
+static void add_lines(const char *heading, struct string_list lines, const struct page *page)
+{
+    if (!lines.count || !page->full)
+        return;
+    page_line(page, STYLE_BOLD, heading);
+    for (size_t i = 0; i < lines.count; i++)
+        page_line(page, STYLE_PLAIN, arena_format(page->arena, "    %s", lines.items[i]));
+}
+
 void threads_text(const struct report *report, const struct page *page)
 {
     const struct thread *thread = crash_thread(report->crash);
@@ -205,6 +214,8 @@ void threads_text(const struct report *report, const struct page *page)
             text_format(&heading, " waits %s", activity_of(thread, page));
         page_line(page, STYLE_BOLD, heading.data);
         stack_text(thread, report_culprit(report), page);
+        add_lines("Registers at the fault", report->crash->registers, page);
+        add_lines("Instructions", report->crash->instructions, page);
     }
     add_other_threads(report->crash, page);
 }

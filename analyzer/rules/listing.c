@@ -226,6 +226,13 @@ void listing_of_facts(enum listing_style style, struct text *out)
 {
     static const struct declaration argument = {"arg.NAME", TYPE_INT, VARIES,
                                                 "",         "",       argument_documentation};
+    static const struct declaration local = {
+        "local.NAME",
+        TYPE_INT,
+        VARIES,
+        "",
+        "",
+        "The same for a local variable, in the crashed thread. An enumerator is its number."};
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct json_writer json = {.out = out, .broken_depth = 2};
     if (style == LISTING_JSON) {
@@ -245,6 +252,7 @@ void listing_of_facts(enum listing_style style, struct text *out)
     for (enum attribute_id id = 0; id < ATTRIBUTE_COUNT; id++)
         add_declaration(attribute_declaration(id), style, &json, arena);
     add_declaration(&argument, style, &json, arena);
+    add_declaration(&local, style, &json, arena);
     if (style == LISTING_JSON) {
         json_close_array(&json);
         json_close_object(&json);

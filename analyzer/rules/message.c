@@ -166,7 +166,8 @@ static bool in_set(struct rules *rules, const char *set, const struct frame *fra
 
 struct knowledge rules_knowledge(struct rules *rules)
 {
-    return (struct knowledge){rules, in_set, rules_known_call, read_message, message_needles};
+    return (struct knowledge){
+        rules, in_set, rules_known_call, read_message, rules_read_argument, message_needles};
 }
 
 static const char *shown(struct value value, struct arena *arena)

@@ -24,6 +24,10 @@ bool path_of_fact(const struct rules *rules, const char *name, struct path *path
 
 bool path_of_frame(const char *name, struct path *path)
 {
+    if (string_starts_with(name, LOCAL_PREFIX)) {
+        *path = (struct path){.kind = PATH_ARGUMENT, .argument = name};
+        return name[strlen(LOCAL_PREFIX)] != '\0';
+    }
     if (string_starts_with(name, argument_prefix)) {
         *path = (struct path){.kind = PATH_ARGUMENT, .argument = name + strlen(argument_prefix)};
         return *path->argument != '\0';
@@ -60,7 +64,9 @@ const char *path_name(const struct path *path, struct arena *arena)
 {
     const char *owner = path->label ? arena_format(arena, "%s.", path->label) : "";
     if (path->kind == PATH_ARGUMENT)
-        return arena_format(arena, "%s%s%s", owner, argument_prefix, path->argument);
+        return arena_format(arena, "%s%s%s", owner,
+                            string_starts_with(path->argument, LOCAL_PREFIX) ? "" : argument_prefix,
+                            path->argument);
     return arena_format(arena, "%s%s", owner, path_declaration(path)->name);
 }
 

@@ -20,15 +20,18 @@ struct loader {
 };
 
 /* From the text, since most shipped rules are never parsed. One too many does no harm. */
-static void note_arguments(struct rules *rules, const char *text)
+static void note_variables(struct rules *rules, const char *text, const char *prefix)
 {
-    static const char prefix[] = "arg.";
+    bool keeps_prefix = string_equal(prefix, LOCAL_PREFIX);
     for (const char *at = text; (at = strstr(at, prefix));) {
-        const char *name = at += strlen(prefix);
+        const char *name = keeps_prefix ? at : at + strlen(prefix);
+        at += strlen(prefix);
         while (is_word_character(*at))
             at++;
         map_put_named(&rules->arguments, arena_substring(rules->arena, name, (size_t)(at - name)),
                       rules, rules->arena);
+        if (keeps_prefix)
+            map_put_named(&rules->arguments, LOCAL_PREFIX, rules, rules->arena);
     }
 }
 
@@ -41,7 +44,9 @@ static bool load_text(struct loader *loader, const char *name, const char *text,
         map_put_named(&loader->texts, text, loader, rules->arena);
         rules->has_user_files = true;
     }
-    note_arguments(rules, text);
+    note_variables(rules, text, "arg.");
+    if (!shipped)
+        note_variables(rules, text, LOCAL_PREFIX);
     struct rule_file *file = ARENA_NEW(rules->arena, struct rule_file);
     *file = (struct rule_file){name, text, shipped};
     return parse_file(rules, file, loader->err);

@@ -15,6 +15,7 @@ struct machine {
     unsigned bits;
     uint64_t values[MACHINE_DEPTH];
     size_t depth;
+    struct width type; /* that the last conversion gave */
     bool failed;
 };
 
@@ -144,6 +145,16 @@ static bool run_shuffle(struct machine *machine, const Dwarf_Op *op)
     }
 }
 
+/* Between integers. The context answers with the type's size, negated if it is signed. */
+static void convert(struct machine *machine, const Dwarf_Op *op)
+{
+    uint64_t value = width_extend(machine->type, pop(machine));
+    ask_caller(machine, op);
+    int64_t size = sign_extend(pop(machine), machine->bits);
+    machine->type = (struct width){(uint8_t)(size < 0 ? -size : size), size < 0};
+    push_if(machine, machine->type.size <= machine->bits / 8, width_extend(machine->type, value));
+}
+
 static bool run_unary(struct machine *machine, const Dwarf_Op *op)
 {
     switch (op->atom) {
@@ -152,6 +163,10 @@ static bool run_unary(struct machine *machine, const Dwarf_Op *op)
         return true;
     case DW_OP_deref_size:
         dereference(machine, op->number);
+        return true;
+    case DW_OP_convert:
+    case DW_OP_GNU_convert:
+        convert(machine, op);
         return true;
     case DW_OP_abs: {
         uint64_t value = pop(machine);
@@ -214,6 +229,12 @@ static bool run_binary(struct machine *machine, const Dwarf_Op *op)
     if (machine->depth < 2)
         return false;
     uint64_t result;
+    bool is_unsigned_word = machine->type.size == machine->bits / 8 && !machine->type.is_signed;
+    if (is_unsigned_word && (peek(machine, 0) | peek(machine, 1)) >> (machine->bits - 1) &&
+        (op->atom == DW_OP_div || (op->atom >= DW_OP_ge && op->atom <= DW_OP_lt)))
+        return false;
+    if (machine->type.is_signed && op->atom == DW_OP_mod && peek(machine, 1) >> (machine->bits - 1))
+        return false;
     if (!compute(op->atom, peek(machine, 1), peek(machine, 0), machine->bits, &result))
         return false;
     machine->depth -= 2;

@@ -14,7 +14,7 @@ struct activation {
     struct source_position position;
     uint32_t function_line; /* where it is declared in the same file; 0 when unknown */
     bool never_returns;
-    struct parameter_list *parameters; /* for arguments.c to keep its work in */
+    struct variable_list *parameters, *locals; /* for variables.c to keep its work in */
 };
 
 struct code_place {
@@ -31,9 +31,8 @@ struct code_place {
     size_t activation_count;        /* 0 without DWARF */
 
     /* For other files to keep their work in. */
-    struct frame_setup *setup; /* variables.c */
+    struct frame_setup *setup; /* frame_view.c */
     struct call_record *calls; /* entry_value.c */
-    struct local_list *locals; /* named_object.c */
 };
 
 /* `address` is a live one. NULL when the module has no image. */

@@ -2,7 +2,7 @@
 #ifndef COREWISE_VALUES_ENTRY_VALUE_H
 #define COREWISE_VALUES_ENTRY_VALUE_H
 
-#include "values/variables.h"
+#include "values/frame_view.h"
 
 /* `op` is a DW_OP_entry_value or DW_OP_GNU_parameter_ref of `expression`. False unless it is
  * certain that the next frame called this very function, and did so once. */

@@ -2,12 +2,12 @@
 #ifndef COREWISE_VALUES_MEMBER_PATH_H
 #define COREWISE_VALUES_MEMBER_PATH_H
 
-#include "binary/dwarf/info.h"
+#include "values/type.h"
 
 /* An expression that names an object, such as "order->items[2].name". */
-struct object {
+struct naming {
     const char *text;
-    Dwarf_Die type; /* without typedefs and qualifiers */
+    const struct type *type;
     bool is_handle; /* `text` names a smart pointer, and `type` is of the pointer that it wraps */
 };
 
@@ -21,9 +21,9 @@ struct part {
 
 /* Narrows `object` to the smallest part that holds the first of those bytes. Gives true if they
  * are exactly that part. */
-bool object_narrow(struct object *object, struct part part, struct arena *arena);
+bool naming_narrow(struct naming *object, struct part part, struct arena *arena);
 /* Sets `object` likewise for what `pointer` points to; its text is NULL if the type cannot say. */
-bool object_behind(const struct object *pointer, struct part part, struct object *object,
+bool naming_behind(const struct naming *pointer, struct part part, struct naming *object,
                    struct arena *arena);
 
 #endif

@@ -1,75 +1,39 @@
 #include "values/named_object.h"
 
-#include <dwarf.h>
+#include "values/globals.h"
+#include "values/variables.h"
 
-#include "binary/dwarf/entries.h"
-#include "process/symtab.h"
-
-enum { DEEPEST_NAMESPACE = 16 };
-
-struct local {
-    struct object object;
-    struct variable_location where;
-    const struct activation *activation;
+/* The variables in scope at one address, innermost and latest first. Start from {view}. */
+struct local_walk {
+    const struct frame_view *view;
+    struct activation *activation;
+    size_t taken; /* of that activation's */
 };
 
-/* The variables in scope at one address, innermost and latest first. */
-struct local_list {
-    struct local *items;
-    size_t count;
-};
-
-static void add_locals(struct code_place *place, Dwarf_Die *scope,
-                       const struct activation *activation)
+static const struct variable *next_local(struct local_walk *walk)
 {
-    struct local_list *list = place->locals;
-    size_t first = list->count;
-    Dwarf_Die child;
-    FOR_EACH_CHILD(scope, child)
-    {
-        int tag = dwarf_tag(&child);
-        if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
-            continue;
-        struct local local = {.object.text = entry_name(&child), .activation = activation};
-        if (!is_present(local.object.text) || !entry_type(&child, &local.object.type))
-            continue;
-        local.where = variable_location_of(place->unit, &child, place->address);
-        *ARENA_PUSH(place->unit->arena, list->items, list->count) = local;
+    const struct code_place *place = walk->view->place;
+    if (!walk->activation)
+        walk->activation = place->activations;
+    for (; walk->activation < place->activations + place->activation_count; walk->activation++) {
+        const struct variable_list *locals = variables_locals(walk->view, walk->activation);
+        const struct variable_list *parameters = variables_parameters(walk->view, walk->activation);
+        size_t left = locals->count + parameters->count - walk->taken++;
+        if (left > parameters->count)
+            return &locals->items[left - parameters->count - 1];
+        if (left > 0)
+            return &parameters->items[left - 1];
+        walk->taken = 0;
     }
-    for (size_t last = list->count; first + 1 < last; first++, last--) {
-        struct local swapped = list->items[first];
-        list->items[first] = list->items[last - 1];
-        list->items[last - 1] = swapped;
-    }
+    return NULL;
 }
 
-static const struct local_list *locals_at(struct code_place *place)
+static struct named_pointer pointer_of(const struct local_walk *walk, const struct variable *local)
 {
-    if (place->locals)
-        return place->locals;
-    place->locals = ARENA_NEW(place->unit->arena, struct local_list);
-    const struct activation *activation = place->activations;
-    for (size_t i = place->scopes.count; i > 0; i--) {
-        Dwarf_Die *scope = &place->scopes.entries[i - 1];
-        add_locals(place, scope, activation);
-        if (activation->entry == scope)
-            activation++;
-    }
-    return place->locals;
+    return (struct named_pointer){{local->name, local->type, false}, walk->activation->function};
 }
 
-static struct named_pointer pointer_of(const struct local *local)
-{
-    return (struct named_pointer){local->object, local->activation->function};
-}
-
-static bool is_pointer(const struct object *object)
-{
-    Dwarf_Die type = object->type;
-    return entry_is_pointer(&type);
-}
-
-static bool is_in_register(const struct frame_view *view, const struct local *local, int slot)
+static bool is_in_register(const struct frame_view *view, const struct variable *local, int slot)
 {
     const struct expression *expression = &local->where.expression;
     uint64_t number = expression_register(expression->ops, expression->count);
@@ -95,124 +59,70 @@ bool pointer_in_register(const struct frame_view *view, uint64_t address, int sl
                          struct named_pointer *pointer)
 {
     struct module *module = view->stack->frames[view->index].module;
-    struct code_place *place = code_place_at(module, address);
-    code_place_read_source(module, place);
-    if (place->scopes.count == 0)
+    struct frame_view earlier = *view;
+    earlier.place = code_place_at(module, address);
+    code_place_read_source(module, earlier.place);
+    if (earlier.place->scopes.count == 0)
         return false;
     /* Every match is a true name for the value. The most useful is the programmer's own, in a
      * function that is still on the stack. */
-    const struct local_list *locals = locals_at(place);
     int best = -1;
-    for (size_t i = 0; i < locals->count; i++) {
-        const struct local *local = &locals->items[i];
-        if (!is_in_register(view, local, slot) || !is_pointer(&local->object))
+    struct local_walk walk = {.view = &earlier};
+    for (const struct variable *local; (local = next_local(&walk));) {
+        if (!is_in_register(view, local, slot) || !type_is_pointer(local->type))
             continue;
-        bool is_own = !is_reserved(local->activation->function) && !is_reserved(local->object.text);
-        int merit = 2 * is_own + is_running(view->place, local->activation);
+        bool is_own = !is_reserved(walk.activation->function) && !is_reserved(local->name);
+        int merit = 2 * is_own + is_running(view->place, walk.activation);
         if (merit > best) {
             best = merit;
-            *pointer = pointer_of(local);
+            *pointer = pointer_of(&walk, local);
         }
     }
     return best >= 0;
 }
 
-static bool narrow_to_pointer(const struct frame_view *view, uint64_t offset, struct object *object)
+static bool narrow(const struct frame_view *view, uint64_t offset, uint64_t size,
+                   struct naming *object)
 {
-    struct part part = {.offset = (int64_t)offset, .size = view->process->arch->word_size};
-    return object_narrow(object, part, view->process->arena) && is_pointer(object);
+    struct part part = {.offset = (int64_t)offset, .size = size};
+    return naming_narrow(object, part, view->process->arena);
 }
 
-bool pointer_in_local(const struct frame_view *view, uint64_t address,
-                      struct named_pointer *pointer)
+bool naming_in_local(const struct frame_view *view, uint64_t address, uint64_t size,
+                     struct named_pointer *named)
 {
-    const struct local_list *locals = locals_at(view->place);
-    for (size_t i = 0; i < locals->count; i++) {
-        struct location location;
-        *pointer = pointer_of(&locals->items[i]);
-        if (variable_locate(view, &locals->items[i].where, &location) &&
-            location.kind == LOCATION_MEMORY && location.value <= address &&
-            narrow_to_pointer(view, address - location.value, &pointer->object))
+    struct local_walk walk = {.view = view};
+    for (const struct variable *local; (local = next_local(&walk));) {
+        const struct object object = variable_object(view, local);
+        *named = pointer_of(&walk, local);
+        if (!object.held && object.address <= address &&
+            narrow(view, address - object.address, size, &named->object))
             return true;
     }
     return false;
 }
 
-/* A declaration is known by its name, and a definition by its address. */
-static bool declares(const struct frame_view *view, Dwarf_Die *variable,
-                     const struct symbol *symbol)
+bool naming_in_global(const struct frame_view *view, uint64_t address, uint64_t size,
+                      struct named_pointer *named)
 {
-    struct location location;
-    if (dwarf_hasattr(variable, DW_AT_location)) {
-        struct variable_location where =
-            variable_location_of(view->place->unit, variable, view->place->address);
-        return variable_locate(view, &where, &location) && location.kind == LOCATION_MEMORY &&
-               location.value == symbol->address;
-    }
-    const char *name = entry_linkage_name(variable);
-    if (!name)
-        name = entry_name(variable);
-    return name && dwarf_hasattr(variable, DW_AT_declaration) &&
-           string_starts_with(symbol->name, name) && strcspn(symbol->name, "@") == strlen(name);
-}
-
-struct global_search {
-    const struct frame_view *view;
-    const struct symbol *symbol;
-    const void *furthest; /* entry seen; damaged links could lead back, and around many times */
-    struct object *found;
-};
-
-static void find_global(struct global_search *search, Dwarf_Die *parent, int depth)
-{
-    Dwarf_Die child;
-    FOR_EACH_CHILD(parent, child)
-    {
-        if (search->found->text || child.addr <= search->furthest)
-            return;
-        search->furthest = child.addr;
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_variable && declares(search->view, &child, search->symbol) &&
-            entry_type(&child, &search->found->type))
-            search->found->text = entry_name(&child);
-        else if (tag == DW_TAG_namespace && depth < DEEPEST_NAMESPACE)
-            find_global(search, &child, depth + 1);
-    }
-}
-
-bool pointer_in_global(const struct frame_view *view, uint64_t address,
-                       struct named_pointer *pointer)
-{
-    struct module *owner = process_module_at(view->process, address);
-    struct symbol symbol;
-    if (!owner || !symtab_at(owner, address, &symbol) || symbol.is_function)
+    struct object global;
+    if (!global_at(view->stack->frames[view->index].module, view->place->unit, address, &global))
         return false;
-    struct debug_unit *unit = view->place->unit;
-    const char *key = arena_format(view->process->arena, "%s %llx", symbol.name,
-                                   (unsigned long long)(symbol.address - owner->bias));
-    struct object *global = map_get_named(&unit->globals, key);
-    if (!global) {
-        global = ARENA_NEW(unit->arena, struct object);
-        find_global(&(struct global_search){view, &symbol, unit->root.addr, global}, &unit->root,
-                    0);
-        map_put_named(&unit->globals, arena_string(unit->arena, key), global, unit->arena);
-    }
-    *pointer = (struct named_pointer){*global, view->place->activations[0].function};
-    return global->text && narrow_to_pointer(view, address - symbol.address, &pointer->object);
+    *named = (struct named_pointer){{global.spelling, global.type, false},
+                                    view->place->activations[0].function};
+    return narrow(view, address - global.address, size, &named->object);
 }
 
 bool pointer_that_is_null(const struct frame_view *view, struct named_pointer *pointer)
 {
-    const struct local_list *locals = locals_at(view->place);
     size_t count = 0;
-    for (size_t i = 0; i < locals->count && locals->items[i].activation == view->place->activations;
-         i++) {
-        const struct local *local = &locals->items[i];
+    struct local_walk walk = {.view = view};
+    for (const struct variable *local;
+         (local = next_local(&walk)) && walk.activation == view->place->activations;) {
+        const struct object object = variable_object(view, local);
         uint64_t value;
-        if (is_pointer(&local->object) &&
-            variable_read(view, &local->where, view->process->arch->word_size, &value) &&
-            value == 0) {
-            *pointer = pointer_of(local);
+        if (type_is_pointer(local->type) && object_number(&object, &value) && value == 0) {
+            *pointer = pointer_of(&walk, local);
             count++;
         }
     }

@@ -5,7 +5,6 @@
 
 #include "base/cursor.h"
 #include "base/escape.h"
-#include "binary/dwarf/entries.h"
 #include "code/call.h"
 #include "code/origin.h"
 #include "process/memory.h"
@@ -68,33 +67,40 @@ static bool label_sum(const struct frame_view *view, const struct origin *sum, s
     return by_base != by_index;
 }
 
-static bool label_member(const struct frame_view *view, const struct origin *address,
+static bool label_member(const struct frame_view *view, const struct origin *address, uint64_t size,
                          struct named_pointer *pointer)
 {
     struct lead holder;
     if (!label(view, address, &holder))
         return false;
-    holder.part.size = view->process->arch->word_size;
+    holder.part.size = size;
     pointer->function = holder.pointer.function;
-    return object_behind(&holder.pointer.object, holder.part, &pointer->object,
-                         view->process->arena) &&
-           entry_is_pointer(&pointer->object.type);
+    return naming_behind(&holder.pointer.object, holder.part, &pointer->object,
+                         view->process->arena);
 }
 
-/* The pointer that was fetched from the address `origin->base`. */
+/* What was fetched from the address `origin->base`. */
+static bool label_source(const struct frame_view *view, const struct origin *origin,
+                         struct named_pointer *named)
+{
+    const struct origin *address = origin->base;
+    uint64_t size = origin->width.size ? origin->width.size : view->process->arch->word_size;
+    if (!address->has_value)
+        return label_member(view, address, size, named);
+    /* A register that differs from its supposed source was filled on some other path. */
+    uint64_t stored;
+    if (origin->no_store_since && origin->has_value && !origin->width.size &&
+        memory_word(view->process, address->value, &stored) && stored != origin->value)
+        return false;
+    return naming_in_local(view, address->value, size, named) ||
+           label_member(view, address, size, named) ||
+           naming_in_global(view, address->value, size, named);
+}
+
 static bool label_fetch(const struct frame_view *view, const struct origin *origin,
                         struct named_pointer *pointer)
 {
-    const struct origin *address = origin->base;
-    if (!address->has_value)
-        return label_member(view, address, pointer);
-    /* A register that differs from its supposed source was filled on some other path. */
-    uint64_t stored;
-    if (origin->no_store_since && origin->has_value &&
-        memory_word(view->process, address->value, &stored) && stored != origin->value)
-        return false;
-    return pointer_in_local(view, address->value, pointer) ||
-           label_member(view, address, pointer) || pointer_in_global(view, address->value, pointer);
+    return label_source(view, origin, pointer) && type_is_pointer(pointer->object.type);
 }
 
 /* Without optimisation, a smart pointer's operator is a real call. It is a fetch from `*this`. */
@@ -134,11 +140,11 @@ static bool label_folded_null(const struct frame_view *view, const struct memory
                               struct lead *lead)
 {
     *lead = (struct lead){.part = {.offset = operand->displacement, .size = operand->size}};
-    struct object member;
+    struct naming member;
     return operand->base == NO_REGISTER && operand->index == NO_REGISTER &&
            !operand->thread_local && operand->displacement > 0 &&
            operand->displacement < ZERO_PAGE_SIZE && pointer_that_is_null(view, &lead->pointer) &&
-           object_behind(&lead->pointer.object, lead->part, &member, view->process->arena) &&
+           naming_behind(&lead->pointer.object, lead->part, &member, view->process->arena) &&
            !string_ends_with(member.text, "]");
 }
 
@@ -170,10 +176,10 @@ static bool label_access(const struct frame_view *view, const struct memory_oper
     if (!label(view, origin_of_address(&frame, operand), lead) &&
         !label_folded_null(view, operand, lead))
         return false;
-    struct object accessed;
+    struct naming accessed;
     struct width word = {.size = (uint8_t)view->process->arch->word_size};
     lead->part.size = operand->size;
-    object_behind(&lead->pointer.object, lead->part, &accessed, view->process->arena);
+    naming_behind(&lead->pointer.object, lead->part, &accessed, view->process->arena);
     name->access = accessed.text;
     name->has_value = operand->has_address;
     name->value = width_extend(word, operand->address - (uint64_t)lead->part.offset);
@@ -205,6 +211,14 @@ static const char *without_internals(const char *access, const char *pointer, st
     const char *internal = strstr(pointer, "._M_") ? NULL : strstr(access, "._M_");
     size_t length = internal ? (size_t)(internal - access) : strlen(access);
     return utf8_repaired(arena_substring(arena, access, length), arena);
+}
+
+const char *pointer_name_of_load(const struct frame_view *view, const struct origin *load)
+{
+    struct named_pointer named;
+    return label_source(view, load, &named)
+               ? without_internals(named.object.text, "", view->process->arena)
+               : NULL;
 }
 
 bool pointer_name_find(struct process *process, const struct stack *stack,

@@ -2,7 +2,8 @@
 #ifndef COREWISE_VALUES_POINTER_NAME_H
 #define COREWISE_VALUES_POINTER_NAME_H
 
-#include "unwind/unwind.h"
+#include "code/origin.h"
+#include "values/frame_view.h"
 
 struct pointer_name {
     const char *pointer;  /* such as "a" or "order->customer" */
@@ -16,5 +17,8 @@ struct pointer_name {
  * the next frame called. False unless one name is certain. */
 bool pointer_name_find(struct process *process, const struct stack *stack,
                        const struct memory_operand *operand, struct pointer_name *name);
+
+/* What an ORIGIN_LOAD read, of any type, as the view's place names it; or NULL. */
+const char *pointer_name_of_load(const struct frame_view *view, const struct origin *load);
 
 #endif

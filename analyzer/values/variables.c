@@ -2,211 +2,160 @@
 
 #include <dwarf.h>
 
-#include "base/cursor.h"
+#include "base/escape.h"
 #include "binary/dwarf/entries.h"
-#include "process/memory.h"
-#include "values/entry_value.h"
 
-/* What holds for every variable at one address. */
-struct frame_setup {
-    struct expression frame_base;
-    bool in_prologue;
-    bool calls_keep_registers;
+struct listing {
+    const struct code_place *place;
+    struct module *module;
+    struct variable_list *list;
+    int tag;
+    size_t first; /* of the scope at hand */
 };
 
-struct evaluation {
-    const struct frame_view *view;
-    const struct expression *expression;
-};
-
-bool frame_view_open(struct frame_view *view)
+static struct variable *listed(const struct listing *listing, Dwarf_Die *entry)
 {
-    const struct physical_frame *frame = &view->stack->frames[view->index];
-    view->place =
-        frame->module ? code_place_at(frame->module, physical_frame_address(frame)) : NULL;
-    if (!view->place)
-        return false;
-    code_place_read_source(frame->module, view->place);
-    return view->place->scopes.count > 0;
+    const void *declaration = entry_origin(entry).addr;
+    const char *name = entry_name(entry);
+    for (size_t i = listing->first; i < listing->list->count; i++) {
+        struct variable *variable = &listing->list->items[i];
+        if (variable->declaration == declaration ||
+            (listing->tag == DW_TAG_formal_parameter && string_equal(variable->name, name)))
+            return variable;
+    }
+    return NULL;
 }
 
-struct expression expression_of(const struct debug_unit *unit, Dwarf_Die *entry, unsigned name,
-                                uint64_t address)
+/* Go lists a function's results among its parameters, and a pack repeats one name. */
+static void declare(const struct listing *listing, Dwarf_Die *entry)
 {
-    struct expression expression = {0};
-    if (!dwarf_attr(entry, name, &expression.attribute) ||
-        !debug_unit_location(unit, &expression.attribute, address, &expression.ops,
-                             &expression.count))
-        expression.count = 0;
-    return expression;
+    struct arena *arena = listing->place->unit->arena;
+    struct variable_list *list = listing->list;
+    const char *name = entry_name(entry);
+    if (list->count == LIMIT_ARGUMENTS || !is_present(name) || listed(listing, entry) ||
+        entry_flag(entry, DW_AT_variable_parameter) || dwarf_hasattr(entry, DW_AT_declaration))
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i].is_hidden |= string_equal(list->items[i].name, name);
+    *ARENA_PUSH(arena, list->items, list->count) = (struct variable){
+        .name = utf8_repaired(name, arena),
+        .type = type_of(listing->module, entry),
+        .where = variable_location_of(listing->place->unit, entry, listing->place->address),
+        .declaration = entry_origin(entry).addr,
+        .is_hidden = listing->tag == DW_TAG_variable && entry_flag(entry, DW_AT_artificial),
+    };
 }
 
-uint64_t expression_register(const Dwarf_Op *ops, size_t count)
+/* An inlined or cloned copy may list only some of them, and in another order. */
+static void add_scope(struct listing *listing, Dwarf_Die *scope)
 {
-    if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
-        return (uint64_t)ops->atom - DW_OP_reg0;
-    return count == 1 && ops->atom == DW_OP_regx ? ops->number : UINT64_MAX;
-}
-
-static const struct frame_setup *setup_of(struct code_place *place)
-{
-    if (place->setup)
-        return place->setup;
-    struct frame_setup *setup = place->setup = ARENA_NEW(place->unit->arena, struct frame_setup);
-    Dwarf_Die *function = &place->scopes.entries[0];
-    setup->frame_base = expression_of(place->unit, function, DW_AT_frame_base, place->address);
-    uint64_t start;
-    uint64_t end;
-    setup->in_prologue = scope_entry_range(function, &start, &end) && place->address >= start &&
-                         place->address < lines_prologue_end(place->unit, start, end);
-    /* Go has a convention of its own, in which a call may change every register. */
-    setup->calls_keep_registers = dwarf_srclang(&place->unit->root) != DW_LANG_Go;
-    return setup;
-}
-
-/* An entry of .debug_addr. */
-static bool read_indexed(const struct expression *expression, const Dwarf_Op *op, uint64_t *value)
-{
-    Dwarf_Attribute own = expression->attribute;
-    Dwarf_Attribute entry;
-    return dwarf_getlocation_attr(&own, op, &entry) == 0 &&
-           (dwarf_formaddr(&entry, value) == 0 || dwarf_formudata(&entry, value) == 0);
-}
-
-static bool resolve(void *data, const Dwarf_Op *op, uint64_t *value)
-{
-    const struct evaluation *evaluation = data;
-    const struct frame_view *view = evaluation->view;
-    switch (op->atom) {
-    case DW_OP_addrx:
-    case DW_OP_GNU_addr_index:
-        if (!read_indexed(evaluation->expression, op, value))
-            return false;
-        *value += view->stack->frames[view->index].module->bias;
-        return true;
-    case DW_OP_constx:
-    case DW_OP_GNU_const_index:
-        return read_indexed(evaluation->expression, op, value);
-    case DW_OP_entry_value:
-    case DW_OP_GNU_entry_value:
-    case DW_OP_GNU_parameter_ref:
-        return entry_value_find(view, evaluation->expression, op, value);
-    default:
-        return false;
+    const struct code_place *place = listing->place;
+    listing->first = listing->list->count;
+    Dwarf_Die origin = entry_origin(scope);
+    Dwarf_Die child;
+    FOR_EACH_CHILD(&origin, child)
+    {
+        if (dwarf_tag(&child) == listing->tag)
+            declare(listing, &child);
+    }
+    if (origin.addr == scope->addr)
+        return;
+    FOR_EACH_CHILD(scope, child)
+    {
+        if (dwarf_tag(&child) != listing->tag)
+            continue;
+        struct variable *variable = listed(listing, &child);
+        if (!variable && listing->tag == DW_TAG_variable)
+            declare(listing, &child);
+        if (!variable || variable->declaration != entry_origin(&child).addr)
+            continue;
+        const struct variable_location where =
+            variable_location_of(place->unit, &child, place->address);
+        if (dwarf_hasattr(&child, DW_AT_location) || where.is_constant)
+            variable->where = where;
+        if (dwarf_hasattr(&child, DW_AT_type))
+            variable->type = type_of(listing->module, &child);
     }
 }
 
-static bool uses_frame_base(const struct expression *expression)
+static struct listing begin_listing(const struct frame_view *view, int tag)
 {
-    for (size_t i = 0; i < expression->count; i++) {
-        if (expression->ops[i].atom == DW_OP_fbreg)
-            return true;
+    return (struct listing){view->place, view->stack->frames[view->index].module,
+                            ARENA_NEW(view->place->unit->arena, struct variable_list), tag, 0};
+}
+
+const struct variable_list *variables_parameters(const struct frame_view *view,
+                                                 struct activation *activation)
+{
+    if (!activation->parameters) {
+        struct listing listing = begin_listing(view, DW_TAG_formal_parameter);
+        add_scope(&listing, activation->entry);
+        activation->parameters = listing.list;
+    }
+    return activation->parameters;
+}
+
+const struct variable_list *variables_locals(const struct frame_view *view,
+                                             struct activation *activation)
+{
+    if (activation->locals)
+        return activation->locals;
+    struct listing listing = begin_listing(view, DW_TAG_variable);
+    const struct scopes *scopes = &view->place->scopes;
+    Dwarf_Die *end = activation == view->place->activations ? scopes->entries + scopes->count
+                                                            : activation[-1].entry;
+    for (Dwarf_Die *scope = activation->entry; scope < end; scope++)
+        add_scope(&listing, scope);
+    return activation->locals = listing.list;
+}
+
+/* An array's length may be a variable, or an expression in the frame. */
+static uint64_t length_in_frame(const struct frame_view *view, const struct type *array)
+{
+    Dwarf_Die bound = array->bound, holder;
+    unsigned name = dwarf_hasattr(&bound, DW_AT_count) ? DW_AT_count : DW_AT_upper_bound;
+    const struct code_place *place = view->place;
+    struct location location = {0};
+    if (entry_follow(&bound, name, &holder)) {
+        const struct variable_location where =
+            variable_location_of(place->unit, &holder, place->address);
+        const struct object length = location_in_frame(
+            view, &where, type_of(view->stack->frames[view->index].module, &holder));
+        if (!object_number(&length, &location.value))
+            return 0;
+    } else {
+        struct frame_view counted = *view;
+        counted.questions = &(unsigned){0};
+        const struct expression expression =
+            expression_of(place->unit, &bound, name, place->address);
+        if (!frame_view_evaluate(&counted, &expression, &location))
+            return 0;
+    }
+    return location.value + (name == DW_AT_upper_bound);
+}
+
+struct object variable_object(const struct frame_view *view, const struct variable *variable)
+{
+    const struct type *type = variable->type;
+    if (type->kind == KIND_ARRAY && !type->count && type->bound.addr)
+        type = type_array_of(type_target(type), length_in_frame(view, type), view->process->arena);
+    struct object object = location_in_frame(view, &variable->where, type);
+    object.spelling = variable->name;
+    return object;
+}
+
+bool variable_named(const struct frame_view *view, struct activation *activation, const char *name,
+                    struct object *object)
+{
+    const struct variable_list *lists[] = {variables_locals(view, activation),
+                                           variables_parameters(view, activation)};
+    for (size_t l = 0; l < COUNT_OF(lists); l++) {
+        for (size_t i = lists[l]->count; i-- > 0;) {
+            if (string_equal(lists[l]->items[i].name, name)) {
+                *object = variable_object(view, &lists[l]->items[i]);
+                return true;
+            }
+        }
     }
     return false;
-}
-
-bool frame_view_evaluate(const struct frame_view *view, const struct expression *expression,
-                         struct location *location)
-{
-    if (expression->count == 0)
-        return false;
-    const struct physical_frame *frame = &view->stack->frames[view->index];
-    const struct frame_setup *setup = setup_of(view->place);
-    const struct arch *arch = view->process->arch;
-    uint64_t kept =
-        REGISTER_BIT(arch->sp_register) | (setup->calls_keep_registers ? arch->callee_saved : 0);
-    const struct registers *registers = &frame->registers;
-    struct registers masked;
-    if (!frame->interrupted && (registers->known & ~kept)) {
-        masked = *registers;
-        masked.known &= kept;
-        registers = &masked;
-    }
-    struct expression_context context = {
-        .process = view->process,
-        .registers = registers,
-        .bias = frame->module->bias,
-        .has_cfa = frame->has_cfa,
-        .cfa = frame->cfa,
-    };
-    struct location base;
-    if (uses_frame_base(expression) &&
-        expression_evaluate(&context, setup->frame_base.ops, setup->frame_base.count, &base)) {
-        context.has_frame_base = true;
-        context.frame_base = base.value;
-    }
-    context.resolve = resolve;
-    context.data = &(struct evaluation){view, expression};
-    return expression_evaluate(&context, expression->ops, expression->count, location);
-}
-
-/* The fixed-size forms hold a constant's bits; its type says later whether they are signed. */
-static bool read_constant(Dwarf_Attribute *attribute, uint64_t *constant)
-{
-    Dwarf_Sword number;
-    if (attribute->form != DW_FORM_sdata && attribute->form != DW_FORM_implicit_const)
-        return dwarf_formudata(attribute, constant) == 0;
-    if (dwarf_formsdata(attribute, &number) != 0)
-        return false;
-    *constant = (uint64_t)number;
-    return true;
-}
-
-static bool is_static(const Dwarf_Op *first)
-{
-    return first->atom == DW_OP_addr || first->atom == DW_OP_addrx ||
-           first->atom == DW_OP_GNU_addr_index;
-}
-
-struct variable_location variable_location_of(const struct debug_unit *unit, Dwarf_Die *variable,
-                                              uint64_t address)
-{
-    struct variable_location found = {.expression =
-                                          expression_of(unit, variable, DW_AT_location, address)};
-    Dwarf_Attribute constant;
-    Dwarf_Block block;
-    if (found.expression.count > 0)
-        found.is_fixed = !is_static(found.expression.ops) &&
-                         dwarf_formblock(&found.expression.attribute, &block) == 0;
-    else if (dwarf_attr(variable, DW_AT_const_value, &constant))
-        found.is_constant = read_constant(&constant, &found.constant);
-    return found;
-}
-
-/* In the prologue, only what the caller put on the stack is already where DWARF says. */
-static bool was_passed_there(const struct frame_view *view, const struct location *location)
-{
-    const struct physical_frame *frame = &view->stack->frames[view->index];
-    const struct expression *base = &setup_of(view->place)->frame_base;
-    return view->process->arch->argument_registers[0] == NO_REGISTER && base->count == 1 &&
-           base->ops[0].atom == DW_OP_call_frame_cfa && location->value >= frame->cfa;
-}
-
-bool variable_locate(const struct frame_view *view, const struct variable_location *where,
-                     struct location *location)
-{
-    if (where->is_constant) {
-        *location = (struct location){LOCATION_VALUE, where->constant, NO_REGISTER};
-        return true;
-    }
-    struct frame_view counted = *view;
-    counted.questions = &(unsigned){0};
-    if (!frame_view_evaluate(&counted, &where->expression, location))
-        return false;
-    return !where->is_fixed || location->kind != LOCATION_MEMORY ||
-           !setup_of(view->place)->in_prologue || was_passed_there(view, location);
-}
-
-bool variable_read(const struct frame_view *view, const struct variable_location *where,
-                   size_t size, uint64_t *value)
-{
-    struct location location;
-    if (!variable_locate(view, where, &location))
-        return false;
-    if (location.kind == LOCATION_MEMORY)
-        return memory_uint(view->process, location.value, size, value);
-    if (size > view->process->arch->word_size && !where->is_constant)
-        return false;
-    *value = location.value & UINT64_MAX >> (64 - 8 * size);
-    return true;
 }

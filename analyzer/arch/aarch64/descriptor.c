@@ -55,6 +55,8 @@ const struct arch arch_aarch64 = {
     .syscall_numbering = SYSCALLS_AARCH64,
     .thread_registers = LAYOUT(words, 32, 33),
     .read_thread_note = read_thread_note,
+    .floats = {NT_FPREGSET, {{"v", 64, 32, 0, 16, NULL}}, false},
+    .storage_gap = 16,
     .frame_record = {.base_register = FP, .saved_base_at = 0, .return_address_at = 8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),

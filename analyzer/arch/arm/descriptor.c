@@ -53,6 +53,8 @@ const struct arch arch_arm = {
     .syscall_numbering = SYSCALLS_ARM,
     .thread_registers = LAYOUT(words, 15, 16),
     .read_thread_note = read_thread_note,
+    .floats = {NT_ARM_VFP, {{"d", 256, 32, 0, 8, NULL}, {"s", 64, 32, 0, 4, NULL}}, false},
+    .storage_gap = 8,
     /* GCC's, in ARM state. Thumb code keeps no chain that every compiler agrees on. */
     .frame_record = {.base_register = FP, .saved_base_at = -4, .return_address_at = 0},
     .signal_frames = signal_frames,

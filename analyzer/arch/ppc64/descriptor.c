@@ -69,6 +69,8 @@ static void read_thread_note(uint32_t type, struct cursor note, struct thread_st
         .syscall_argument_registers = {3, 4, 5, 6, 7, 8}, .syscall_number_register = 0,            \
         .syscall_numbering = SYSCALLS_PPC64, .thread_registers = LAYOUT(words, 32, 33),            \
         .read_thread_note = read_thread_note,                                                      \
+        .floats = {NT_FPREGSET, {{"f", 32, 32, 0, 8, NULL}}, true},                                \
+        .long_double = LONG_DOUBLE_PAIR, .storage_table_at = -8,                                   \
         .frame_record = {.base_register = SP, .back_chain = true, .return_address_at = 16},        \
         .signal_frames = (frames), .signal_frame_count = COUNT_OF(frames),                         \
         .instruction_alignment = 4, .call_sizes = {4}, .decode = decode_ppc64,                     \

@@ -49,6 +49,8 @@ const struct arch arch_riscv64 = {
     .syscall_numbering = SYSCALLS_RISCV64,
     .thread_registers = LAYOUT(words, 0, -1),
     .read_thread_note = read_thread_note,
+    .floats = {NT_FPREGSET, {{"f", 32, 32, 0, 8, NULL}}, false},
+    .storage_table_at = -16,
     .frame_record = {.base_register = S0, .saved_base_at = -16, .return_address_at = -8},
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),

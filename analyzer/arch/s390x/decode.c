@@ -259,7 +259,8 @@ static void decode_division(const struct code *code, uint64_t word, int size, bo
     struct division *division = &out->division;
     out->kind = INSTRUCTION_DIVIDE;
     out->written = UINT64_C(3) << (field(word, 23, 20) & ~1);
-    *division = (struct division){.size = (unsigned)size, .is_signed = is_signed};
+    *division =
+        (struct division){.slot = NO_REGISTER, .size = (unsigned)size, .is_signed = is_signed};
     if (!code->registers)
         return;
     division->has_divisor = registers_get(code->registers, field(word, 19, 16), &division->divisor);

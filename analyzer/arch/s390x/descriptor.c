@@ -28,6 +28,8 @@ static const struct signal_frame_layout signal_frames[] = {
     SIGFRAME("\x0a\xad", 336, 168, -1, 680), /* svc rt_sigreturn */
 };
 
+static const uint8_t float_order[] = {0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15};
+
 static void read_thread_note(uint32_t type, struct cursor note, struct thread_state *state)
 {
     if (type == NT_PRSTATUS) {
@@ -60,6 +62,9 @@ const struct arch arch_s390x = {
     .syscall_numbering = SYSCALLS_S390X,
     .thread_registers = LAYOUT(words, 1, 0),
     .read_thread_note = read_thread_note,
+    .floats = {NT_FPREGSET, {{"f", 16, 16, 8, 8, float_order}}, false},
+    .storage_is_below = true,
+    .storage_table_at = 8,
     .frame_record = {.base_register = SP,
                      .back_chain = true,
                      .return_address_at = 8 * RETURN_ADDRESS},

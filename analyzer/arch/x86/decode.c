@@ -318,6 +318,9 @@ static void describe_division(const struct decoded *decoded, struct division *di
     unsigned bits = divisor->size;
     division->is_signed = decoded->raw.mnemonic == ZYDIS_MNEMONIC_IDIV;
     division->size = bits / 8;
+    division->slot = divisor->type == ZYDIS_OPERAND_TYPE_REGISTER
+                         ? slot_of(decoded, divisor->reg.value)
+                         : NO_REGISTER;
     division->has_divisor = divisor->type == ZYDIS_OPERAND_TYPE_REGISTER &&
                             register_value(decoded, divisor->reg.value, &division->divisor);
 

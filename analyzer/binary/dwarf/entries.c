@@ -70,21 +70,37 @@ bool entry_number(Dwarf_Die *entry, unsigned name, uint64_t *number)
     return dwarf_formudata(entry_attribute(entry, name, &attribute), number) == 0;
 }
 
-static bool is_alias(int tag)
+bool entry_is_alias(int tag)
 {
     return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
            tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
+}
+
+bool entry_declared_type(Dwarf_Die *entry, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    return follow(entry_attribute(entry, DW_AT_type, &attribute), type);
+}
+
+bool entry_constant(Dwarf_Attribute *attribute, uint64_t *constant)
+{
+    Dwarf_Sword number;
+    if (attribute->form != DW_FORM_sdata && attribute->form != DW_FORM_implicit_const)
+        return dwarf_formudata(attribute, constant) == 0;
+    if (dwarf_formsdata(attribute, &number) != 0)
+        return false;
+    *constant = (uint64_t)number;
+    return true;
 }
 
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
     *type = *entry;
     for (int i = 0; i < LONGEST_CHAIN; i++) {
-        Dwarf_Attribute attribute;
-        if (!follow(entry_attribute(type, DW_AT_type, &attribute), type))
+        if (!entry_declared_type(type, type))
             return false;
         entry_follow(type, DW_AT_signature, type);
-        if (!is_alias(dwarf_tag(type)))
+        if (!entry_is_alias(dwarf_tag(type)))
             return true;
     }
     return false;
@@ -183,7 +199,7 @@ static const char *qualified_name(Dwarf_Die *function, const char *name, int dep
     return name;
 }
 
-static bool is_c(Dwarf_Die *function)
+bool entry_is_c(Dwarf_Die *function)
 {
     enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e }; /* which only a recent dwarf.h has */
     Dwarf_Die declaration = entry_origin(function);
@@ -198,7 +214,7 @@ static const char *function_name(Dwarf_Die *function, int depth, struct arena *a
 {
     const char *name = entry_name(function);
     /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
-    if (name && is_c(function))
+    if (name && entry_is_c(function))
         return name;
     const char *linkage_name = entry_linkage_name(function);
     const char *linked = linkage_name ? demangle_symbol(linkage_name, arena) : NULL;
@@ -212,4 +228,12 @@ const char *entry_function_name(struct debug_unit *unit, Dwarf_Die *function)
 {
     const char *name = function_name(function, 0, unit->arena);
     return is_present(name) ? utf8_repaired(name, unit->arena) : NULL;
+}
+
+const char *entry_qualified_name(Dwarf_Die *entry, struct arena *arena)
+{
+    const char *name = entry_name(entry);
+    if (!is_present(name))
+        return NULL;
+    return utf8_repaired(entry_is_c(entry) ? name : qualified_name(entry, name, 0, arena), arena);
 }

@@ -273,6 +273,18 @@ struct debug_unit *debug_info_unit_at(struct debug_info *info, uint64_t address)
                                                                : NULL;
 }
 
+struct debug_unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
+{
+    debug_section_whole(&info->main.sections[DEBUG_INFO]);
+    Dwarf *dwarf = dwarf_of(info);
+    struct debug_unit *unit = NULL;
+    for (Dwarf_Off next;
+         !unit && dwarf && dwarf_nextcu(dwarf, *offset, &next, NULL, NULL, NULL, NULL) == 0;
+         *offset = next)
+        unit = unit_at_offset(info, *offset);
+    return unit;
+}
+
 void debug_info_expect(struct debug_info *info, uint64_t address)
 {
     uint64_t offset;

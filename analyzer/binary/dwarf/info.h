@@ -47,7 +47,6 @@ struct debug_unit {
     /* For later stages to keep their work in. */
     struct line_table *lines;
     struct function_index *functions;
-    struct map globals;
 };
 
 /* `shared`, which may be NULL, is the file that its dwz link names. Only the first call heeds it.
@@ -55,6 +54,8 @@ struct debug_unit {
 struct debug_info *debug_info_of(struct image *image, struct image *shared);
 /* The unit whose code covers `address`, or NULL. A split one is not yet joined to its file. */
 struct debug_unit *debug_info_unit_at(struct debug_info *info, uint64_t address);
+/* Each unit in turn, from an `offset` of 0, which it moves on; then NULL. */
+struct debug_unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
 /* Says that `address` will be asked for, so that a packed section is inflated in one go. */
 void debug_info_expect(struct debug_info *info, uint64_t address);
 /* The units that may be split, in `arena`, some of them more than once. */

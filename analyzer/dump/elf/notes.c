@@ -13,6 +13,7 @@ enum {
     WINDOW_SIZE = 16384,
     /* Of a note about a thread or the process, no more than this is of use. */
     USEFUL_SIZE = 1024,
+    THREADS_WITH_FLOATS = 1024,
     /* Stepping over a note this large (vector registers) is cheaper than reading it. */
     LARGE_NOTE_SIZE = 4096,
     SHORT_READ_SIZE = 2048,
@@ -231,6 +232,10 @@ static void read_note(struct note_walk *walk, const struct note *note, uint64_t 
         walk->core->auxv =
             (struct bytes){arena_copy(reader->arena, contents.data, contents.size), contents.size};
         mix_into_identity(dump, contents);
+    } else if (dump->arch && note->type == dump->arch->floats.note_type) {
+        if (walk->thread_count > 0 && walk->thread_count <= THREADS_WITH_FLOATS)
+            walk->threads[walk->thread_count - 1].floats = (struct bytes){
+                arena_copy(reader->arena, contents.data, contents.size), contents.size};
     } else if (is_generic && note->type == SOLARIS_STATUS_NOTE) {
         walk->core->foreign_system = "Solaris";
     } else if (!is_generic) {

@@ -40,7 +40,9 @@ struct fault {
     bool has_pointer;
     uint64_t pointer;
     int pointer_register; /* or NO_REGISTER */
-    bool is_indexed;      /* the address is a pointer plus another variable */
+    /* The registers in which a copying function was passed it, and the length; or NO_REGISTER. */
+    int pointer_argument, length_argument;
+    bool is_indexed; /* the address is a pointer plus another variable */
 
     const struct overflow *overflow; /* NULL unless the stack ran out */
 };

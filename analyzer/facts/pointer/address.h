@@ -9,6 +9,7 @@ struct copy_call {
     bool has_length;
     uint64_t length;
     uint64_t buffers[2]; /* those of its buffers that are known */
+    int registers[2];    /* in which they were passed; or NO_REGISTER */
     size_t buffer_count;
 };
 

@@ -115,7 +115,10 @@ static void read_repeated(const struct subject *subject, const struct known_call
     for (int slot = 0; slot < REGISTER_SLOTS && left < length; slot++) {
         uint64_t start;
         if (registers_get(registers, slot, &start) && target->address - start == length - left) {
-            *copy = (struct copy_call){.has_length = true, .length = length, .buffer_count = 1};
+            *copy = (struct copy_call){.has_length = true,
+                                       .length = length,
+                                       .registers = {NO_REGISTER},
+                                       .buffer_count = 1};
             copy->buffers[0] = fault->operand->address - (length - left);
             return;
         }
@@ -126,15 +129,17 @@ static void read_repeated(const struct subject *subject, const struct known_call
     if (copier->reads[0] != NO_ARGUMENT || !filled || start < filled->start ||
         start >= target->address)
         return;
-    *copy = (struct copy_call){
-        .has_length = true, .length = left + (target->address - start), .buffer_count = 1};
+    *copy = (struct copy_call){.has_length = true,
+                               .length = left + (target->address - start),
+                               .registers = {NO_REGISTER},
+                               .buffer_count = 1};
     copy->buffers[0] = start;
 }
 
 static void add_buffer(const struct subject *subject, int index, struct copy_call *copy)
 {
     if (argument_at_call(subject, index, &copy->buffers[copy->buffer_count]))
-        copy->buffer_count++;
+        copy->registers[copy->buffer_count++] = subject->process->arch->argument_registers[index];
 }
 
 static void read_arguments(const struct subject *subject, const struct known_call *copier,
@@ -142,6 +147,9 @@ static void read_arguments(const struct subject *subject, const struct known_cal
 {
     enum access access = subject->fault->access;
     copy->has_length = argument_at_call(subject, copier->length, &copy->length);
+    if (copier->length != NO_ARGUMENT)
+        subject->fault->length_argument =
+            subject->process->arch->argument_registers[copier->length];
     if (access != ACCESS_READ)
         add_buffer(subject, copier->writes, copy);
     for (size_t i = 0; access != ACCESS_WRITE && i < COUNT_OF(copier->reads); i++)
@@ -164,6 +172,7 @@ static void blame_bad_buffer(const struct subject *subject, const struct copy_ca
             fault->pointer_register =
                 fault->pointer == copy->buffers[i] ? fault->pointer_register : NO_REGISTER;
             fault->pointer = copy->buffers[i];
+            fault->pointer_argument = copy->registers[i];
             return;
         }
     }

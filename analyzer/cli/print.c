@@ -1,0 +1,93 @@
+/* corewise print: the values of expressions. */
+#include "handover/print.h"
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "handover/examine.h"
+#include "report/printed.h"
+
+struct printing {
+    struct print_request request;
+    bool as_json;
+    struct text values, problems;
+};
+
+static bool examine(void *data, const struct subject *subject, const struct report *report,
+                    struct error *err)
+{
+    struct printing *printing = data;
+    const struct printed_value *values = print_values(&printing->request, subject, err);
+    size_t count = printing->request.expressions.count;
+    for (size_t i = 0; values && i < count; i++) {
+        render_printed_problem(&values[i], &printing->problems);
+        if (!printing->as_json)
+            render_printed_value(&values[i], &printing->values);
+    }
+    if (values && printing->as_json)
+        render_printed_json(values, count, report->crash, &printing->values);
+    return values != NULL;
+}
+
+/* The worker's result is the values, a NUL, and the problems. */
+static bool finish(void *data, struct text *result, struct error *err)
+{
+    (void)err;
+    struct printing *printing = data;
+    text_add_bytes(result, text_string(&printing->values), printing->values.length + 1);
+    text_add(result, text_string(&printing->problems));
+    text_free(&printing->values);
+    text_free(&printing->problems);
+    return true;
+}
+
+static bool all_parse(struct string_list expressions, struct arena *arena)
+{
+    SCOPED(text_free) struct text problems = {0};
+    for (size_t i = 0; i < expressions.count; i++) {
+        const struct printed_value checked = print_check(expressions.items[i], arena);
+        render_printed_problem(&checked, &problems);
+    }
+    fputs(text_string(&problems), stderr);
+    return problems.length == 0;
+}
+
+int command_print(const struct options *options)
+{
+    enum report_format format = options->render.format;
+    uint64_t tid, frame;
+    if (options->operands.count < 2)
+        return output_usage("print takes a core and at least one expression");
+    if (format != FORMAT_TEXT && format != FORMAT_JSON)
+        return output_usage("print writes text or json");
+    if ((options->thread && !string_to_number(options->thread, &tid)) ||
+        (options->frame && !string_to_number(options->frame, &frame)))
+        return output_usage("--thread and --frame take a number");
+    const struct string_list expressions = {options->operands.items + 1,
+                                            options->operands.count - 1};
+    if (!all_parse(expressions, options->arena))
+        return STATUS_USAGE;
+    struct error err;
+    SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, &err);
+    if (!rules)
+        return output_failure(&err);
+    struct printing printing = {
+        {expressions, options->thread ? &tid : NULL, options->frame ? &frame : NULL, rules},
+        .as_json = format == FORMAT_JSON};
+    struct examining examining = {{options->operands.items, 1},
+                                  options->analysis,
+                                  rules,
+                                  options->timeout,
+                                  &printing,
+                                  finish};
+    examining.options.examine = examine;
+    SCOPED(text_free) struct text result = {0};
+    if (!examine_cores(&examining, &result, &err))
+        return output_failure(&err);
+    const struct text values = {result.data, .length = strlen(result.data)};
+    int status = output_deliver(options, &values);
+    const char *problems = result.data + values.length + 1;
+    fputs(problems, stderr);
+    return status == STATUS_OK && *problems ? STATUS_INPUT : status;
+}

@@ -1,0 +1,211 @@
+#include "values/provenance.h"
+
+#include "code/call.h"
+#include "process/memory.h"
+#include "values/pointer_name.h"
+
+enum { MOST_STEPS = 64, LOCAL_ENTRY = 8, SMALL_VALUE = 4096 };
+
+static const struct physical_frame *frame_of(const struct provenance *provenance)
+{
+    return &provenance->view.stack->frames[provenance->view.index];
+}
+
+static bool has_source(struct provenance *provenance)
+{
+    struct frame_view *view = &provenance->view;
+    struct module *module = provenance->at.module;
+    const struct symbol_options *options = view->options;
+    if (options->is_runtime && options->is_runtime(options->data, module->name))
+        return false;
+    view->place = code_place_at(module, provenance->at.address);
+    code_place_read_source(module, view->place);
+    return view->place->scopes.count > 0;
+}
+
+/* DWARF knows the pieces of a function that were moved out of line. */
+static const struct function *function_of(struct provenance *provenance)
+{
+    return function_within(provenance->at,
+                           has_source(provenance) ? provenance->view.place->scopes.entries : NULL,
+                           UINT64_MAX);
+}
+
+/* After a tail call, the arguments were another function's. */
+static bool enter_caller(struct provenance *provenance, const struct function *function)
+{
+    struct frame_view *view = &provenance->view;
+    struct process *process = view->process;
+    const struct physical_frame *caller = frame_of(provenance) + 1;
+    bool is_argument = false;
+    for (size_t i = 0; i < COUNT_OF(process->arch->argument_registers); i++)
+        is_argument |= process->arch->argument_registers[i] == provenance->holder.slot;
+    if (!is_argument || view->index + 1 >= view->stack->frame_count || caller->guessed ||
+        caller->interrupted || caller->signal_frame ||
+        (view->stack->elided_count && view->index + 1 == view->stack->elided_at))
+        return false;
+    struct call call = call_of_frame(process, &caller->registers);
+    uint64_t callee = call_beyond_stub(process, origin_callee(process, &caller->registers)).address;
+    if (!call.is_decoded || !module_image(call.at.module) ||
+        callee - provenance->at.module->bias - function->entry > LOCAL_ENTRY)
+        return false;
+    view->index++;
+    provenance->at = call.at;
+    return true;
+}
+
+/* The registers that nothing changes between `at` and where the frame is now. */
+static struct registers registers_at(const struct provenance *provenance,
+                                     const struct function *function)
+{
+    const struct physical_frame *frame = frame_of(provenance);
+    const struct arch *arch = provenance->view.process->arch;
+    struct registers registers = frame->registers;
+    struct code_address now = provenance->at;
+    now.address = physical_frame_address(frame);
+    const struct operation *then = function_operation(function, provenance->at);
+    const struct operation *at = function_operation(function, now);
+    uint64_t kept =
+        frame->interrupted ? UINT64_MAX : arch->callee_saved | REGISTER_BIT(arch->sp_register);
+    for (size_t steps = 0; at && at != then && steps < function->count; steps++) {
+        at = at->from;
+        kept &= at ? ~at->written : 0;
+    }
+    if (at != then)
+        kept = 0;
+    /* A frame pointer, like the stack pointer, is set once. */
+    uint64_t base, sp;
+    if (registers_get(&registers, arch->frame_record.base_register, &base) &&
+        registers_get(&registers, arch->sp_register, &sp) && frame->has_cfa &&
+        base + 2 * arch->word_size == frame->cfa)
+        kept |= REGISTER_BIT(arch->frame_record.base_register);
+    registers.known &= kept | REGISTER_BIT(arch->sp_register);
+    return registers;
+}
+
+static bool is_in_frame(const struct provenance *provenance, const struct registers *registers,
+                        const struct action *load)
+{
+    const struct arch *arch = provenance->view.process->arch;
+    uint64_t base, sp = registers->value[arch->sp_register];
+    return load->index == NO_REGISTER && !load->thread_local &&
+           (load->base == arch->sp_register ||
+            (load->base == arch->frame_record.base_register &&
+             registers_get(registers, load->base, &base) && frame_of(provenance)->has_cfa &&
+             base >= sp && base <= frame_of(provenance)->cfa));
+}
+
+/* Gives true if it was a variable or a spill whose own story can be followed. */
+static bool follow_load(struct provenance *provenance, const struct function *function,
+                        const struct action *load)
+{
+    struct process *process = provenance->view.process;
+    const struct registers registers = registers_at(provenance, function);
+    const struct frame_state state = {process, provenance->at, &registers, NULL, function};
+    const struct memory_operand operand = {.base = load->base,
+                                           .index = load->index,
+                                           .index_width = load->index_width,
+                                           .scale = (unsigned)load->scale,
+                                           .displacement = load->offset,
+                                           .thread_local = load->thread_local};
+    struct origin address = *origin_of_address(&state, &operand);
+    const struct origin loaded = {ORIGIN_LOAD, NO_REGISTER, .base = &address, .width = load->width};
+    unsigned size = load->width.size ? load->width.size : (unsigned)process->arch->word_size;
+    bool is_named = has_source(provenance);
+    uint64_t stored;
+    provenance->name = is_named ? pointer_name_of_load(&provenance->view, &loaded) : NULL;
+    provenance->address = address.value;
+    provenance->has_address =
+        address.has_value && memory_uint(process, address.value, size, &stored) &&
+        stored == width_extend((struct width){.size = (uint8_t)size}, provenance->value);
+    provenance->kind = PROVENANCE_MEMORY;
+    if (!is_in_frame(provenance, &registers, load) ||
+        (provenance->name && strpbrk(provenance->name, ".[")))
+        return false;
+    const struct holder slot = {load->base, load->offset, size};
+    const struct definition stored_by = definition_of(
+        process, provenance->at, function, function_operation(function, provenance->at), slot);
+    /* An overrun leaves garbage more often than it leaves zero. */
+    bool is_doubtful =
+        stored_by.passes_stores &&
+        (provenance->value > SMALL_VALUE ||
+         definition_may_escape(process, provenance->at, function, slot, is_named ? 0 : INT64_MAX));
+    if (stored_by.kind != DEFINED_HERE || is_doubtful) {
+        provenance->kind = provenance->name ? PROVENANCE_MEMORY : PROVENANCE_LOST;
+        provenance->has_address = false;
+        return false;
+    }
+    provenance->holder = slot;
+    return true;
+}
+
+static bool follow_action(struct provenance *provenance, const struct function *function,
+                          const struct action *action)
+{
+    if (action->kind == ACTION_LOAD)
+        return follow_load(provenance, function, action);
+    bool is_store = action->kind == ACTION_STORE;
+    if (is_store ? action->slot == NO_REGISTER : action_is_constant(action)) {
+        bool fits = is_store ? provenance->value <= SMALL_VALUE
+                             : (uint32_t)action->offset == (uint32_t)provenance->value;
+        provenance->kind = fits ? PROVENANCE_CONSTANT : PROVENANCE_LOST;
+        return false;
+    }
+    if (!is_store && !action_is_move(action) &&
+        (!provenance->is_pointer || action->index != NO_REGISTER || action->thread_local)) {
+        provenance->kind = PROVENANCE_COMPUTED;
+        return false;
+    }
+    provenance->value -= is_store ? 0 : (uint64_t)action->offset;
+    provenance->holder = (struct holder){.slot = is_store ? action->slot : action->base};
+    return true;
+}
+
+static bool step(struct provenance *provenance)
+{
+    struct process *process = provenance->view.process;
+    const struct function *function = function_of(provenance);
+    const struct operation *use = function_operation(function, provenance->at);
+    provenance->kind = PROVENANCE_LOST;
+    provenance->name = NULL;
+    if (!use)
+        return false;
+    const struct definition found =
+        definition_of(process, provenance->at, function, use, provenance->holder);
+    provenance->was_tested |= found.passes_branch;
+    if (found.kind != DEFINED_HERE)
+        return found.kind == DEFINED_AT_ENTRY && enter_caller(provenance, function);
+    provenance->at.address = found.at->address + provenance->at.module->bias;
+    if (found.has_action)
+        return follow_action(provenance, function, &found.action);
+    if (found.at->kind != INSTRUCTION_CALL)
+        provenance->kind = provenance->is_pointer ? PROVENANCE_LOST : PROVENANCE_COMPUTED;
+    if (found.at->kind != INSTRUCTION_CALL ||
+        provenance->holder.slot != process->arch->result_register)
+        return false;
+    provenance->kind = PROVENANCE_RESULT;
+    if (found.at->has_target)
+        provenance->callee = operation_target(found.at, provenance->at.module);
+    else if (found.at->has_slot)
+        provenance->callee = code_address_of(
+            process, memory_peek(process, found.at->target + provenance->at.module->bias));
+    return false;
+}
+
+void provenance_follow(struct provenance *provenance)
+{
+    if (!module_image(provenance->at.module))
+        return;
+    const struct holder first = provenance->holder;
+    const struct action load = {ACTION_LOAD,
+                                NO_REGISTER,
+                                first.slot,
+                                NO_REGISTER,
+                                .offset = first.offset,
+                                .width = {.size = (uint8_t)first.size}};
+    bool goes_on = !first.size || follow_load(provenance, function_of(provenance), &load);
+    for (int i = 0; goes_on && i < MOST_STEPS; i++)
+        goes_on = step(provenance);
+    if (goes_on)
+        provenance->kind = PROVENANCE_LOST;
+}
