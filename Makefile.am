@@ -34,7 +34,7 @@ dist_rules_DATA = \
 	signatures/binding.rules signatures/calls.rules \
 	signatures/cpu.rules \
 	signatures/cxx.rules \
-	signatures/fatal.rules signatures/frames.rules \
+	signatures/fatal.rules signatures/heap.rules signatures/frames.rules \
 	signatures/freed.rules \
 	signatures/interpreters.rules \
 	signatures/jumps.rules \
@@ -84,7 +84,7 @@ dist_manual_DATA = \
 	docs/run.md \
 	docs/security.md \
 	docs/support.md \
-	docs/unwinding.md
+	docs/unwinding.md docs/values.md
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = analyzer/cli/completion/corewise
@@ -138,6 +138,7 @@ FUZZ_TARGETS = \
 	tests/fuzz/core \
 	tests/fuzz/demangle \
 	tests/fuzz/dwarf \
+	tests/fuzz/formula \
 	tests/fuzz/instruction \
 	tests/fuzz/jit \
 	tests/fuzz/module \

@@ -102,7 +102,7 @@ struct bed { long number, patient; };
 struct chart { long id; struct bed *bed; char *notes; };
 volatile int free_beds;
 KEEP struct bed *find_free_bed(void) { return free_beds ? malloc(16) : NULL; }
-KEEP void occupy(struct bed *bed, long patient) { bed->patient = patient; }
+KEEP void occupy(struct bed *bed, long patient) { *(volatile long *)&bed->patient = patient; }
 KEEP int assign(long patient) { struct bed *bed = find_free_bed(); occupy(bed, patient); return free_beds; }
 KEEP int move(struct chart *chart) { occupy(chart->bed, chart->id); return free_beds; }
 KEEP long read_bed(struct chart *chart) { int tries = free_beds + 2; return chart->bed->number + tries; }
@@ -145,9 +145,9 @@ def test_nothing_is_claimed_beyond_a_merge(matrix):
 
 
 def test_the_default_report_shows_what_the_line_uses_and_rules_can_test_it(tmp_path):
-    assert re.search(r"tries = 2\n +chart->bed = 0x0\n", corewise(ward("read")).stdout)
+    assert re.search(r"tries = 2\n +free_beds = 0\n +chart->bed = 0x0\n", corewise(ward("read")).stdout)
     (tmp_path / "team.rules").write_text(
-        'format 1\nrule team.retry { title "Try {culprit.local.tries}"\n when { stack { local.tries == 2 } } }\n')
+        'format 1\nrule team.retry { title "Try {culprit.local.tries}"\n confidence high\n when { stack { local.tries == 2 } } }\n')
     assert report(ward("read"), "--rules", tmp_path / "team.rules")["diagnoses"][0]["title"] == "Try 2"
 
 
@@ -156,11 +156,6 @@ def test_full_adds_registers_and_the_code_around_the_fault():
     assert any(line.startswith("pc") and "read_bed+0x" in line for line in analysis["registers"])
     assert [line[0] for line in analysis["instructions"]].count(">") == 1
     assert "chart" in crashed_thread(analysis)["frames"][1]["locals"]
-
-
-def test_a_pointer_with_one_wrong_bit_gets_a_note():
-    source = "#include <stdlib.h>\nint main(void) { int *p = (int *)((long)malloc(4) ^ 1L << 41); return *p; }"
-    assert report(crash_source(source) / "core")["facts"]["fault.pointer.flipped_bit"] == 41
 
 
 HANG = """

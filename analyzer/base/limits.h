@@ -35,6 +35,7 @@ struct limit {
 #define LIMIT_NOTE_SIZE MIB(256)  /* Size of the note that lists mapped files */
 #define LIMIT_MESSAGE_SIZE KIB(4) /* Length of a message taken from a core or a text */
 #define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message or signal */
+#define LIMIT_HEAP_SIZE GIB(1)    /* Bytes of the heap that a report reads */
 
 /* Binaries */
 #define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */

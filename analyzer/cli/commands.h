@@ -18,6 +18,7 @@ int command_rules(const struct options *options);
 int command_addr(const struct options *options);
 int command_print(const struct options *options);
 int command_compare(const struct options *options);
+int command_heap(const struct options *options);
 int command_gdb(const struct options *options);
 int command_collect(const struct options *options);
 int command_run(const struct options *options);

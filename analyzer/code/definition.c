@@ -2,7 +2,7 @@
 
 struct visit {
     bool is_seen;
-    int64_t offset;               /* of the holder, just before the operation */
+    struct holder holder;         /* just before the operation */
     size_t first_jump, next_jump; /* that lead here, as indexes plus one */
 };
 
@@ -10,10 +10,9 @@ struct tracing {
     struct process *process;
     struct code_address point;
     const struct function *function;
-    struct holder holder;
     struct visit *visits;
     size_t *pending, pending_count;
-    struct definition found;
+    struct definitions found;
     bool has_failed;
 };
 
@@ -24,121 +23,122 @@ static bool decode(struct process *process, struct code_address point,
     return code_decode_at(process, point, instruction);
 }
 
-static void note(struct tracing *tracing, enum definition_kind kind, const struct operation *at,
+static void note(struct tracing *tracing, const struct operation *at, struct holder holder,
                  const struct action *action)
 {
-    struct definition *found = &tracing->found;
-    tracing->has_failed |=
-        (found->kind != DEFINED_UNKNOWN && (found->kind != kind || found->at != at)) ||
-        (at && at->is_conditional);
-    found->kind = kind;
-    found->at = at;
-    found->has_action = action != NULL;
-    if (action)
-        found->action = *action;
+    struct definitions *found = &tracing->found;
+    for (size_t i = 0; i < found->count; i++)
+        if (found->items[i].at == at)
+            return;
+    tracing->has_failed |= found->count == MOST_DEFINITIONS || (at && at->is_conditional);
+    if (!tracing->has_failed)
+        found->items[found->count++] =
+            (struct definition){at, holder, action != NULL, action ? *action : (struct action){0}};
 }
 
-/* Moves `offset` to before the instruction. Gives true if that wrote the slot. */
+/* Renames the slot as it was before the instruction. Gives true if that wrote it. */
 static bool writes_memory(struct tracing *tracing, const struct operation *operation,
-                          int64_t *offset)
+                          struct holder *holder)
 {
-    struct holder holder = tracing->holder;
     struct instruction instruction;
-    bool moves_base = operation->written & REGISTER_BIT(holder.slot);
+    bool moves_base = operation->written & REGISTER_BIT(holder->slot);
     if (operation->kind == INSTRUCTION_CALL || !(moves_base || operation->stores))
         return false;
     if (!decode(tracing->process, tracing->point, operation, &instruction))
         return tracing->has_failed = true;
     const struct action *move =
-        moves_base ? instruction_action_on(&instruction, holder.slot) : NULL;
-    if (moves_base && (!move || move->kind != ACTION_SET || move->base != holder.slot ||
+        moves_base ? instruction_action_on(&instruction, holder->slot) : NULL;
+    if (moves_base && (!move || move->kind != ACTION_SET || move->base == NO_REGISTER ||
                        move->index != NO_REGISTER))
         return tracing->has_failed = true;
-    *offset += move ? move->offset : 0;
-    for (const struct action *store = instruction.actions;
-         store < instruction.actions + instruction.action_count; store++) {
+    if (move)
+        *holder = (struct holder){move->base, holder->offset + move->offset, holder->size};
+    for (size_t i = 0; i < instruction.action_count; i++) {
+        const struct action *store = &instruction.actions[i];
         unsigned size =
             store->width.size ? store->width.size : (unsigned)tracing->process->arch->word_size;
-        if (store->kind == ACTION_STORE && store->base == holder.slot &&
-            store->index == NO_REGISTER && store->offset == *offset &&
-            (size == holder.size || store->slot == NO_REGISTER)) {
-            note(tracing, DEFINED_HERE, operation, store);
+        bool fills = size == holder->size || store->slot == NO_REGISTER ||
+                     (size > holder->size && !tracing->process->dump->big_endian);
+        if (store->kind == ACTION_STORE && store->base == holder->slot &&
+            store->index == NO_REGISTER && store->offset == holder->offset && fills) {
+            note(tracing, operation, *holder, store);
             return true;
         }
     }
-    for (const struct memory_operand *operand = instruction.memory;
-         operand < instruction.memory + instruction.memory_count; operand++) {
+    for (size_t i = 0; i < instruction.memory_count; i++) {
+        const struct memory_operand *operand = &instruction.memory[i];
         if (!operand->writes)
             continue;
-        if (operand->base != holder.slot || operand->index != NO_REGISTER)
+        if (operand->base != holder->slot || operand->index != NO_REGISTER)
             tracing->found.passes_stores = true;
-        else if (operand->displacement < *offset + holder.size &&
-                 *offset < operand->displacement + operand->size)
+        else if (operand->displacement < holder->offset + holder->size &&
+                 holder->offset < operand->displacement + operand->size)
             return tracing->has_failed = true;
     }
     return false;
 }
 
-static void step_back(struct tracing *tracing, size_t index, int64_t offset)
+static void step_back(struct tracing *tracing, size_t index, struct holder holder)
 {
     const struct operation *operation = &tracing->function->operations[index];
     struct instruction instruction;
-    if (!tracing->holder.size && operation->written & REGISTER_BIT(tracing->holder.slot)) {
+    if (!holder.size && operation->written & REGISTER_BIT(holder.slot)) {
         bool has_action = operation->kind != INSTRUCTION_CALL &&
                           decode(tracing->process, tracing->point, operation, &instruction);
-        note(tracing, DEFINED_HERE, operation,
-             has_action ? instruction_action_on(&instruction, tracing->holder.slot) : NULL);
+        note(tracing, operation, holder,
+             has_action ? instruction_action_on(&instruction, holder.slot) : NULL);
         return;
     }
-    if (tracing->holder.size && writes_memory(tracing, operation, &offset))
+    if (holder.size && writes_memory(tracing, operation, &holder))
         return;
     tracing->found.passes_branch |=
         operation->kind == INSTRUCTION_BRANCH || operation->is_conditional;
     tracing->found.passes_stores |= operation->kind == INSTRUCTION_CALL;
     struct visit *visit = &tracing->visits[index];
-    tracing->has_failed |= visit->is_seen && visit->offset != offset;
-    if (visit->is_seen)
+    if (visit->is_seen) {
+        tracing->has_failed |=
+            visit->holder.offset != holder.offset || visit->holder.slot != holder.slot;
         return;
+    }
     visit->is_seen = true;
-    visit->offset = offset;
+    visit->holder = holder;
     tracing->pending[tracing->pending_count++] = index;
 }
 
-/* Where a table of jumps or an exception leads is not known, so such a way is given up. */
-static void visit_before(struct tracing *tracing, size_t index, int64_t offset)
+static bool is_padding(const struct function *function, const struct operation *operation)
 {
-    const struct operation *operation = &tracing->function->operations[index];
-    bool is_led_to = operation->address == tracing->function->entry;
-    if (is_led_to)
-        note(tracing, tracing->holder.size ? DEFINED_HERE : DEFINED_AT_ENTRY, NULL, NULL);
-    tracing->has_failed |= is_led_to && tracing->holder.size;
-    /* Padding after a jump is not run. */
-    size_t before = index;
-    while (before > 0 && tracing->function->operations[before - 1].kind == INSTRUCTION_NOP &&
-           !tracing->function->operations[before - 1].is_jumped_to &&
-           tracing->function->operations[before - 1].address != tracing->function->entry)
+    return operation->kind == INSTRUCTION_NOP && !operation->is_jumped_to &&
+           operation->address != function->entry;
+}
+
+/* Where a table of jumps or an exception leads is not known, so such a way is given up. */
+static void visit_before(struct tracing *tracing, size_t index, struct holder holder)
+{
+    const struct function *function = tracing->function;
+    bool is_entry = function->operations[index].address == function->entry, is_led_to = is_entry;
+    if (is_entry)
+        note(tracing, NULL, holder, NULL);
+    size_t before = is_entry ? 0 : index;
+    while (before > 0 && is_padding(function, &function->operations[before - 1]))
         before--;
-    if (before > 0 && tracing->function->operations[before - 1].goes_on) {
-        step_back(tracing, before - 1, offset);
+    if (before > 0 && function->operations[before - 1].goes_on) {
+        step_back(tracing, before - 1, holder);
         is_led_to = true;
     }
     for (size_t jump = tracing->visits[index].first_jump; jump;
          jump = tracing->visits[jump - 1].next_jump) {
-        step_back(tracing, jump - 1, offset);
+        step_back(tracing, jump - 1, holder);
         is_led_to = true;
     }
     tracing->has_failed |= !is_led_to;
 }
 
-struct definition definition_of(struct process *process, struct code_address point,
-                                const struct function *function, const struct operation *use,
-                                struct holder holder)
+struct definitions definitions_of(struct process *process, struct code_address point,
+                                  const struct function *function, const struct operation *use,
+                                  struct holder holder)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
-    struct tracing tracing = {process,
-                              point,
-                              function,
-                              holder,
+    struct tracing tracing = {process, point, function,
                               ARENA_ARRAY(scratch, struct visit, function->count),
                               .pending = ARENA_ARRAY(scratch, size_t, function->count)};
     for (size_t i = 0; i < function->count; i++) {
@@ -148,12 +148,14 @@ struct definition definition_of(struct process *process, struct code_address poi
         tracing.visits[i].next_jump = tracing.visits[target - function->operations].first_jump;
         tracing.visits[target - function->operations].first_jump = i + 1;
     }
-    visit_before(&tracing, (size_t)(use - function->operations), holder.offset);
+    visit_before(&tracing, (size_t)(use - function->operations), holder);
     while (tracing.pending_count && !tracing.has_failed) {
         size_t index = tracing.pending[--tracing.pending_count];
-        visit_before(&tracing, index, tracing.visits[index].offset);
+        visit_before(&tracing, index, tracing.visits[index].holder);
     }
-    return tracing.has_failed || !function->is_complete ? (struct definition){0} : tracing.found;
+    if (tracing.has_failed || !function->is_complete)
+        tracing.found.count = 0;
+    return tracing.found;
 }
 
 bool definition_may_escape(struct process *process, struct code_address point,

@@ -1,4 +1,5 @@
-/* The one instruction that gave a register or a stack slot its value, on every way to another. */
+/* The instructions that may have given a register or a stack slot the value that it has at another.
+ */
 #ifndef COREWISE_CODE_DEFINITION_H
 #define COREWISE_CODE_DEFINITION_H
 
@@ -11,21 +12,26 @@ struct holder {
     unsigned size;
 };
 
-enum definition_kind { DEFINED_UNKNOWN, DEFINED_AT_ENTRY, DEFINED_HERE };
+enum { MOST_DEFINITIONS = 8 };
 
 struct definition {
-    enum definition_kind kind; /* unknown too where different ones merge */
-    const struct operation *at;
+    const struct operation *at; /* NULL when the function was entered with it */
+    struct holder holder;       /* as it is named there */
     bool has_action;
     struct action action;
-    bool passes_branch; /* on the way from there */
+};
+
+struct definitions {
+    struct definition items[MOST_DEFINITIONS];
+    size_t count;       /* 0 unless they are all known */
+    bool passes_branch; /* on the way from one */
     bool passes_stores; /* calls, or stores that could go anywhere */
 };
 
 /* `function` is that around `point`, and holds `use`. */
-struct definition definition_of(struct process *process, struct code_address point,
-                                const struct function *function, const struct operation *use,
-                                struct holder holder);
+struct definitions definitions_of(struct process *process, struct code_address point,
+                                  const struct function *function, const struct operation *use,
+                                  struct holder holder);
 /* Whether the function takes the address of a slot, or of one up to `reach` bytes below it. */
 bool definition_may_escape(struct process *process, struct code_address point,
                            const struct function *function, struct holder holder, uint64_t reach);

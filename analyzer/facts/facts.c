@@ -21,8 +21,8 @@ void facts_gather(const struct subject *subject)
         provide_halts,         provide_waits,
         provide_frame_traits,  provide_crossings,
         provide_fatal,         provide_origin,
-        provide_tested_locals, provide_script_frames,
-        provide_recursion,
+        provide_heap,          provide_tested_locals,
+        provide_script_frames, provide_recursion,
     };
     struct fault fault = {.pointer_register = NO_REGISTER,
                           .pointer_argument = NO_REGISTER,

@@ -21,6 +21,7 @@ void provide_last_words_cut_short(const struct subject *subject);
 void provide_fatal(const struct subject *subject); /* once the frames have their traits */
 void provide_crossings(const struct subject *subject);
 void provide_origin(const struct subject *subject);
+void provide_heap(const struct subject *subject);
 void provide_halts(const struct subject *subject);
 void provide_waits(const struct subject *subject);
 

@@ -14,6 +14,7 @@ struct subject {
     const struct stack *stack;                /* the crashed thread's; may have no frames */
     const struct symbol_options *symbols;
     const struct knowledge *knowledge;
+    bool skips_heap;     /* the command has no use for its facts */
     const char *log;     /* what the process printed; may be NULL */
     struct fault *fault; /* facts_gather() supplies it, and provide_instruction() fills it */
 };

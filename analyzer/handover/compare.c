@@ -115,7 +115,7 @@ static void keep_shared(struct thread *shared, const struct thread *other)
 bool compare_add(struct comparing *comparing, const struct subject *subject, struct error *err)
 {
     const struct crash *crash = subject->crash;
-    struct comparison *result = &comparing->result;
+    struct snapshots *result = &comparing->result;
     if (!result->snapshots++) {
         comparing->first_path = crash->path;
         comparing->start = start_of(subject->process);

@@ -9,7 +9,7 @@
 /* Start from {arena}. */
 struct comparing {
     struct arena *arena;
-    struct comparison result;
+    struct snapshots result;
     const char *first_path;
     uint64_t start; /* a hash of what is fixed when a program is started */
     struct map by_tid;

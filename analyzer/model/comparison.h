@@ -11,7 +11,7 @@ struct compared_thread {
     uint64_t state; /* a hash of what changes as a thread runs */
 };
 
-struct comparison {
+struct snapshots {
     int64_t pid;
     const char *program;
     size_t snapshots;

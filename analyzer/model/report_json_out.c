@@ -104,6 +104,14 @@ static bool is_local(const struct argument *argument)
     return string_starts_with(argument->name, LOCAL_PREFIX);
 }
 
+static bool has_own_local(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->local_count; i++)
+        if (!frame->locals[i].is_argument)
+            return true;
+    return false;
+}
+
 static void put_locals(struct json_writer *json, const struct frame *frame)
 {
     struct string_list on_line = {0};
@@ -189,7 +197,7 @@ void json_put_frame(struct json_writer *json, const struct frame *frame)
     json_put_text(json, "source", frame->source);
     if (has_known_argument(frame))
         put_arguments(json, frame);
-    if (frame->local_count)
+    if (has_own_local(frame))
         put_locals(json, frame);
     put_tested_locals(json, frame);
     put_mark(json, "extra_source", frame->extra_source);

@@ -62,6 +62,7 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
                     .is_runtime = is_runtime,
                     .data = analyzer},
         .knowledge = &analyzer->knowledge,
+        .skips_heap = options->examine != NULL,
         .scratch = arena_open(),
     };
     uname(&analyzer->machine);

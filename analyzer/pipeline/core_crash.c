@@ -38,6 +38,7 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
     *subject = onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
     subject->knowledge = stages->knowledge;
     subject->log = log;
+    subject->skips_heap = stages->skips_heap;
     process_describe(process);
     facts_gather(subject);
     return true;

@@ -10,6 +10,7 @@ struct core_stages {
     enum unwinder unwinder;
     struct symbol_options symbols;
     const struct knowledge *knowledge;
+    bool skips_heap;
     struct arena *scratch; /* for one thread's physical frames at a time */
 };
 

@@ -20,7 +20,7 @@ static const char *heading_of(const struct compared_thread *thread, size_t snaps
                : "is stuck, spinning in one place";
 }
 
-void render_comparison_text(const struct comparison *comparison, struct arena *arena,
+void render_comparison_text(const struct snapshots *comparison, struct arena *arena,
                             struct text *out)
 {
     const struct page page = {.out = out, .arena = arena};
@@ -47,7 +47,7 @@ void render_comparison_text(const struct comparison *comparison, struct arena *a
     }
 }
 
-void render_comparison_json(const struct comparison *comparison, struct text *out)
+void render_comparison_json(const struct snapshots *comparison, struct text *out)
 {
     struct json_writer json = {.out = out, .broken_depth = 4};
     json_open_object(&json, NULL);

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "model/comparison.h"
 
-void render_comparison_text(const struct comparison *comparison, struct arena *arena,
+void render_comparison_text(const struct snapshots *comparison, struct arena *arena,
                             struct text *out);
-void render_comparison_json(const struct comparison *comparison, struct text *out);
+void render_comparison_json(const struct snapshots *comparison, struct text *out);
 
 #endif

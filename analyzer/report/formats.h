@@ -17,4 +17,9 @@ void html_report(const struct report *report, const struct page *page);
 void html_batch(const struct batch *batch, const struct page *page);
 void junit_batch(const struct batch *batch, const struct page *page);
 
+/* For other pages. `text` is escaped, and what stands around it is not. */
+void html_open_document(const char *title, const struct page *page);
+void html_add(const struct page *page, const char *before, const char *text, const char *after);
+void html_close_document(const struct page *page);
+
 #endif

@@ -15,26 +15,26 @@ struct plot_size {
     bool labelled;
 };
 
-static void add(const struct page *page, const char *before, const char *text, const char *after)
+void html_add(const struct page *page, const char *before, const char *text, const char *after)
 {
     text_add(page->out, before);
     escape_markup(page->out, text);
     text_add(page->out, after);
 }
 
-static void open_document(const char *title, const struct page *page)
+void html_open_document(const char *title, const struct page *page)
 {
     text_add(page->out,
              "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
              "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
-    add(page, "<title>", title, " - corewise</title>\n");
+    html_add(page, "<title>", title, " - corewise</title>\n");
     text_format(page->out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
-    add(page, "<h1>", title, "</h1>\n");
+    html_add(page, "<h1>", title, "</h1>\n");
 }
 
-static void close_document(const struct page *page)
+void html_close_document(const struct page *page)
 {
     text_add(page->out, "<p class=\"dim\">corewise " PACKAGE_VERSION "</p>\n</body>\n</html>\n");
 }
@@ -53,19 +53,19 @@ static void add_details(struct details details, const struct batch *batch, const
     text_add(page->out, details.count ? "<dl>\n" : "");
     for (size_t d = 0; d < details.count; d++) {
         const struct detail *detail = &details.items[d];
-        add(page, "<dt>", detail->label, "</dt>");
+        html_add(page, "<dt>", detail->label, "</dt>");
         for (size_t i = 0; i < detail->values.count; i++) {
             const char *value = detail->values.items[i];
             if (detail->kind == DETAIL_BUCKET && batch) {
-                add(page, "<dd><a href=\"#b", value, "\">");
-                add(page, "", signature_of(batch, value), "</a></dd>\n");
+                html_add(page, "<dd><a href=\"#b", value, "\">");
+                html_add(page, "", signature_of(batch, value), "</a></dd>\n");
             } else if (detail->kind == DETAIL_LINK && detail_is_web_address(value)) {
-                add(page, "<dd><a rel=\"noreferrer\" href=\"", value, "\">");
-                add(page, "", value, "</a></dd>\n");
+                html_add(page, "<dd><a rel=\"noreferrer\" href=\"", value, "\">");
+                html_add(page, "", value, "</a></dd>\n");
             } else if (detail->kind == DETAIL_CODE) {
-                add(page, "<dd><code>", value, "</code></dd>\n");
+                html_add(page, "<dd><code>", value, "</code></dd>\n");
             } else {
-                add(page, "<dd>", value, "</dd>\n");
+                html_add(page, "<dd>", value, "</dd>\n");
             }
         }
     }
@@ -75,9 +75,9 @@ static void add_details(struct details details, const struct batch *batch, const
 /* NOLINTNEXTLINE(misc-no-recursion): a value's depth is bounded where it is read. */
 static void add_value(const struct shown *value, const struct page *page)
 {
-    add(page, value->part_count ? "<details><summary><b>" : "<p><b>", value->name, "</b> = ");
-    add(page, "", value->text, "");
-    add(page, " <span class=\"dim\">", value->type ? value->type : "", "</span>");
+    html_add(page, value->part_count ? "<details><summary><b>" : "<p><b>", value->name, "</b> = ");
+    html_add(page, "", value->text, "");
+    html_add(page, " <span class=\"dim\">", value->type ? value->type : "", "</span>");
     text_add(page->out, value->part_count ? "</summary>\n" : "</p>\n");
     bool is_pointer =
         value->part_count == 1 && string_equal(value->parts->name, "*") && value->parts->part_count;
@@ -96,8 +96,9 @@ static void add_variables(const struct report *report, const struct page *page)
             continue;
         text_add(page->out, frame == report_culprit(report) ? "<details class=\"values\" open>"
                                                             : "<details class=\"values\">");
-        add(page, "<summary>Variables of <b>", stack_short_label(frame, page), "</b> ");
-        add(page, "<span class=\"dim\">", wording_place(frame, page->arena), "</span></summary>\n");
+        html_add(page, "<summary>Variables of <b>", stack_short_label(frame, page), "</b> ");
+        html_add(page, "<span class=\"dim\">", wording_place(frame, page->arena),
+                 "</span></summary>\n");
         for (size_t j = 0; j < frame->local_count; j++)
             add_value(&frame->locals[j].shown, page);
         text_add(page->out, "</details>\n");
@@ -107,19 +108,19 @@ static void add_variables(const struct report *report, const struct page *page)
 static void add_diagnosis_and_stack(const struct report *report, const struct page *page)
 {
     const struct diagnosis lead = wording_lead(report, page->arena);
-    add(page, "<p class=\"dim\">", wording_headline(report->crash, page->arena), "");
+    html_add(page, "<p class=\"dim\">", wording_headline(report->crash, page->arena), "");
     if (lead.rule)
-        add(page, " &middot; ", wording_attribution(&lead, page->arena), "");
+        html_add(page, " &middot; ", wording_attribution(&lead, page->arena), "");
     text_add(page->out, "</p>\n");
     if (is_present(lead.explanation))
-        add(page, "<p>", lead.explanation, "</p>\n");
+        html_add(page, "<p>", lead.explanation, "</p>\n");
     add_details(details_of_verdict(report, page), NULL, page);
 
     SCOPED(text_free) struct text stacks = {0};
     const struct page plain = page_into(page, &stacks);
     threads_text(report, &plain);
     if (stacks.length)
-        add(page, "<pre>", stacks.data, "</pre>\n");
+        html_add(page, "<pre>", stacks.data, "</pre>\n");
     add_variables(report, page);
     add_details(details_of_crash(report->crash, page), NULL, page);
 }
@@ -127,16 +128,16 @@ static void add_diagnosis_and_stack(const struct report *report, const struct pa
 void html_report(const struct report *report, const struct page *page)
 {
     const struct bucket_key *bucket = &report->verdict.bucket;
-    open_document(wording_lead(report, page->arena).title, page);
+    html_open_document(wording_lead(report, page->arena).title, page);
     add_diagnosis_and_stack(report, page);
     if (report->why)
-        add(page, "<pre>", report->why, "</pre>\n");
-    add(page, "<dl><dt>Bucket</dt><dd><code>", bucket->id, "</code> ");
-    add(page, "", bucket->signature, "</dd>");
+        html_add(page, "<pre>", report->why, "</pre>\n");
+    html_add(page, "<dl><dt>Bucket</dt><dd><code>", bucket->id, "</code> ");
+    html_add(page, "", bucket->signature, "</dd>");
     if (wording_quality(bucket->quality))
-        add(page, "<dd>", wording_quality(bucket->quality), "</dd>");
+        html_add(page, "<dd>", wording_quality(bucket->quality), "</dd>");
     text_add(page->out, "</dl>\n");
-    close_document(page);
+    html_close_document(page);
 }
 
 static void add_axis_labels(const struct batch *batch, uint64_t peak, struct plot_size size,
@@ -145,10 +146,10 @@ static void add_axis_labels(const struct batch *batch, uint64_t peak, struct plo
     text_format(page->out, "<text x=\"0\" y=\"-5\">Crashes in each run, at most %" PRIu64 "</text>",
                 peak);
     text_format(page->out, "<text x=\"0\" y=\"%u\">", size.height + 14);
-    add(page, "", batch->runs.count > 1 ? batch->runs.items[0] : "", "</text>");
+    html_add(page, "", batch->runs.count > 1 ? batch->runs.items[0] : "", "</text>");
     text_format(page->out, "<text x=\"%u\" y=\"%u\" text-anchor=\"end\">", size.width,
                 size.height + 14);
-    add(page, "", batch->runs.items[batch->runs.count - 1], "</text>");
+    html_add(page, "", batch->runs.items[batch->runs.count - 1], "</text>");
 }
 
 /* A bar for each run, the latest on the right. */
@@ -178,7 +179,8 @@ static void add_plot(const struct bucket *bucket, const struct batch *batch, str
                     "<rect x=\"%.1f\" y=\"%" PRIu64 "\" width=\"%.1f\" height=\"%" PRIu64 "\">",
                     step * (double)i + (step - thickness) / 2, size.height - bar, thickness, bar);
         if (size.labelled)
-            add(page, "<title>",
+            html_add(
+                page, "<title>",
                 arena_format(page->arena, "%s: %" PRIu64, batch->runs.items[i], bucket->counts[i]),
                 "</title>");
         text_add(page->out, "</rect>");
@@ -193,18 +195,18 @@ static void add_bucket(const struct bucket *bucket, const struct batch *batch, b
 {
     const char *status = bucket_status_name(bucket->status);
     const char *rule = bucket->rule ? bucket->rule : "none";
-    add(page, "<details id=\"b", bucket->id, "\"");
-    add(page, " data-rule=\"", rule, "\"");
+    html_add(page, "<details id=\"b", bucket->id, "\"");
+    html_add(page, " data-rule=\"", rule, "\"");
     text_format(page->out, " data-status=\"%s\" data-count=\"%zu\">\n<summary>",
                 status ? status : "", bucket->core_count);
     if (status)
         text_format(page->out, "<span class=\"%s\">%s</span> ", status, status);
     text_format(page->out, "<span class=\"count\">%zu</span> ", bucket->core_count);
-    add(page, "<span><b>", bucket->signature, "</b> ");
-    add(page, "<small class=\"dim\">", wording_lead(&bucket->sample, page->arena).title,
-        "</small></span> ");
-    add(page, "<code class=\"wide\">", rule, "</code> ");
-    add(page, "<code class=\"wide\">", bucket->id, "</code>");
+    html_add(page, "<span><b>", bucket->signature, "</b> ");
+    html_add(page, "<small class=\"dim\">", wording_lead(&bucket->sample, page->arena).title,
+             "</small></span> ");
+    html_add(page, "<code class=\"wide\">", rule, "</code> ");
+    html_add(page, "<code class=\"wide\">", bucket->id, "</code>");
     if (status) {
         text_add(page->out, "<span class=\"wide\">");
         add_plot(bucket, batch, (struct plot_size){110, 24, false}, page);
@@ -226,7 +228,7 @@ static void add_controls(bool tracked, const struct page *page)
         text_add(out, "<select id=\"status\" aria-label=\"Status\">"
                       "<option value=\"\">any status</option>");
         for (enum bucket_status status = BUCKET_NEW; status <= BUCKET_IGNORED; status++)
-            add(page, "<option>", bucket_status_name(status), "</option>");
+            html_add(page, "<option>", bucket_status_name(status), "</option>");
         text_add(out, "</select>");
     }
     text_add(out, "<span id=\"shown\" class=\"dim\" aria-live=\"polite\"></span></div>\n");
@@ -253,17 +255,17 @@ static void add_buckets(const struct batch *batch, const struct page *page)
 
 void html_batch(const struct batch *batch, const struct page *page)
 {
-    open_document(wording_summary(batch, page->arena), page);
+    html_open_document(wording_summary(batch, page->arena), page);
     if (batch->run)
-        add(page, "<p class=\"dim\">Run ", batch->run, "</p>\n");
+        html_add(page, "<p class=\"dim\">Run ", batch->run, "</p>\n");
     if (batch->bucket_count)
         add_buckets(batch, page);
     text_add(page->out, batch->error_count ? "<h2>Could not be read</h2>\n<ul>\n" : "");
     for (size_t i = 0; i < batch->error_count; i++) {
-        add(page, "<li><code>", error_code(batch->errors[i].kind), "</code> ");
-        add(page, "", batch->errors[i].message, "</li>\n");
+        html_add(page, "<li><code>", error_code(batch->errors[i].kind), "</code> ");
+        html_add(page, "", batch->errors[i].message, "</li>\n");
     }
     text_add(page->out, batch->error_count ? "</ul>\n" : "");
     add_details(details_of_batch(batch, page), batch, page);
-    close_document(page);
+    html_close_document(page);
 }

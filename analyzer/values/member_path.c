@@ -5,7 +5,7 @@
 enum { DEEPEST_MEMBER = 32 };
 
 struct descent {
-    struct naming *object;
+    struct spelt *object;
     uint64_t offset;
     const char *separator; /* before the next member's name */
     struct arena *arena;
@@ -18,12 +18,12 @@ static bool is_open_ended(const struct type *type)
 }
 
 /* Bit-fields share their bytes, so none is ever chosen. */
-static const struct member *member_at(const struct type *record, uint64_t offset)
+static const struct field *member_at(const struct type *record, uint64_t offset)
 {
-    const struct member *found = NULL;
+    const struct field *found = NULL;
     size_t count;
-    const struct member *members = type_members(record, &count);
-    for (const struct member *member = members; member && member < members + count; member++) {
+    const struct field *members = type_members(record, &count);
+    for (const struct field *member = members; member && member < members + count; member++) {
         if (member->is_virtual || member->is_variant || member->is_discriminant ||
             member->bit_size || member->offset > offset ||
             (offset - member->offset >= member->type->size && !is_open_ended(member->type)))
@@ -44,7 +44,7 @@ static bool is_smart_pointer(const struct type *record)
 
 /* A lambda's captures are members of a class without a name; gcc puts two underscores before each.
  */
-static bool is_closure(struct naming *object)
+static bool is_closure(struct spelt *object)
 {
     return strcmp(object->text, "__closure") == 0 ||
            (strcmp(object->text, "this") == 0 && !object->type->tag);
@@ -52,8 +52,8 @@ static bool is_closure(struct naming *object)
 
 static bool enter_member(struct descent *descent)
 {
-    struct naming *object = descent->object;
-    const struct member *member = member_at(object->type, descent->offset);
+    struct spelt *object = descent->object;
+    const struct field *member = member_at(object->type, descent->offset);
     if (!member || member->is_artificial)
         return false;
     if (descent->offset == 0 && descent->separator[0] == '.' && is_smart_pointer(object->type))
@@ -74,7 +74,7 @@ static bool enter_member(struct descent *descent)
 
 static bool enter_element(struct descent *descent)
 {
-    struct naming *object = descent->object;
+    struct spelt *object = descent->object;
     const struct type *element = type_target(object->type), *least = element;
     for (int depth = 0; least->kind == KIND_ARRAY && depth < DEEPEST_MEMBER; depth++)
         least = type_target(least);
@@ -106,7 +106,7 @@ static bool descend(struct descent *descent, uint64_t size)
     return false;
 }
 
-bool naming_narrow(struct naming *object, struct part part, struct arena *arena)
+bool naming_narrow(struct spelt *object, struct part part, struct arena *arena)
 {
     struct descent descent = {object, (uint64_t)part.offset, ".", .arena = arena};
     return part.offset >= 0 &&
@@ -114,10 +114,10 @@ bool naming_narrow(struct naming *object, struct part part, struct arena *arena)
            descend(&descent, part.size);
 }
 
-bool naming_behind(const struct naming *pointer, struct part part, struct naming *object,
+bool naming_behind(const struct spelt *pointer, struct part part, struct spelt *object,
                    struct arena *arena)
 {
-    *object = (struct naming){.type = type_target(pointer->type)};
+    *object = (struct spelt){.type = type_target(pointer->type)};
     uint64_t size = object->type->size;
     bool is_record = object->type->kind == KIND_STRUCT;
     if (size == 0 || size > INT64_MAX)
@@ -132,7 +132,7 @@ bool naming_behind(const struct naming *pointer, struct part part, struct naming
     if (!is_inside && part.index_count == 1 && is_record &&
         (part.stride == 0 || part.stride % (int64_t)size != 0)) {
         /* The index may be one into an array member, and have run past the record. */
-        struct naming element = {text, .type = object->type};
+        struct spelt element = {text, .type = object->type};
         struct descent inner = {&element, (uint64_t)part.offset - (uint64_t)part.computed,
                                 descent.separator, arena, part};
         bool is_exact = descend(&inner, part.size), is_array = inner.beyond.computed == 0;

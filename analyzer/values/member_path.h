@@ -5,7 +5,7 @@
 #include "values/type.h"
 
 /* An expression that names an object, such as "order->items[2].name". */
-struct naming {
+struct spelt {
     const char *text;
     const struct type *type;
     bool is_handle; /* `text` names a smart pointer, and `type` is of the pointer that it wraps */
@@ -21,9 +21,9 @@ struct part {
 
 /* Narrows `object` to the smallest part that holds the first of those bytes. Gives true if they
  * are exactly that part. */
-bool naming_narrow(struct naming *object, struct part part, struct arena *arena);
+bool naming_narrow(struct spelt *object, struct part part, struct arena *arena);
 /* Sets `object` likewise for what `pointer` points to; its text is NULL if the type cannot say. */
-bool naming_behind(const struct naming *pointer, struct part part, struct naming *object,
+bool naming_behind(const struct spelt *pointer, struct part part, struct spelt *object,
                    struct arena *arena);
 
 #endif

@@ -82,7 +82,7 @@ bool pointer_in_register(const struct frame_view *view, uint64_t address, int sl
 }
 
 static bool narrow(const struct frame_view *view, uint64_t offset, uint64_t size,
-                   struct naming *object)
+                   struct spelt *object)
 {
     struct part part = {.offset = (int64_t)offset, .size = size};
     return naming_narrow(object, part, view->process->arena);

@@ -6,7 +6,7 @@
 #include "values/member_path.h"
 
 struct named_pointer {
-    struct naming object;
+    struct spelt object;
     const char *function; /* in which the name means that */
 };
 

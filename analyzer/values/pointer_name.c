@@ -140,7 +140,7 @@ static bool label_folded_null(const struct frame_view *view, const struct memory
                               struct lead *lead)
 {
     *lead = (struct lead){.part = {.offset = operand->displacement, .size = operand->size}};
-    struct naming member;
+    struct spelt member;
     return operand->base == NO_REGISTER && operand->index == NO_REGISTER &&
            !operand->thread_local && operand->displacement > 0 &&
            operand->displacement < ZERO_PAGE_SIZE && pointer_that_is_null(view, &lead->pointer) &&
@@ -176,7 +176,7 @@ static bool label_access(const struct frame_view *view, const struct memory_oper
     if (!label(view, origin_of_address(&frame, operand), lead) &&
         !label_folded_null(view, operand, lead))
         return false;
-    struct naming accessed;
+    struct spelt accessed;
     struct width word = {.size = (uint8_t)view->process->arch->word_size};
     lead->part.size = operand->size;
     naming_behind(&lead->pointer.object, lead->part, &accessed, view->process->arena);

@@ -2,9 +2,10 @@
 
 #include "code/call.h"
 #include "process/memory.h"
+#include "process/symtab.h"
 #include "values/pointer_name.h"
 
-enum { MOST_STEPS = 64, LOCAL_ENTRY = 8, SMALL_VALUE = 4096 };
+enum { MOST_STEPS = 96, LOCAL_ENTRY = 8, SMALL_VALUE = 4096 };
 
 static const struct physical_frame *frame_of(const struct provenance *provenance)
 {
@@ -37,9 +38,12 @@ static bool enter_caller(struct provenance *provenance, const struct function *f
     struct frame_view *view = &provenance->view;
     struct process *process = view->process;
     const struct physical_frame *caller = frame_of(provenance) + 1;
-    bool is_argument = false;
+    bool is_argument = provenance->holder.size &&
+                       provenance->holder.slot == process->arch->sp_register &&
+                       provenance->holder.offset >= 0;
     for (size_t i = 0; i < COUNT_OF(process->arch->argument_registers); i++)
-        is_argument |= process->arch->argument_registers[i] == provenance->holder.slot;
+        is_argument |= !provenance->holder.size &&
+                       process->arch->argument_registers[i] == provenance->holder.slot;
     if (!is_argument || view->index + 1 >= view->stack->frame_count || caller->guessed ||
         caller->interrupted || caller->signal_frame ||
         (view->stack->elided_count && view->index + 1 == view->stack->elided_at))
@@ -49,6 +53,8 @@ static bool enter_caller(struct provenance *provenance, const struct function *f
     if (!call.is_decoded || !module_image(call.at.module) ||
         callee - provenance->at.module->bias - function->entry > LOCAL_ENTRY)
         return false;
+    if (provenance->holder.size && process->arch->pushes_return_address)
+        provenance->holder.offset -= (int64_t)process->arch->word_size;
     view->index++;
     provenance->at = call.at;
     return true;
@@ -118,19 +124,24 @@ static bool follow_load(struct provenance *provenance, const struct function *fu
     provenance->has_address =
         address.has_value && memory_uint(process, address.value, size, &stored) &&
         stored == width_extend((struct width){.size = (uint8_t)size}, provenance->value);
+    provenance->has_address &= !provenance->is_inexact;
+    /* An index may have changed since. */
+    if (provenance->name && !provenance->has_address && strchr(provenance->name, '['))
+        provenance->name = arena_format(process->arena, "%.*s[...]",
+                                        (int)strcspn(provenance->name, "["), provenance->name);
     provenance->kind = PROVENANCE_MEMORY;
     if (!is_in_frame(provenance, &registers, load) ||
         (provenance->name && strpbrk(provenance->name, ".[")))
         return false;
     const struct holder slot = {load->base, load->offset, size};
-    const struct definition stored_by = definition_of(
+    const struct definitions stored_by = definitions_of(
         process, provenance->at, function, function_operation(function, provenance->at), slot);
     /* An overrun leaves garbage more often than it leaves zero. */
     bool is_doubtful =
         stored_by.passes_stores &&
         (provenance->value > SMALL_VALUE ||
          definition_may_escape(process, provenance->at, function, slot, is_named ? 0 : INT64_MAX));
-    if (stored_by.kind != DEFINED_HERE || is_doubtful) {
+    if (!stored_by.count || is_doubtful) {
         provenance->kind = provenance->name ? PROVENANCE_MEMORY : PROVENANCE_LOST;
         provenance->has_address = false;
         return false;
@@ -142,54 +153,137 @@ static bool follow_load(struct provenance *provenance, const struct function *fu
 static bool follow_action(struct provenance *provenance, const struct function *function,
                           const struct action *action)
 {
+    struct process *process = provenance->view.process;
     if (action->kind == ACTION_LOAD)
         return follow_load(provenance, function, action);
     bool is_store = action->kind == ACTION_STORE;
-    if (is_store ? action->slot == NO_REGISTER : action_is_constant(action)) {
-        bool fits = is_store ? provenance->value <= SMALL_VALUE
-                             : (uint32_t)action->offset == (uint32_t)provenance->value;
-        provenance->kind = fits ? PROVENANCE_CONSTANT : PROVENANCE_LOST;
+    if (is_store && action->slot == NO_REGISTER) {
+        provenance->kind = provenance->value <= SMALL_VALUE ? PROVENANCE_CONSTANT : PROVENANCE_LOST;
         return false;
     }
-    if (!is_store && !action_is_move(action) &&
-        (!provenance->is_pointer || action->index != NO_REGISTER || action->thread_local)) {
+    bool is_local = !is_store && action->base == process->arch->sp_register;
+    if (is_local || action_is_constant(action)) {
+        bool fits = !is_local && (uint32_t)action->offset == (uint32_t)provenance->value;
+        provenance->kind = fits && !provenance->is_inexact ? PROVENANCE_CONSTANT
+                           : provenance->is_inexact || provenance->value > SMALL_VALUE
+                               ? PROVENANCE_LOST
+                               : PROVENANCE_RULED_OUT;
+        return false;
+    }
+    bool is_offset = provenance->is_pointer && !action->thread_local &&
+                     action->base != NO_REGISTER &&
+                     (action->index == NO_REGISTER || action->scale > 1);
+    if (!is_store && !action_is_move(action) && !is_offset) {
         provenance->kind = PROVENANCE_COMPUTED;
         return false;
     }
+    provenance->is_inexact |= !is_store && action->index != NO_REGISTER;
     provenance->value -= is_store ? 0 : (uint64_t)action->offset;
     provenance->holder = (struct holder){.slot = is_store ? action->slot : action->base};
     return true;
 }
 
-static bool step(struct provenance *provenance)
+/* Without optimisation even a placement new is a call, which hands back its second argument. */
+static bool follow_call(struct provenance *provenance, const struct operation *call)
 {
     struct process *process = provenance->view.process;
-    const struct function *function = function_of(provenance);
-    const struct operation *use = function_operation(function, provenance->at);
-    provenance->kind = PROVENANCE_LOST;
-    provenance->name = NULL;
-    if (!use)
-        return false;
-    const struct definition found =
-        definition_of(process, provenance->at, function, use, provenance->holder);
-    provenance->was_tested |= found.passes_branch;
-    if (found.kind != DEFINED_HERE)
-        return found.kind == DEFINED_AT_ENTRY && enter_caller(provenance, function);
-    provenance->at.address = found.at->address + provenance->at.module->bias;
-    if (found.has_action)
-        return follow_action(provenance, function, &found.action);
-    if (found.at->kind != INSTRUCTION_CALL)
-        provenance->kind = provenance->is_pointer ? PROVENANCE_LOST : PROVENANCE_COMPUTED;
-    if (found.at->kind != INSTRUCTION_CALL ||
-        provenance->holder.slot != process->arch->result_register)
+    struct symbol symbol;
+    if (provenance->holder.slot != process->arch->result_register)
         return false;
     provenance->kind = PROVENANCE_RESULT;
-    if (found.at->has_target)
-        provenance->callee = operation_target(found.at, provenance->at.module);
-    else if (found.at->has_slot)
+    if (call->has_target)
+        provenance->callee = operation_target(call, provenance->at.module);
+    else if (call->has_slot)
         provenance->callee = code_address_of(
-            process, memory_peek(process, found.at->target + provenance->at.module->bias));
+            process, memory_peek(process, call->target + provenance->at.module->bias));
+    provenance->holder.slot = process->arch->argument_registers[1];
+    return provenance->holder.slot != NO_REGISTER &&
+           process_symbol_at(process, provenance->callee.address, &symbol) &&
+           (string_equal(symbol.name, "_ZnwmPv") || string_equal(symbol.name, "_ZnwjPv"));
+}
+
+/* Gives true if the value came from further back. */
+static bool follow_definition(struct provenance *provenance, const struct function *function,
+                              const struct definition *definition)
+{
+    provenance->holder = definition->holder;
+    if (!definition->at)
+        return enter_caller(provenance, function);
+    provenance->at.address = definition->at->address + provenance->at.module->bias;
+    if (definition->has_action)
+        return follow_action(provenance, function, &definition->action);
+    if (definition->at->kind == INSTRUCTION_CALL)
+        return follow_call(provenance, definition->at);
+    provenance->kind = provenance->is_pointer ? PROVENANCE_LOST : PROVENANCE_COMPUTED;
     return false;
+}
+
+/* Every way back is followed. Only if all that are possible end at one instruction is that known.
+ */
+struct tracing_back {
+    struct provenance states[MOST_STEPS];
+    size_t count;
+    struct provenance end;
+    size_t end_count;
+    bool is_inexact;
+};
+
+static bool is_same_place(const struct provenance *a, const struct provenance *b)
+{
+    return a->view.index == b->view.index && a->at.address == b->at.address;
+}
+
+static void add_end(struct tracing_back *tracing, const struct provenance *end)
+{
+    if (end->kind == PROVENANCE_RULED_OUT)
+        return;
+    bool is_same = tracing->end_count && tracing->end.kind == end->kind &&
+                   (is_same_place(&tracing->end, end) ||
+                    (end->name && string_equal(end->name, tracing->end.name) &&
+                     end->view.index == tracing->end.view.index));
+    bool has_several =
+        tracing->end.has_several_places || (is_same && !is_same_place(&tracing->end, end));
+    bool was_tested = tracing->end.was_tested || end->was_tested;
+    tracing->end_count += !is_same;
+    tracing->end = *end;
+    tracing->end.was_tested = was_tested;
+    tracing->end.has_several_places = has_several;
+}
+
+static void add_state(struct tracing_back *tracing, const struct provenance *state)
+{
+    for (const struct provenance *seen = tracing->states; seen < tracing->states + tracing->count;
+         seen++) {
+        if (is_same_place(seen, state) && seen->holder.slot == state->holder.slot &&
+            seen->holder.offset == state->holder.offset &&
+            seen->holder.size == state->holder.size) {
+            tracing->is_inexact |= seen->value != state->value;
+            return;
+        }
+    }
+    if (tracing->count == MOST_STEPS)
+        tracing->end_count += 2;
+    else
+        tracing->states[tracing->count++] = *state;
+}
+
+static void step(struct tracing_back *tracing, struct provenance state)
+{
+    const struct function *function = function_of(&state);
+    const struct operation *use = function_operation(function, state.at);
+    const struct definitions found =
+        use ? definitions_of(state.view.process, state.at, function, use, state.holder)
+            : (struct definitions){0};
+    state.kind = PROVENANCE_LOST;
+    state.name = NULL;
+    state.has_address = false;
+    state.was_tested |= found.passes_branch;
+    if (!found.count)
+        add_end(tracing, &state);
+    for (size_t i = 0; i < found.count; i++) {
+        struct provenance next = state;
+        (follow_definition(&next, function, &found.items[i]) ? add_state : add_end)(tracing, &next);
+    }
 }
 
 void provenance_follow(struct provenance *provenance)
@@ -203,9 +297,18 @@ void provenance_follow(struct provenance *provenance)
                                 NO_REGISTER,
                                 .offset = first.offset,
                                 .width = {.size = (uint8_t)first.size}};
-    bool goes_on = !first.size || follow_load(provenance, function_of(provenance), &load);
-    for (int i = 0; goes_on && i < MOST_STEPS; i++)
-        goes_on = step(provenance);
-    if (goes_on)
-        provenance->kind = PROVENANCE_LOST;
+    if (first.size && !follow_load(provenance, function_of(provenance), &load))
+        return;
+    struct tracing_back *tracing = ARENA_NEW(provenance->view.process->arena, struct tracing_back);
+    add_state(tracing, provenance);
+    for (size_t i = 0; i < tracing->count && tracing->end_count < 2; i++) {
+        /* Up to the first merge, there is only one way. */
+        if (i + 1 == tracing->count && !tracing->end_count &&
+            tracing->states[i].view.index > provenance->view.index)
+            *provenance = tracing->states[i];
+        step(tracing, tracing->states[i]);
+    }
+    provenance->kind = PROVENANCE_LOST;
+    if (tracing->end_count == 1 && !tracing->is_inexact && tracing->end.kind != PROVENANCE_LOST)
+        *provenance = tracing->end;
 }

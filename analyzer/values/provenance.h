@@ -11,6 +11,7 @@ enum provenance_kind {
     PROVENANCE_MEMORY,
     PROVENANCE_CONSTANT,
     PROVENANCE_COMPUTED,
+    PROVENANCE_RULED_OUT, /* this way would have given another value */
 };
 
 /* Where the value is: in `holder`, just before the instruction at `at` in the view's frame. */
@@ -23,6 +24,8 @@ struct provenance {
 
     /* Of where the search ended, which the fields above then describe. */
     enum provenance_kind kind;
+    bool is_inexact;            /* an unknown amount was added to it since */
+    bool has_several_places;    /* that all read the same thing */
     bool was_tested;            /* or may have been: some branch lies on its way */
     struct code_address callee; /* of a result; 0 when unknown */
     const char *name;           /* of the memory; may be NULL */

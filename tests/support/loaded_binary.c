@@ -10,6 +10,7 @@
 #include "facts/onset.h"
 #include "frames/symbolize.h"
 #include "handover/address_lookup.h"
+#include "pipeline/core_crash.h"
 #include "process/debug_info.h"
 #include "process/module_state.h"
 #include "rules/rules.h"
@@ -166,7 +167,7 @@ static void analyse(struct process *process)
 {
     struct crash *crash = process->crash;
     SCOPED(arena_close) struct arena *scratch = arena_open();
-    const struct symbol_options symbols = {.full = true};
+    const struct symbol_options symbols = {.full = true, .show_data = true};
     runtimes_attach(process);
     struct subject subject = onset_find(process, UNWINDER_NATIVE, &symbols, scratch);
     subject.knowledge = shipped_knowledge();
@@ -175,6 +176,7 @@ static void analyse(struct process *process)
                                              (unsigned long long)subject.threads[i]->registers.pc));
     process_describe(process);
     facts_gather(&subject);
+    core_crash_add_values(&subject, &(struct culprit){0});
     if (process->executable)
         debug_files(process->executable, crash->arena);
 }

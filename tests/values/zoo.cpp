@@ -29,11 +29,13 @@ __int128 huge = -((__int128)1 << 100);
 volatile int seed = 1;
 int *volatile nowhere;
 
-KEEP void keep(const void *) { asm volatile("" ::: "memory"); }
+KEEP void keep(const void *all) { asm volatile("" : : "r"(all) : "memory"); }
 
 KEEP int stop(point where, double ratio, float share)
 {
-    return *nowhere + where.x * where.y + (int)(ratio * share);
+    *nowhere = 1;
+    asm volatile("" : "+g"(ratio), "+g"(share) : : "memory");
+    return *nowhere * where.x + *nowhere * where.y + (int)(ratio * share);
 }
 
 KEEP int hold(int count)

@@ -42,7 +42,9 @@ struct fault {
     int pointer_register; /* or NO_REGISTER */
     /* The registers in which a copying function was passed it, and the length; or NO_REGISTER. */
     int pointer_argument, length_argument;
-    bool is_indexed; /* the address is a pointer plus another variable */
+    bool is_from_memory; /* filled by provide_origin(), like the next */
+    uint64_t read_from;  /* where it was loaded from, if it is still there; or 0 */
+    bool is_indexed;     /* the address is a pointer plus another variable */
 
     const struct overflow *overflow; /* NULL unless the stack ran out */
 };

@@ -42,6 +42,22 @@ static bool start_at_call(const struct subject *subject, int slot, struct proven
     return call.is_decoded;
 }
 
+static bool start_at_bad_call(const struct subject *subject, struct provenance *start)
+{
+    const struct fault *fault = subject->fault;
+    const struct memory_operand *operand = &fault->branch.memory[0];
+    bool is_in_memory = fault->branch.target_register == NO_REGISTER;
+    if (!fault->has_branch || fault->transfer != TRANSFER_CALL ||
+        (is_in_memory &&
+         (!fault->branch.memory_count || operand->index != NO_REGISTER || operand->thread_local)) ||
+        !start_at_call(subject, is_in_memory ? operand->base : fault->branch.target_register,
+                       start))
+        return false;
+    if (is_in_memory)
+        start->holder = (struct holder){operand->base, operand->displacement, operand->size};
+    return start->at.address == fault->branch_at;
+}
+
 static const char *start_at_pointer(const struct subject *subject, struct provenance *start)
 {
     const struct fault *fault = subject->fault;
@@ -50,12 +66,12 @@ static const char *start_at_pointer(const struct subject *subject, struct proven
     if (!fault->has_pointer || dump_mapping_at(subject->process->dump, fault->pointer))
         return NULL;
     if (fault->access == ACCESS_EXECUTE)
-        return fault->has_branch && fault->transfer == TRANSFER_CALL &&
-                       start_at_call(subject, fault->branch.target_register, start)
-                   ? "pointer"
-                   : NULL;
+        return start_at_bad_call(subject, start) ? "pointer" : NULL;
     if (fault->pointer_argument != NO_REGISTER)
         return start_at_call(subject, fault->pointer_argument, start) ? "pointer" : NULL;
+    start->holder.slot = fault->pointer_register;
+    if (fault->pointer_register != NO_REGISTER)
+        return "pointer";
     const struct frame_state state = fault_frame_state(subject);
     const struct origin *held =
         fault->operand ? find_pointer(origin_of_address(&state, fault->operand), fault->pointer, 0)
@@ -90,11 +106,14 @@ static const char *find_start(const struct subject *subject, struct provenance *
 }
 
 /* The programmer's own function at an address, and not what a header inlined there. */
-static const struct frame *actor_at(const struct subject *subject, uint64_t address)
+static const struct frame *actor_at(const struct subject *subject, const struct provenance *end)
 {
     size_t count;
     const struct frame *frame =
-        symbolize_address(subject->process, address, subject->symbols, &count);
+        symbolize_address(subject->process, end->at.address, subject->symbols, &count);
+    if (end->has_several_places)
+        for (; count > 1; count--)
+            frame++;
     const struct knowledge *knowledge = subject->knowledge;
     for (; count; count--, frame++)
         if (!knowledge->in_set(knowledge->rules, "runtime.function", frame))
@@ -155,18 +174,17 @@ static void describe(const struct subject *subject, const struct provenance *end
     static const char *const kinds[] = {"argument", "result", "memory", "constant", "computed"};
     struct crash *crash = subject->crash;
     const struct frame *actor =
-        module_is_program(subject, end->at.module) ? actor_at(subject, end->at.address) : NULL;
+        module_is_program(subject, end->at.module) ? actor_at(subject, end) : NULL;
     const char *source =
         end->kind == PROVENANCE_RESULT ? callee_of(subject->process, end) : end->name;
     const char *deed = actor ? deed_of(subject, end, noun, source) : NULL;
-    bool adds_nothing =
-        end->view.index == subject->stack->fault_frame && end->kind == PROVENANCE_MEMORY &&
-        !end->has_address &&
-        (!source || string_equal(source, crash_text(crash, FACT_FAULT_POINTER_NAME)));
+    bool adds_nothing = end->view.index == subject->stack->fault_frame &&
+                        end->kind == PROVENANCE_MEMORY && !end->has_address && !source &&
+                        !(actor && actor->line);
     if (!deed || adds_nothing)
         return;
     const char *place =
-        actor->path && actor->line
+        actor->path && actor->line && !end->has_several_places
             ? arena_format(crash->arena, "%s:%" PRIu32, path_basename(actor->path), actor->line)
             : NULL;
     crash_set_text(crash, FACT_ORIGIN_KIND, kinds[end->kind]);
@@ -207,5 +225,8 @@ void provide_origin(const struct subject *subject)
     if (!noun)
         return;
     provenance_follow(&provenance);
+    subject->fault->is_from_memory = provenance.kind == PROVENANCE_MEMORY;
+    if (subject->fault->is_from_memory && provenance.has_address)
+        subject->fault->read_from = provenance.address;
     describe(subject, &provenance, noun);
 }

@@ -1,0 +1,277 @@
+/* Checks the heap where damage to it could be the cause, and counts it where memory ran out. */
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "code/origin.h"
+#include "facts/facts.h"
+#include "facts/fault/fault.h"
+#include "facts/heap/census.h"
+#include "facts/heap/owner.h"
+#include "process/memory.h"
+
+enum { FRAMES_WITH_ARGUMENTS = 3 };
+
+#define GLANCE_SIZE MIB(4) /* for a null pointer, which is seldom the heap's doing */
+
+/* Where the bad pointer was read from. */
+struct reading {
+    struct load_chain chain;
+    uint64_t slot;
+};
+
+static struct reading reading_of(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    struct reading reading = {.slot = fault->read_from};
+    uint64_t held;
+    if (!fault->frame || !fault->has_pointer || fault->transfer == TRANSFER_RETURN)
+        return reading;
+    reading.chain = fault_pointer_origin(subject);
+    if (reading.chain.load_count &&
+        memory_word(subject->process, reading.chain.loads[0].slot, &held) &&
+        dump_data_address(subject->process->dump, held) == fault->pointer)
+        reading.slot = reading.chain.loads[0].slot;
+    else
+        reading.chain.load_count = 0;
+    return reading;
+}
+
+static bool is_dynamic(struct process *process, uint64_t address)
+{
+    const char *kind = memory_region(process, address).kind;
+    return string_equal(kind, "heap") || string_equal(kind, "anonymous");
+}
+
+static bool is_in(const struct subject *subject, const char *set)
+{
+    const struct thread *thread = crash_thread(subject->crash);
+    const struct knowledge *knowledge = subject->knowledge;
+    for (size_t i = thread->fault_frame;
+         i < smaller_of(thread->frame_count, thread->fault_frame + 12); i++)
+        if (knowledge->in_set(knowledge->rules, set, &thread->frames[i]))
+            return true;
+    return false;
+}
+
+/* How much of the heap is worth reading; 0 for none. */
+static uint64_t effort_for(const struct subject *subject, const struct reading *reading)
+{
+    const struct crash *crash = subject->crash;
+    const struct fault *fault = subject->fault;
+    if (crash_text(crash, FACT_SANITIZER_REPORT) || crash_text(crash, FACT_PANIC_RUNTIME) ||
+        fault->overflow)
+        return 0;
+    if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
+        return census_failed_thread(subject) && !crash_holds(crash, FACT_TERMINATE_CALLED) &&
+                       (crash_text(crash, FACT_ABORT_MESSAGE)
+                            ? !crash_text(crash, FACT_ABORT_SOURCE) ||
+                                  crash_text(crash, FACT_ABORT_PLACE)
+                            : is_in(subject, "runtime.leaf"))
+                   ? LIMIT_HEAP_SIZE
+                   : 0;
+    if (!fault->frame || !fault_is_about_memory(crash) || crash_holds(crash, FACT_ABORT_BY_STORE))
+        return 0;
+    if (fault->has_pointer ? fault->pointer != 0 : fault->address != 0)
+        return LIMIT_HEAP_SIZE;
+    if (is_in(subject, "runtime.leaf"))
+        return LIMIT_HEAP_SIZE;
+    return is_dynamic(subject->process, reading->slot) || fault->is_from_memory ? GLANCE_SIZE : 0;
+}
+
+static void provide_owner(const struct subject *subject, struct heap *heap, uint64_t block,
+                          uint64_t usable)
+{
+    struct crash *crash = subject->crash;
+    const struct owner owner = owner_of(subject, heap, block);
+    crash_set_text(crash, FACT_HEAP_OWNER, owner.spelling);
+    crash_set_text(crash, FACT_HEAP_OWNER_FIELD, owner.field);
+    crash_set_text(crash, FACT_HEAP_OWNER_TYPE, owner.pointer);
+    crash_set_text(crash, FACT_HEAP_TYPE, owner.type);
+    if (usable && owner.type_size > usable)
+        crash_set_number(crash, FACT_HEAP_TYPE_SIZE, owner.type_size);
+}
+
+/* In the order that they lie in memory, as text if they are that. */
+static const char *bytes_of(const struct dump *dump, uint64_t word, struct arena *arena)
+{
+    SCOPED(text_free) struct text text = {0};
+    SCOPED(text_free) struct text hex = {0};
+    bool is_text = true;
+    for (size_t i = 0; i < dump->word_size; i++) {
+        uint8_t byte = (uint8_t)(word >> 8 * (dump->big_endian ? dump->word_size - 1 - i : i));
+        is_text &= (byte >= ' ' && byte <= '~') || (!byte && i >= 3);
+        if (byte && text.length == i)
+            text_add_char(&text, (char)byte);
+        text_format(&hex, "%s%02x", i ? " " : "", byte);
+    }
+    return is_text ? arena_format(arena, "\"%s\"", text_string(&text)) : text_copy(&hex, arena);
+}
+
+/* The one that the evidence lies in or just beyond; or else the first. */
+static const struct heap_damage *damage_for(const struct heap_summary *summary, uint64_t evidence)
+{
+    enum { NEAR = 4096 };
+    for (size_t i = 0; i < summary->damage_count; i++)
+        if (summary->damage[i].kind == summary->damage->kind &&
+            evidence - summary->damage[i].block < summary->damage[i].size + NEAR)
+            return &summary->damage[i];
+    return summary->damage;
+}
+
+static void provide_damage(const struct subject *subject, struct heap *heap,
+                           const struct heap_damage *damage)
+{
+    static const char *const kinds[] = {"overflow", "write-after-free", "loop"};
+    struct crash *crash = subject->crash;
+    crash_set_text(crash, FACT_HEAP_DAMAGE, kinds[damage->kind]);
+    crash_set_text(crash, FACT_HEAP_BYTES,
+                   bytes_of(subject->process->dump, damage->found, crash->arena));
+    if (!damage->block)
+        return;
+    crash_set_number(crash, FACT_HEAP_BLOCK, damage->block);
+    crash_set_number(crash, FACT_HEAP_SIZE, damage->size);
+    crash_set_number(crash, FACT_HEAP_OFFSET, damage->at - damage->block);
+    if (damage->least)
+        crash_set_number(crash, FACT_HEAP_OVERRUN, damage->least);
+    if (damage->change)
+        crash_set_number(crash, FACT_HEAP_CHANGE, (uint64_t)damage->change);
+    provide_owner(subject, heap, damage->block, damage->kind == DAMAGE_OVERFLOW ? damage->size : 0);
+}
+
+static bool is_freed(struct heap *heap, uint64_t address, struct heap_block *block)
+{
+    return address && heap_block_around(heap, address, block) && block->state == BLOCK_FREE;
+}
+
+/* The pointer was read from a free block, and not from one that an index ran on into. */
+static bool provide_stale_read(const struct subject *subject, struct heap *heap,
+                               const struct reading *reading)
+{
+    struct crash *crash = subject->crash;
+    struct heap_block block, base;
+    const struct load only = {reading->slot, reading->slot, reading->slot};
+    for (size_t i = larger_of(reading->chain.load_count, 1); i-- > 0;) {
+        const struct load *load = reading->chain.load_count ? &reading->chain.loads[i] : &only;
+        if (load->array != load->slot && heap_block_around(heap, load->array, &base) &&
+            base.state == BLOCK_IN_USE && load->array == base.address &&
+            load->slot - base.address >= base.usable && load->slot > base.address) {
+            crash_set_number(crash, FACT_HEAP_BLOCK, base.address);
+            crash_set_number(crash, FACT_HEAP_SIZE, base.usable);
+            crash_set_number(crash, FACT_HEAP_READ_PAST, load->slot - base.address);
+            provide_owner(subject, heap, base.address, base.usable);
+            return true;
+        }
+        if (is_freed(heap, load->slot, &block) && load->object >= block.address) {
+            crash_set_number(crash, FACT_FREED_BLOCK, block.address);
+            crash_set_bool(crash, FACT_FREED_STILL, true);
+            if (block.size)
+                crash_set_number(crash, FACT_FREED_SIZE, block.usable);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A function that frees its argument still has it, so this alone proves less. */
+static void provide_stale_argument(const struct subject *subject, struct heap *heap)
+{
+    struct crash *crash = subject->crash;
+    const struct thread *thread = crash_thread(crash);
+    size_t seen = 0, asked = 0;
+    for (size_t i = thread->fault_frame; i < thread->frame_count && seen < FRAMES_WITH_ARGUMENTS;
+         i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (!frame->path || frame->extra_source)
+            continue;
+        seen++;
+        for (size_t a = 0; a < frame->arg_count && asked < 8; a++) {
+            const struct value *value = &frame->args[a].value;
+            struct heap_block block;
+            if (value->state != VALUE_PRESENT || value->type != TYPE_ADDRESS ||
+                !is_dynamic(subject->process, value->number))
+                continue;
+            asked += !string_equal(heap_summary(heap)->allocator, "glibc");
+            if (!is_freed(heap, value->number, &block) ||
+                value->number - block.address >= block.usable || !block.size)
+                continue;
+            crash_set_text(crash, FACT_FREED_ARGUMENT,
+                           arena_format(crash->arena, "`%s` of `%s`", frame->args[a].name,
+                                        is_present(frame->function) ? frame->function : "?"));
+            crash_set_number(crash, FACT_FREED_ARGUMENT_BLOCK, block.address);
+            return;
+        }
+    }
+}
+
+static void warn_if_cut(const struct subject *subject, const struct heap_summary *summary,
+                        uint64_t effort)
+{
+    if (summary->is_cut && summary->blocks && effort == LIMIT_HEAP_SIZE &&
+        !subject->process->dump->truncated)
+        crash_warn(
+            subject->crash, "limit",
+            "only a part of the heap was read (LIMIT_HEAP_SIZE); `corewise heap` reads it all");
+}
+
+static bool ran_out_of_memory(const struct crash *crash)
+{
+    const char *type = crash_text(crash, FACT_EXCEPTION_TYPE),
+               *message = crash_text(crash, FACT_ABORT_MESSAGE);
+    return string_equal(type, "std::bad_alloc") ||
+           (message && (strcasestr(message, "out of memory") || strcasestr(message, "allocat")) &&
+            !strstr(message, "malloc") && !strstr(message, "Assertion"));
+}
+
+static void provide_census(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    SCOPED(heap_close) struct heap *heap = census_take(subject, LIMIT_HEAP_SIZE);
+    const struct heap_summary *summary = heap_summary(heap);
+    const struct heap_group *top = summary->groups;
+    if (!top)
+        return;
+    warn_if_cut(subject, summary, LIMIT_HEAP_SIZE);
+    crash_set_number(crash, FACT_HEAP_IN_USE, summary->bytes_in_use);
+    SCOPED(text_free) struct text group = {0};
+    text_add_grouped(&group, top->count);
+    if (top->type)
+        text_format(&group, " `%s`", top->type);
+    else
+        text_format(&group, " block%s of %s", top->count == 1 ? "" : "s",
+                    size_in_words(top->size, crash->arena));
+    text_format(&group, ", %s", size_in_words(top->bytes, crash->arena));
+    if (top->bytes >= MIB(1) && top->bytes >= summary->bytes_in_use / 4)
+        crash_set_text(crash, FACT_HEAP_DOMINANT, group.data);
+}
+
+void provide_heap(const struct subject *subject)
+{
+    struct crash *crash = subject->crash;
+    const struct thread *thread = crash_thread(crash);
+    if (!thread || !subject->process->arch || subject->skips_heap)
+        return;
+    if (ran_out_of_memory(crash)) {
+        provide_census(subject);
+        return;
+    }
+    const struct reading reading = reading_of(subject);
+    uint64_t effort = effort_for(subject, &reading);
+    if (!effort)
+        return;
+    const struct fault *fault = subject->fault;
+    uint64_t evidence = reading.slot ? reading.slot : fault->has_pointer ? fault->pointer : 0;
+    SCOPED(heap_close)
+    struct heap *heap =
+        heap_open(subject->process, &(struct heap_request){
+                                        evidence, effort, .failed = census_failed_thread(subject)});
+    const struct heap_summary *summary = heap_summary(heap);
+    warn_if_cut(subject, summary, effort);
+    if (summary->damage_count)
+        provide_damage(subject, heap, damage_for(summary, evidence));
+    else if (summary->blocks && !summary->is_cut && !summary->is_changing)
+        crash_set_absent(crash, FACT_HEAP_DAMAGE);
+    if (crash_text_is(crash, FACT_HEAP_DAMAGE, "overflow") ||
+        provide_stale_read(subject, heap, &reading))
+        return;
+    provide_stale_argument(subject, heap);
+}

@@ -1,0 +1,56 @@
+#include "facts/heap/owner.h"
+
+#include "process/memory.h"
+#include "values/reach.h"
+
+struct owner_search {
+    struct heap *heap;
+    struct arena *arena;
+    uint64_t block;
+    struct owner owner;
+    int merit;
+};
+
+int64_t owner_room_at(struct heap *heap, uint64_t address)
+{
+    struct heap_block block;
+    if (!string_equal(heap_summary(heap)->allocator, "glibc") ||
+        !heap_block_around(heap, address, &block))
+        return 0;
+    return block.state == BLOCK_FREE ? -1 : address == block.address ? (int64_t)block.usable : 0;
+}
+
+static int64_t room_at(void *data, uint64_t address)
+{
+    return owner_room_at(((struct owner_search *)data)->heap, address);
+}
+
+/* A member or a global says more than a local, and a typed pointer more than a void one. */
+static bool take(void *data, const struct reached *reached)
+{
+    struct owner_search *search = data;
+    const struct type *target = type_target(reached->pointer);
+    int merit = 1 + (reached->field != NULL) + 2 * (target->kind != KIND_VOID);
+    if (reached->address != search->block || merit <= search->merit)
+        return false;
+    search->merit = merit;
+    search->owner = (struct owner){reach_spelling(reached, search->arena), reached->field,
+                                   type_name(reached->pointer),
+                                   type_is_record(target) ? type_name(target) : NULL,
+                                   target->kind == KIND_STRUCT ? target->size : 0};
+    return merit == 4;
+}
+
+struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block)
+{
+    struct process *process = subject->process;
+    struct owner_search search = {heap, process->arena, .block = block};
+    reach_pointers(process, subject->stack, subject->symbols,
+                   &(struct reaching){take, room_at, &search});
+    struct vtable vtable;
+    if (vtable_at(process, memory_peek(process, block), &vtable) && !vtable.offset_to_top) {
+        search.owner.type = vtable.class_name;
+        search.owner.type_size = 0;
+    }
+    return search.owner;
+}

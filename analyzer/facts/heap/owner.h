@@ -1,0 +1,21 @@
+/* Whose a heap block is. */
+#ifndef COREWISE_FACTS_HEAP_OWNER_H
+#define COREWISE_FACTS_HEAP_OWNER_H
+
+#include "frames/subject.h"
+#include "runtimes/heap/heap.h"
+
+/* Any text may be NULL. */
+struct owner {
+    const char *spelling; /* "ward->roster" */
+    const char *field;    /* "ward.roster", which is the same on every way there */
+    const char *pointer;  /* "char *" */
+    const char *type;     /* of what the block holds: its vtable's class, or the pointer's target */
+    uint64_t type_size;   /* 0 when unknown */
+};
+
+struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block);
+/* For struct reaching; `heap` is a struct heap. */
+int64_t owner_room_at(struct heap *heap, uint64_t address);
+
+#endif
