@@ -84,7 +84,7 @@ dist_manual_DATA = \
 	docs/run.md \
 	docs/security.md \
 	docs/support.md \
-	docs/unwinding.md docs/values.md
+	docs/unwinding.md docs/values.md docs/heap.md
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = analyzer/cli/completion/corewise
@@ -168,6 +168,11 @@ bench: corewise
 field: corewise
 	$(PYTHON) $(srcdir)/corpus/field/score.py corewise field-work $(FIELD_FLAGS)
 
+.PHONY: mutants
+mutants: corewise
+	$(PYTHON) -B $(srcdir)/corpus/mutants/make.py mutants-work $(MUTANTS_FLAGS)
+	$(PYTHON) -B $(srcdir)/corpus/mutants/score.py ./corewise mutants-work -v
+
 # Distribution
 
 EXTRA_DIST = bootstrap analyzer/rules/embed.sh docs/generate.sh corpus tests .packaging
@@ -181,4 +186,4 @@ dist-hook:
 CLEANFILES = corewise-shared shipped_rules.c pytest.xml corewise_*.deb
 
 clean-local:
-	rm -rf test-work bench-work field-work deb-work libcxx
+	rm -rf test-work bench-work field-work mutants-work deb-work libcxx

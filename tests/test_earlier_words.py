@@ -143,7 +143,7 @@ def test_terminate_in_a_handler_is_not_an_uncaught_exception(cpu, step):
         assert (first["rule"], first["confidence"]) == ("cxx.uncaught-exception", "high")
 
 
-@pytest.mark.parametrize("ending, rule", [("*none = 1", "memory.null-dereference"), ("abort()", "libc.abort")])
+@pytest.mark.parametrize("ending, rule", [("*none = 1", "memory.null-dereference"), ("abort()", "program.fatal")])
 def test_a_function_that_prints_terminating_is_no_terminate_handler(ending, rule):
     source = """#include <stdio.h>
     #include <stdlib.h>

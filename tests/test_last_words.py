@@ -71,7 +71,7 @@ def without_binaries(folder, tmp_path):
     ("glibc-static", "thread", "libc.assertion"),
     ("glibc-static", "double-free", "libc.double-free"),
     ("glibc-static", "invalid-free", "libc.invalid-free"),
-    ("glibc-static", "overrun", "libc.heap-corruption"),
+    ("glibc-static", "overrun", "heap.overflow"),
     ("glibc-static", "fortify", "libc.fortify"),
     ("glibc-static", "smash", "stack.smashed"),
     *[(build, mode, "libc.assertion") for build in ("musl", "musl-static")

@@ -177,6 +177,15 @@ def test_past_message_size():
     whole("-", input=thrown % ("x" * 4000))
 
 
+def test_past_heap_size():
+    source = """#include <assert.h>
+    #include <stdlib.h>
+    int main(int argc, char **argv) { for (int i = 0; i < 70000; i++) malloc(16000); assert(!argc); }"""
+    core = crash_source(source, "-w") / "core"
+    partial("LIMIT_HEAP_SIZE", core)
+    assert report("heap", core)["groups"][0]["count"] == 70000
+
+
 def folder_at_depth(top, depth):
     folder = top.joinpath(*["a long name for a folder, so that the path fills a message"] * depth)
     folder.mkdir(parents=True)

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "handover/address_lookup.h"
+#include "handover/heap.h"
 #include "handover/inspect.h"
 #include "report/address.h"
 
@@ -14,6 +15,7 @@ static bool look_up(const void *data, struct process *process, struct text *resu
     struct address_record *records = ARENA_ARRAY(process->arena, struct address_record, count);
     for (size_t i = 0; i < count; i++)
         records[i] = address_lookup(process, options->operands.items[i + 1]);
+    heap_describe_addresses(process, records, count);
     process_warn_of_consulted(process);
     if (options->render.format == FORMAT_JSON)
         render_addresses_json(records, count, process->crash, result);

@@ -22,6 +22,12 @@ struct address_record {
     struct frame *frames; /* for code: inlined calls first, then the function that holds them */
     size_t frame_count;
 
+    /* The heap block that holds it; 0 for none. Its size is 0 where it has merged with unused
+     * space. */
+    uint64_t block, block_size;
+    bool is_free;
+    const char *owner, *block_type; /* may be NULL */
+
     const char *plt_target;       /* for a PLT stub, the function that it calls by name... */
     struct address_record *bound; /* ...and where that is, if the loader has bound it */
 };

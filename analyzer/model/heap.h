@@ -24,6 +24,7 @@ struct heap_group {
 struct heap_summary {
     const char *allocator;
     uint64_t blocks, bytes_in_use, bytes_free;
+    bool is_walked;   /* if not, blocks can only be looked up */
     bool is_cut;      /* by the core's end, or by a limit */
     bool is_changing; /* a thread was inside the allocator, so some damage would not be reported */
     struct heap_damage *damage;

@@ -67,6 +67,15 @@ static void add_record(struct text *out, const struct address_record *record, st
         add_row(out, "Module",
                 arena_format(arena, "%s+0x%" PRIx64, record->module, record->offset));
     add_row(out, "Section", record->section);
+    if (record->block)
+        add_row(out, "Block",
+                arena_format(arena, "0x%" PRIx64 "+%" PRIu64 ", %s, %s%s%s", record->block,
+                             record->address - record->block,
+                             record->block_size ? size_in_words(record->block_size, arena)
+                                                : "unused space",
+                             record->is_free ? "free" : "in use", record->block_type ? ": " : "",
+                             record->block_type ? record->block_type : ""));
+    add_row(out, "Held by", record->owner);
     add_frames(out, record, arena);
     if (record->bound)
         add_row(out, "PLT stub",
@@ -145,6 +154,15 @@ static void put_record(struct json_writer *json, const struct address_record *re
         json_close_object(json);
     }
     json_close_array(json);
+    if (record->block) {
+        json_open_object(json, "block");
+        json_put_address(json, "address", record->block);
+        json_put_int(json, "size", (int64_t)record->block_size);
+        json_put_bool(json, "free", record->is_free);
+        json_put_text(json, "type", record->block_type);
+        json_put_text(json, "owner", record->owner);
+        json_close_object(json);
+    }
     json_put_text(json, "plt_target", record->plt_target);
     if (record->bound) {
         json_open_object(json, "bound_to");

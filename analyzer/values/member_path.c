@@ -18,12 +18,12 @@ static bool is_open_ended(const struct type *type)
 }
 
 /* Bit-fields share their bytes, so none is ever chosen. */
-static const struct field *member_at(const struct type *record, uint64_t offset)
+static const struct type_member *member_at(const struct type *record, uint64_t offset)
 {
-    const struct field *found = NULL;
+    const struct type_member *found = NULL;
     size_t count;
-    const struct field *members = type_members(record, &count);
-    for (const struct field *member = members; member && member < members + count; member++) {
+    const struct type_member *members = type_members(record, &count);
+    for (const struct type_member *member = members; member && member < members + count; member++) {
         if (member->is_virtual || member->is_variant || member->is_discriminant ||
             member->bit_size || member->offset > offset ||
             (offset - member->offset >= member->type->size && !is_open_ended(member->type)))
@@ -53,7 +53,7 @@ static bool is_closure(struct spelt *object)
 static bool enter_member(struct descent *descent)
 {
     struct spelt *object = descent->object;
-    const struct field *member = member_at(object->type, descent->offset);
+    const struct type_member *member = member_at(object->type, descent->offset);
     if (!member || member->is_artificial)
         return false;
     if (descent->offset == 0 && descent->separator[0] == '.' && is_smart_pointer(object->type))

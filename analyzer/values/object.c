@@ -154,7 +154,8 @@ long double object_decode_float(const struct dump *dump, struct bytes bytes, con
     return compose(high >> 48, 15, ldexpl((long double)(high << 16 | low >> 48), -64));
 }
 
-bool object_field(const struct object *record, const struct field *member, struct object *field)
+bool object_field(const struct object *record, const struct type_member *member,
+                  struct object *field)
 {
     struct process *process = record->process;
     uint64_t offset = member->offset;
@@ -174,7 +175,7 @@ static bool find_member(struct object record, struct bytes name, int depth, size
 {
     object_define(&record);
     size_t count = 0;
-    const struct field *members =
+    const struct type_member *members =
         type_is_record(record.type) ? type_members(record.type, &count) : NULL;
     for (size_t i = 0; i < count; i++) {
         const char *own = members[i].name;
@@ -246,12 +247,12 @@ bool object_element(const struct object *array, int64_t index, struct object *el
 bool object_variant(const struct object *record, struct object *variant)
 {
     size_t count;
-    const struct field *members = type_members(record->type, &count);
-    const struct field *chosen = NULL;
+    const struct type_member *members = type_members(record->type, &count);
+    const struct type_member *chosen = NULL;
     uint64_t selector = 0;
     uint64_t mask = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct field *member = &members[i];
+        const struct type_member *member = &members[i];
         struct object field;
         if (member->is_discriminant) {
             if (!object_field(record, member, &field) || !object_number(&field, &selector))

@@ -52,7 +52,8 @@ long double object_decode_float(const struct dump *dump, struct bytes bytes, con
 /* In all of these the result may be stored over the argument. */
 
 /* `member` is one of its type's. False only for a virtual base whose vtable cannot be read. */
-bool object_field(const struct object *record, const struct field *member, struct object *field);
+bool object_field(const struct object *record, const struct type_member *member,
+                  struct object *field);
 /* "a" or "a.b.c"; each may be in a base class, or in an anonymous struct or union. */
 bool object_member(const struct object *record, const char *path, struct object *field);
 bool object_member_number(const struct object *record, const char *path, uint64_t *number);

@@ -53,7 +53,7 @@ static void add_members(struct reach *reach, const struct reached_step *from)
 {
     size_t count;
     const struct type *record = from->object.type;
-    const struct field *members = type_members(record, &count);
+    const struct type_member *members = type_members(record, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name = members[i].name;
         bool is_own = name && !string_starts_with(name, "_M_") && !string_starts_with(name, "__");
@@ -159,7 +159,7 @@ void reach_pointers(struct process *process, const struct stack *stack,
 
 const char *reach_spelling(const struct reached *reached, struct arena *arena)
 {
-    enum { MOST_STEPS = 24 };
+    enum { MOST_STEPS = 12 };
     const char *text = "";
     int steps = 0;
     for (const struct reached_step *step = reached->step; step; step = step->from) {

@@ -138,7 +138,7 @@ static void add_container(struct draft *draft, const struct container *container
 }
 
 /* Its other members would show the array's bytes as numbers. */
-static bool overlays_array(const struct type *type, const struct field *members, size_t count)
+static bool overlays_array(const struct type *type, const struct type_member *members, size_t count)
 {
     for (size_t i = 0; type->kind == KIND_UNION && i < count; i++)
         if (members[i].type->kind == KIND_ARRAY)
@@ -149,7 +149,7 @@ static bool overlays_array(const struct type *type, const struct field *members,
 static void add_members(struct draft *draft, const struct object *record)
 {
     size_t count, shown = 0;
-    const struct field *members = type_members(record->type, &count);
+    const struct type_member *members = type_members(record->type, &count);
     if (!draft->showing->options->data && overlays_array(record->type, members, count)) {
         text_add(&draft->text, "{...}");
         return;
@@ -157,7 +157,7 @@ static void add_members(struct draft *draft, const struct object *record)
     bool is_tuple = count && string_equal(members->name, "__0");
     text_add_char(&draft->text, is_tuple ? '(' : '{');
     for (size_t i = 0; i < count; i++) {
-        const struct field *member = &members[i];
+        const struct type_member *member = &members[i];
         struct object field;
         if (member->is_artificial || !object_field(record, member, &field))
             continue;
@@ -176,7 +176,7 @@ static void add_members(struct draft *draft, const struct object *record)
 static bool is_enum_of_variants(const struct type *type)
 {
     size_t count;
-    const struct field *members = type_members(type, &count);
+    const struct type_member *members = type_members(type, &count);
     return count && (members->is_variant || members->is_discriminant);
 }
 

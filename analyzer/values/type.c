@@ -207,7 +207,7 @@ const struct type *type_target(const struct type *type)
 
 /* Before DWARF 4 an offset is an expression. A virtual base's always is: it takes the offset from
  * the vtable, as dup, deref, N, minus, deref, plus. */
-static bool read_offset(Dwarf_Die *entry, struct field *member)
+static bool read_offset(Dwarf_Die *entry, struct type_member *member)
 {
     enum { VIRTUAL_BASE_STEPS = 6 };
     Dwarf_Attribute attribute;
@@ -229,7 +229,7 @@ static bool read_offset(Dwarf_Die *entry, struct field *member)
 }
 
 /* The older attribute counts from the most significant bit of the field's storage. */
-static bool read_bits(const struct type_store *store, Dwarf_Die *entry, struct field *member)
+static bool read_bits(const struct type_store *store, Dwarf_Die *entry, struct type_member *member)
 {
     uint64_t size = 0;
     uint64_t bit = 0;
@@ -246,10 +246,10 @@ static bool read_bits(const struct type_store *store, Dwarf_Die *entry, struct f
     return size <= 64;
 }
 
-static struct field *add_member(const struct type *record, Dwarf_Die *entry)
+static struct type_member *add_member(const struct type *record, Dwarf_Die *entry)
 {
     struct type_store *store = record->store;
-    struct field member = {
+    struct type_member member = {
         .name = name_of(store, entry),
         .type = follow(store, entry, 0),
         .is_base = dwarf_tag(entry) == DW_TAG_inheritance,
@@ -258,7 +258,7 @@ static struct field *add_member(const struct type *record, Dwarf_Die *entry)
     if (dwarf_hasattr(entry, DW_AT_declaration) || !read_offset(entry, &member) ||
         !read_bits(store, entry, &member) || member.offset > INT64_MAX)
         return NULL;
-    struct field *added =
+    struct type_member *added =
         ARENA_PUSH(store->arena, record->details->members, record->details->member_count);
     *added = member;
     return added;
@@ -271,7 +271,7 @@ static void add_variants(const struct type *record, Dwarf_Die *part)
     {
         Dwarf_Die field = child;
         bool is_variant = dwarf_tag(&child) == DW_TAG_variant && dwarf_child(&child, &field) == 0;
-        struct field *member =
+        struct type_member *member =
             dwarf_tag(&field) == DW_TAG_member ? add_member(record, &field) : NULL;
         if (!member)
             continue;
@@ -334,7 +334,7 @@ static const struct type_details *children_of(const struct type *type)
     return type->details;
 }
 
-const struct field *type_members(const struct type *type, size_t *count)
+const struct type_member *type_members(const struct type *type, size_t *count)
 {
     const struct type_details *details = children_of(type);
     *count = details->member_count;
@@ -367,7 +367,7 @@ uint64_t type_alignment(const struct type *type)
     else if (!type_is_record(type))
         alignment = smaller_of(type->size, type->store->word_size == 4 ? 4 : 16);
     size_t count = 0;
-    const struct field *members = type_is_record(type) ? type_members(type, &count) : NULL;
+    const struct type_member *members = type_is_record(type) ? type_members(type, &count) : NULL;
     for (size_t i = 0; i < count && type->store->depth < DEEPEST_TYPE; i++) {
         type->store->depth++;
         alignment = larger_of(alignment, type_alignment(members[i].type));

@@ -41,7 +41,7 @@ struct type {
     struct type_details *details;
 };
 
-struct field {
+struct type_member {
     const char *name; /* NULL for a base class, or an anonymous struct or union */
     const struct type *type;
     uint64_t offset;
@@ -64,7 +64,7 @@ struct enumerator {
 /* What a pointer or reference points to, or an array holds, or a function returns. */
 const struct type *type_target(const struct type *type);
 /* Of a struct or union, bases first; without static ones. */
-const struct field *type_members(const struct type *type, size_t *count);
+const struct type_member *type_members(const struct type *type, size_t *count);
 const struct enumerator *type_enumerators(const struct type *type, size_t *count);
 /* A template's type argument, counted from 0; or NULL. */
 const struct type *type_argument(const struct type *type, size_t index);

@@ -19,7 +19,7 @@ struct type_details {
     const struct type *target, *pointer, *definition;
     uint64_t alignment;
     bool has_children;
-    struct field *members;
+    struct type_member *members;
     size_t member_count;
     struct enumerator *enumerators;
     size_t enumerator_count;

@@ -97,10 +97,11 @@ static bool has_vtable(const struct object *object)
     const struct type *type = object->type;
     for (int depth = 0; type && type->kind == KIND_STRUCT && depth < DEEPEST_BASE; depth++) {
         size_t count;
-        const struct field *members = type_members(type_defined(object->module, type), &count);
+        const struct type_member *members =
+            type_members(type_defined(object->module, type), &count);
         type = NULL;
         for (size_t i = 0; i < count; i++) {
-            const struct field *member = &members[i];
+            const struct type_member *member = &members[i];
             if (member->is_virtual || (member->name && string_starts_with(member->name, "_vptr")))
                 return true;
             if (member->is_base && member->offset == 0 && (!type || type->size == 1))

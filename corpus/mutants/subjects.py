@@ -47,6 +47,8 @@ SUBJECTS = {subject.name: subject for subject in (
                 "vm")),
             copied=("*.h", "l[a-t]*.c", "lundump.c", "lutf8lib.c", "lzio.c"), compiled=("l*.c",),
             flags=("-Dluai_makeseed(L)=1",)),
+    Subject("tree", "tree_driver.c", source_package="cjson", root="cJSON-*",
+            mutated=("cJSON.c", "cJSON_Utils.c"), copied=("cJSON*.h",), compiled=("cJSON*.c",)),
     Subject("queue", "queue.cpp", threaded=True,
             mutated=("concurrentqueue/concurrentqueue.h", "libcuckoo/bucket_container.hh",
                      "libcuckoo/cuckoohash_map.hh"),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks corewise's answers on each workload, then times it beside its peers and prints Markdown.
 
-Inputs are made once, in WORKDIR; they need about 3 GB, and the scale checks 2 GB more. The exit
+Inputs are made once, in WORKDIR; they need about 4 GB, and the scale checks 12 GB more. The exit
 status is 1 if a target was missed or an answer was wrong."""
 
 import argparse
@@ -11,11 +11,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import heap
 import peers
 import scale
 from bench import Bench, print_table
 
-USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS]
+USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS, "heap"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -57,6 +58,8 @@ def main() -> None:
     single = [measure(bench) for name, measure in peers.SINGLE_ROWS.items() if name in rows]
     if single:
         print_table("Deep stacks, batches and packed cores", peers.TARGET_HEADING, single)
+    if "heap" in rows:
+        heap.walks(bench, [1, 10] if "scale" in rows else [1])
     if "scale" in rows:
         scale.scale_checks(bench, arguments.only)
     if bench.misses:

@@ -162,7 +162,9 @@ static bool read_step(const struct gathering *gathering, const struct link *link
         phrase->is_certain = is_sentence(phrase->wording) && link->words.is_conditional &&
                              (calls_helper || link->words.file ||
                               fatal_is_own_call(link, step + 1) || chain->is_by_store);
-    return phrase->is_certain || has_words;
+    /* A function that made no decision, and means to go on, was only saying how far it had got. */
+    return phrase->is_certain ||
+           (has_words && (link->words.is_conditional || link->words.file || !link->has_way_out));
 }
 
 /* With no decision before the stop, what it printed on the way may be about anything. */

@@ -2,12 +2,14 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "code/call.h"
 #include "code/origin.h"
 #include "facts/facts.h"
 #include "facts/fault/fault.h"
 #include "facts/heap/census.h"
 #include "facts/heap/owner.h"
 #include "process/memory.h"
+#include "process/symtab.h"
 
 enum { FRAMES_WITH_ARGUMENTS = 3 };
 
@@ -131,6 +133,13 @@ static void provide_damage(const struct subject *subject, struct heap *heap,
     crash_set_number(crash, FACT_HEAP_BLOCK, damage->block);
     crash_set_number(crash, FACT_HEAP_SIZE, damage->size);
     crash_set_number(crash, FACT_HEAP_OFFSET, damage->at - damage->block);
+    struct heap_block block;
+    bool repeats = damage->found &&
+                   memory_peek(subject->process, damage->at - subject->process->dump->word_size) ==
+                       damage->found;
+    if (damage->least && (repeats || *crash_text(crash, FACT_HEAP_BYTES) == '"') &&
+        !(heap_block_around(heap, damage->block, &block) && block.state == BLOCK_FREE))
+        crash_set_bool(crash, FACT_HEAP_RUNS_ON, true);
     if (damage->least)
         crash_set_number(crash, FACT_HEAP_OVERRUN, damage->least);
     if (damage->change)
@@ -161,7 +170,8 @@ static bool provide_stale_read(const struct subject *subject, struct heap *heap,
             provide_owner(subject, heap, base.address, base.usable);
             return true;
         }
-        if (is_freed(heap, load->slot, &block) && load->object >= block.address) {
+        if (is_freed(heap, load->slot, &block) && load->object >= block.address &&
+            load->slot - block.address < block.usable) {
             crash_set_number(crash, FACT_FREED_BLOCK, block.address);
             crash_set_bool(crash, FACT_FREED_STILL, true);
             if (block.size)
@@ -190,7 +200,7 @@ static void provide_stale_argument(const struct subject *subject, struct heap *h
             if (value->state != VALUE_PRESENT || value->type != TYPE_ADDRESS ||
                 !is_dynamic(subject->process, value->number))
                 continue;
-            asked += !string_equal(heap_summary(heap)->allocator, "glibc");
+            asked += !heap_summary(heap)->is_walked;
             if (!is_freed(heap, value->number, &block) ||
                 value->number - block.address >= block.usable || !block.size)
                 continue;
@@ -222,9 +232,31 @@ static bool ran_out_of_memory(const struct crash *crash)
             !strstr(message, "malloc") && !strstr(message, "Assertion"));
 }
 
+/* The allocator's own frames have lost it, so it is read from the code that called them. */
+static void provide_failed_request(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    const struct stack *stack = subject->stack;
+    for (size_t i = stack->fault_frame + 1;
+         i < smaller_of(stack->frame_count, stack->fault_frame + 16); i++) {
+        const struct registers *registers = &stack->frames[i].registers;
+        struct symbol callee;
+        if (!process_symbol_at(process, call_of_frame(process, registers).target.address,
+                               &callee) ||
+            !subject->knowledge->in_set(subject->knowledge->rules, "allocator.request",
+                                        &(struct frame){.symbol = callee.name}))
+            continue;
+        const struct origin *size =
+            origin_at_call(process, registers, process->arch->argument_registers[0]);
+        if (size->has_value)
+            crash_set_number(subject->crash, FACT_HEAP_REQUEST, size->value);
+    }
+}
+
 static void provide_census(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
+    provide_failed_request(subject);
     SCOPED(heap_close) struct heap *heap = census_take(subject, LIMIT_HEAP_SIZE);
     const struct heap_summary *summary = heap_summary(heap);
     const struct heap_group *top = summary->groups;
@@ -261,9 +293,9 @@ void provide_heap(const struct subject *subject)
     const struct fault *fault = subject->fault;
     uint64_t evidence = reading.slot ? reading.slot : fault->has_pointer ? fault->pointer : 0;
     SCOPED(heap_close)
-    struct heap *heap =
-        heap_open(subject->process, &(struct heap_request){
-                                        evidence, effort, .failed = census_failed_thread(subject)});
+    struct heap *heap = heap_open(
+        subject->process,
+        &(struct heap_request){evidence, effort, .failed = census_failed_thread(subject)});
     const struct heap_summary *summary = heap_summary(heap);
     warn_if_cut(subject, summary, effort);
     if (summary->damage_count)

@@ -14,8 +14,7 @@ struct owner_search {
 int64_t owner_room_at(struct heap *heap, uint64_t address)
 {
     struct heap_block block;
-    if (!string_equal(heap_summary(heap)->allocator, "glibc") ||
-        !heap_block_around(heap, address, &block))
+    if (!heap_summary(heap)->is_walked || !heap_block_around(heap, address, &block))
         return 0;
     return block.state == BLOCK_FREE ? -1 : address == block.address ? (int64_t)block.usable : 0;
 }

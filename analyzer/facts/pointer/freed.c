@@ -24,7 +24,7 @@ static bool was_read_from_freed(struct process *process, const struct load *load
 {
     uint64_t offset = load->slot - load->object;
     if (heap_freed_at(process, load->object, block) &&
-        (block->state == BLOCK_FREE ? block->size == 0 || offset < block->size : offset == 0))
+        (block->state == BLOCK_FREE ? block->size == 0 || offset < block->usable : offset == 0))
         return true;
     return allocator_of(process)->freed_around(process, load->slot, block) &&
            load->object >= block->address;
@@ -217,6 +217,16 @@ void provide_foreign_block(const struct subject *subject)
     }
 }
 
+/* A new block keeps the pointers of the last one there, so a field that was never set dangles too.
+ */
+static bool came_from_heap(const struct subject *subject, const struct heap_block *block)
+{
+    struct load_chain origin = fault_pointer_origin(subject);
+    const struct load *last = &origin.loads[origin.load_count - 1];
+    return last->slot - block->address >= larger_of(block->size, WIDEST_OFFSET) &&
+           string_equal(memory_region(subject->process, last->slot).kind, "heap");
+}
+
 void provide_freed_block(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
@@ -239,6 +249,8 @@ void provide_freed_block(const struct subject *subject)
         return;
     }
     provide_neighbour(subject, block.address, by_origin);
+    if (by_origin && !came_from_heap(subject, &block))
+        crash_set_bool(crash, FACT_FREED_HELD, true);
     crash_set_number(crash, FACT_FREED_BLOCK, block.address);
     crash_set_bool(crash, FACT_FREED_STILL,
                    block.state == BLOCK_FREE ||

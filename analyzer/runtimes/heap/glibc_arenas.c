@@ -33,8 +33,10 @@ static uint64_t find_main_bins(const struct heap *heap)
     struct process *process = heap->process;
     const struct dump *dump = process->dump;
     const struct module *library = library_of(process);
+    /* Of a binary that is missing, only the code may be known. */
+    uint64_t end = library ? library->end + (dump->holds.file_names ? 0 : SEARCHED_DATA) : 0;
     for (size_t m = library ? dump_mapping_from(dump, library->start) : dump->mapping_count;
-         m < dump->mapping_count && dump->mappings[m].start < library->end; m++) {
+         m < dump->mapping_count && dump->mappings[m].start < end; m++) {
         const struct mapping *data = &dump->mappings[m];
         if (!(data->permits & PERMIT_WRITE) || (dump->holds.file_names && !data->path))
             continue;

@@ -112,13 +112,19 @@ struct heap *heap_open(struct process *process, const struct heap_request *reque
     if (!process->arch)
         return heap;
     glibc_find_runs(heap);
-    if (heap->summary.allocator)
+    heap->summary.is_walked = heap->summary.allocator != NULL;
+    if (heap->summary.is_walked)
         walk_glibc(heap);
     struct module *module;
     const struct other_allocator *other =
         heap->summary.blocks ? NULL : find_other(process, &module);
     if (other)
         heap->summary = (struct heap_summary){.allocator = other->name, .is_cut = true};
+    /* The arena has no shape until the first malloc(). */
+    for (size_t i = 0;
+         !heap->summary.allocator && !process->dump->truncated && i < process->module_count; i++)
+        if (string_equal(process->modules[i].name, "libc.so.6"))
+            heap->summary.allocator = "glibc";
     return heap;
 }
 

@@ -39,6 +39,15 @@ NOINLINE void load_theme(void)
     }
 }
 
+/* What lies before the pointer could be a block's header, but no heap has it. */
+NOINLINE void drop_slot(void)
+{
+    static _Alignas(16) size_t pool[600] = {0, 0x1001};
+    void *volatile slot = &pool[2];
+    free(malloc(1));
+    free(slot);
+}
+
 NOINLINE void close_session(void)
 {
     block = malloc(24);
@@ -154,7 +163,7 @@ int main(int argc, char **argv)
         {"invalid-free", drop_field},   {"survived", abort_after_surviving},
         {"overrun", grow_table},        {"fortify", set_name},
         {"freed-write", reuse_row},     {"smash", parse_header},
-        {"bad-stream", write_log},
+        {"bad-stream", write_log}, {"pool", drop_slot},
     };
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof modes[0]; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
