@@ -183,7 +183,7 @@ def test_past_heap_size():
     int main(int argc, char **argv) { for (int i = 0; i < 70000; i++) malloc(16000); assert(!argc); }"""
     core = crash_source(source, "-w") / "core"
     partial("LIMIT_HEAP_SIZE", core)
-    assert report("heap", core)["groups"][0]["count"] == 70000
+    assert json.loads(corewise("heap", core, "--format", "json").stdout)["groups"][0]["count"] == 70000
 
 
 def folder_at_depth(top, depth):

@@ -30,6 +30,7 @@ struct limit {
 
 /* Cores */
 #define LIMIT_THREADS 200000      /* Threads in a core or a text backtrace */
+#define LIMIT_TASKS 2000000       /* Goroutines read from a core */
 #define LIMIT_SEGMENTS 4000000    /* Segments, and mapped files, in a core */
 #define LIMIT_NOTES_SIZE GIB(4)   /* Bytes of notes in a core */
 #define LIMIT_NOTE_SIZE MIB(256)  /* Size of the note that lists mapped files */

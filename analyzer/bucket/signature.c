@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "model/recursion.h"
+#include "model/task_group.h"
 #include "names/stable.h"
 #include "rules/culprit.h"
 
@@ -235,6 +236,28 @@ static struct string_list callers_of(const struct signer *signer)
     return callers;
 }
 
+/* Those that wait on the program itself name a hang. A sleeper does only where there are none. */
+static void add_tasks(struct signer *signer)
+{
+    const struct crash *crash = signer->crash;
+    struct task_groups groups = task_groups_of(crash, signer->arena);
+    struct string_list waiting = {0};
+    bool any_stuck = groups.count > 0 && task_group_is_stuck(&groups.items[0]);
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct task_group *group = &groups.items[i];
+        if (any_stuck ? task_group_is_stuck(group) : group->first->stack->own_frame != NULL)
+            string_list_add(&waiting, key_frame(signer, group->first->stack->own_frame),
+                            signer->arena);
+    }
+    for (size_t i = 0; !any_stuck && i < crash->thread_count; i++)
+        if (crash->threads[i].own_frame)
+            string_list_add(&waiting, key_frame(signer, crash->threads[i].own_frame),
+                            signer->arena);
+    string_list_sort_unique(&waiting);
+    add_part(signer, string_list_join(waiting, ", ", signer->arena));
+    add_part(signer, module_of(signer, NULL));
+}
+
 /* A rule without a `bucket` only explains: writing one must not make an old bug look new. */
 static const struct diagnosis *naming_diagnosis(const struct verdict *verdict)
 {
@@ -260,6 +283,8 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
             add_part(signer, signer->culprit.found
                                  ? string_list_join(callers_of(signer), " < ", signer->arena)
                                  : NULL);
+        else if (string_equal(text, "@tasks"))
+            add_tasks(signer);
         else if (string_equal(text, "@program"))
             add_part(signer, module_of(signer, NULL));
         else

@@ -250,5 +250,8 @@ struct subject onset_find(struct process *process, enum unwinder unwinder,
     for (size_t i = 1; i < count; i++)
         fill_bystander(&search, i);
     follow_waiting_handler(&search);
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->tasks && process->arch)
+            runtimes[i]->tasks(&search.subject, scratch);
     return search.subject;
 }

@@ -33,14 +33,20 @@ struct thread {
     const char *blocked_in; /* the system call's name; follows is_present() */
     const char *waits_for;  /* a lock's name or address, or "thread N" for a join */
     int64_t waits_for_tid;  /* the lock's owner or the joined thread; 0 when unknown */
+
+    /* The rules set these, in a crash that has tasks. */
+    struct frame *own_frame; /* the innermost one of the program's own code; may be NULL */
+    bool idle;               /* it waits for time to pass or for input. Not saved */
 };
 
 /* A line of work that the program's own scheduler has set aside, such as a waiting goroutine. */
 struct task {
     int64_t id;
     const char *kind;
-    const char *state;          /* such as "chan receive" */
-    const struct thread *stack; /* shared by the tasks whose frames are the same */
+    const char *state;      /* such as "chan receive" */
+    const char *waits_for;  /* a lock's name or address, or "channel" and its address; or NULL */
+    const char *created_by; /* the function and line that started it; or NULL */
+    struct thread *stack;   /* shared by the tasks whose frames are the same */
 };
 
 enum module_status { MODULE_MISSING, MODULE_MISMATCH, MODULE_UNVERIFIED, MODULE_VERIFIED };

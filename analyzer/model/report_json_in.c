@@ -208,6 +208,27 @@ static void read_thread(struct reader *reader, const json_t *json, struct thread
             thread->stop = stop;
     for (size_t i = 0; i < count; i++)
         read_frame(reader, json_array_get(frames, i), &thread->frames[i]);
+    if (count && json_object_get(json, "own_frame"))
+        thread->own_frame = &thread->frames[read_count(reader, json, "own_frame", count - 1)];
+}
+
+static void read_task(struct reader *reader, const json_t *json, struct crash *crash)
+{
+    struct task task = {
+        .id = read_int(reader, json, "id"),
+        .kind = read_text_or(reader, json, "kind", "task"),
+        .state = read_text_or(reader, json, "state", ""),
+        .waits_for = read_text_or(reader, json, "waits_for", NULL),
+        .created_by = read_text_or(reader, json, "created_by", NULL),
+    };
+    if (crash->task_count && json_object_get(json, "same_stack_as")) {
+        uint64_t first = read_count(reader, json, "same_stack_as", crash->task_count - 1);
+        task.stack = crash->tasks[first].stack;
+    } else {
+        task.stack = ARENA_NEW(reader->arena, struct thread);
+        read_thread(reader, json, task.stack);
+    }
+    *ARENA_PUSH(reader->arena, crash->tasks, crash->task_count) = task;
 }
 
 static void read_module(struct reader *reader, const json_t *json, struct module_record *module)
@@ -258,6 +279,10 @@ static void read_crash(struct reader *reader, const json_t *root, struct crash *
     for (size_t i = 0; i < json_array_size(threads); i++)
         read_thread(reader, json_array_get(threads, i),
                     ARENA_PUSH(arena, crash->threads, crash->thread_count));
+
+    const json_t *tasks = array_member(reader, root, "tasks", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(tasks); i++)
+        read_task(reader, json_array_get(tasks, i), crash);
 
     crash->registers = read_list(reader, root, "registers");
     crash->instructions = read_list(reader, root, "instructions");

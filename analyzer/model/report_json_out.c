@@ -1,6 +1,8 @@
 /* Writes a report as JSON. docs/json.md describes the keys. */
 #include "model/report_json.h"
 
+#include "base/map.h"
+
 /* Deep enough to give each thread's frames a line apiece. */
 enum { BROKEN_DEPTH = 4 };
 
@@ -205,16 +207,10 @@ void json_put_frame(struct json_writer *json, const struct frame *frame)
     json_close_object(json);
 }
 
-static void put_thread(struct json_writer *json, const struct thread *thread)
+static void put_stack(struct json_writer *json, const struct thread *thread)
 {
-    json_open_object(json, NULL);
-    put_known_int(json, "tid", thread->tid);
-    json_put_bool(json, "crashed", thread->crashed);
-    json_put_int(json, "fault_frame", (int64_t)thread->fault_frame);
-    json_put_text(json, "stop", stop_name(thread->stop));
-    json_put_text(json, "blocked_in", thread->blocked_in);
-    json_put_text(json, "waits_for", thread->waits_for);
-    put_known_int(json, "waits_for_tid", thread->waits_for_tid);
+    if (thread->own_frame)
+        json_put_int(json, "own_frame", thread->own_frame - thread->frames);
     if (thread->elided_count) {
         json_open_object(json, "elided");
         json_put_int(json, "at", (int64_t)thread->elided_at);
@@ -225,7 +221,69 @@ static void put_thread(struct json_writer *json, const struct thread *thread)
     for (size_t i = 0; i < thread->frame_count; i++)
         json_put_frame(json, &thread->frames[i]);
     json_close_array(json);
+}
+
+static void put_thread(struct json_writer *json, const struct thread *thread)
+{
+    json_open_object(json, NULL);
+    put_known_int(json, "tid", thread->tid);
+    json_put_bool(json, "crashed", thread->crashed);
+    json_put_int(json, "fault_frame", (int64_t)thread->fault_frame);
+    json_put_text(json, "stop", stop_name(thread->stop));
+    json_put_text(json, "blocked_in", thread->blocked_in);
+    json_put_text(json, "waits_for", thread->waits_for);
+    put_known_int(json, "waits_for_tid", thread->waits_for_tid);
+    put_stack(json, thread);
     json_close_object(json);
+}
+
+static void put_brief_frames(struct json_writer *json, const struct thread *stack)
+{
+    json_open_array(json, "frames");
+    for (size_t i = 0; i < stack->frame_count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        json_open_object(json, NULL);
+        json_put_text(json, "function", frame->function);
+        json_put_value(json, "file", frame_stored_attribute(frame, ATTRIBUTE_FILE));
+        put_known_int(json, "line", frame->line);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+/* Only the first task with a given stack has it in full. A report on one line is made to be read
+ * back, at many times its size in memory, so there only a few of the others have frames at all. */
+static void put_tasks(struct json_writer *json, const struct crash *crash)
+{
+    enum { MOST_REPEATS_ON_ONE_LINE = 1000 };
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    struct map first_with = {0};
+    unsigned broken_depth = json->broken_depth;
+    size_t repeats = 0;
+    json_open_array(json, "tasks");
+    for (size_t i = 0; i < crash->task_count; i++) {
+        struct task *task = &crash->tasks[i];
+        const struct task *first = map_get(&first_with, (uintptr_t)task->stack);
+        json_open_object(json, NULL);
+        json->broken_depth = first ? 0 : broken_depth;
+        json_put_int(json, "id", task->id);
+        json_put_string(json, "kind", task->kind);
+        json_put_string(json, "state", task->state);
+        json_put_text(json, "waits_for", task->waits_for);
+        json_put_text(json, "created_by", task->created_by);
+        if (first) {
+            json_put_int(json, "same_stack_as", first - crash->tasks);
+            if (broken_depth || repeats++ < MOST_REPEATS_ON_ONE_LINE)
+                put_brief_frames(json, task->stack);
+        } else {
+            map_put(&first_with, (uintptr_t)task->stack, task, arena);
+            json_put_text(json, "stop", stop_name(task->stack->stop));
+            put_stack(json, task->stack);
+        }
+        json_close_object(json);
+        json->broken_depth = broken_depth;
+    }
+    json_close_array(json);
 }
 
 static void put_module(struct json_writer *json, const struct module_record *module)
@@ -278,10 +336,9 @@ void report_to_json(const struct report *report, enum json_layout layout, struct
         put_thread(&json, &crash->threads[i]);
     json_close_array(&json);
 
-    if (crash->registers.count)
-        json_put_list(&json, "registers", crash->registers);
-    if (crash->instructions.count)
-        json_put_list(&json, "instructions", crash->instructions);
+    if (crash->task_count)
+        put_tasks(&json, crash);
+
     json_open_array(&json, "modules");
     for (size_t i = 0; i < crash->module_count; i++)
         put_module(&json, &crash->modules[i]);

@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "bucket/signature.h"
 #include "dump/packing/plain.h"
+#include "model/task_group.h"
 #include "pipeline/core_crash.h"
 #include "pipeline/log.h"
 #include "pipeline/saved.h"
@@ -159,6 +160,13 @@ static void quote_culprit(const struct analyzer *analyzer, const struct report *
     if (report_culprit(report) && !analyzer->options->skip_source) {
         struct frame *culprit = &crash_thread(crash)->frames[report->verdict.culprit.frame];
         symbolize_quote_line(crash, culprit, &analyzer->stages.symbols);
+    }
+    if (crash->task_count && !analyzer->options->skip_source) {
+        struct task_groups groups = task_groups_of(crash, crash->arena);
+        for (size_t i = 0; i < groups.count && i < TASK_GROUPS_TOLD; i++)
+            if (groups.items[i].first->stack->own_frame)
+                symbolize_quote_line(crash, groups.items[i].first->stack->own_frame,
+                                     &analyzer->stages.symbols);
     }
 }
 

@@ -183,16 +183,6 @@ bool process_symbol_at(struct process *process, uint64_t address, struct symbol 
     return symtab_at(process_module_at(process, address), address, symbol);
 }
 
-const char *symtab_line_at(struct module *module, uint64_t address, uint32_t *line)
-{
-    struct image *image = module_image(module);
-    struct go_function go;
-    if (!image || !go_function_at(image, address - module->bias, &go))
-        return NULL;
-    *line = go.line;
-    return go.path;
-}
-
 bool symtab_is_in_plt(struct module *module, uint64_t address)
 {
     struct image *image = module_image(module);

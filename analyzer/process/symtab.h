@@ -16,8 +16,6 @@ struct symbol {
 bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
 /* Likewise, in whichever module holds the address. */
 bool process_symbol_at(struct process *process, uint64_t address, struct symbol *symbol);
-/* The source file and line, for a table of symbols that has them too; or NULL. */
-const char *symtab_line_at(struct module *module, uint64_t address, uint32_t *line);
 bool symtab_is_in_plt(struct module *module, uint64_t address);
 /* The symbol called `name` among those that begin at `address`. */
 bool symtab_alias(struct module *module, uint64_t address, const char *name, struct symbol *symbol);

@@ -12,6 +12,9 @@ void stack_text(const struct thread *thread, const struct frame *culprit, const 
 /* The crashed thread, then the others, those with equal stacks together. */
 void threads_text(const struct report *report, const struct page *page);
 
+/* The same for its tasks, of which threads_text() takes care. */
+void tasks_text(const struct report *report, const struct page *page);
+
 /* As frame_label(), but a long name loses its template arguments unless the page is `full`. */
 const char *stack_short_label(const struct frame *frame, const struct page *page);
 

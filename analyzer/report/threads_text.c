@@ -26,6 +26,8 @@ struct groups {
 /* The frame that called into the library in which the thread is, or else the innermost. */
 static size_t own_frame(const struct thread *thread)
 {
+    if (thread->own_frame)
+        return (size_t)(thread->own_frame - thread->frames);
     for (size_t i = 0; i < thread->frame_count; i++) {
         const struct frame *frame = &thread->frames[i];
         if (frame->line && !frame->extra_source && !frame->interpreter &&
@@ -218,4 +220,5 @@ void threads_text(const struct report *report, const struct page *page)
         add_lines("Instructions", report->crash->instructions, page);
     }
     add_other_threads(report->crash, page);
+    tasks_text(report, page);
 }

@@ -7,6 +7,7 @@
 #include "rules/deferred.h"
 #include "rules/evidence.h"
 #include "rules/template.h"
+#include "rules/waiters.h"
 
 /* From so many crashes on, it pays to have whole rules, which try their cheapest tests first. */
 enum { BATCH_SIZE = 16 };
@@ -141,6 +142,7 @@ void rules_judge(struct rules *rules, struct crash *crash, struct verdict *verdi
         deferred_finish(rules);
     rules->gave_up = NULL;
     verdict->culprit = culprit_choose(rules, crash);
+    waiters_describe(rules, crash);
     if (rules->gave_up)
         warn_of_limit(crash, rules->gave_up, "frame set", rules->gave_up_in->name);
 

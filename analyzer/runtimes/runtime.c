@@ -14,6 +14,15 @@ static const struct step_hook *step_at(struct module *module, uint64_t address)
     return hook;
 }
 
+static const struct row *row_at(struct module *module, uint64_t address, struct arena *arena)
+{
+    const struct row *row = NULL;
+    for (size_t i = 0; runtimes[i] && !row; i++)
+        if (runtimes[i]->row_at)
+            row = runtimes[i]->row_at(module, address, arena);
+    return row;
+}
+
 static bool guess_caller(struct step *step)
 {
     for (size_t i = 0; runtimes[i]; i++)
@@ -24,7 +33,7 @@ static bool guess_caller(struct step *step)
 
 void runtimes_attach(struct process *process)
 {
-    static const struct step_hooks hooks = {step_at, guess_caller};
+    static const struct step_hooks hooks = {step_at, row_at, guess_caller};
     process->step_hooks = &hooks;
     process->is_heap = allocator_of(process)->is_heap;
 }

@@ -17,6 +17,7 @@ struct runtime {
 
     /* As in struct step_hooks. */
     const struct step_hook *(*step_at)(struct module *module, uint64_t address);
+    const struct row *(*row_at)(struct module *module, uint64_t address, struct arena *arena);
     bool (*guess_caller)(struct step *step);
 
     /* For a runtime that passes a crash from thread to thread: whether this stack only had it
@@ -41,6 +42,9 @@ struct runtime {
 
     /* Whether the thread waits for one of this runtime's locks, and which. */
     bool (*wait)(struct roster *roster, const struct futex_call *call, struct wait *wait);
+
+    /* Adds what its scheduler has set aside to the crash's tasks. */
+    void (*tasks)(const struct subject *subject, struct arena *scratch);
 
     const struct allocator *allocator;
     /* Whether its compilers made the function, and so may have left out a return that they took to

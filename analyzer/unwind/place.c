@@ -100,6 +100,8 @@ static struct site *site_in_image(const struct place *place, struct image *image
     site = new_site(process, place->pc, image_arena(image));
     if (!site->trampoline)
         find_row(site, place, image, interrupted);
+    if (process->step_hooks && !site->trampoline && !site->row)
+        site->row = process->step_hooks->row_at(place->module, place->address, site->arena);
     if (process->step_hooks)
         site->hook = process->step_hooks->at(place->module, place->address);
     site->is_plain = site->row && !site->row_is_doubtful && !site->hook &&

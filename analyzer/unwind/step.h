@@ -31,6 +31,8 @@ struct step_hook {
 struct step_hooks {
     /* NULL for an ordinary function. The answer is kept with the module's binary. */
     const struct step_hook *(*at)(struct module *module, uint64_t address);
+    /* For code that ELF's tables leave out; may give NULL. It is kept likewise. */
+    const struct row *(*row_at)(struct module *module, uint64_t address, struct arena *arena);
     /* Tried for a frame with no tables, once its code has not shown its caller. */
     bool (*guess_caller)(struct step *step);
 };

@@ -3,8 +3,10 @@
 #include <dwarf.h>
 
 #include "base/escape.h"
+#include "base/limits.h"
 #include "base/map.h"
 #include "binary/dwarf/entries.h"
+#include "binary/symtab/go.h"
 #include "names/demangle.h"
 #include "names/stable.h"
 #include "process/debug_info.h"
@@ -100,17 +102,21 @@ static const char *physical_name(struct module *module, const struct code_place 
     return demangle_symbol(symbol.name, place->unit->arena);
 }
 
-static void read_symtab_line(struct module *module, struct code_place *place)
+/* Go's own table of lines outlives its DWARF. */
+static void read_symtab_lines(struct module *module, struct code_place *place)
 {
-    uint32_t line = 0;
-    const char *path = symtab_line_at(module, place->address + module->bias, &line);
-    if (!is_present(path))
-        return;
-    struct arena *arena = image_arena(module_image(module));
-    struct source_file *file = ARENA_NEW(arena, struct source_file);
-    file->path = utf8_repaired(path, arena);
-    *ARENA_PUSH(arena, place->activations, place->activation_count) =
-        (struct activation){.function = place->function, .position = {.file = file, .line = line}};
+    struct image *image = module_image(module);
+    struct arena *arena = image_arena(image);
+    struct go_position positions[LIMIT_DIE_DEPTH];
+    size_t count = go_positions_at(image, place->address, positions, COUNT_OF(positions));
+    for (size_t i = 0; i < count; i++) {
+        struct source_file *file = ARENA_NEW(arena, struct source_file);
+        file->path = utf8_repaired(positions[i].path, arena);
+        *ARENA_PUSH(arena, place->activations, place->activation_count) = (struct activation){
+            .function =
+                i + 1 < count ? demangle_symbol(positions[i].function, arena) : place->function,
+            .position = {.file = file, .line = positions[i].line}};
+    }
 }
 
 void code_place_read_source(struct module *module, struct code_place *place)
@@ -120,7 +126,7 @@ void code_place_read_source(struct module *module, struct code_place *place)
     place->has_source = true;
     struct debug_unit *unit = place->unit = debug_unit_at(module, place->address);
     if (!unit) {
-        read_symtab_line(module, place);
+        read_symtab_lines(module, place);
         return;
     }
     place->scopes = scopes_at(unit, place->address, unit->arena);

@@ -106,6 +106,8 @@ static void recover_signal(struct process *process, struct stack *stack)
 const struct runtime runtime_go = {
     .detect = detect,
     .step_at = go_step_at,
+    .row_at = go_row_at,
+    .tasks = go_tasks,
     .relayed_crash = relayed_crash,
     .began_crash = began_crash,
     .recover_signal = recover_signal,

@@ -1,17 +1,11 @@
-/* Layouts: runtime/runtime2.go. The first words of a g and its gobuf are shared with the runtime's
- * assembly, and have not moved since Go 1.10. */
+/* How to climb Go's stacks. Layouts: runtime/runtime2.go. */
+#include "binary/symtab/go.h"
 #include "model/signal.h"
 #include "process/symtab.h"
 #include "runtimes/go/go.h"
+#include "runtimes/go/scheduler.h"
 
-enum { G_STACK_LOW, G_STACK_HIGH, G_M = 6, G_SCHED_SP, G_SCHED_PC, M_G0 = 0, M_WORDS = 48 };
-
-enum { G_WORDS = 64, TLS_WORDS = 32 };
-
-static uint64_t word_of(struct process *process, uint64_t object, uint64_t index)
-{
-    return memory_peek(process, object + index * process->arch->word_size);
-}
+enum { M_G0 = 0, M_WORDS = 48, TLS_WORDS = 32 };
 
 static bool stack_holds(struct process *process, uint64_t g, uint64_t address)
 {
@@ -52,16 +46,22 @@ static uint64_t find_goroutine(struct process *process, uint64_t m)
     return 0;
 }
 
+static bool resume_goroutine(struct step *step, enum stop *stop);
+static const struct step_hook outermost = {NULL}, growing = {resume_goroutine},
+                              switching = {resume_goroutine};
+
 /* For a function that runs on the thread's own stack, on behalf of a goroutine. */
 static bool resume_goroutine(struct step *step, enum stop *stop)
 {
     if (step->frame->interrupted)
         return false;
     struct process *process = step->reader->process;
-    uint64_t g = find_goroutine(
-        process, find_m(process, step->thread, frame_sp(process->arch, step->frame)));
-    if (!g)
-        return false;
+    uint64_t m = find_m(process, step->thread, frame_sp(process->arch, step->frame));
+    uint64_t g = find_goroutine(process, m);
+    if (!g) {
+        *stop = STOP_OUTERMOST; /* the goroutine was preempted, and is among the tasks */
+        return m && step->place->site->hook == &growing;
+    }
     step->caller->registers = (struct registers){.pc = word_of(process, g, G_SCHED_PC)};
     registers_set(&step->caller->registers, process->arch->sp_register,
                   word_of(process, g, G_SCHED_SP));
@@ -80,51 +80,49 @@ static bool resume_goroutine(struct step *step, enum stop *stop)
     return *stop == STEP_TAKEN;
 }
 
-/* For a stripped program. The usual methods refuse a return address that follows no call, but on
- * x86-64 Go keeps frame pointers. */
-static bool step_by_frame_pointer(struct step *step)
-{
-    struct process *process = step->reader->process;
-    const struct arch *arch = process->arch;
-    uint64_t base;
-    if (!arch->pushes_return_address || arch->word_size != sizeof base ||
-        !registers_get(&step->frame->registers, arch->frame_record.base_register, &base) ||
-        base < frame_sp(arch, step->frame) ||
-        memory_is_code(process, word_of(process, base, 1)) != TRUTH_TRUE)
-        return false;
-    struct registers *caller = &step->caller->registers;
-    *caller = (struct registers){.pc = word_of(process, base, 1)};
-    registers_set(caller, arch->frame_record.base_register, word_of(process, base, 0));
-    registers_set(caller, arch->sp_register, base + 2 * sizeof base);
-    step->return_address_at = base + sizeof base;
-    return true;
-}
-
 /* For a function that a signal handler made look called by the interrupted instruction. */
 static bool step_to_interrupted(struct step *step, enum stop *stop)
 {
-    bool by_tables = step_by_tables(step) == STEP_TAKEN;
-    if (!by_tables && (step->frame->interrupted || !step_by_frame_pointer(step)))
+    if (step_by_tables(step) != STEP_TAKEN)
         return false;
-    *stop = step_arrive(step, by_tables ? TRUST_CFI : TRUST_FRAME_POINTER, true);
+    *stop = step_arrive(step, TRUST_CFI, true);
     return true;
+}
+
+/* Where calls use a link register, a function that has a frame keeps it at the frame's bottom. */
+const struct row *go_row_at(struct module *module, uint64_t address, struct arena *arena)
+{
+    const struct arch *arch = module->process->arch;
+    struct go_function function;
+    if (!go_function_at(module_image(module), address - module->bias, &function) ||
+        function.frame_size < 0)
+        return NULL;
+    int64_t pushed = arch->pushes_return_address ? (int64_t)arch->word_size : 0;
+    struct row *row = ARENA_NEW(arena, struct row);
+    row->cfa = (struct register_rule){.kind = REGISTER_SUM,
+                                      .base = arch->sp_register,
+                                      .offset = function.frame_size + pushed + arch->cfa_above_sp};
+    row->return_address =
+        pushed || function.frame_size > 0
+            ? (struct register_rule){.kind = REGISTER_STORED,
+                                     .base = BASE_CFA,
+                                     .offset = pushed ? -pushed : -row->cfa.offset}
+            : (struct register_rule){.kind = REGISTER_SUM, .base = arch->link_register};
+    return row;
 }
 
 const struct step_hook *go_step_at(struct module *module, uint64_t address)
 {
+    static const struct step_hook injected = {step_to_interrupted};
     static const struct {
         const char *name;
-        struct step_hook hook;
+        const struct step_hook *hook;
     } roles[] = {
-        {"runtime.goexit", {NULL}},
-        {"runtime.mstart", {NULL}},
-        {"runtime.rt0_go", {NULL}},
-        {"runtime.mcall", {NULL}},
-        {"runtime.sigpanic", {step_to_interrupted}},
-        {"runtime.asyncPreempt", {step_to_interrupted}},
-        {"runtime.morestack", {resume_goroutine}},
-        {"runtime.systemstack", {resume_goroutine}},
-        {"runtime.asmcgocall", {resume_goroutine}},
+        {"runtime.goexit", &outermost},     {"runtime.mstart", &outermost},
+        {"runtime.rt0_go", &outermost},     {"runtime.mcall", &outermost},
+        {"runtime.sigpanic", &injected},    {"runtime.asyncPreempt", &injected},
+        {"runtime.morestack", &growing},    {"runtime.systemstack", &switching},
+        {"runtime.asmcgocall", &switching},
     };
     struct symbol symbol;
     if (!runtime_go.detect(module) || !symtab_at(module, address, &symbol))
@@ -134,7 +132,7 @@ const struct step_hook *go_step_at(struct module *module, uint64_t address)
             continue;
         const char *rest = symbol.name + strlen(roles[i].name);
         if (!*rest || string_equal(rest, ".abi0"))
-            return &roles[i].hook;
+            return roles[i].hook;
     }
     return NULL;
 }

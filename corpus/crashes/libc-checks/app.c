@@ -42,8 +42,8 @@ NOINLINE void load_theme(void)
 /* What lies before the pointer could be a block's header, but no heap has it. */
 NOINLINE void drop_slot(void)
 {
-    static _Alignas(16) size_t pool[600] = {0, 0x1001};
-    void *volatile slot = &pool[2];
+    _Alignas(16) volatile size_t pool[600] = {0, 0x1001};
+    void *volatile slot = (void *)&pool[2];
     free(malloc(1));
     free(slot);
 }
