@@ -84,7 +84,7 @@ dist_manual_DATA = \
 	docs/run.md \
 	docs/security.md \
 	docs/support.md \
-	docs/unwinding.md docs/values.md docs/heap.md
+	docs/unwinding.md docs/values.md docs/heap.md docs/scripts.md
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = analyzer/cli/completion/corewise

@@ -131,7 +131,7 @@ def test_each_frame_says_how_it_was_found():
 def test_the_jvm_has_a_frame_for_each_method(variant):
     found = crashed_thread(report(case_folder("jvm-native-crash", "gcc-O2", variant) / "core"))
     methods = ["update", "step", "batch", "main", "the stub that calls Java"]
-    assert len([frame for frame in found["frames"] if not frame["module"]]) == len(methods)
+    assert len([frame for frame in found["frames"] if not frame.get("module") and not frame.get("language")]) == len(methods)
 
 
 RECURSION = """

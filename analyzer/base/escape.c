@@ -190,3 +190,14 @@ void escape_markdown(struct text *out, const char *string)
         text_add_char(&run, *at);
     }
 }
+
+void utf8_add(struct text *out, uint32_t code_point)
+{
+    if (!code_point || code_point > 0x10ffff || (code_point >= 0xd800 && code_point < 0xe000))
+        code_point = 0xfffd;
+    unsigned more =
+        (unsigned)(code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    text_add_char(out, (char)((more ? 0xff80U >> more : 0) | code_point >> 6 * more));
+    while (more-- > 0)
+        text_add_char(out, (char)(0x80 | (code_point >> 6 * more & 0x3f)));
+}

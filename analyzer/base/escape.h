@@ -17,6 +17,8 @@ void escape_markdown(struct text *out, const char *string);
 
 /* The length of the valid UTF-8 character at `at` in a terminated string, or 0. */
 size_t utf8_decode(const char *at, uint32_t *code_point);
+/* What is no character, NUL included, becomes U+FFFD. */
+void utf8_add(struct text *out, uint32_t code_point);
 /* Whether it has a valid character that escape_terminal() would not let through. */
 bool utf8_has_control(const char *string);
 /* The string itself if it is valid UTF-8, or else a copy with each bad byte written as \xNN. */

@@ -29,14 +29,15 @@ struct limit {
 #define LIMIT_WATCHED_FOLDERS 20000  /* Folders that `run` watches for cores */
 
 /* Cores */
-#define LIMIT_THREADS 200000      /* Threads in a core or a text backtrace */
-#define LIMIT_TASKS 2000000       /* Goroutines read from a core */
-#define LIMIT_SEGMENTS 4000000    /* Segments, and mapped files, in a core */
-#define LIMIT_NOTES_SIZE GIB(4)   /* Bytes of notes in a core */
-#define LIMIT_NOTE_SIZE MIB(256)  /* Size of the note that lists mapped files */
-#define LIMIT_MESSAGE_SIZE KIB(4) /* Length of a message taken from a core or a text */
-#define LIMIT_SEARCH_SIZE MIB(64) /* Bytes of a core searched for one message or signal */
-#define LIMIT_HEAP_SIZE GIB(1)    /* Bytes of the heap that a report reads */
+#define LIMIT_THREADS 200000        /* Threads in a core or a text backtrace */
+#define LIMIT_SCRIPT_FRAMES 1000000 /* Frames of a script in one thread */
+#define LIMIT_TASKS 2000000         /* Goroutines read from a core */
+#define LIMIT_SEGMENTS 4000000      /* Segments, and mapped files, in a core */
+#define LIMIT_NOTES_SIZE GIB(4)     /* Bytes of notes in a core */
+#define LIMIT_NOTE_SIZE MIB(256)    /* Size of the note that lists mapped files */
+#define LIMIT_MESSAGE_SIZE KIB(4)   /* Length of a message taken from a core or a text */
+#define LIMIT_SEARCH_SIZE MIB(64)   /* Bytes of a core searched for one message or signal */
+#define LIMIT_HEAP_SIZE GIB(1)      /* Bytes of the heap that a report reads */
 
 /* Binaries */
 #define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */

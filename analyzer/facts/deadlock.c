@@ -45,6 +45,11 @@ static const struct lock_name *name_of(struct graph *graph, uint64_t lock)
 
 static void describe_thread(struct graph *graph, const struct wait *wait, struct thread *thread)
 {
+    if (wait->name)
+        map_put(&graph->names, wait->lock,
+                arena_copy(graph->crash->arena, &(struct lock_name){.label = wait->name},
+                           sizeof(struct lock_name)),
+                graph->crash->arena);
     thread->waits_for_tid = wait->owner;
     thread->waits_for = wait->kind == WAIT_JOIN
                             ? arena_format(graph->crash->arena, "thread %" PRId64, wait->owner)
@@ -137,7 +142,8 @@ static void tell_wait(struct graph *graph, size_t thread, struct text *out)
         text_format(out, " waits to join thread %" PRId64, wait->owner);
         return;
     }
-    text_format(out, " waits for %s %s", nouns[wait->kind], name_of(graph, wait->lock)->label);
+    text_format(out, " waits for %s%s%s", wait->name ? "" : nouns[wait->kind],
+                wait->name ? "" : " ", name_of(graph, wait->lock)->label);
     size_t blocker = blocker_of(graph, thread);
     if (blocker == thread)
         text_add(out, ", which it holds itself");

@@ -236,7 +236,8 @@ struct subject onset_find(struct process *process, enum unwinder unwinder,
                                       .crash = crash,
                                       .threads = search.threads,
                                       .stack = search.stack,
-                                      .symbols = symbols};
+                                      .symbols = symbols,
+                                      .knowledge = symbols->knowledge};
     for (size_t i = 0; i < count; i++)
         search.threads[i] = &process->dump->threads[i];
     crash->threads = ARENA_ARRAY(crash->arena, struct thread, count);

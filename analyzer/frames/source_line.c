@@ -15,10 +15,11 @@ void *md5_buffer(const char *buffer, size_t size, void *digest);
 enum { LONGEST_QUOTED_LINE = 400 };
 
 static const char *const source_suffixes[] = {
-    ".c", ".h",   ".cc",  ".cpp", ".cxx", ".c++", ".C",   ".hh",    ".hpp",  ".hxx", ".h++",
-    ".H", ".tcc", ".ipp", ".inl", ".tpp", ".cu",  ".cuh", ".m",     ".mm",   ".rs",  ".go",
-    ".f", ".F",   ".for", ".f90", ".F90", ".f95", ".f03", ".f08",   ".s",    ".S",   ".asm",
-    ".y", ".l",   ".d",   ".zig", ".adb", ".ads", ".pas", ".swift", ".cppm",
+    ".c",  ".h",   ".cc",  ".cpp", ".cxx", ".c++", ".C",   ".hh",    ".hpp",  ".hxx", ".h++",
+    ".H",  ".tcc", ".ipp", ".inl", ".tpp", ".cu",  ".cuh", ".m",     ".mm",   ".rs",  ".go",
+    ".f",  ".F",   ".for", ".f90", ".F90", ".f95", ".f03", ".f08",   ".s",    ".S",   ".asm",
+    ".y",  ".l",   ".d",   ".zig", ".adb", ".ads", ".pas", ".swift", ".cppm", ".py",  ".rb",
+    ".pl", ".pm",  ".php", ".lua", ".js",  ".mjs", ".cjs", ".java",
 };
 
 static bool is_named_as_source(const char *path)
@@ -172,6 +173,24 @@ static bool is_newer_than_module(const struct stat *source, const struct crash *
     return source->st_mtim.tv_nsec > binary.st_mtim.tv_nsec;
 }
 
+/* A script is read as it runs, so one that has changed since the core was written is another. */
+static bool is_script_that_ran(const struct stat *source, const struct crash *crash,
+                               const struct frame *frame, const char *text)
+{
+    struct stat core;
+    if (!is_present(frame->function) || stat(crash->path, &core) != 0 ||
+        source->st_mtim.tv_sec > core.st_mtim.tv_sec ||
+        (source->st_mtim.tv_sec == core.st_mtim.tv_sec &&
+         source->st_mtim.tv_nsec > core.st_mtim.tv_nsec))
+        return false;
+    const char *name = frame->function + strlen(frame->function);
+    while (name > frame->function &&
+           (isalnum((unsigned char)name[-1]) || name[-1] == '_' || (unsigned char)name[-1] > '~'))
+        name--;
+    return !*name || strchr(frame->function, ' ') || string_equal(name, "main") ||
+           strstr(text, name);
+}
+
 void symbolize_quote_line(struct crash *crash, struct frame *frame,
                           const struct symbol_options *options)
 {
@@ -185,9 +204,11 @@ void symbolize_quote_line(struct crash *crash, struct frame *frame,
         return;
     char *line = copy_line(text, frame->line, arena);
     /* A copy that the user points to is as new as its checkout, so its date says nothing. */
-    bool is_same = frame->source_md5 ? has_checksum(text, frame->source_md5)
-                                     : bears_out(frame, text, line, arena) &&
-                                           (mapped || !is_newer_than_module(&status, crash, frame));
+    bool is_same = frame->language ? is_script_that_ran(&status, crash, frame, text)
+                   : frame->source_md5
+                       ? has_checksum(text, frame->source_md5)
+                       : bears_out(frame, text, line, arena) &&
+                             (mapped || !is_newer_than_module(&status, crash, frame));
     line += strspn(line, " \t");
     size_t length = strlen(line);
     while (length > 0 && isblank((unsigned char)line[length - 1]))

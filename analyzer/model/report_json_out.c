@@ -338,6 +338,10 @@ void report_to_json(const struct report *report, enum json_layout layout, struct
 
     if (crash->task_count)
         put_tasks(&json, crash);
+    if (crash->registers.count)
+        json_put_list(&json, "registers", crash->registers);
+    if (crash->instructions.count)
+        json_put_list(&json, "instructions", crash->instructions);
 
     json_open_array(&json, "modules");
     for (size_t i = 0; i < crash->module_count; i++)

@@ -57,12 +57,12 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
     analyzer->stages = (struct core_stages){
         .finder = finder_open(&options->search),
         .unwinder = options->unwinder,
-        .symbols = {.full = options->full,
+        .symbols = {.knowledge = &analyzer->knowledge,
+                    .full = options->full,
                     .show_data = options->show_data,
                     .source_maps = options->source_maps,
                     .is_runtime = is_runtime,
                     .data = analyzer},
-        .knowledge = &analyzer->knowledge,
         .skips_heap = options->examine != NULL,
         .scratch = arena_open(),
     };

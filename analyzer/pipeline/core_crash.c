@@ -36,7 +36,6 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
         return false;
     runtimes_attach(process);
     *subject = onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
-    subject->knowledge = stages->knowledge;
     subject->log = log;
     subject->skips_heap = stages->skips_heap;
     process_describe(process);

@@ -9,7 +9,6 @@ struct core_stages {
     struct finder *finder;
     enum unwinder unwinder;
     struct symbol_options symbols;
-    const struct knowledge *knowledge;
     bool skips_heap;
     struct arena *scratch; /* for one thread's physical frames at a time */
 };

@@ -1,8 +1,9 @@
 #include "runtimes/runtime.h"
 
 const struct runtime *const runtimes[] = {
-    &runtime_rust,         &runtime_go,  &runtime_sanitizer, &runtime_libc, &runtime_cxx,
-    &runtime_interpreters, &runtime_jvm, &runtime_glib,      NULL,
+    &runtime_rust, &runtime_go,           &runtime_sanitizer, &runtime_python, &runtime_libc,
+    &runtime_cxx,  &runtime_interpreters, &runtime_jvm,       &runtime_glib,   &runtime_lua,
+    &runtime_perl, &runtime_php,          &runtime_ruby,      &runtime_v8,     NULL,
 };
 
 static const struct step_hook *step_at(struct module *module, uint64_t address)
@@ -23,6 +24,14 @@ static const struct row *row_at(struct module *module, uint64_t address, struct 
     return row;
 }
 
+static bool step_generated(struct step *step)
+{
+    for (size_t i = 0; runtimes[i]; i++)
+        if (runtimes[i]->step_generated && runtimes[i]->step_generated(step))
+            return true;
+    return false;
+}
+
 static bool guess_caller(struct step *step)
 {
     for (size_t i = 0; runtimes[i]; i++)
@@ -33,7 +42,7 @@ static bool guess_caller(struct step *step)
 
 void runtimes_attach(struct process *process)
 {
-    static const struct step_hooks hooks = {step_at, row_at, guess_caller};
+    static const struct step_hooks hooks = {step_at, row_at, step_generated, guess_caller};
     process->step_hooks = &hooks;
     process->is_heap = allocator_of(process)->is_heap;
 }

@@ -18,6 +18,7 @@ struct runtime {
     /* As in struct step_hooks. */
     const struct step_hook *(*step_at)(struct module *module, uint64_t address);
     const struct row *(*row_at)(struct module *module, uint64_t address, struct arena *arena);
+    bool (*step_generated)(struct step *step);
     bool (*guess_caller)(struct step *step);
 
     /* For a runtime that passes a crash from thread to thread: whether this stack only had it
@@ -53,7 +54,8 @@ struct runtime {
 };
 
 extern const struct runtime runtime_cxx, runtime_glib, runtime_go, runtime_interpreters,
-    runtime_jvm, runtime_libc, runtime_rust, runtime_sanitizer;
+    runtime_jvm, runtime_libc, runtime_lua, runtime_perl, runtime_php, runtime_python, runtime_ruby,
+    runtime_v8, runtime_rust, runtime_sanitizer;
 
 /* In the order that they are asked. It ends with NULL. */
 extern const struct runtime *const runtimes[];

@@ -102,6 +102,82 @@ size_t script_host_at(const struct script *script, uint64_t address)
     return stack->frame_count;
 }
 
+/* The physical frames of one function, innermost first. */
+struct script_hosts {
+    const struct script *script;
+    size_t *frames, count;
+    size_t before_gap; /* how many; SIZE_MAX if the stack has none */
+};
+
+static struct script_hosts script_hosts_named(const struct script *script, const char *function)
+{
+    const struct thread *thread = script->thread;
+    struct script_hosts hosts = {script,
+                                 ARENA_ARRAY(script->scratch, size_t, thread->frame_count + 1),
+                                 .before_gap = SIZE_MAX};
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        if (thread->elided_count && i == thread->elided_at)
+            hosts.before_gap = hosts.count;
+        if (!thread->frames[i].inlined && string_equal(thread->frames[i].function, function))
+            hosts.frames[hosts.count++] = thread->frames[i].physical;
+    }
+    return hosts;
+}
+
+/* A piece of the function that the compiler moved away has no name, so there may be too few. */
+static size_t script_host_of_run(const struct script_hosts *hosts, uint64_t run, uint64_t runs)
+{
+    const struct script *script = hosts->script;
+    size_t last = script->stack->frame_count, first = script->stack->fault_frame;
+    if (run >= hosts->before_gap)
+        return runs - run <= hosts->count - hosts->before_gap
+                   ? hosts->frames[hosts->count - (runs - run)]
+                   : HOST_ELIDED;
+    if (script->stack->stop != STOP_OUTERMOST || hosts->before_gap != SIZE_MAX ||
+        hosts->count >= runs)
+        return run < hosts->count ? hosts->frames[run] : last;
+    if (runs - run <= hosts->count)
+        return hosts->frames[hosts->count - (runs - run)];
+    while (first < last && !script->is_interpreter[first])
+        first++;
+    return hosts->count ? smaller_of(first, hosts->frames[0]) : first;
+}
+
+void script_add_runs(struct script *script, const char *function, void *data,
+                     void (*walk)(void *data, struct script_runs *runs))
+{
+    const struct script_hosts hosts = script_hosts_named(script, function);
+    struct script_runs runs = {.script = script};
+    walk(data, &runs);
+    if (script->failure)
+        return;
+    runs = (struct script_runs){script, &hosts, .total = runs.done + runs.is_open};
+    walk(data, &runs);
+}
+
+bool script_runs_add(struct script_runs *runs, struct frame frame)
+{
+    runs->is_open = true;
+    if (runs->hosts)
+        script_add(runs->script, script_host_of_run(runs->hosts, runs->done, runs->total), frame);
+    if (++runs->frames <= LIMIT_SCRIPT_FRAMES)
+        return true;
+    script_give_up(runs->script, "the %s frames do not end (LIMIT_SCRIPT_FRAMES)", frame.language);
+    return false;
+}
+
+void script_runs_end_one(struct script_runs *runs)
+{
+    runs->done++;
+    runs->is_open = false;
+}
+
+void *script_open(struct process *process, const struct runtime *runtime)
+{
+    find_interpreters(process, &(struct stack){0});
+    return script_interpreter(process, runtime);
+}
+
 void script_give_up(struct script *script, const char *format, ...)
 {
     va_list arguments;
@@ -218,6 +294,9 @@ static void merge(const struct script *script, struct thread *thread)
         struct frame frame = thread->frames[i];
         if (!frame.inlined)
             merge_hosted(script, &frame, &merged);
+        const struct knowledge *knowledge = script->options->knowledge;
+        frame.interpreter |= !frame.language && knowledge &&
+                             knowledge->in_set(knowledge->rules, "interpreter.code", &frame);
         /* A function that left by a tail call may be another module's. */
         frame.interpreter |= !frame.language && !frame.tail_call &&
                              frame.physical < script->stack->frame_count &&

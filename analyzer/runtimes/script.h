@@ -40,12 +40,30 @@ void script_add(struct script *script, size_t host, struct frame frame);
 /* The physical frame whose part of the stack holds `address`, as a `host`. */
 size_t script_host_at(const struct script *script, uint64_t address);
 
+/* For an interpreter that runs its frames in runs, each in one call of a native `function`. */
+struct script_runs {
+    struct script *script;
+    const struct script_hosts *hosts; /* NULL while they are only counted */
+    uint64_t total, done, frames;
+    bool is_open;
+};
+
+/* Calls `walk` twice. It goes through the frames, innermost first, and says where each run ends. */
+void script_add_runs(struct script *script, const char *function, void *data,
+                     void (*walk)(void *data, struct script_runs *runs));
+/* False once there are too many to be true. */
+bool script_runs_add(struct script_runs *runs, struct frame frame);
+void script_runs_end_one(struct script_runs *runs);
+
 /* Drops all the thread's frames of this script, and warns. The text names the interpreter and its
  * version, such as "CPython 3.8 is not a version that corewise can read". */
 void script_give_up(struct script *script, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* What `open_interpreter` has given for this process, or NULL. */
 void *script_interpreter(struct process *process, const struct runtime *runtime);
+
+/* The same before any stack has been woven, for a runtime that `detect` finds. */
+void *script_open(struct process *process, const struct runtime *runtime);
 
 /* Puts the frames of every script that the thread runs among its native ones. */
 void script_weave(const struct subject *subject, const struct stack *stack, struct thread *thread);

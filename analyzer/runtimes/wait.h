@@ -38,9 +38,10 @@ enum wait_kind {
 struct wait {
     enum wait_kind kind;
     uint64_t lock;
-    int64_t owner; /* or the thread being joined; 0 when the lock records none */
-    bool timed;    /* it will give up by itself */
-    bool shared;   /* other processes may hold the lock */
+    int64_t owner;    /* or the thread being joined; 0 when the lock records none */
+    bool timed;       /* it will give up by itself */
+    bool shared;      /* other processes may hold the lock */
+    const char *name; /* of a lock that is no variable of the program's; or NULL */
 };
 
 #endif

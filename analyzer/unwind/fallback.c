@@ -95,6 +95,8 @@ static enum stop step_without_tables(struct step *step)
     if (step->frame->interrupted && leave_absent_vdso(step))
         return STEP_TAKEN;
     const struct step_hooks *hooks = step->reader->process->step_hooks;
+    if (hooks && !step->place->module && hooks->step_generated(step))
+        return STEP_TAKEN;
     enum inferred inferred = inference_step(step);
     if (inferred == INFERRED_CALLER || (hooks && hooks->guess_caller(step)))
         return STEP_TAKEN;

@@ -33,6 +33,8 @@ struct step_hooks {
     const struct step_hook *(*at)(struct module *module, uint64_t address);
     /* For code that ELF's tables leave out; may give NULL. It is kept likewise. */
     const struct row *(*row_at)(struct module *module, uint64_t address, struct arena *arena);
+    /* For code in no module, of which a runtime keeps records. */
+    bool (*step_generated)(struct step *step);
     /* Tried for a frame with no tables, once its code has not shown its caller. */
     bool (*guess_caller)(struct step *step);
 };

@@ -4,7 +4,10 @@
 
 #include "base/strings.h"
 
+struct knowledge;
+
 struct symbol_options {
+    const struct knowledge *knowledge; /* may be NULL where no facts are gathered */
     bool full;
     bool show_data;
     struct string_list source_maps; /* OLD=NEW, as typed */

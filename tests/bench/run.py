@@ -14,9 +14,10 @@ from pathlib import Path
 import heap
 import peers
 import scale
+import scripts
 from bench import Bench, print_table
 
-USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS, "heap"]
+USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS, "heap", "scripts"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -60,6 +61,8 @@ def main() -> None:
         print_table("Deep stacks, batches and packed cores", peers.TARGET_HEADING, single)
     if "heap" in rows:
         heap.walks(bench, [1, 10] if "scale" in rows else [1])
+    if "scripts" in rows:
+        scripts.scripts(bench)
     if "scale" in rows:
         scale.scale_checks(bench, arguments.only)
     if bench.misses:

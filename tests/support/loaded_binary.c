@@ -167,10 +167,10 @@ static void analyse(struct process *process)
 {
     struct crash *crash = process->crash;
     SCOPED(arena_close) struct arena *scratch = arena_open();
-    const struct symbol_options symbols = {.full = true, .show_data = true};
+    const struct symbol_options symbols = {
+        .knowledge = shipped_knowledge(), .full = true, .show_data = true};
     runtimes_attach(process);
     struct subject subject = onset_find(process, UNWINDER_NATIVE, &symbols, scratch);
-    subject.knowledge = shipped_knowledge();
     for (size_t i = 0; i < THREADS; i++)
         address_lookup(process, arena_format(crash->arena, "%llx",
                                              (unsigned long long)subject.threads[i]->registers.pc));

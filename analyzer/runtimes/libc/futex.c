@@ -57,7 +57,7 @@ static bool glibc_mutex(const struct roster *roster, const struct futex_call *ca
     /* Robust and priority-inheriting ones have the owner in the futex word as well. */
     if (!owner || (!plain && (word & FUTEX_TID_MASK) != owner))
         return false;
-    *wait = (struct wait){WAIT_MUTEX, call->address, owner, call->timed, call->shared};
+    *wait = (struct wait){WAIT_MUTEX, call->address, owner, call->timed, call->shared, NULL};
     return true;
 }
 
@@ -76,7 +76,7 @@ static bool glibc_stream(const struct roster *roster, const struct futex_call *c
             ? descriptor_glibc_at(roster, memory_peek(roster->process, call->address + 8))
             : 0;
     if (owner)
-        *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
+        *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false, NULL};
     return owner != 0;
 }
 
@@ -87,7 +87,7 @@ static bool glibc_own_lock(const struct roster *roster, const struct futex_call 
     struct module *module = process_module_at(roster->process, call->address);
     if (!module || !is_glibc_plain_lock(roster, call) || !runtime_libc.detect(module))
         return false;
-    *wait = (struct wait){WAIT_LIBC_LOCK, call->address, 0, call->timed, false};
+    *wait = (struct wait){WAIT_LIBC_LOCK, call->address, 0, call->timed, false, NULL};
     return true;
 }
 
@@ -114,7 +114,7 @@ static bool glibc_rwlock(const struct roster *roster, const struct futex_call *c
     bool written = (readers & GLIBC_WRITE_LOCKED) == GLIBC_WRITE_LOCKED;
     if (written ? writer == 0 || writer >= LARGEST_TID : writer || !(readers >> GLIBC_READER_SHIFT))
         return false;
-    *wait = (struct wait){WAIT_RWLOCK, lock, writer, call->timed, call->shared};
+    *wait = (struct wait){WAIT_RWLOCK, lock, writer, call->timed, call->shared, NULL};
     return true;
 }
 
@@ -135,8 +135,8 @@ static bool musl_mutex(const struct roster *roster, const struct futex_call *cal
         (normal ? owner != MUSL_BUSY : owner == 0 || !listed) ||
         (!is_pi && (word != call->expected || waiters == 0 || waiters >= LARGEST_TID)))
         return false;
-    *wait =
-        (struct wait){WAIT_MUTEX, call->address - 4, normal ? 0 : owner, call->timed, call->shared};
+    *wait = (struct wait){WAIT_MUTEX,  call->address - 4, normal ? 0 : owner,
+                          call->timed, call->shared,      NULL};
     return true;
 }
 
@@ -147,7 +147,7 @@ static bool musl_stream(const struct roster *roster, const struct futex_call *ca
     if (call->operation != FUTEX_WAIT || call->shared || !is_live(roster, owner) ||
         memory_peek32(roster->process, call->address) != call->expected)
         return false;
-    *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false};
+    *wait = (struct wait){WAIT_STREAM, call->address, owner, call->timed, false, NULL};
     return true;
 }
 
@@ -163,7 +163,7 @@ static bool join(const struct roster *roster, const struct futex_call *call, str
                                    : descriptor_musl_joined(roster, call->address);
     if (!target || !(is_state || target == call->expected))
         return false;
-    *wait = (struct wait){WAIT_JOIN, 0, target, call->timed, false};
+    *wait = (struct wait){WAIT_JOIN, 0, target, call->timed, false, NULL};
     return true;
 }
 
