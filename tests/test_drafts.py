@@ -37,7 +37,7 @@ def drafts_in(analysis):
     return [rule for rule in rules_of(analysis) if rule.startswith("local.")]
 
 
-@pytest.mark.parametrize("name", ["orchard", "harbour"])
+@pytest.mark.parametrize("name", ["drill", "harbour"])
 def test_each_draft_matches_its_whole_bucket_and_nothing_else(name, tmp_path):
     """The drafts are made apart, so that none supersedes another and hides a second match."""
     cores = cores_of_set(name)

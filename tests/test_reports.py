@@ -192,7 +192,7 @@ seen.filtered = visible().sort();
 set('filter', '');
 set('status', 'known');
 seen.known = visible();
-seen.bars = document.querySelector('details:not([hidden]) > div svg').querySelectorAll('rect').length;
+seen.bars = document.querySelector('details:not([hidden]) > div svg').querySelector('path').getAttribute('d').split('M').length - 1;
 seen.requests = performance.getEntriesByType('resource').length;
 document.body.textContent = 'SEEN' + JSON.stringify(seen);
 </script>"""

@@ -1,12 +1,10 @@
 #include "bucket/grouping.h"
 
-#include "model/report_json.h"
-
 struct group {
     struct member *members;
     size_t member_count;
     struct member sampled;
-    struct text sample; /* in the arena, and reused when an earlier member replaces it */
+    struct sample sample;
 };
 
 static const char *intern(struct grouping *grouping, const char *text)
@@ -21,19 +19,21 @@ static const char *intern(struct grouping *grouping, const char *text)
     return kept;
 }
 
-static void keep_sample(struct group *group, const char *sample, struct arena *arena)
+static void keep_sample(struct grouping *grouping, struct group *group, const struct sample *sample,
+                        const char *json)
 {
-    struct text *kept = &group->sample;
-    kept->length = strlen(sample);
-    if (kept->length > kept->capacity) {
-        kept->capacity = kept->length + kept->length / 4;
-        kept->data = ARENA_ARRAY(arena, char, kept->capacity);
-    }
-    memcpy(kept->data, sample, kept->length);
+    group->sample = (struct sample){
+        .signature = intern(grouping, sample->signature),
+        .title = intern(grouping, sample->title),
+        .rule = intern(grouping, sample->rule),
+        .function = intern(grouping, sample->function),
+        .module = intern(grouping, sample->module),
+    };
+    sample_pack(&group->sample, json, grouping->arena);
 }
 
 void grouping_add(struct grouping *grouping, const char *id, const struct member *member,
-                  const char *sample)
+                  const struct sample *sample, const char *json)
 {
     struct arena *arena = grouping->arena;
     struct group *group = map_get_named(&grouping->groups, id);
@@ -48,12 +48,15 @@ void grouping_add(struct grouping *grouping, const char *id, const struct member
         .identity = is_present(member->identity) ? arena_string(arena, member->identity) : NULL,
         .site = intern(grouping, member->site),
         .callers = intern(grouping, member->callers),
+        .program = intern(grouping, member->program),
+        .command_line = intern(grouping, member->command_line),
+        .stack = intern(grouping, member->stack),
         .quality = member->quality,
         .serial = member->serial,
     };
-    if (is_present(sample) && (!group->sample.data || member_compare(kept, &group->sampled) < 0)) {
+    if (is_present(json) && (!group->sample.size || member_compare(kept, &group->sampled) < 0)) {
         group->sampled = *kept;
-        keep_sample(group, sample, arena);
+        keep_sample(grouping, group, sample, json);
     }
 }
 
@@ -69,21 +72,7 @@ static void sort_members(struct group *group)
     group->member_count = kept;
 }
 
-static bool fill_bucket(struct bucket *bucket, struct group *group, struct arena *arena,
-                        struct error *err)
-{
-    sort_members(group);
-    struct bytes json = {(const uint8_t *)group->sample.data, group->sample.length};
-    if (!report_from_json(&json, group->members[0].path, arena, &bucket->sample, err))
-        return false;
-
-    bucket->cores = group->members;
-    bucket->core_count = group->member_count;
-    bucket_describe(bucket, arena);
-    return true;
-}
-
-bool grouping_finish(struct grouping *grouping, struct batch *batch, struct error *err)
+void grouping_finish(struct grouping *grouping, struct batch *batch)
 {
     batch->buckets = ARENA_ARRAY(grouping->arena, struct bucket, grouping->groups.count);
     for (size_t i = 0; i < grouping->groups.capacity; i++) {
@@ -91,12 +80,14 @@ bool grouping_finish(struct grouping *grouping, struct batch *batch, struct erro
         if (!slot->value)
             continue;
         struct bucket *bucket = &batch->buckets[batch->bucket_count++];
-        bucket->id = slot->name;
-        if (!fill_bucket(bucket, slot->value, grouping->arena, err))
-            return false;
+        struct group *group = slot->value;
+        sort_members(group);
+        *bucket = (struct bucket){.id = slot->name,
+                                  .cores = group->members,
+                                  .core_count = group->member_count,
+                                  .sample = group->sample};
+        bucket_describe(bucket, grouping->arena);
         batch->crash_count += bucket->core_count;
-        batch->rules_digest = bucket->sample.verdict.rules_digest;
     }
     batch_rank(batch);
-    return true;
 }

@@ -11,13 +11,13 @@ struct grouping {
     struct map texts;  /* hosts, sites and callers, each kept once */
 };
 
-/* Copies its arguments. `sample` is the member's report as JSON; it may be NULL if one has been
+/* Copies its arguments. `json` is the report that `sample` tells of; it may be NULL if one has been
  * given for an earlier member of that bucket, in the order of member_compare(). */
 void grouping_add(struct grouping *grouping, const char *id, const struct member *member,
-                  const char *sample);
+                  const struct sample *sample, const char *json);
 
 /* Fills the batch's buckets and its count of crashes. A crash that came twice under one path and
  * host, as a core and as a saved report perhaps, counts once. */
-bool grouping_finish(struct grouping *grouping, struct batch *batch, struct error *err);
+void grouping_finish(struct grouping *grouping, struct batch *batch);
 
 #endif

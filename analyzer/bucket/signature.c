@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/escape.h"
 #include "base/limits.h"
 #include "base/map.h"
@@ -14,8 +11,8 @@
 #include "rules/culprit.h"
 
 enum {
-    ID_SEED = 1, /* in every algorithm, so that a signature that stays the same keeps its ID */
     CALLERS_KEPT = 4,
+    CALLERS_IN_KEY = 2,
     CALLER_REACH = 32,   /* frames searched for them */
     BUILD_ID_DIGITS = 12 /* in the name of a frame that has no other */
 };
@@ -28,6 +25,7 @@ struct signer {
     struct arena *arena;
     struct string_list parts;
     enum quality quality;
+    bool is_uncertain; /* its rule says that unlike bugs may share the key */
 };
 
 static void add_part(struct signer *signer, const char *part)
@@ -66,13 +64,16 @@ static enum quality quality_of(const struct frame *frame)
     return is_present(frame->module) && frame->has_start ? QUALITY_BUILD_SPECIFIC : QUALITY_WEAK;
 }
 
-/* A frame without a name is known by where its function starts, which holds for one build. */
+/* A frame without a name is known by its shape, or else by where its function starts in this build.
+ */
 static const char *name_of(const struct signer *signer, const struct frame *frame)
 {
     if (frame->language && is_present(frame->function))
         return frame->function;
     if (is_present(frame->function))
         return stable_function_name(frame->function, signer->arena);
+    if (is_present(frame->shape))
+        return arena_format(signer->arena, "#%s", frame->shape);
     if (!is_present(frame->module) || !(frame->has_start || frame->has_offset))
         return frame->generated == TRUTH_TRUE ? "generated code" : "?";
     uint64_t offset = frame->has_start ? frame->start : frame->offset;
@@ -124,7 +125,30 @@ static const char *key_frame_at(struct signer *signer, size_t index)
     return lambda ? lambda : name;
 }
 
-static void add_culprit(struct signer *signer)
+/* An accessor fails on behalf of whoever called it, so the key goes on to its callers. */
+static void add_callers(struct signer *signer, const struct thread *thread, size_t at, size_t least,
+                        struct string_list *names)
+{
+    const struct frame *last = &thread->frames[at];
+    const size_t end = smaller_of(thread->frame_count, at + CALLER_REACH);
+    for (size_t added = 0; ++at < end && added < CALLERS_IN_KEY;) {
+        const struct frame *frame = &thread->frames[at];
+        if (added >= least &&
+            !rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, last))
+            return;
+        if (culprit_passes_over(signer->rules, signer->crash, frame) ||
+            string_equal(name_of(signer, frame), name_of(signer, last)))
+            continue;
+        if (quality_of(frame) == QUALITY_WEAK ||
+            (!is_present(frame->function) && is_present(last->function)))
+            return;
+        string_list_add(names, key_frame(signer, frame), signer->arena);
+        last = frame;
+        added++;
+    }
+}
+
+static void add_culprit(struct signer *signer, size_t least_callers)
 {
     if (!signer->culprit.found) {
         add_missing_culprit(signer);
@@ -134,6 +158,7 @@ static void add_culprit(struct signer *signer)
     if (signer->culprit.has_wrapper)
         add_part(signer, key_frame_at(signer, signer->culprit.wrapper));
     add_part(signer, key_frame_at(signer, signer->culprit.frame));
+    add_callers(signer, signer->thread, signer->culprit.frame, least_callers, &signer->parts);
     add_part(signer, module_of(signer, culprit));
     /* Unknown frames lie between a script's frame and a stack that stopped short of it. */
     bool is_adrift = culprit->language && !culprit->has_pc && signer->thread->stop != STOP_UNKNOWN;
@@ -168,7 +193,7 @@ static void add_recursion(struct signer *signer)
         }
     }
     if (!first) {
-        add_culprit(signer);
+        add_culprit(signer, 0);
         return;
     }
     string_list_sort_unique(&own);
@@ -205,11 +230,14 @@ static void add_deadlock(struct signer *signer)
             continue;
         struct thread stuck = without_handlers(thread);
         struct culprit waiter = culprit_in_thread(signer->rules, crash, &stuck);
-        if (waiter.found)
-            string_list_add(&waiting, key_frame(signer, &thread->frames[waiter.frame]),
-                            signer->arena);
-        else
+        if (!waiter.found) {
             lower_quality(signer, QUALITY_WEAK);
+            continue;
+        }
+        struct string_list chain = {0};
+        string_list_add(&chain, key_frame(signer, &thread->frames[waiter.frame]), signer->arena);
+        add_callers(signer, thread, waiter.frame, 0, &chain);
+        string_list_add(&waiting, string_list_join(chain, " < ", signer->arena), signer->arena);
     }
     string_list_sort_unique(&waiting);
     add_part(signer, string_list_join(waiting, ", ", signer->arena));
@@ -274,7 +302,11 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
     for (size_t i = 0; naming && i < naming->bucket.count; i++) {
         const char *text = naming->bucket.items[i];
         if (string_equal(text, "@culprit"))
-            add_culprit(signer);
+            add_culprit(signer, 0);
+        else if (string_equal(text, "@victim"))
+            add_culprit(signer, 1);
+        else if (string_equal(text, "@uncertain"))
+            signer->is_uncertain = true;
         else if (string_equal(text, "@recursion"))
             add_recursion(signer);
         else if (string_equal(text, "@deadlock"))
@@ -295,7 +327,7 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
     const struct diagnosis *cause = verdict_cause(verdict);
     const char *kind = cause ? cause->rule : crash_text(signer->crash, FACT_SIGNAL_NAME);
     add_part(signer, kind ? kind : "crash");
-    add_culprit(signer);
+    add_culprit(signer, 0);
 }
 
 static const char *site_of(const struct frame *frame, struct arena *arena)
@@ -324,14 +356,15 @@ void signature_assign(struct rules *rules, struct report *report)
     add_parts(&signer, verdict);
     if (signer.quality == QUALITY_WEAK)
         add_part(&signer, "uncertain stack");
+    else if (signer.is_uncertain)
+        add_part(&signer, "uncertain cause");
 
     const char *signature = utf8_repaired(string_list_join(signer.parts, " | ", arena), arena);
-    uint64_t id = XXH64(signature, strlen(signature), ID_SEED);
     verdict->bucket_algorithm = BUCKET_ALGORITHM;
     verdict->bucket = (struct bucket_key){
-        .id = arena_format(arena, "%016" PRIx64, id),
+        .id = bucket_id_of(signature, arena),
         .signature = signature,
-        .quality = signer.quality,
+        .quality = signer.is_uncertain ? QUALITY_WEAK : signer.quality,
     };
     if (signer.culprit.found) {
         verdict->bucket.site = site_of(report_culprit(report), arena);

@@ -46,19 +46,18 @@ static void add_function(struct profile *profile, size_t bucket, const char *nam
     *ARENA_PUSH(arena, users->buckets, users->count) = bucket;
 }
 
-static void fill_profile(struct profile *profile, size_t bucket, const struct report *sample,
+static void fill_profile(struct profile *profile, size_t number, const struct bucket *bucket,
                          struct map *index, struct arena *arena)
 {
-    const struct frame *culprit = report_culprit(sample);
-    if (!culprit)
+    const struct sample *sample = &bucket->sample;
+    if (!sample->function)
         return;
-    const char *name = stable_function_name(frame_label(culprit, arena), arena);
-    if (string_equal(name, "main") && is_present(culprit->module))
-        name = stable_module_name(culprit->module, arena); /* every program has a main() */
-    add_function(profile, bucket, name, index, arena);
-    struct string_list callers = sample->verdict.bucket.callers;
-    for (size_t i = 0; i < callers.count && profile->count < FUNCTIONS_COMPARED; i++)
-        add_function(profile, bucket, callers.items[i], index, arena);
+    const char *name = stable_function_name(sample->function, arena);
+    if (string_equal(name, "main") && is_present(sample->module))
+        name = stable_module_name(sample->module, arena); /* every program has a main() */
+    add_function(profile, number, name, index, arena);
+    for (const char *rest = bucket->cores[0].callers; rest && profile->count < FUNCTIONS_COMPARED;)
+        add_function(profile, number, callers_next(&rest, arena), index, arena);
 }
 
 /* The weight that two stacks share, as a percentage of all they have; 100 more for one culprit. */
@@ -120,7 +119,7 @@ void similar_link(struct batch *batch, struct arena *arena)
     struct profile *profiles = ARENA_ARRAY(scratch, struct profile, batch->bucket_count);
     struct map index = {0};
     for (size_t i = 0; i < batch->bucket_count; i++)
-        fill_profile(&profiles[i], i, &batch->buckets[i].sample, &index, scratch);
+        fill_profile(&profiles[i], i, &batch->buckets[i], &index, scratch);
 
     for (size_t i = 0; i < batch->bucket_count; i++) {
         struct ranking ranking = nearest_to(profiles, i);

@@ -95,7 +95,7 @@ static bool set_flag(struct options *options, struct request *request, enum flag
         [FLAG_OUTPUT] = &options->output,   [FLAG_DB] = &options->db,
         [FLAG_RUN] = &options->run,         [FLAG_NOTE] = &options->note,
         [FLAG_TICKET] = &options->ticket,   [FLAG_THREAD] = &options->thread,
-        [FLAG_FRAME] = &options->frame,
+        [FLAG_FRAME] = &options->frame,     [FLAG_BY] = &options->by,
     };
     struct string_list *const lists[FLAG_COUNT] = {
         [FLAG_SEARCH] = &analysis->search.folders,  [FLAG_MODULE] = &analysis->search.modules,

@@ -36,6 +36,7 @@ const struct flag flags[FLAG_COUNT] = {
         "any, new or unmarked: exit with 1 on such a crash"},
     [FLAG_NOTE] = {"note", 0, "TEXT", GROUP_HISTORY, "a note to keep with a mark"},
     [FLAG_TICKET] = {"ticket", 0, "URL", GROUP_HISTORY, "a link to keep with a mark"},
+    [FLAG_BY] = {"by", 0, "WHAT", GROUP_HISTORY, "split by site or by caller"},
     [FLAG_DRY_RUN] = {"dry-run", 0, NULL, GROUP_HISTORY, "only preview what rebucket would do"},
     [FLAG_THREAD] = {"thread", 0, "TID", GROUP_FRAME, "that thread, and not the crashed one"},
     [FLAG_FRAME] = {"frame", 0, "N", GROUP_FRAME, "the report's frame N, and not the culprit"},
@@ -59,8 +60,9 @@ const struct command commands[] = {
      "Each PATH is an input, a folder to search, or @FILE for a list of them.",
      "corewise bucket cores/ --db crashes.db --fail-on new --format junit -o crashes.xml",
      ANALYSING | GROUP_BATCH | GROUP_DB, false},
-    {"history", command_history, "list | show ID | mark ID open|fixed|ignored | rebucket",
+    {"history", command_history, "list | show ID | mark ID STATE | merge ID... | split ID | rebucket",
      "look at or change the history of buckets",
+     "STATE is open, fixed or ignored. Later runs keep what you merge and split.\n"
      "rebucket applies today's rules to the stored crashes, and carries marks over.",
      "corewise history mark 7c1e09ab fixed --db crashes.db --note 'by 3f2a9c1'",
      GROUP_DB | GROUP_HISTORY | GROUP_RULES | REPORTING, false},

@@ -47,6 +47,7 @@ enum flag_id {
     FLAG_FAIL_ON,
     FLAG_NOTE,
     FLAG_TICKET,
+    FLAG_BY,
     FLAG_DRY_RUN,
     FLAG_THREAD,
     FLAG_FRAME,

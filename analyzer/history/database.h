@@ -34,6 +34,10 @@ void database_script(struct history *history, const char *sql);
 /* Inside a transaction that writes: brings the tables to the latest schema. */
 void schema_upgrade(struct history *history);
 
+/* NULL, and a failed transaction, unless exactly one bucket has, or once had, an ID that starts
+ * with `prefix`. */
+const char *entries_whole_id(struct history *history, const char *prefix, struct arena *arena);
+
 bool rows_next(struct rows *rows);
 int64_t rows_number(const struct rows *rows, int column);
 /* NULL for SQL's NULL. */

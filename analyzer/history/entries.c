@@ -1,4 +1,5 @@
 /* Lists, shows and marks the buckets of a history. */
+#include "base/map.h"
 #include "history/database.h"
 
 /* A bucket is new or regressed until a later run is recorded. */
@@ -48,8 +49,44 @@ static struct tally_list read_tallies(struct rows rows, struct arena *arena)
     return list;
 }
 
-bool history_list(struct history *history, struct arena *arena, struct history_listing *listing,
-                  struct error *err)
+static void read_counts(struct history *history, struct history_listing *listing,
+                        struct arena *arena)
+{
+    struct map positions = {0};
+    struct rows rows = database_query(history, "SELECT id FROM runs ORDER BY id", "");
+    for (size_t i = 0; rows_next(&rows) && i < listing->runs.count; i++)
+        map_put(&positions, (uint64_t)rows_number(&rows, 0), &listing->runs.items[i], arena);
+    for (size_t i = 0; i < listing->entry_count; i++) {
+        struct history_entry *entry = &listing->entries[i];
+        entry->counts = ARENA_ARRAY(arena, uint64_t, listing->runs.count);
+        rows = database_query(history, "SELECT run, count FROM sightings WHERE bucket = ?", "t",
+                              entry->id);
+        while (rows_next(&rows)) {
+            const struct tally *run = map_get(&positions, (uint64_t)rows_number(&rows, 0));
+            if (run)
+                entry->counts[run - listing->runs.items] = (uint64_t)rows_number(&rows, 1);
+        }
+        if (string_equal(entry->mark, "open"))
+            entry->trend = trend_of(entry->counts, listing->runs.count);
+    }
+}
+
+static void read_sample(struct history *history, struct history_entry *entry, struct arena *arena)
+{
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    struct rows row = database_query(
+        history, "SELECT record FROM crashes WHERE bucket = ? ORDER BY run DESC LIMIT 1", "t",
+        entry->id);
+    struct report report = {.crash = crash_new(scratch)};
+    while (rows_next(&row))
+        if (!rows_report(&row, 0, scratch, &report))
+            return;
+    entry->latest = sample_keep(&report, arena);
+    entry->latest.signature = entry->signature;
+}
+
+bool history_list(struct history *history, bool with_samples, struct arena *arena,
+                  struct history_listing *listing, struct error *err)
 {
     *listing = (struct history_listing){0};
     database_begin(history, false);
@@ -61,12 +98,13 @@ bool history_list(struct history *history, struct arena *arena, struct history_l
                           "FROM runs ORDER BY id",
                           "");
     listing->runs = read_tallies(rows, arena);
+    read_counts(history, listing, arena);
+    for (size_t i = 0; with_samples && i < listing->entry_count; i++)
+        read_sample(history, &listing->entries[i], arena);
     return database_end(history, true, err);
 }
 
-/* NULL, and a failed transaction, unless exactly one bucket has, or once had, an ID that starts
- * with `prefix`. */
-static const char *whole_id(struct history *history, const char *prefix, struct arena *arena)
+const char *entries_whole_id(struct history *history, const char *prefix, struct arena *arena)
 {
     struct rows rows = database_query(history,
                                       "SELECT id FROM buckets WHERE ?1 != '' AND "
@@ -149,10 +187,18 @@ bool history_show(struct history *history, const char *id, struct arena *arena,
 {
     *entry = (struct history_entry){0};
     database_begin(history, false);
-    id = whole_id(history, id, arena);
+    id = entries_whole_id(history, id, arena);
     read_one(history, id, arena, entry);
     read_tallies_of(history, id, arena, entry);
     read_latest_crashes(history, id, arena, entry);
+    entry->sample.verdict.bucket.id = entry->id;
+    entry->sample.verdict.bucket.signature = entry->signature;
+    if (database_number(history, "PRAGMA user_version", "") > 1) {
+        struct rows rows =
+            database_query(history, "SELECT former FROM former_ids WHERE bucket = ?", "t", id);
+        while (rows_next(&rows))
+            string_list_add(&entry->former_ids, required_text(&rows, 0, arena), arena);
+    }
     return database_end(history, true, err);
 }
 
@@ -160,7 +206,7 @@ bool history_mark(struct history *history, const char *id, const struct history_
                   struct arena *arena, struct history_entry *entry, struct error *err)
 {
     database_begin(history, true);
-    id = whole_id(history, id, arena);
+    id = entries_whole_id(history, id, arena);
     database_change(history,
                     "UPDATE buckets SET mark = ?, note = nullif(coalesce(?, note), ''), "
                     "ticket = nullif(coalesce(?, ticket), ''), "

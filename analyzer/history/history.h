@@ -25,8 +25,8 @@ struct history_run {
 bool history_record(struct history *history, const struct history_run *run, struct batch *batch,
                     struct arena *arena, struct error *err);
 
-bool history_list(struct history *history, struct arena *arena, struct history_listing *listing,
-                  struct error *err);
+bool history_list(struct history *history, bool with_samples, struct arena *arena,
+                  struct history_listing *listing, struct error *err);
 
 /* `id` is a bucket's ID, or a start of it that no other has. One from before a rebucketing will do.
  */
@@ -42,6 +42,13 @@ struct history_mark {
 /* `entry` gets the bucket as it is afterwards. */
 bool history_mark(struct history *history, const char *id, const struct history_mark *mark,
                   struct arena *arena, struct history_entry *entry, struct error *err);
+
+/* The others join the first, now and in every later run. */
+bool history_merge(struct history *history, struct string_list ids, struct arena *arena,
+                   struct rebucketing *result, struct error *err);
+/* `by` is site or caller. */
+bool history_split(struct history *history, const char *id, const char *by, struct arena *arena,
+                   struct rebucketing *result, struct error *err);
 
 struct history_judge {
     /* Replaces a stored crash's verdict. */

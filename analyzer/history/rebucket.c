@@ -1,12 +1,15 @@
 /* Buckets the stored crashes anew. The result is worked out in temporary tables, so that a preview
  * writes nothing to the history, and is then copied over the old one. */
-#include "history/database.h"
+#include "history/rebucket.h"
+
+#include "history/decisions.h"
 #include "model/report_json.h"
 
 static const char temporary_tables[] =
     /* `record` is NULL where the verdict is as it was. */
     "CREATE TEMP TABLE judged (crash INTEGER PRIMARY KEY, run INTEGER, source TEXT, target TEXT, "
     "site TEXT, callers TEXT, record BLOB);"
+    "CREATE TEMP TABLE unlinked (crash INTEGER PRIMARY KEY, stack TEXT, signature TEXT);"
     "CREATE TEMP TABLE targets (id TEXT PRIMARY KEY, signature TEXT, quality TEXT, rule TEXT, "
     "title TEXT, mark TEXT DEFAULT 'open', note TEXT, ticket TEXT, marked_at TEXT, "
     "mark_order INTEGER, marked_after INTEGER);";
@@ -56,43 +59,75 @@ static const char replace_buckets[] =
     "OR former IN (SELECT id FROM buckets);"
     "UPDATE crashes SET (bucket, site, callers, record) = "
     "(SELECT target, site, callers, record FROM judged WHERE crash = crashes.id) "
-    "WHERE id IN (SELECT crash FROM judged WHERE record NOTNULL);";
+    "WHERE id IN (SELECT crash FROM judged WHERE record NOTNULL);"
+    "UPDATE crashes SET (stack, old_signature) = (SELECT stack, signature FROM unlinked WHERE "
+    "crash = crashes.id) "
+    "WHERE id IN (SELECT crash FROM unlinked);";
 
 static const char drop_temporary_tables[] =
-    "DROP VIEW marked; DROP TABLE judged; DROP TABLE targets; DROP TABLE moves; DROP TABLE seen;";
+    "DROP VIEW marked; DROP TABLE judged; DROP TABLE targets; DROP TABLE moves; DROP TABLE seen; "
+    "DROP TABLE unlinked;";
 
-static void add_target(struct history *history, const struct verdict *verdict)
+/* A bucket that others were merged into keeps its own title and the worst quality of them all. */
+static void add_target(struct history *history, const struct report *report, bool is_own)
 {
-    const struct diagnosis *cause = verdict_cause(verdict);
-    database_change(history,
-                    "INSERT OR REPLACE INTO targets (id, signature, quality, rule, title) "
-                    "VALUES (?, ?, ?, ?, ?)",
-                    "ttttt", verdict->bucket.id, verdict->bucket.signature,
-                    quality_name(verdict->bucket.quality), cause ? cause->rule : NULL,
-                    bucket_title(verdict));
+    const struct bucket_key *key = &report->verdict.bucket;
+    const struct sample sample = sample_of(report);
+    database_change(
+        history,
+        "INSERT INTO targets (id, signature, quality, rule, title) VALUES (?1, ?2, ?3, ?4, ?5) "
+        "ON CONFLICT (id) DO UPDATE SET rule = iif(?6, ?4, rule), title = iif(?6, ?5, title), "
+        "quality = iif(quality = 'weak' OR ?3 = 'good', quality, ?3)",
+        "ttttti", key->id, key->signature, quality_name(key->quality), sample.rule, sample.title,
+        (int64_t)is_own);
 }
 
-/* `row` is a crash's ID, run, bucket and record. */
+#define SELECT_CRASHES(linked)                                                                     \
+    "SELECT c.id, run, bucket, record, signature, quality, " linked                                \
+    " FROM crashes c JOIN buckets b ON b.id = bucket "
+enum {
+    COLUMN_CRASH,
+    COLUMN_RUN,
+    COLUMN_BUCKET,
+    COLUMN_RECORD,
+    COLUMN_SIGNATURE,
+    COLUMN_QUALITY,
+    COLUMN_LINKED
+};
+
+/* Without a judge, a crash starts from the bucket that it is in. */
 static void judge_crash(const struct rows *row, const struct history_judge *judge,
-                        struct arena *arena)
+                        bool has_decisions, struct arena *arena)
 {
+    struct history *history = row->history;
     struct report report;
-    if (!rows_report(row, 3, arena, &report))
+    if (!rows_report(row, COLUMN_RECORD, arena, &report))
         return;
-    const char *source = rows_text(row, 2, arena);
-    const char *old_rules = report.verdict.rules_digest;
-    judge->judge(judge->data, &report);
-    const struct verdict *verdict = &report.verdict;
+    const int64_t crash = rows_number(row, COLUMN_CRASH);
+    const char *source = rows_text(row, COLUMN_BUCKET, arena),
+               *linked = rows_text(row, COLUMN_LINKED, arena);
+    const struct verdict old = report.verdict;
+    struct bucket_key *key = &report.verdict.bucket;
+    key->signature = rows_text(row, COLUMN_SIGNATURE, arena);
+    if (judge && has_decisions && old.bucket_algorithm < judge->algorithm &&
+        old.bucket.quality != QUALITY_WEAK)
+        database_change(history, "INSERT INTO unlinked VALUES (?, ?, ?)", "itt", crash,
+                        crash_stack_text(report.crash, SIZE_MAX), key->signature);
+    if (judge)
+        judge->judge(judge->data, &report);
+    const struct member member = member_of(&report);
+    const char *own = linked ? linked : key->signature ? key->signature : "";
+    key->signature = has_decisions ? decided_signature(history, own, &member, arena) : own;
+    key->id = bucket_id_of(key->signature, arena);
 
     SCOPED(text_free) struct text record = {0};
-    if (!string_equal(source, verdict->bucket.id) ||
-        !string_equal(old_rules, verdict->rules_digest))
+    if (!string_equal(source, key->id) ||
+        !string_equal(old.rules_digest, report.verdict.rules_digest))
         report_to_json(&report, JSON_ONE_LINE, &record);
-    struct member member = member_of(&report);
-    database_change(row->history, "INSERT INTO judged VALUES (?, ?, ?, ?, ?, ?, ?)", "iittttr",
-                    rows_number(row, 0), rows_number(row, 1), source, verdict->bucket.id,
-                    member.site, member.callers, record.data);
-    add_target(row->history, verdict);
+    database_change(history, "INSERT INTO judged VALUES (?, ?, ?, ?, ?, ?, ?)", "iittttr", crash,
+                    rows_number(row, COLUMN_RUN), source, key->id, member.site, member.callers,
+                    record.data);
+    add_target(history, &report, key->signature == own);
 }
 
 static void read_moves(struct history *history, struct arena *arena, struct rebucketing *result)
@@ -122,29 +157,54 @@ static void read_moves(struct history *history, struct arena *arena, struct rebu
     }
 }
 
-bool history_rebucket(struct history *history, const struct history_judge *judge, bool apply,
-                      struct arena *arena, struct rebucketing *result, struct error *err)
+static void move_crashes(struct rows rows, const struct history_judge *judge, struct arena *arena,
+                         struct rebucketing *result)
 {
-    *result = (struct rebucketing){.applied = apply};
+    struct history *history = rows.history;
+    const bool has_decisions = database_number(history, "PRAGMA user_version", "") > 1;
     SCOPED(arena_close) struct arena *scratch = arena_open();
-    database_begin(history, apply);
-    if (apply)
-        schema_upgrade(history);
-    database_script(history, temporary_tables);
-    struct rows rows =
-        database_query(history, "SELECT id, run, bucket, record FROM crashes ORDER BY id", "");
     for (; rows_next(&rows); result->crash_count++) {
-        judge_crash(&rows, judge, scratch);
+        judge_crash(&rows, judge, has_decisions, scratch);
         arena_reset(scratch);
     }
     database_script(history, carry_marks);
     read_moves(history, arena, result);
-    if (apply) {
+    if (result->applied) {
         database_script(history, replace_buckets);
-        database_change(history, "UPDATE runs SET bucket_algorithm = ?", "i",
-                        (int64_t)judge->algorithm);
         database_script(history, drop_temporary_tables);
     }
+}
+
+void rebucket_choose(struct history *history, const char *id)
+{
+    database_script(history, "CREATE TEMP TABLE IF NOT EXISTS chosen (id TEXT PRIMARY KEY)");
+    database_change(history, "INSERT OR IGNORE INTO chosen VALUES (?)", "t", id);
+}
+
+void rebucket_chosen(struct history *history, struct arena *arena, struct rebucketing *result)
+{
+    database_script(history, temporary_tables);
+    move_crashes(database_query(
+                     history, SELECT_CRASHES("linked") "WHERE bucket IN chosen ORDER BY c.id", ""),
+                 NULL, arena, result);
+    database_script(history, "DELETE FROM chosen");
+}
+
+bool history_rebucket(struct history *history, const struct history_judge *judge, bool apply,
+                      struct arena *arena, struct rebucketing *result, struct error *err)
+{
+    *result = (struct rebucketing){.applied = apply};
+    database_begin(history, apply);
+    if (apply)
+        schema_upgrade(history);
+    database_script(history, temporary_tables);
+    const char *query = database_number(history, "PRAGMA user_version", "") > 1
+                            ? SELECT_CRASHES("linked") "ORDER BY c.id"
+                            : SELECT_CRASHES("NULL") "ORDER BY c.id";
+    move_crashes(database_query(history, query, ""), judge, arena, result);
+    if (apply)
+        database_change(history, "UPDATE runs SET bucket_algorithm = ?", "i",
+                        (int64_t)judge->algorithm);
     return database_end(history, apply, err);
 }
 

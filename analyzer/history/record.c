@@ -2,9 +2,8 @@
 #include <time.h>
 
 #include "base/map.h"
+#include "history/changes.h"
 #include "history/recall.h"
-
-enum { RUNS_REPORTED = 60 };
 
 struct recorder {
     struct history *history;
@@ -121,6 +120,8 @@ static enum bucket_status status_named(const char *name)
 /* `earlier` is the status that another job of this run gave it. */
 static enum bucket_status status_of(const struct bucket *bucket, bool was_seen, const char *earlier)
 {
+    if (bucket->renamed_from)
+        return status_named(earlier);
     enum bucket_status status = was_seen ? status_named(earlier) : BUCKET_NEW;
     /* Unlike bugs share a weak bucket, so that it was seen before says nothing of this crash. */
     return status == BUCKET_KNOWN && bucket->quality == QUALITY_WEAK ? BUCKET_NEW : status;
@@ -177,49 +178,6 @@ static void add_bucket(struct recorder *recorder, struct bucket *bucket)
         bucket->status = BUCKET_IGNORED;
 }
 
-/* Lists the runs up to this one, and returns their IDs. */
-static int64_t *read_runs(const struct recorder *recorder, struct batch *batch)
-{
-    int64_t *ids = ARENA_ARRAY(recorder->arena, int64_t, RUNS_REPORTED);
-    struct rows rows = database_query(recorder->history,
-                                      "SELECT * FROM (SELECT id, name FROM runs WHERE id <= ? "
-                                      "ORDER BY id DESC LIMIT ?) ORDER BY id",
-                                      "ii", recorder->run_id, (int64_t)RUNS_REPORTED);
-    while (rows_next(&rows)) {
-        ids[batch->runs.count] = rows_number(&rows, 0);
-        const char *name = rows_text(&rows, 1, recorder->arena);
-        string_list_add(&batch->runs, name ? name : "?", recorder->arena);
-    }
-    return ids;
-}
-
-static void read_past(const struct recorder *recorder, const int64_t *run_ids, size_t run_count,
-                      struct bucket *bucket)
-{
-    struct rows rows = database_query(
-        recorder->history,
-        "SELECT (SELECT name FROM runs WHERE id = "
-        "(SELECT min(run) FROM sightings WHERE bucket = ?1)), "
-        "(SELECT name FROM runs WHERE id = (SELECT max(run) FROM sightings WHERE bucket = ?1))",
-        "t", bucket->id);
-    while (rows_next(&rows)) {
-        bucket->first_seen = rows_text(&rows, 0, recorder->arena);
-        bucket->last_seen = rows_text(&rows, 1, recorder->arena);
-    }
-    bucket->counts = ARENA_ARRAY(recorder->arena, uint64_t, run_count);
-    rows = database_query(recorder->history,
-                          "SELECT run, count FROM sightings WHERE bucket = ? AND run >= ? "
-                          "ORDER BY run",
-                          "ti", bucket->id, run_ids[0]);
-    for (size_t at = 0; rows_next(&rows);) {
-        int64_t run = rows_number(&rows, 0);
-        while (at < run_count && run_ids[at] < run)
-            at++;
-        if (at < run_count && run_ids[at] == run)
-            bucket->counts[at] = (uint64_t)rows_number(&rows, 1);
-    }
-}
-
 bool history_record(struct history *history, const struct history_run *run, struct batch *batch,
                     struct arena *arena, struct error *err)
 {
@@ -228,11 +186,10 @@ bool history_record(struct history *history, const struct history_run *run, stru
     schema_upgrade(history);
     join_run(&recorder, batch);
     recall_members(history, run, recorder.run_id, batch, arena);
-    const int64_t *run_ids = read_runs(&recorder, batch);
-    for (size_t i = 0; i < batch->bucket_count; i++) {
+    changes_link_old_crashes(history, batch, arena);
+    for (size_t i = 0; i < batch->bucket_count; i++)
         add_bucket(&recorder, &batch->buckets[i]);
-        read_past(&recorder, run_ids, batch->runs.count, &batch->buckets[i]);
-    }
+    changes_find(history, recorder.run_id, batch, arena);
     batch_rank(batch);
     return database_end(history, true, err);
 }

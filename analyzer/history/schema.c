@@ -52,6 +52,15 @@ static const char to_schema_2[] =
     /* IDs that rebucketing did away with, which tickets may still quote. */
     "CREATE TABLE former_ids (former TEXT NOT NULL, bucket TEXT NOT NULL, "
     "PRIMARY KEY (former, bucket)) WITHOUT ROWID;"
+    /* `action` is merge, with the signature to merge into; or site or caller, to split by. */
+    "CREATE TABLE decisions (bucket TEXT NOT NULL PRIMARY KEY, action TEXT NOT NULL, target TEXT);"
+    /* For a crash of an older bucket algorithm, whose report lacks what today's key needs: its
+     * stack and its signature then, until a later crash with that stack gives it today's as
+     * `linked`. */
+    "ALTER TABLE crashes ADD COLUMN stack TEXT;"
+    "ALTER TABLE crashes ADD COLUMN old_signature TEXT;"
+    "ALTER TABLE crashes ADD COLUMN linked TEXT;"
+    "CREATE INDEX crashes_by_stack ON crashes (stack) WHERE stack NOTNULL;"
     "CREATE INDEX crashes_by_identity ON crashes (identity);"
     "UPDATE buckets SET marked_after = NULL WHERE mark = 'open' AND marked_after < "
     "(SELECT max(run) FROM sightings WHERE bucket = id AND status = 'regressed');"

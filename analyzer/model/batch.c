@@ -1,9 +1,78 @@
 #include "model/batch.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/map.h"
 #include "base/sorted.h"
+
+static void add_frames(const struct thread *thread, size_t end, struct text *out)
+{
+    for (size_t i = thread->fault_frame; i < smaller_of(end, thread->frame_count); i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (!frame_is_seen(frame) || frame->language || frame->tail_call)
+            continue;
+        if (is_present(frame->function))
+            text_format(out, "%.*s\n", (int)strcspn(frame->function, "<"), frame->function);
+        else if (is_present(frame->module))
+            text_format(out, "%s+%" PRIx64 "\n", frame->module, frame->start);
+    }
+}
+
+const char *crash_stack_text(const struct crash *crash, size_t end)
+{
+    enum { OF_A_WAITER = 8, MOST_FRAMES = 64 };
+    SCOPED(text_free) struct text text = {0};
+    struct string_list parts = {0};
+    for (size_t i = 0; i < crash->thread_count; i++) {
+        if (!crash->threads[i].waits_for_tid ||
+            crash->facts[FACT_DEADLOCK_THREADS].state != VALUE_PRESENT)
+            continue;
+        text.length = 0;
+        add_frames(&crash->threads[i], OF_A_WAITER, &text);
+        string_list_add(&parts, text_copy(&text, crash->arena), crash->arena);
+    }
+    string_list_sort_unique(&parts);
+    const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
+    const struct thread *thread = crash_thread(crash);
+    text.length = 0;
+    text_format(&text, "%s %s\n%s\n", signal ? signal : "",
+                crash->executable ? path_basename(crash->executable) : "",
+                string_list_join(parts, "\n", crash->arena));
+    if (thread)
+        add_frames(thread, smaller_of(end, thread->fault_frame + MOST_FRAMES), &text);
+    return text_copy(&text, crash->arena);
+}
+
+/* Any other key follows from what every release stored, so an old crash that lacks it is another
+ * bug. */
+static bool needs_more_than_names(const struct report *report)
+{
+    const struct crash *crash = report->crash;
+    const struct frame *culprit = report_culprit(report);
+    const struct diagnosis *cause = verdict_cause(&report->verdict);
+    const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
+    if (crash->task_count || crash_text(crash, FACT_HEAP_DAMAGE) ||
+        report->verdict.bucket.quality != QUALITY_GOOD ||
+        (culprit && (culprit->language || culprit->plugin)))
+        return true;
+    if (string_equal(signal, "SIGSEGV") || string_equal(signal, "SIGBUS") ||
+        string_equal(signal, "SIGFPE"))
+        return false;
+    return !crash_text(crash, FACT_EXCEPTION_TYPE) &&
+           !(cause && string_equal(cause->rule, "libc.assertion"));
+}
+
+static size_t reach_of_key(const struct report *report)
+{
+    const struct bucket_key *key = &report->verdict.bucket;
+    size_t named = 0;
+    while (named < key->callers.count &&
+           strstr(key->signature,
+                  arena_format(report->crash->arena, "| %s |", key->callers.items[named])))
+        named++;
+    return report->verdict.culprit.found ? report->verdict.culprit.frame + 1 + named : SIZE_MAX;
+}
 
 struct member member_of(const struct report *report)
 {
@@ -15,8 +84,19 @@ struct member member_of(const struct report *report)
         .identity = crash->identity,
         .site = key->site,
         .callers = string_list_join(key->callers, " < ", crash->arena),
+        .program = crash_text(crash, FACT_PROCESS_NAME),
+        .command_line = crash->command_line,
+        .stack =
+            needs_more_than_names(report) ? crash_stack_text(crash, reach_of_key(report)) : NULL,
         .quality = key->quality,
     };
+}
+
+const char *callers_next(const char **callers, struct arena *arena)
+{
+    const char *first = *callers, *end = strstr(first, " < ");
+    *callers = end ? end + strlen(" < ") : NULL;
+    return end ? arena_substring(arena, first, (size_t)(end - first)) : first;
 }
 
 static int compare_optional(const char *a, const char *b)
@@ -42,12 +122,6 @@ void members_sort(struct member *members, size_t count)
     SORT(members, count, compare_members);
 }
 
-const char *bucket_title(const struct verdict *verdict)
-{
-    const struct diagnosis *cause = verdict_cause(verdict);
-    return cause ? cause->title : "No rule matched";
-}
-
 static int compare_tallies(const void *left, const void *right)
 {
     const struct tally *a = left;
@@ -57,15 +131,16 @@ static int compare_tallies(const void *left, const void *right)
     return strcmp(a->label, b->label);
 }
 
-/* By their callers, or else by their sites. */
-static struct tally_list tally_members(const struct bucket *bucket, bool by_callers,
+/* By the text at that offset in each. */
+static struct tally_list tally_members(const struct bucket *bucket, size_t offset,
                                        struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
     struct map seen = {0};
     struct tally *tallies = ARENA_ARRAY(scratch, struct tally, bucket->core_count);
     for (size_t i = 0; i < bucket->core_count; i++) {
-        const char *label = by_callers ? bucket->cores[i].callers : bucket->cores[i].site;
+        const char *label =
+            *(const char *const *)(const void *)((const char *)&bucket->cores[i] + offset);
         if (!label)
             continue;
         struct tally *tally = map_get_named(&seen, label);
@@ -83,13 +158,13 @@ static struct tally_list tally_members(const struct bucket *bucket, bool by_call
 
 void bucket_describe(struct bucket *bucket, struct arena *arena)
 {
-    const struct verdict *verdict = &bucket->sample.verdict;
-    const struct diagnosis *cause = verdict_cause(verdict);
-    bucket->signature = verdict->bucket.signature;
-    bucket->rule = cause ? cause->rule : NULL;
-    bucket->title = bucket_title(verdict);
-    bucket->sites = tally_members(bucket, false, arena);
-    bucket->paths = tally_members(bucket, true, arena);
+    bucket->signature = bucket->sample.signature;
+    bucket->rule = bucket->sample.rule;
+    bucket->title = bucket->sample.title;
+    bucket->sites = tally_members(bucket, offsetof(struct member, site), arena);
+    bucket->paths = tally_members(bucket, offsetof(struct member, callers), arena);
+    bucket->programs = tally_members(bucket, offsetof(struct member, program), arena);
+    bucket->command_lines = tally_members(bucket, offsetof(struct member, command_line), arena);
     bucket->quality = QUALITY_GOOD;
     for (size_t i = 0; i < bucket->core_count; i++) {
         if (bucket->cores[i].quality < bucket->quality)

@@ -3,7 +3,8 @@
 #define COREWISE_MODEL_BATCH_H
 
 #include "base/error.h"
-#include "model/verdict.h"
+#include "model/sample.h"
+#include "model/trend.h"
 
 /* BUCKET_UNTRACKED is for a run without a history. */
 enum bucket_status { BUCKET_UNTRACKED, BUCKET_NEW, BUCKET_REGRESSED, BUCKET_KNOWN, BUCKET_IGNORED };
@@ -15,7 +16,9 @@ struct member {
     const char *host;     /* may be NULL, as may the next three */
     const char *identity; /* equal for every copy of one crash */
     const char *site;
-    const char *callers; /* innermost first, joined by " < " */
+    const char *callers;                /* innermost first, joined by " < " */
+    const char *program, *command_line; /* may be NULL; the second needs --show-data */
+    const char *stack;                  /* crash_stack_text() as far as its key reaches, or NULL */
     enum quality quality;
     const char *recorded_in; /* the name of another run that has this crash already, or NULL */
     size_t serial;           /* in order of arrival, which differs from run to run */
@@ -39,10 +42,11 @@ struct bucket {
     const char *title;
     struct member *cores; /* sorted */
     size_t core_count;
-    struct tally_list sites;    /* most frequent first */
-    struct tally_list paths;    /* chains of callers, likewise */
+    struct tally_list sites; /* most frequent first */
+    struct tally_list paths; /* chains of callers, likewise */
+    struct tally_list programs, command_lines;
     struct string_list similar; /* IDs of buckets with like stacks */
-    struct report sample;       /* one member, with its crashed thread alone */
+    struct sample sample;       /* one member, with its crashed thread alone */
 
     /* From a history. */
     enum bucket_status status;
@@ -51,7 +55,16 @@ struct bucket {
     const char *last_seen;
     const char *note;
     const char *ticket;
-    uint64_t *counts; /* one for each of the batch's `runs` */
+    uint64_t *counts;                          /* one for each of the batch's `runs` */
+    struct string_list new_sites, new_callers; /* that no earlier run saw */
+    struct trend trend;
+    const char *renamed_from; /* the signature that the first release gave this bug; or NULL */
+};
+
+/* An open bucket that this run lacks, and that is probably fixed. */
+struct quiet_bucket {
+    const char *id, *signature, *last_seen;
+    size_t silent_runs;
 };
 
 struct input_error {
@@ -79,16 +92,22 @@ struct batch {
     int bucket_algorithm;
     const char *run;         /* this run's name, with a history */
     struct string_list runs; /* the latest runs, oldest first */
+    struct quiet_bucket *quiet;
+    size_t quiet_count;
 };
+
+/* What any release saw of a crash: its signal, where threads wait on each other, and the crashed
+ * thread's native frames before index `end`, a line each. */
+const char *crash_stack_text(const struct crash *crash, size_t end);
 
 /* Borrows from the report. */
 struct member member_of(const struct report *report);
+/* Takes the first name off a member's callers, and leaves NULL after the last. */
+const char *callers_next(const char **callers, struct arena *arena);
 /* Orders members by path, host and identity. */
 int member_compare(const struct member *a, const struct member *b);
 void members_sort(struct member *members, size_t count);
 
-/* The title of the bucket for which a crash with this verdict stands. */
-const char *bucket_title(const struct verdict *verdict);
 /* Fills in all that follows from its sample and its members. */
 void bucket_describe(struct bucket *bucket, struct arena *arena);
 /* Puts the buckets in their order, as is needed again once they have statuses. */

@@ -65,6 +65,8 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_text(TYPE_TEXT, frame->function);
     case ATTRIBUTE_SYMBOL:
         return value_of_text(TYPE_TEXT, frame->symbol);
+    case ATTRIBUTE_SHAPE:
+        return value_of_text(TYPE_TEXT, frame->shape);
     case ATTRIBUTE_MODULE:
         return value_of_text(TYPE_TEXT, frame->module);
     case ATTRIBUTE_MODULE_PATH:
@@ -160,6 +162,9 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_SYMBOL:
         frame->symbol = text;
+        break;
+    case ATTRIBUTE_SHAPE:
+        frame->shape = text;
         break;
     case ATTRIBUTE_MODULE:
         frame->module = text;

@@ -34,6 +34,7 @@ struct frame {
     const char *function; /* demangled, without parameters, version or clone suffix */
     const char *language; /* one of LANGUAGES for a script's frame; otherwise NULL */
     const char *symbol;   /* as the symbol table has it */
+    const char *shape;    /* stands in for the name of a stripped function; may be NULL */
     const char *module;   /* a file name */
     const char *module_path;
     bool has_listed_path;      /* that came from the crash's modules, so it is not saved twice */

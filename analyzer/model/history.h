@@ -19,7 +19,13 @@ struct history_entry {
     const char *first_seen; /* names of runs */
     const char *last_seen;
 
+    /* Only in a listing. */
+    uint64_t *counts;     /* one for each of its runs */
+    struct trend trend;   /* steady unless it is open */
+    struct sample latest; /* if samples were asked for */
+
     /* Only when one bucket is asked for. */
+    struct string_list former_ids;
     struct tally_list runs; /* in which it was seen, oldest first */
     struct tally_list sites;
     struct tally_list paths;

@@ -1,5 +1,15 @@
 #include "model/verdict.h"
 
+#include <inttypes.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+const char *bucket_id_of(const char *signature, struct arena *arena)
+{
+    return arena_format(arena, "%016" PRIx64, (uint64_t)XXH64(signature, strlen(signature), 1));
+}
+
 const struct diagnosis *verdict_cause(const struct verdict *verdict)
 {
     return verdict->diagnosis_count && !verdict->diagnoses[0].note ? verdict->diagnoses : NULL;

@@ -58,6 +58,9 @@ const struct diagnosis *verdict_cause(const struct verdict *verdict);
 /* NULL if there is none. */
 const struct frame *report_culprit(const struct report *report);
 
+/* A signature that stays the same keeps its ID, in every algorithm. */
+const char *bucket_id_of(const char *signature, struct arena *arena);
+
 const char *confidence_name(enum confidence confidence);
 const char *quality_name(enum quality quality);
 /* Weak for a word that is none. */

@@ -192,6 +192,9 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     SCOPED(process_close) struct process *process = subject.process;
     attach_log(analyzer, report.crash, log);
     analyzer_judge(analyzer->rules, &report);
+    if (report.verdict.bucket.quality != QUALITY_GOOD &&
+        core_crash_add_shapes(&subject, &report.verdict.culprit))
+        analyzer_judge(analyzer->rules, &report);
     const struct analysis_options *options = analyzer->options;
     quote_culprit(analyzer, &report);
     if (!options->skip_source)

@@ -21,7 +21,16 @@ enum field {
     FIELD_IDENTITY,
     FIELD_SITE,
     FIELD_CALLERS,
+    FIELD_PROGRAM,
+    FIELD_COMMAND_LINE,
+    FIELD_STACK,
     FIELD_QUALITY,
+    FIELD_SIGNATURE,
+    FIELD_TITLE,
+    FIELD_RULE,
+    FIELD_FUNCTION,
+    FIELD_MODULE,
+    FIELD_DIGEST,
     FIELD_SAMPLE,
     FIELD_REPORT,
     FIELD_RECORD,
@@ -84,6 +93,7 @@ static void send_crash(void *data, struct report *report)
     const struct batch_request *request = run->request;
     const struct bucket_key *key = &report->verdict.bucket;
     struct member member = member_of(report);
+    const struct sample sample = sample_of(report);
     const char *texts[] = {
         [FIELD_BUCKET] = key->id,
         [FIELD_PATH] = member.path,
@@ -92,6 +102,15 @@ static void send_crash(void *data, struct report *report)
         [FIELD_SITE] = member.site,
         [FIELD_CALLERS] = member.callers,
         [FIELD_QUALITY] = quality_name(member.quality),
+        [FIELD_PROGRAM] = member.program,
+        [FIELD_COMMAND_LINE] = member.command_line,
+        [FIELD_STACK] = request->records ? member.stack : NULL,
+        [FIELD_SIGNATURE] = sample.signature,
+        [FIELD_TITLE] = sample.title,
+        [FIELD_RULE] = sample.rule,
+        [FIELD_FUNCTION] = sample.function,
+        [FIELD_MODULE] = sample.module,
+        [FIELD_DIGEST] = report->verdict.rules_digest,
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         send_text(run->result, texts[i]);
@@ -159,10 +178,17 @@ static bool receive_crash(struct run *run, struct cursor *result)
         .identity = fields[FIELD_IDENTITY],
         .site = fields[FIELD_SITE],
         .callers = fields[FIELD_CALLERS],
+        .program = fields[FIELD_PROGRAM],
+        .command_line = fields[FIELD_COMMAND_LINE],
+        .stack = fields[FIELD_STACK],
         .quality = quality_named(fields[FIELD_QUALITY]),
         .serial = run->crashes_seen++,
     };
-    grouping_add(&run->grouping, fields[FIELD_BUCKET], &member, fields[FIELD_SAMPLE]);
+    const struct sample sample = {fields[FIELD_SIGNATURE], fields[FIELD_TITLE], fields[FIELD_RULE],
+                                  fields[FIELD_FUNCTION], .module = fields[FIELD_MODULE]};
+    grouping_add(&run->grouping, fields[FIELD_BUCKET], &member, &sample, fields[FIELD_SAMPLE]);
+    if (!run->batch->rules_digest)
+        run->batch->rules_digest = arena_string(run->arena, fields[FIELD_DIGEST]);
     if (run->request->reports)
         spool_add(run->request->reports, fields[FIELD_REPORT]);
     if (run->request->records)
@@ -282,7 +308,8 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
     list_warnings(&run, batch);
     string_list_sort_unique(&batch->skipped);
     SORT(batch->errors, batch->error_count, compare_errors);
-    return grouping_finish(&run.grouping, batch, err);
+    grouping_finish(&run.grouping, batch);
+    return true;
 }
 
 struct member *batch_members(const struct batch *batch, struct arena *arena)

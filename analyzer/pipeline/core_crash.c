@@ -1,5 +1,6 @@
 #include "pipeline/core_crash.h"
 
+#include "code/shape.h"
 #include <inttypes.h>
 
 #include "facts/onset.h"
@@ -55,4 +56,41 @@ void core_crash_add_values(const struct subject *subject, const struct culprit *
         if (!culprit->found || i != culprit->frame)
             locals_fill(subject, i, false);
     machine_describe(subject);
+}
+
+static bool add_shapes(const struct subject *subject, const struct thread *thread, size_t from,
+                       size_t count)
+{
+    bool added = false;
+    for (size_t i = from; i < smaller_of(thread->frame_count, from + count); i++) {
+        struct frame *frame = &thread->frames[i];
+        if (is_present(frame->function) || !frame->has_start || frame->shape)
+            continue;
+        const size_t physical = thread->crashed ? frame->physical : 0;
+        const char *shape = shape_of_function(
+            code_address_in(subject->process, &subject->stack->frames[physical].registers,
+                            frame->pc - frame->offset + frame->start));
+        frame->shape = arena_string(subject->crash->arena, shape);
+        added |= shape != NULL;
+    }
+    return added;
+}
+
+bool core_crash_add_shapes(const struct subject *subject, const struct culprit *culprit)
+{
+    enum { NEAR = 6, OF_A_WAITER = 16 };
+    const struct crash *crash = subject->crash;
+    const bool recurs = crash->facts[FACT_RECURSION_DEPTH].state == VALUE_PRESENT;
+    bool added = false;
+    for (size_t i = 0; subject->stack->frame_count && i < crash->thread_count; i++) {
+        const struct thread *thread = &crash->threads[i];
+        if (thread->crashed && culprit->found)
+            added |=
+                add_shapes(subject, thread, culprit->frame, recurs ? thread->frame_count : NEAR);
+        if (thread->crashed && culprit->has_wrapper)
+            added |= add_shapes(subject, thread, culprit->wrapper, 1);
+        if (thread->waits_for_tid)
+            added |= add_shapes(subject, thread, thread->fault_frame, OF_A_WAITER);
+    }
+    return added;
 }

@@ -18,5 +18,7 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
                      struct crash *crash, struct subject *subject, struct error *err);
 /* The locals of the culprit; with --full, of every frame, and the registers. */
 void core_crash_add_values(const struct subject *subject, const struct culprit *culprit);
+/* For the nameless frames that a signature may hold. Whether there were any. */
+bool core_crash_add_shapes(const struct subject *subject, const struct culprit *culprit);
 
 #endif

@@ -109,6 +109,11 @@ struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, s
 {
     struct arena *arena = page->arena;
     struct details details = {0};
+    const struct string_list changes = wording_changes(bucket, arena);
+    for (size_t i = 0; i < changes.count; i++)
+        add(&details, "Changed", DETAIL_PROSE, changes.items[i], arena);
+    add_tallies(&details, "Programs", bucket->programs, larger_of(most, MOST_IN_BATCH), page);
+    add_tallies(&details, "Commands", bucket->command_lines, larger_of(most, MOST_IN_BATCH), page);
     add_tallies(&details, "Sites", bucket->sites, most, page);
     add_tallies(&details, "Callers", bucket->paths, most, page);
     size_t shown = shown_of(bucket->core_count, most, page);
@@ -137,6 +142,17 @@ struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, s
     return details;
 }
 
+struct details details_of_entry(const struct history_entry *entry, const struct page *page)
+{
+    struct details details = {0};
+    add(&details, "First seen", DETAIL_PROSE, entry->first_seen, page->arena);
+    add(&details, "Last seen", DETAIL_PROSE, entry->last_seen, page->arena);
+    add(&details, "Marked", DETAIL_PROSE, entry->marked_at, page->arena);
+    add(&details, "Note", DETAIL_PROSE, entry->note, page->arena);
+    add(&details, "Ticket", DETAIL_LINK, entry->ticket, page->arena);
+    return details;
+}
+
 struct details details_of_batch(const struct batch *batch, const struct page *page)
 {
     struct arena *arena = page->arena;
@@ -149,6 +165,14 @@ struct details details_of_batch(const struct batch *batch, const struct page *pa
                          batch->warnings[i].warning.message),
             arena);
     add_remainder(&details, shown, batch->warning_count, arena);
+    shown = shown_of(batch->quiet_count, MOST_IN_BATCH, page);
+    for (size_t i = 0; i < shown; i++)
+        add(&details, "Quiet", DETAIL_PROSE,
+            arena_format(arena, "%s (%s) is probably fixed: not seen in the %zu runs since %s",
+                         batch->quiet[i].id, batch->quiet[i].signature, batch->quiet[i].silent_runs,
+                         batch->quiet[i].last_seen),
+            arena);
+    add_remainder(&details, shown, batch->quiet_count, arena);
     shown = shown_of(batch->skipped.count, MOST_IN_BATCH, page);
     for (size_t i = 0; i < shown; i++)
         add(&details, "Skipped", DETAIL_CODE, batch->skipped.items[i], arena);

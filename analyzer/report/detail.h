@@ -3,7 +3,7 @@
 #ifndef COREWISE_REPORT_DETAIL_H
 #define COREWISE_REPORT_DETAIL_H
 
-#include "model/batch.h"
+#include "model/history.h"
 #include "report/page.h"
 
 enum detail_kind {
@@ -34,6 +34,7 @@ struct details details_of_bucket(const struct bucket *bucket, bool with_hosts, s
                                  const struct page *page);
 /* The warnings of its crashes, summed up, and the files that were skipped. */
 struct details details_of_batch(const struct batch *batch, const struct page *page);
+struct details details_of_entry(const struct history_entry *entry, const struct page *page);
 
 /* Only these become links: a rule or a history could otherwise plant a script in a page. */
 bool detail_is_web_address(const char *text);

@@ -2,8 +2,10 @@
 #ifndef COREWISE_REPORT_FORMATS_H
 #define COREWISE_REPORT_FORMATS_H
 
-#include "model/batch.h"
+#include "base/map.h"
+#include "model/history.h"
 #include "model/json_writer.h"
+#include "report/detail.h"
 #include "report/page.h"
 
 void text_report(const struct report *report, const struct page *page);
@@ -15,11 +17,15 @@ void markdown_report(const struct report *report, const struct page *page);
 void markdown_batch(const struct batch *batch, const struct page *page);
 void html_report(const struct report *report, const struct page *page);
 void html_batch(const struct batch *batch, const struct page *page);
+void html_history(const struct history_listing *listing, const struct page *page);
 void junit_batch(const struct batch *batch, const struct page *page);
 
 /* For other pages. `text` is escaped, and what stands around it is not. */
 void html_open_document(const char *title, const struct page *page);
 void html_add(const struct page *page, const char *before, const char *text, const char *after);
+/* `buckets`, by ID, is needed only for details that name others. */
+void html_details(struct details details, const struct map *buckets, const struct page *page);
+void html_diagnosis_and_stack(const struct report *report, const struct page *page);
 void html_close_document(const struct page *page);
 
 #endif

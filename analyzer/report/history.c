@@ -31,6 +31,7 @@ static void put_entry(struct json_writer *json, const struct history_entry *entr
     json_put_string(json, "title", entry->title);
     json_put_int(json, "count", (int64_t)entry->count);
     json_put_string(json, "status", entry->status);
+    json_put_text(json, "trend", trend_name(entry->trend));
     json_put_string(json, "mark", entry->mark);
     json_put_text(json, "marked_at", entry->marked_at);
     json_put_text(json, "note", entry->note);
@@ -92,6 +93,11 @@ static void listing_as_text(const struct history_listing *listing, struct text *
         add_cell(out, entry->last_seen, width);
         escape_terminal(out, entry->signature);
         text_add_char(out, '\n');
+        if (entry->trend.kind == TREND_RISING)
+            text_format(out, "  %-12sfrom about %" PRIu64 " a run\n", "Rising", entry->trend.usual);
+        if (entry->trend.kind == TREND_QUIET)
+            text_format(out, "  %-12sfor %zu runs, so probably fixed\n", "Quiet",
+                        entry->trend.silent_runs);
         add_field(out, "Note", entry->note);
         add_field(out, "Ticket", entry->ticket);
     }
@@ -100,8 +106,11 @@ static void listing_as_text(const struct history_listing *listing, struct text *
 void render_history(const struct history_listing *listing, const struct render_options *options,
                     struct text *out)
 {
+    SCOPED(arena_close) struct arena *arena = arena_open();
     if (options->format == FORMAT_JSON)
         listing_as_json(listing, out);
+    else if (options->format == FORMAT_HTML)
+        html_history(listing, &(struct page){out, arena, .full = options->full});
     else
         listing_as_text(listing, out);
 }
@@ -111,6 +120,7 @@ static void entry_as_json(const struct history_entry *entry, struct text *out)
     struct json_writer json = open_document(out);
     put_entry(&json, entry);
     if (entry->runs.count) {
+        json_put_list(&json, "former_ids", entry->former_ids);
         json_put_tallies(&json, "runs", "name", entry->runs);
         json_put_tallies(&json, "sites", "site", entry->sites);
         json_put_tallies(&json, "paths", "path", entry->paths);
@@ -156,6 +166,8 @@ static void entry_as_text(const struct history_entry *entry, const struct render
     text_format(out, "  %-12s%" PRIu64 "\n", "Crashes", entry->count);
     add_field(out, "First seen", entry->first_seen);
     add_field(out, "Last seen", entry->last_seen);
+    for (size_t i = 0; i < entry->former_ids.count; i++)
+        add_field(out, "Formerly", entry->former_ids.items[i]);
 
     size_t runs = entry->runs.count;
     add_tallies(out, "Runs", entry->runs, runs - smaller_of(runs, TALLIES_SHOWN));

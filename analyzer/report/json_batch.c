@@ -20,7 +20,8 @@ void json_put_tallies(struct json_writer *json, const char *key, const char *lab
     json_close_array(json);
 }
 
-static void put_bucket(struct json_writer *json, const struct bucket *bucket, enum gate gate)
+static void put_bucket(struct json_writer *json, const struct bucket *bucket, enum gate gate,
+                       struct arena *arena)
 {
     json_open_object(json, NULL);
     json_put_string(json, "id", bucket->id);
@@ -41,6 +42,16 @@ static void put_bucket(struct json_writer *json, const struct bucket *bucket, en
     json_put_text(json, "ticket", bucket->ticket);
     json_put_tallies(json, "sites", "site", bucket->sites);
     json_put_tallies(json, "paths", "path", bucket->paths);
+    json_put_tallies(json, "programs", "program", bucket->programs);
+    if (bucket->command_lines.count)
+        json_put_tallies(json, "command_lines", "command_line", bucket->command_lines);
+    if (bucket->new_sites.count)
+        json_put_list(json, "new_sites", bucket->new_sites);
+    if (bucket->new_callers.count)
+        json_put_list(json, "new_callers", bucket->new_callers);
+    json_put_text(json, "trend", trend_name(bucket->trend));
+    json_put_text(json, "renamed_from",
+                  bucket->renamed_from ? bucket_id_of(bucket->renamed_from, arena) : NULL);
     json_put_list(json, "similar", bucket->similar);
     json_open_array(json, "cores");
     for (size_t i = 0; i < bucket->core_count; i++) {
@@ -52,6 +63,19 @@ static void put_bucket(struct json_writer *json, const struct bucket *bucket, en
     }
     json_close_array(json);
     json_close_object(json);
+}
+
+static void put_quiet(struct json_writer *json, const struct batch *batch)
+{
+    json_open_array(json, "quiet");
+    for (size_t i = 0; i < batch->quiet_count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "id", batch->quiet[i].id);
+        json_put_string(json, "signature", batch->quiet[i].signature);
+        json_put_string(json, "last_seen", batch->quiet[i].last_seen);
+        json_close_object(json);
+    }
+    json_close_array(json);
 }
 
 static void put_errors(struct json_writer *json, const struct input_error *errors, size_t count,
@@ -84,8 +108,10 @@ void json_batch(const struct batch *batch, const struct page *page)
     json_put_int(&json, "skipped", (int64_t)batch->skipped.count);
     json_open_array(&json, "buckets");
     for (size_t i = 0; i < batch->bucket_count; i++)
-        put_bucket(&json, &batch->buckets[i], batch->gate);
+        put_bucket(&json, &batch->buckets[i], batch->gate, page->arena);
     json_close_array(&json);
+    if (batch->run)
+        put_quiet(&json, batch);
     put_errors(&json, batch->errors, batch->error_count, NULL);
     json_open_array(&json, "warnings");
     for (size_t i = 0; i < batch->warning_count; i++) {

@@ -30,19 +30,21 @@ static void open_case(const struct page *page, const char *group, const char *na
 }
 
 static void add_bucket(const struct bucket *bucket, bool failed, bool with_hosts,
-                       const struct page *page)
+                       const struct page *whole)
 {
-    struct arena *arena = page->arena;
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    const struct page *page = &(struct page){whole->out, arena, whole->colour, whole->full};
+    const struct report sample = sample_open(&bucket->sample, arena);
     SCOPED(text_free) struct text body = {0};
     const struct page plain = page_into(page, &body);
-    text_report(&bucket->sample, &plain);
+    text_report(&sample, &plain);
     details_text(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), 0, &plain);
 
     const char *status = bucket_status_name(bucket->status);
     const char *message =
         arena_format(arena, "%s%s%s: %s", status ? status : "", status ? ", " : "",
                      wording_count(bucket->core_count, "crash", "crashes", arena),
-                     wording_lead(&bucket->sample, arena).title);
+                     wording_lead(&sample, arena).title);
     /* The name stays the same from night to night, so that the CI can follow the case. */
     open_case(page, "corewise.buckets",
               arena_format(arena, "%s [%s]", bucket->signature, bucket->id));

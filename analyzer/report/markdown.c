@@ -113,9 +113,11 @@ void markdown_batch(const struct batch *batch, const struct page *page)
             text_add(page->out, "`--full` details the other buckets too.\n\n");
             break;
         }
+        SCOPED(arena_close) struct arena *arena = arena_open();
+        const struct report sample = sample_open(&bucket->sample, arena);
         add(page, "### `", bucket->id, "` ");
-        add(page, "", wording_lead(&bucket->sample, page->arena).title, "\n\n");
-        add_diagnosis_and_stack(&bucket->sample, page);
+        add(page, "", wording_lead(&sample, page->arena).title, "\n\n");
+        add_diagnosis_and_stack(&sample, page);
         add_details(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), page);
     }
     if (batch->error_count)

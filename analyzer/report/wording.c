@@ -104,8 +104,10 @@ struct diagnosis wording_lead(const struct report *report, struct arena *arena)
 const char *wording_quality(enum quality quality)
 {
     static const char *const caveats[] = {
-        [QUALITY_WEAK] = "weak: the stack is incomplete or guessed, or evidence was lost",
-        [QUALITY_BUILD_SPECIFIC] = "build-specific: without symbols it holds for this build only",
+        [QUALITY_WEAK] = "weak: the stack is incomplete or guessed, evidence was lost, or the "
+                         "damage was done elsewhere",
+        [QUALITY_BUILD_SPECIFIC] = "build-specific: without symbols it holds only while that "
+                                   "function's code stays the same",
         [QUALITY_GOOD] = NULL,
     };
     return caveats[quality];
@@ -122,10 +124,13 @@ static bool warns_of(const struct crash *crash, const char *code)
 
 const char *wording_cure(const struct bucket *bucket)
 {
-    const struct crash *crash = bucket->sample.crash;
-    const struct thread *thread = crash_thread(crash);
     if (bucket->quality != QUALITY_WEAK)
         return NULL;
+    if (string_ends_with(bucket->signature, "uncertain cause"))
+        return "The crash does not show what did the damage: run the test under AddressSanitizer.";
+    SCOPED(arena_close) struct arena *arena = arena_open();
+    const struct crash *crash = sample_open(&bucket->sample, arena).crash;
+    const struct thread *thread = crash_thread(crash);
     if (!crash_text_is(crash, FACT_INPUT_KIND, "core"))
         return "Give the core, or a whole backtrace with symbols.";
     if (warns_of(crash, "core-truncated") || (thread && thread->stop == STOP_MEMORY_MISSING))
@@ -136,6 +141,33 @@ const char *wording_cure(const struct bucket *bucket)
         return "Mend what the warnings name.";
     return "The stack is overwritten or has no unwind tables: run the test under "
            "AddressSanitizer, or build with -fasynchronous-unwind-tables.";
+}
+
+struct string_list wording_changes(const struct bucket *bucket, struct arena *arena)
+{
+    struct string_list changes = {0};
+    if (bucket->renamed_from)
+        string_list_add(&changes,
+                        arena_format(arena, "renamed from %s (%s)",
+                                     bucket_id_of(bucket->renamed_from, arena),
+                                     bucket->renamed_from),
+                        arena);
+    if (bucket->trend.kind == TREND_RISING)
+        string_list_add(
+            &changes,
+            arena_format(arena, "rising, from about %" PRIu64 " a run", bucket->trend.usual),
+            arena);
+    if (bucket->new_sites.count)
+        string_list_add(
+            &changes,
+            arena_format(arena, "new site %s", string_list_join(bucket->new_sites, ", ", arena)),
+            arena);
+    if (bucket->new_callers.count)
+        string_list_add(&changes,
+                        arena_format(arena, "new caller %s",
+                                     string_list_join(bucket->new_callers, ", ", arena)),
+                        arena);
+    return changes;
 }
 
 const char *wording_summary(const struct batch *batch, struct arena *arena)
@@ -164,6 +196,11 @@ const char *wording_summary(const struct batch *batch, struct arena *arena)
         old += bucket_old_count(&batch->buckets[i]);
         unmarked += batch->gate == GATE_UNMARKED && !batch->buckets[i].is_marked;
     }
+    uint64_t changed = 0;
+    for (size_t i = 0; i < batch->bucket_count; i++)
+        changed += wording_changes(&batch->buckets[i], arena).count > 0;
+    if (changed)
+        text_format(&line, "; %" PRIu64 " changed", changed);
     if (unmarked)
         text_format(&line, "; %s unmarked", wording_count(unmarked, "bucket", "buckets", arena));
     if (old)

@@ -18,6 +18,8 @@ const char *wording_place(const struct frame *frame, struct arena *arena);
 const char *wording_quality(enum quality quality);
 /* What would make the crashes of a weak bucket readable; NULL for any other. */
 const char *wording_cure(const struct bucket *bucket);
+/* How a known bucket differs from its past, a phrase each. */
+struct string_list wording_changes(const struct bucket *bucket, struct arena *arena);
 /* "12 crashes in 3 buckets (1 new); 2 inputs could not be read" */
 const char *wording_summary(const struct batch *batch, struct arena *arena);
 /* If so, a path alone does not say where a core is. */

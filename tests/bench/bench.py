@@ -63,7 +63,7 @@ class Bench:
     def nightly(self) -> Path:
         """A folder of cores named LABEL.BUILD.NUMBER.core."""
         return self.made("nightly", lambda folder: subprocess.run(
-            ["bash", ROOT / "corpus/nightly/make.sh", "ledger", folder], check=True)) / "cores"
+            ["bash", ROOT / "corpus/nightly/make.sh", "drill", folder], check=True)) / "cores"
 
     def many_cores(self, count: int) -> Path:
         """The nightly cores, linked again and again under new names."""
