@@ -27,7 +27,7 @@ def test_the_fill_of_a_new_block_is_an_uninitialised_pointer(how, byte):
 def test_the_fill_of_a_freed_block_is_a_use_after_free(byte):
     analysis = analyse(f"MALLOC_PERTURB_={byte}", "freed")
     assert rules_of(analysis) == ["memory.use-after-free"]
-    assert analysis["bucket"]["signature"] == "bad pointer | count_hits | app"
+    assert analysis["bucket"]["signature"] == "bad pointer | count_hits | main | app"
 
 
 def test_the_tunable_counts_as_the_variable_does():

@@ -50,7 +50,6 @@ static bool needs_more_than_names(const struct report *report)
 {
     const struct crash *crash = report->crash;
     const struct frame *culprit = report_culprit(report);
-    const struct diagnosis *cause = verdict_cause(&report->verdict);
     const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
     if (crash->task_count || crash_text(crash, FACT_HEAP_DAMAGE) ||
         report->verdict.bucket.quality != QUALITY_GOOD ||
@@ -60,7 +59,7 @@ static bool needs_more_than_names(const struct report *report)
         string_equal(signal, "SIGFPE"))
         return false;
     return !crash_text(crash, FACT_EXCEPTION_TYPE) &&
-           !(cause && string_equal(cause->rule, "libc.assertion"));
+           !string_starts_with(report->verdict.bucket.signature, "assertion |");
 }
 
 static size_t reach_of_key(const struct report *report)

@@ -60,7 +60,7 @@ struct report sample_open(const struct sample *sample, struct arena *arena)
     if (!report_from_json(&(struct bytes){data, sample->size}, "the sample", arena, &report,
                           &err)) {
         report = (struct report){.crash = crash_new(arena)};
-        crash_warn(report.crash, "limit", "%s", err.message);
+        crash_warn(report.crash, "sample-unread", "%s", err.message);
     }
     /* A person may have merged or split its bucket. */
     report.verdict.bucket.signature = sample->signature;
