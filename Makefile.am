@@ -36,7 +36,7 @@ dist_rules_DATA = \
 	signatures/cxx.rules \
 	signatures/fatal.rules signatures/heap.rules signatures/frames.rules \
 	signatures/freed.rules \
-	signatures/interpreters.rules \
+	signatures/instrumentation.rules signatures/interpreters.rules \
 	signatures/jumps.rules \
 	signatures/libc.rules \
 	signatures/mappings.rules \

@@ -91,7 +91,7 @@ def test_past_decoder_memory(tmp_path):
     refused("LIMIT_DECODER_MEMORY", "-", input=bytes(packed))
 
 
-@pytest.mark.parametrize("head", [TRACE, '{"schema": 1, "a": "', '\ufeff{"schema": 1', "ProblemType: Crash\n"])
+@pytest.mark.parametrize("head", ['{"schema": 1, "a": "', '\ufeff{"schema": 1', "ProblemType: Crash\n"])
 def test_past_text_size(head, tmp_path):
     refused("LIMIT_TEXT_SIZE", sparse(tmp_path / "text", head.encode().ljust(4 * KIB), 257 * MIB))
 
@@ -99,7 +99,7 @@ def test_past_text_size(head, tmp_path):
 def test_a_list_or_a_text_without_end_is_refused(tmp_path):
     refused("LIMIT_TEXT_SIZE", "bucket", f"@{sparse(tmp_path / 'list', b'a', 257 * MIB)}")
     with subprocess.Popen("yes", stdout=subprocess.PIPE) as endless:
-        refused("LIMIT_TEXT_SIZE", "-", stdin=endless.stdout)
+        assert "--timeout" in corewise("-", "--timeout", "1", stdin=endless.stdout, status=3).stderr
 
 
 def test_past_log_size(tmp_path):
@@ -109,7 +109,8 @@ def test_past_log_size(tmp_path):
                      partial("LIMIT_LOG_SIZE", "-", "--log", log, input=TRACE),
                      partial("LIMIT_LOG_SIZE", core, "--log", "-", input=CHATTER + PIN_LINE)):
         assert PIN_LINE in analysis["facts"]["log.text"]
-    refused("LIMIT_LOG_SIZE", "-", input=PIN_LINE + CHATTER, code="not-a-crash")
+    refused("LIMIT_LOG_SIZE", "-", input="Pin is out of memory: here\n" + CHATTER, code="not-a-crash")
+    assert whole("-", input=PIN_LINE + CHATTER)["diagnoses"][0]["rule"] == "pin.tool-fault"
     log.write_text(PIN_LINE)
     whole(core)
 

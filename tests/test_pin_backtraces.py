@@ -59,3 +59,37 @@ def test_inlined_part_of_a_recursion_that_is_cut_off_is_not_its_entry():
     frames = [f"0x0000555555555100 in {inlined}", walk] * 12 + [f"0x0000555555555100 in {inlined}"]
     text = SIGNAL_LINE + "".join(f"#{number}  {frame}\n" for number, frame in enumerate(frames))
     assert rules_of(report("-", input=text))[:1] == ["pin.splay-recursion"]
+
+
+def script_log(case, run, tool):
+    """As CCTLib's own gdb script logs it: with no symbols but the tool's, and no mappings."""
+    need("gdb")
+    folder = case_folder(case, "gcc-O2")
+    commands = [f"run {run}", "nosharedlibrary", "symbol-file", "bt 40", "info registers", "x/8i $pc"]
+    printed = subprocess.run(["sh", "-c", 'ulimit -s 256; exec "$@"', "-", "gdb", "-q", "-nx", "-batch",
+                              *(word for command in commands for word in ("-ex", command)), "app"],
+                             cwd=folder, capture_output=True, text=True, check=False).stdout
+    if "rip " not in printed:
+        pytest.skip("gdb cannot run programs here, or this is no x86-64")
+    return f"add-symbol-file /tools/{tool} 0x7ffff7fb9060\n{printed}"
+
+
+@pytest.mark.parametrize("case, run, rule", [
+    ("pin-wrong-unwinder", "./deadspy_client.so caught", "pin.wrong-unwind-getip"),
+    ("pin-splay-recursion", "./deadspy_client.so 100000 wide", "pin.splay-recursion"),
+])
+def test_registers_settle_a_log_with_no_names(case, run, rule):
+    analysis = report("-", input=script_log(case, run, "deadspy_client.so"))
+    assert (rules_of(analysis)[0], analysis["diagnoses"][0]["confidence"]) == (rule, "medium")
+
+
+def test_pins_message_and_the_tool_name_the_function():
+    need("readelf")
+    folder = case_folder("pin-null-trace", "gcc-O0")
+    frame = next(thread for thread in report(folder / "core")["threads"] if thread["crashed"])["frames"][0]
+    sections = subprocess.run(["readelf", "-SW", folder / frame["module"]], capture_output=True, text=True, check=True).stdout
+    text = int(frame["pc"], 16) - int(frame["offset"], 16) + int(sections.split(".text")[1].split()[1], 16)
+    analysis = report("-", "--search", folder, input=f"  add-symbol-file /tools/{frame['module']} {text:#x}\n"
+                      f"C: [tid:7] Tool (or Pin) caused signal 11 at PC {frame['pc']}\n")
+    assert analysis["culprit"]["function"] == "PinCCTLib::UpdateCurTraceAndIp"
+    assert (rules_of(analysis)[0], analysis["facts"]["signal.name"]) == ("pin.null-trace", "SIGSEGV")

@@ -97,7 +97,7 @@ def pieces():
         (told("f", eu_stack), ("libc.double-free", "frees")),
         (told("a", bt), ("libc.abort", "settle")),
         (gdb(quits("s"), "bt", "p $_siginfo"), ("memory.null-dereference", "falls")),
-        (gdb(shop(), "thread apply all bt"), (None, "shop::Till<int>::operator()")),
+        (gdb(shop(), "thread apply all bt"), ("memory.null-dereference", "shop::Till<int>::operator()")),
         (coredumpctl(77), (None, "shop::Till<int>::count")),
     ]
 
@@ -143,7 +143,7 @@ def test_a_report_without_line_numbers_keeps_its_message():
 def test_each_run_of_a_session_is_a_crash_and_a_breakpoint_is_none():
     session = (SAMPLES / "gdb-runs").read_text()
     assert crashes(session) == \
-        {("libc.assertion", "first"): 1, ("libc.double-free", "frees"): 1, (None, "falls"): 2}
+        {("libc.assertion", "first"): 1, ("libc.double-free", "frees"): 1, ("memory.null-dereference", "falls"): 2}
     assert crashes((SAMPLES / "lldb-runs").read_text()) == \
         {("libc.assertion", "first"): 1, ("memory.null-dereference", "falls"): 1}
 

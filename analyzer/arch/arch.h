@@ -28,6 +28,7 @@ struct frame_record {
  * the stack pointer as it is when the handler has returned into the trampoline; -1 for none. */
 struct signal_frame_layout {
     struct bytes trampoline; /* the code that calls sigreturn */
+    unsigned call_number;    /* of that call, where other code may make it too; or 0 */
     int registers_at;
     struct register_layout registers;
     int siginfo_at;       /* garbage unless the handler asked for SA_SIGINFO */

@@ -22,7 +22,7 @@ struct limit {
 #define LIMIT_WORKER_MEMORY GIB(8)   /* Heap memory of one worker */
 #define LIMIT_UNPACKED_SIZE GIB(256) /* Unpacked size of a compressed core */
 #define LIMIT_DECODER_MEMORY GIB(3)  /* The window of a decompressor */
-#define LIMIT_TEXT_SIZE MIB(256)     /* Size of a text backtrace, a list or one saved report */
+#define LIMIT_TEXT_SIZE MIB(256)     /* Size of one crash in a text, a list or one saved report */
 #define LIMIT_LOG_SIZE MIB(1)        /* Bytes read from the end of a log */
 #define LIMIT_WARNINGS 200           /* Warnings in one report */
 #define LIMIT_LOCK_SECONDS 30        /* Seconds to wait for another writer of a history */

@@ -51,9 +51,13 @@ void grouping_add(struct grouping *grouping, const char *id, const struct member
         .program = intern(grouping, member->program),
         .command_line = intern(grouping, member->command_line),
         .stack = intern(grouping, member->stack),
+        .last_words = intern(grouping, member->last_words),
+        .is_only_words = member->is_only_words,
         .quality = member->quality,
         .serial = member->serial,
     };
+    if (kept->last_words && !kept->is_only_words)
+        map_put_named(&grouping->explained, kept->last_words, group, arena);
     if (is_present(json) && (!group->sample.size || member_compare(kept, &group->sampled) < 0)) {
         group->sampled = *kept;
         keep_sample(grouping, group, sample, json);
@@ -72,15 +76,32 @@ static void sort_members(struct group *group)
     group->member_count = kept;
 }
 
+/* A test's output often lies beside its core, and then tells of no other crash. */
+static bool only_repeats(const struct grouping *grouping, const struct group *group)
+{
+    for (size_t i = 0; i < group->member_count; i++) {
+        const struct member *member = &group->members[i];
+        if (!member->is_only_words || !member->last_words ||
+            !map_get_named(&grouping->explained, member->last_words))
+            return false;
+    }
+    return true;
+}
+
 void grouping_finish(struct grouping *grouping, struct batch *batch)
 {
     batch->buckets = ARENA_ARRAY(grouping->arena, struct bucket, grouping->groups.count);
     for (size_t i = 0; i < grouping->groups.capacity; i++) {
         const struct map_slot *slot = &grouping->groups.slots[i];
-        if (!slot->value)
-            continue;
-        struct bucket *bucket = &batch->buckets[batch->bucket_count++];
         struct group *group = slot->value;
+        if (!group)
+            continue;
+        if (only_repeats(grouping, group)) {
+            for (size_t j = 0; j < group->member_count; j++)
+                string_list_add(&batch->skipped, group->members[j].path, grouping->arena);
+            continue;
+        }
+        struct bucket *bucket = &batch->buckets[batch->bucket_count++];
         sort_members(group);
         *bucket = (struct bucket){.id = slot->name,
                                   .cores = group->members,

@@ -7,8 +7,9 @@
 
 struct grouping {
     struct arena *arena;
-    struct map groups; /* by bucket ID */
-    struct map texts;  /* hosts, sites and callers, each kept once */
+    struct map groups;    /* by bucket ID */
+    struct map texts;     /* hosts, sites and callers, each kept once */
+    struct map explained; /* the dying messages of crashes that have frames */
 };
 
 /* Copies its arguments. `json` is the report that `sample` tells of; it may be NULL if one has been

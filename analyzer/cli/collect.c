@@ -16,7 +16,7 @@ int command_collect(const struct options *options)
     if (options->operands.count != 1 || !options->output)
         return output_usage("collect takes one core and a folder: corewise collect CORE -o DIR");
     struct inspection inspection = {options->operands.items[0], &options->analysis.search,
-                                    options->timeout, collect, options->output};
+                                    options->timeout, collect, .data = options->output};
     SCOPED(text_free) struct text summary = {0};
     struct error err;
     if (!inspect_core(&inspection, &summary, &err))

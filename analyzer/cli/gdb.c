@@ -80,7 +80,7 @@ int command_gdb(const struct options *options)
         return output_failure(&err);
     struct job job = {options->operands.items[0], unpacked};
     struct inspection inspection = {job.path, &options->analysis.search, options->timeout,
-                                    write_script, &job};
+                                    write_script, .data = &job};
     SCOPED(text_free) struct text result = {0};
     if (!inspect_core(&inspection, &result, &err))
         return output_failure(&err);

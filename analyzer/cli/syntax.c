@@ -83,7 +83,7 @@ const struct command commands[] = {
      "The cores are snapshots of one process, such as gcore writes.",
      "corewise compare hang.1 hang.2 hang.3",
      GROUP_BINARIES | GROUP_RULES | GROUP_TIMEOUT | REPORTING, false},
-    {"addr", command_addr, "CORE ADDRESS...", "say what an address belongs to",
+    {"addr", command_addr, "CORE ADDRESS... | BINARY OFFSET...", "say what an address belongs to",
      "Gives the mapping, module, offset, section, symbol, line and inlined callers.",
      "corewise addr core 0x7f3a12c4b1a0", GROUP_BINARIES | GROUP_TIMEOUT | REPORTING, false},
     {"gdb", command_gdb, "CORE", "open gdb with every module at its address",

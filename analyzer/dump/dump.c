@@ -81,6 +81,23 @@ const struct dump *dump_open(struct source *source, struct arena *arena, struct 
     return NULL;
 }
 
+const struct dump *dump_blank(uint16_t elf_machine, size_t word_size, bool big_endian,
+                              struct mapping *mappings, size_t count, struct arena *arena)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    struct dump *dump = ARENA_NEW(arena, struct dump);
+    *dump = (struct dump){.arch = arch_find(elf_machine, word_size, big_endian),
+                          .elf_machine = elf_machine,
+                          .word_size = word_size,
+                          .big_endian = big_endian,
+                          .page_size = SMALLEST_PAGE,
+                          .threads = ARENA_NEW(arena, struct dump_thread),
+                          .thread_count = 1,
+                          .reader = ARENA_NEW(arena, struct dump_reader)};
+    dump_set_mappings(dump, (struct mapping_list){mappings, count});
+    return dump;
+}
+
 void dump_close(const struct dump *dump)
 {
     store_close(&dump->reader->store);

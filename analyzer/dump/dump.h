@@ -54,6 +54,7 @@ struct dump_holds {
     bool vdso;            /* if not, it was a stand-in whose functions only make system calls */
     bool kernel_layout;   /* if not, an emulator placed each mapping above the last */
     bool kernel_signals;  /* if not, a signal frame may have no trap, and garbage in its siginfo */
+    bool exact_registers; /* if not, only the PC and those that unwinding needs are given */
     bool live_process;    /* it was copied while stopped, so its signal may have ended nothing */
 };
 
@@ -111,6 +112,9 @@ bool dump_recognises(struct bytes head);
 
 /* Unpacks it if need be. `source` must stay open as long as the core. NULL on failure. */
 const struct dump *dump_open(struct source *source, struct arena *arena, struct error *err);
+/* Of no process: it has these mappings, but no memory and no registers. It needs no closing. */
+const struct dump *dump_blank(uint16_t elf_machine, size_t word_size, bool big_endian,
+                              struct mapping *mappings, size_t count, struct arena *arena);
 void dump_close(const struct dump *dump);
 SCOPED_POINTER(dump_close, const struct dump)
 

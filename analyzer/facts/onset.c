@@ -50,13 +50,27 @@ static bool ran_crash_handler(struct process *process, const struct stack *stack
     return first.handled || first_signal_after_return(process, stack->thread, false, &first);
 }
 
+/* It may be in the call still, or have gone on to wait for the signal. */
+static bool sent_signal(struct process *process, const struct stack *stack)
+{
+    const struct dump_thread *thread = stack->thread;
+    const char *call = thread->syscall_known && thread->syscall >= 0
+                           ? arch_syscall_name(process->arch, thread->syscall)
+                           : NULL;
+    return delivery_just_sent(process->dump, thread, &thread->registers) ==
+               process->dump->signal.number ||
+           (call && string_ends_with(call, "sigsuspend") &&
+            !(thread->blocked_signals >> (process->dump->signal.number - 1) & 1));
+}
+
 /* A handler that repeats its signal with kill() has it blocked, so any other thread takes it. */
 static void follow_repeated_signal(struct search *search)
 {
     const struct dump *dump = search->process->dump;
     if (dump->thread_count > 1 && dump->threads[0].has_registers &&
-        delivery_ended_itself(dump) == TRUTH_TRUE && dump->signal.code == LINUX_SI_USER)
-        choose(search, 0, ran_crash_handler);
+        delivery_ended_itself(dump) == TRUTH_TRUE && dump->signal.code == LINUX_SI_USER &&
+        !choose(search, 0, ran_crash_handler))
+        choose(search, 0, sent_signal);
 }
 
 /* Of a snapshot's threads, one that runs says more than those that wait, perhaps for it. */

@@ -11,6 +11,16 @@ static bool work(void *data, struct text *result, struct error *err)
     SCOPED(source_close) struct source source;
     if (!source_open(&source, path, err))
         return false;
+    if (inspection->takes_binary) {
+        SCOPED(finder_close) struct finder *finder = finder_open(inspection->search);
+        finder_begin(finder, NULL, arena);
+        struct process *lone = process_of_file(path, finder, crash_new(arena));
+        if (lone) {
+            const bool done = inspection->work(inspection->data, lone, result, err);
+            process_close(lone);
+            return done;
+        }
+    }
     if (!dump_recognises(source_head(&source)))
         return error_set(err, ERROR_NOT_A_CRASH, "%s: not a core file, which this command needs",
                          path);

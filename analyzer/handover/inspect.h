@@ -13,6 +13,7 @@ struct inspection {
     /* Runs in the worker. */
     bool (*work)(const void *data, struct process *process, struct text *result, struct error *err);
     const void *data;
+    bool takes_binary; /* in a core's place */
 };
 
 /* Appends what `work` wrote to `out`. */

@@ -73,6 +73,16 @@ static size_t reach_of_key(const struct report *report)
     return report->verdict.culprit.found ? report->verdict.culprit.frame + 1 + named : SIZE_MAX;
 }
 
+static const char *last_words_of(const struct crash *crash)
+{
+    static const enum fact_id facts[] = {FACT_PANIC_MESSAGE, FACT_EXCEPTION_TYPE,
+                                         FACT_ABORT_MESSAGE};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (crash_text(crash, facts[i]))
+            return crash_text(crash, facts[i]);
+    return crash_holds(crash, FACT_TERMINATE_CALLED) ? "terminate" : NULL;
+}
+
 struct member member_of(const struct report *report)
 {
     const struct crash *crash = report->crash;
@@ -84,6 +94,8 @@ struct member member_of(const struct report *report)
         .site = key->site,
         .callers = string_list_join(key->callers, " < ", crash->arena),
         .program = crash_text(crash, FACT_PROCESS_NAME),
+        .last_words = last_words_of(crash),
+        .is_only_words = crash->thread_count == 0,
         .command_line = crash->command_line,
         .stack =
             needs_more_than_names(report) ? crash_stack_text(crash, reach_of_key(report)) : NULL,

@@ -18,6 +18,8 @@ struct member {
     const char *site;
     const char *callers;                /* innermost first, joined by " < " */
     const char *program, *command_line; /* may be NULL; the second needs --show-data */
+    const char *last_words;             /* its dying message, or NULL */
+    bool is_only_words;                 /* it has no frames */
     const char *stack;                  /* crash_stack_text() as far as its key reaches, or NULL */
     enum quality quality;
     const char *recorded_in; /* the name of another run that has this crash already, or NULL */

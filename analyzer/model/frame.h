@@ -29,7 +29,8 @@ struct frame {
     uint64_t pc;     /* the register or the return address, unadjusted */
     uint64_t offset; /* of `pc` in the module, as the module's own file numbers it */
     uint64_t start;  /* the same for the first byte of the physical function */
-    bool has_pc, has_offset, has_start;
+    uint64_t within; /* the same from the start of `symbol`, where a text gives that. Not saved */
+    bool has_pc, has_offset, has_start, has_within;
 
     const char *function; /* demangled, without parameters, version or clone suffix */
     const char *language; /* one of LANGUAGES for a script's frame; otherwise NULL */

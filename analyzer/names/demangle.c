@@ -86,8 +86,21 @@ static const char *demangle_bare(const char *symbol, struct arena *arena)
     return name || symbol[1] == 'R' ? name : demangle_cxx(symbol, 0, arena);
 }
 
+/* Valgrind's _vgr20070ZU_libcZdsoZa_strlen replaces strlen; see its pub_tool_redir.h. */
+static const char *past_redirection(const char *symbol)
+{
+    enum { PREFIX = sizeof "_vgr20070ZU_" - 1 };
+    if ((!string_starts_with(symbol, "_vgr") && !string_starts_with(symbol, "_vgw")) ||
+        strnlen(symbol, PREFIX) < PREFIX ||
+        !string_starts_with(symbol + PREFIX - strlen("ZU_"), "ZU_"))
+        return symbol;
+    const char *end = strchr(symbol + PREFIX, '_');
+    return end && end[1] ? end + 1 : symbol;
+}
+
 const char *demangle_symbol(const char *symbol, struct arena *arena)
 {
+    symbol = past_redirection(symbol);
     char *bare = arena_substring(arena, symbol, strnlen(symbol, LIMIT_NAME_SIZE));
     /* A Go package's path may hold an @ too, but a version never holds a slash. */
     char *version = *bare ? strchr(bare + 1, '@') : NULL;

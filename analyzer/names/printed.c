@@ -59,8 +59,9 @@ static char *without_type(const char *printed, struct arena *arena)
 
 const char *function_as_in_core(const char *printed, struct arena *arena)
 {
-    if (!*printed || string_equal(printed, "??") || string_equal(printed, "n/a") ||
-        string_starts_with(printed, "___lldb_unnamed_symbol"))
+    if (!printed[strspn(printed, "?")] || string_equal(printed, "n/a") ||
+        string_equal(printed, "(unknown)") || string_equal(printed, "<unknown>") ||
+        string_equal(printed, "<null>") || string_starts_with(printed, "___lldb_unnamed_symbol"))
         return NULL;
     char *name = name_without_tags(without_type(printed, arena));
     if (string_starts_with(name, "__GI_"))

@@ -15,7 +15,8 @@
 #include "pipeline/log.h"
 #include "pipeline/saved.h"
 #include "pipeline/suspect.h"
-#include "text/trace.h"
+#include "pipeline/text_names.h"
+#include "pipeline/text_stream.h"
 
 struct analyzer {
     const struct analysis_options *options;
@@ -244,35 +245,55 @@ static struct log joined_logs(struct log first, struct log second, struct arena 
                         first.is_cut || second.is_cut};
 }
 
-static bool read_part(struct analyzer *analyzer, const struct source *source,
-                      struct trace_parts parts, size_t index, struct error *err)
+struct text_input {
+    struct analyzer *analyzer;
+    const struct source *source;
+};
+
+static bool read_part(void *data, const struct trace_part *part, size_t index, size_t count,
+                      struct error *err)
 {
+    const struct text_input *input = data;
+    struct analyzer *analyzer = input->analyzer;
     struct arena *arena = analyzer->arena;
-    const struct trace_part *part = &parts.items[index];
+    if (index > 0 && !analyzer->options->every_crash)
+        return true;
     arena_reset(arena);
-    struct crash *crash = begin_crash(analyzer, source);
+    struct crash *crash = begin_crash(analyzer, input->source);
     crash->executable = analyzer->options->search.exe;
     crash->identity = part->identity;
-    if (parts.count > 1 && !analyzer->options->every_crash)
+    if (count > 1 && !analyzer->options->every_crash)
         crash_warn(
             crash, "several-backtraces",
             "the text holds %zu crashes, and this is the first; `corewise bucket` reads them all",
-            parts.count);
+            count);
 
-    /* Text without frames is a crash only if some rule makes something of it. */
-    bool has_frames = trace_read(part, analyzer->log.text, &analyzer->knowledge, crash);
-    struct log log = log_tail(part->text, arena);
-    if (!has_frames)
+    struct trace_placements placements = {0};
+    bool is_crash = trace_read(part, analyzer->log.text, &analyzer->knowledge, crash, &placements);
+    text_names_fill(&analyzer->stages, &placements, crash);
+    /* In a long log, the end of the crash matters more than the end of the file. */
+    const size_t length = is_crash && part->end ? part->end + LIMIT_LOG_SIZE / 4 : SIZE_MAX;
+    struct log log =
+        log_tail(arena_substring(arena, part->text, strnlen(part->text, length)), arena);
+    if (!is_crash)
         crash_set_text(crash, FACT_INPUT_KIND, "log");
     attach_log(analyzer, crash, joined_logs(analyzer->log, log, arena));
     struct report report = {.crash = crash};
     analyzer_judge(analyzer->rules, &report);
-    if (!has_frames &&
+    /* Any other text is a crash only if some rule makes something of it. */
+    if (!is_crash &&
         (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log.text)))
-        return refuse_log(source, log, err);
+        return refuse_log(input->source, log, err);
     quote_culprit(analyzer, &report);
     analyzer->each(analyzer->data, &report);
     return true;
+}
+
+static bool read_saved(void *data, const char *text, struct error *err)
+{
+    const struct text_input *input = data;
+    const struct saved_visitor saved = {take_saved, input->analyzer, input->analyzer->arena};
+    return saved_read_text(text, input->source->path, &saved, err);
 }
 
 /* Anything but a dump. */
@@ -287,19 +308,9 @@ static bool read_plain(struct analyzer *analyzer, struct source *source, struct 
     if (!decode_is_utf16(head) &&
         saved_recognises(decode_text(head, DECODE_AS_SAVED, analyzer->arena)))
         return saved_read(source, &saved, err);
-
-    SCOPED(arena_close) struct arena *arena = arena_open();
-    struct bytes raw;
-    if (!source_read_rest(source, NAMED(LIMIT_TEXT_SIZE), arena, &raw, err))
-        return false;
-    const char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
-    if (saved_recognises(text))
-        return saved_read_text(decode_text(raw, DECODE_AS_SAVED, arena), source->path, &saved, err);
-    const struct trace_parts parts = trace_split(text, &analyzer->knowledge, arena);
-    bool ok = true;
-    for (size_t i = 0; ok && i < (analyzer->options->every_crash ? parts.count : 1); i++)
-        ok = read_part(analyzer, source, parts, i, err);
-    return ok;
+    struct text_input input = {analyzer, source};
+    return text_stream_read(
+        source, &(struct text_visitor){&analyzer->knowledge, read_saved, read_part, &input}, err);
 }
 
 static bool is_text(struct bytes head)

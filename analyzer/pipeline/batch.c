@@ -24,6 +24,8 @@ enum field {
     FIELD_PROGRAM,
     FIELD_COMMAND_LINE,
     FIELD_STACK,
+    FIELD_LAST_WORDS,
+    FIELD_ONLY_WORDS,
     FIELD_QUALITY,
     FIELD_SIGNATURE,
     FIELD_TITLE,
@@ -105,6 +107,8 @@ static void send_crash(void *data, struct report *report)
         [FIELD_PROGRAM] = member.program,
         [FIELD_COMMAND_LINE] = member.command_line,
         [FIELD_STACK] = request->records ? member.stack : NULL,
+        [FIELD_LAST_WORDS] = member.last_words,
+        [FIELD_ONLY_WORDS] = member.is_only_words ? "yes" : NULL,
         [FIELD_SIGNATURE] = sample.signature,
         [FIELD_TITLE] = sample.title,
         [FIELD_RULE] = sample.rule,
@@ -180,6 +184,8 @@ static bool receive_crash(struct run *run, struct cursor *result)
         .callers = fields[FIELD_CALLERS],
         .program = fields[FIELD_PROGRAM],
         .command_line = fields[FIELD_COMMAND_LINE],
+        .last_words = fields[FIELD_LAST_WORDS],
+        .is_only_words = is_present(fields[FIELD_ONLY_WORDS]),
         .stack = fields[FIELD_STACK],
         .quality = quality_named(fields[FIELD_QUALITY]),
         .serial = run->crashes_seen++,
@@ -306,9 +312,9 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
     if (run.overwritten)
         return error_set(err, ERROR_USAGE, "%s; it was not overwritten", run.overwritten);
     list_warnings(&run, batch);
-    string_list_sort_unique(&batch->skipped);
     SORT(batch->errors, batch->error_count, compare_errors);
     grouping_finish(&run.grouping, batch);
+    string_list_sort_unique(&batch->skipped);
     return true;
 }
 

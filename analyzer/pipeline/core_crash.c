@@ -1,6 +1,8 @@
 #include "pipeline/core_crash.h"
 
 #include "code/shape.h"
+#include "model/signal.h"
+#include "text/trace.h"
 #include <inttypes.h>
 
 #include "facts/onset.h"
@@ -28,6 +30,27 @@ static void describe_origin(const struct core_stages *stages, const struct dump 
         crash_warn(crash, dump->gaps[i].code, "%s", dump->gaps[i].message);
 }
 
+/* For a core with no siginfo, whose registers do not give the address either. */
+static void take_fault_from_log(const struct subject *subject, struct arena *scratch)
+{
+    const struct dump *dump = subject->process->dump;
+    const struct trace_parts parts =
+        trace_split(subject->log ? subject->log : "", subject->knowledge, scratch);
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct trace_clues *clues = &parts.items[i].clues;
+        if (parts.items[i].pid == dump->pid && clues->has_code) {
+            ((struct stack *)subject->stack)->signal.info =
+                (struct signal_info){dump->signal.number, true, clues->code, clues->has_address,
+                                     .address = clues->address};
+            return;
+        }
+    }
+    if (signal_can_come_from_cpu(dump->signal.number))
+        crash_warn(subject->crash, "registers-stale",
+                   "Valgrind wrote this core, which lacks the fault's address and most registers; "
+                   "give its output with --log");
+}
+
 bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, const char *log,
                      struct crash *crash, struct subject *subject, struct error *err)
 {
@@ -39,6 +62,8 @@ bool core_crash_fill(const struct core_stages *stages, const struct dump *dump, 
     *subject = onset_find(process, stages->unwinder, &stages->symbols, stages->scratch);
     subject->log = log;
     subject->skips_heap = stages->skips_heap;
+    if (!dump->holds.exact_registers)
+        take_fault_from_log(subject, stages->scratch);
     process_describe(process);
     facts_gather(subject);
     return true;

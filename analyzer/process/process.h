@@ -45,6 +45,9 @@ struct process {
 /* Lists the modules. Fails only on a bad --exe, --module or the like. */
 struct process *process_open(const struct dump *dump, struct finder *finder, struct crash *crash,
                              struct error *err);
+/* One binary at its own addresses, as the only module of a process that never ran. NULL, with errno
+ * set, unless it is a program or a library. Call finder_begin() first. */
+struct process *process_of_file(const char *path, struct finder *finder, struct crash *crash);
 void process_close(struct process *process);
 SCOPED_POINTER(process_close, struct process)
 

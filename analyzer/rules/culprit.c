@@ -82,6 +82,7 @@ static struct culprit most_own(struct rules *rules, const struct crash *crash,
         const struct frame *frame = &frames[i];
         looked_at += !frame->inlined && frame_is_seen(frame);
         if (looked_at > (faulted ? FAULT_REACH : REFUSAL_REACH) || frame->signal_frame ||
+            (frame->trust == TRUST_UNKNOWN && !frame->function && !frame->module) ||
             frame->guessed || frame->language || frame->interpreter ||
             (thread->elided_count && i == thread->elided_at) ||
             rules_frame_in_set(rules, "signature.dispatch", crash, frame))

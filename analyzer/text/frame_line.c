@@ -63,7 +63,7 @@ void frame_set_module(struct frame *frame, const char *path, struct arena *arena
 {
     if (*path && !string_equal(path, "n/a"))
         frame->module = utf8_repaired(arena_string(arena, path_basename(path)), arena);
-    if (*path == '/')
+    if (strchr(path, '/'))
         frame->module_path = utf8_repaired(arena_string(arena, path), arena);
 }
 

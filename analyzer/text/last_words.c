@@ -1,4 +1,5 @@
 /* Reads the lines that a dying program printed, and leaves out those of other processes. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/limits.h"
@@ -7,7 +8,8 @@
 #include "text/session.h"
 
 enum {
-    PRINTER_REACH = 32,  /* frames from abort() to the function that printed */
+    PRINTER_REACH = 32, /* frames from abort() to the function that printed */
+    HELPER_REACH = 4,
     ASSERTION_LINES = 8, /* clang names an assertion's last line, and its frame has the first */
     LAST_LINES = 100,    /* of a log, where a message may be that nothing else ties to the crash */
 };
@@ -17,6 +19,33 @@ struct printed_message {
     uint64_t line;
     bool follows_stack;
 };
+
+/* Not as part of a sentence, a list or a quotation. */
+static bool stands_alone(const char *line, const struct message *message)
+{
+    const size_t column = message->column;
+    const char *start = line + strspn(line, " \t");
+    const bool is_in_sentence =
+        column >= 2 && line[column - 1] == ' ' &&
+        (islower((unsigned char)line[column - 2]) || line[column - 2] == ',');
+    return !is_in_sentence && !memchr(line, '`', column) && !memchr(line, '\'', column) &&
+           *start != '|' && !string_starts_with(start, "- ") && !string_starts_with(start, "* ") &&
+           !string_starts_with(start, "//") && !strstr(line, "~ /");
+}
+
+bool last_words_are_fatal(const struct session *session)
+{
+    return session->fatal_count > 0;
+}
+
+/* With no frames to go by, a second message of a kind is another process's. */
+static bool begins_another_crash(const struct session *session, const struct message *message)
+{
+    if (session->has_died)
+        return true;
+    return !session->latest && session->text_has_no_frames && session->fatal_count > 0 &&
+           session->fatal_fact == message->settings[0].id;
+}
 
 void last_words_read(struct session *session, const struct lines *lines)
 {
@@ -28,6 +57,15 @@ void last_words_read(struct session *session, const struct lines *lines)
     if (!knowledge->read_message(knowledge->rules, line, lines->next, &message, session->arena) ||
         memchr(line, '"', message.column))
         return;
+    if (session->start && message.is_fatal && message.setting_count &&
+        stands_alone(line, &message)) {
+        session->closed |= begins_another_crash(session, &message);
+        if (session->closed)
+            return;
+        session->fatal_count += !session->latest;
+        session->fatal_fact = message.settings[0].id;
+        session->end = session->latest ? session->end : session->line_end;
+    }
     session->patterns->matched_cut_line |=
         lines->line.length > LIMIT_MESSAGE_SIZE || strcspn(lines->next, "\n") > LIMIT_MESSAGE_SIZE;
     *ARENA_PUSH(session->arena, session->messages, session->message_count) =
@@ -90,6 +128,10 @@ static bool belongs(const struct session *session, size_t index, const struct cr
         return !is_logged;
     const struct thread *thread = crash_thread(crash);
     enum fit fit = thread ? fit_of_stack(session, message, thread) : FIT_PERHAPS;
+    /* A runtime's own traceback leaves out the frames that printed it. */
+    if (!is_logged && thread && session->format->is_own &&
+        (text_set_by(message, FACT_PANIC_RUNTIME) || text_set_by(message, FACT_SANITIZER_REPORT)))
+        return true;
 
     /* A process that died of a fault did not die of what it, or another, printed earlier. */
     const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
@@ -109,7 +151,8 @@ static void apply(const struct message *message, struct crash *crash)
         struct fact_setting setting = message->settings[i];
         if (setting.id == FACT_EXCEPTION_TYPE && setting.value.state == VALUE_PRESENT)
             setting.value.text = type_as_written(setting.value.text, crash->arena);
-        crash->facts[setting.id] = setting.value;
+        if (setting.id != FACT_SIGNAL_NAME || !crash_text(crash, FACT_SIGNAL_NAME))
+            crash->facts[setting.id] = setting.value;
     }
 }
 
@@ -157,8 +200,28 @@ static const char *message_in_frame(const struct frame *frame, struct arena *are
                         function, expression);
 }
 
+/* An assertion's helper is told the line that it was called from. */
+static void mark_helpers(const struct session *session, const struct thread *thread)
+{
+    const size_t top = signals_past_senders(session, thread);
+    for (size_t i = top;
+         top > thread->fault_frame && i + 1 < smaller_of(thread->frame_count, top + HELPER_REACH);
+         i++) {
+        const struct frame *frame = &thread->frames[i];
+        for (size_t a = 0; a < frame->arg_count; a++) {
+            const struct argument *argument = &frame->args[a];
+            if (strcasestr(argument->name, "line") && argument->value.number &&
+                argument->value.number == frame[1].line)
+                for (size_t j = top; j <= i; j++)
+                    thread->frames[j].fatal_helper = TRUTH_TRUE;
+        }
+    }
+}
+
 void last_words_set_facts(const struct session *session, struct crash *crash)
 {
+    if (crash_thread(crash))
+        mark_helpers(session, crash_thread(crash));
     apply_messages(session, crash);
     if (crash_text(crash, FACT_SIGNAL_NAME) && !crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
         return;

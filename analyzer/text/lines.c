@@ -140,11 +140,6 @@ void lines_join_path(struct lines *lines)
     }
 }
 
-static bool is_pager_prompt(const char *line)
-{
-    return strstr(line, "--Type <") != NULL;
-}
-
 static bool begins_place(const char *text)
 {
     static const char *const beginnings[] = {"at ", "from ", "(", "+ ", "- ", "[", "const"};
@@ -215,8 +210,6 @@ static enum wholeness join_continuations(struct lines *lines, const char *margin
             break;
         const char *more = past_margin(text_string(&lines->line), margin);
         const char *words = more + strspn(more, " \t");
-        if (is_pager_prompt(words))
-            continue;
         /* After a break between words, only what adds to the frame is believed to be part of it. */
         bool is_likely = may_run_on(lines, &printed, latest, was_cut, words);
         bool word_did_not_fit = width + 1 + strcspn(words, " ") > lines->wrap_width &&

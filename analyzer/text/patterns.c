@@ -6,11 +6,13 @@
 #include "base/escape.h"
 #include "base/heap.h"
 #include "base/limits.h"
+#include "base/strings.h"
 
 void patterns_close(struct patterns *patterns)
 {
     for (size_t i = 0; i < patterns->compiled.capacity; i++)
         pcre2_code_free(patterns->compiled.slots[i].value);
+    pcre2_match_data_free(patterns->match);
 }
 
 static const pcre2_code *compiled(struct patterns *patterns, const struct line_pattern *pattern)
@@ -20,12 +22,44 @@ static const pcre2_code *compiled(struct patterns *patterns, const struct line_p
         return code;
     int error = 0;
     PCRE2_SIZE offset = 0;
-    code =
-        pcre2_compile((PCRE2_SPTR)pattern->regex, PCRE2_ZERO_TERMINATED, 0, &error, &offset, NULL);
+    code = pcre2_compile((PCRE2_SPTR)pattern->regex, PCRE2_ZERO_TERMINATED, PCRE2_DUPNAMES, &error,
+                         &offset, NULL);
     if (!code)
         heap_exhausted(); /* the patterns are our own, so nothing else can fail */
+    if (patterns->are_busy)
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     map_put(&patterns->compiled, (uintptr_t)pattern, code, patterns->arena);
     return code;
+}
+
+static const char *group_text(const struct patterns *patterns, const char *line, size_t number)
+{
+    const PCRE2_SIZE *range = pcre2_get_ovector_pointer(patterns->match) + 2 * number;
+    if (range[0] == PCRE2_UNSET)
+        return NULL;
+    return utf8_repaired(arena_substring(patterns->arena, line + range[0], range[1] - range[0]),
+                         patterns->arena);
+}
+
+static void take_named(const struct patterns *patterns, const pcre2_code *code, const char *line,
+                       size_t count, struct groups *groups)
+{
+    static const char *const names[] = {"number", "pc",     "function", "within", "module",
+                                        "offset", "source", "file",     "line",   "build",
+                                        "signal", "code",   "address",  "access", "sp",
+                                        "pid",    "tid",    "program",  "state"};
+    uint32_t entries = 0, size = 0;
+    PCRE2_SPTR entry = NULL;
+    pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &entries);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, (void *)&entry);
+    for (; entries--; entry += size) {
+        const size_t number = (size_t)entry[0] << 8 | entry[1];
+        for (size_t i = 0; number < count && i < COUNT_OF(names); i++)
+            if (!groups->text[NUMBERED_GROUPS + i] &&
+                string_equal((const char *)entry + 2, names[i]))
+                groups->text[NUMBERED_GROUPS + i] = group_text(patterns, line, number);
+    }
 }
 
 bool patterns_match(struct patterns *patterns, const struct line_pattern *pattern, const char *line,
@@ -33,19 +67,17 @@ bool patterns_match(struct patterns *patterns, const struct line_pattern *patter
 {
     if (!strstr(line, pattern->needle))
         return false;
-    pcre2_match_data *match = pcre2_match_data_create(PATTERN_GROUPS, NULL);
-    if (!match)
+    if (!patterns->match && !(patterns->match = pcre2_match_data_create(PATTERN_GROUPS, NULL)))
         heap_exhausted();
-    int count = pcre2_match(compiled(patterns, pattern), (PCRE2_SPTR)line,
-                            strnlen(line, LIMIT_MESSAGE_SIZE), 0, 0, match, NULL);
-    const PCRE2_SIZE *range = pcre2_get_ovector_pointer(match);
-    patterns->matched_cut_line |= count > 0 && strlen(line) > LIMIT_MESSAGE_SIZE;
+    const pcre2_code *code = compiled(patterns, pattern);
+    const int count = pcre2_match(code, (PCRE2_SPTR)line, strnlen(line, LIMIT_MESSAGE_SIZE), 0, 0,
+                                  patterns->match, NULL);
+    if (count <= 0 || !groups)
+        return count > 0;
+    patterns->matched_cut_line |= strlen(line) > LIMIT_MESSAGE_SIZE;
     *groups = (struct groups){0};
-    for (int i = 0; i < count; i++, range += 2)
-        if (range[0] != PCRE2_UNSET)
-            groups->text[i] = utf8_repaired(
-                arena_substring(patterns->arena, line + range[0], range[1] - range[0]),
-                patterns->arena);
-    pcre2_match_data_free(match);
-    return count > 0;
+    for (size_t i = 0; i < smaller_of((size_t)count, NUMBERED_GROUPS); i++)
+        groups->text[i] = group_text(patterns, line, i);
+    take_named(patterns, code, line, (size_t)count, groups);
+    return true;
 }

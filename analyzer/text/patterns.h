@@ -4,7 +4,31 @@
 
 #include "base/map.h"
 
-enum { PATTERN_GROUPS = 6 };
+/* Where a match's groups are kept: the first few by number, and these by their names in lower case.
+ */
+enum group_id {
+    NUMBERED_GROUPS = 6,
+    GROUP_NUMBER = NUMBERED_GROUPS,
+    GROUP_PC,
+    GROUP_FUNCTION,
+    GROUP_WITHIN, /* the offset in the function */
+    GROUP_MODULE,
+    GROUP_OFFSET,
+    GROUP_SOURCE, /* FILE:LINE, perhaps with a column */
+    GROUP_FILE,
+    GROUP_LINE,
+    GROUP_BUILD,
+    GROUP_SIGNAL,
+    GROUP_CODE,
+    GROUP_ADDRESS,
+    GROUP_ACCESS,
+    GROUP_SP,
+    GROUP_PID,
+    GROUP_TID,
+    GROUP_PROGRAM,
+    GROUP_STATE,
+    PATTERN_GROUPS
+};
 
 struct line_pattern {
     const char *needle; /* text that every line that matches has */
@@ -14,7 +38,9 @@ struct line_pattern {
 /* Start from {.arena = ...}. */
 struct patterns {
     struct arena *arena;
+    void *match;           /* PCRE2's, used again and again */
     struct map compiled;   /* by the address of the struct line_pattern */
+    bool are_busy;         /* they will see so many lines that machine code pays */
     bool matched_cut_line; /* one longer than LIMIT_MESSAGE_SIZE */
 };
 
@@ -26,6 +52,7 @@ struct groups {
 void patterns_close(struct patterns *patterns);
 SCOPED_VALUE(patterns_close, struct patterns)
 
+/* `groups` may be NULL. */
 bool patterns_match(struct patterns *patterns, const struct line_pattern *pattern, const char *line,
                     struct groups *groups);
 

@@ -143,7 +143,7 @@ static void place_frame(const struct layout *layout, struct printed_frame *print
 {
     struct frame *frame = &printed->frame;
     if ((frame->has_pc && place_by_regions(layout->session, frame)) || frame->module ||
-        !frame->function)
+        !frame->function || frame->language)
         return;
     /* gdb leaves out the address of a frame that stopped at the start of a line. */
     const struct frame *located = frame->has_pc ? frame : caller;

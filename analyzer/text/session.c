@@ -23,7 +23,7 @@ struct printed_thread *session_thread(struct session *session, uint64_t number, 
     return thread;
 }
 
-static void forget_frames(struct session *session)
+void session_forget_frames(struct session *session)
 {
     for (struct printed_thread *thread; (thread = session->with_frames);) {
         session->with_frames = thread->next_with_frames;
@@ -84,27 +84,32 @@ static void begin_listing(struct session *session, const struct format *format)
 static bool place_frame(struct session *session, const struct printed_frame *printed)
 {
     bool begins = !session->latest || session->listed || printed->number <= session->latest->number;
+    if (session->has_died ||
+        (!session->latest && session->fault && session->fault->format != printed->format))
+        return false;
     if (session->latest &&
         (session->frames_are_stale || (begins && printed->format != session->format))) {
         if (!session->is_live || (!session->frames_are_stale && !is_only_paused(session)))
             return false;
-        forget_frames(session);
+        session_forget_frames(session);
         begins = true;
     }
     if (begins)
         begin_listing(session, printed->format);
+    if (begins && printed->format->is_own && session->growing->frame_count)
+        return false;
     const struct printed_frame *known = map_get(&session->growing->by_number, printed->number);
     if (!known || !frames_contradict(known, printed))
         return true;
     if (is_only_paused(session)) {
-        forget_frames(session);
+        session_forget_frames(session);
         return true;
     }
     session->end = session->listing_start;
     return false;
 }
 
-static void add_frame(struct session *session, const struct printed_frame *printed)
+void session_add_frame(struct session *session, const struct printed_frame *printed)
 {
     /* A sanitizer's further stacks are of the allocation. One whose frame has no place looks like
      * the start of gdb's. */
@@ -146,11 +151,14 @@ static bool read_source_line(struct session *session, const char *body)
 void session_read_line(struct session *session, struct lines *lines)
 {
     struct printed_frame printed;
+    session->line_end = lines->next;
+    if (listing_read_line(session, text_string(&lines->line)))
+        return;
     if (lines_take_frame(lines, &printed, session->arena)) {
         session->line_end = lines->next;
         session->has_cut_frame |= lines->frame_is_cut;
         session->has_cut_arguments |= printed.frame.arg_count == LIMIT_ARGUMENTS;
-        add_frame(session, &printed);
+        session_add_frame(session, &printed);
     } else {
         lines_join_path(lines);
         session->line_end = lines->next;
@@ -168,7 +176,8 @@ void session_note_signal(struct session *session, int signal)
     bool has_frames = session->latest && !session->frames_are_stale;
     if (signal == 0 || (had_crashed && !signal_dumps_core(signal)))
         return;
-    if (has_frames && (had_crashed || session_is_report(session))) {
+    if (session->has_died ||
+        (has_frames && (had_crashed || session->format->is_report || session->format->is_own))) {
         session->closed = true;
         return;
     }

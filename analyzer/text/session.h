@@ -5,6 +5,7 @@
 #include "model/crash.h"
 #include "model/knowledge.h"
 #include "text/lines.h"
+#include "text/trace.h"
 
 /* A debugger may print a stack more than once, and in parts. */
 struct printed_thread {
@@ -14,7 +15,9 @@ struct printed_thread {
     size_t frame_count;
     struct map by_number;
     enum stop stop;
-    uint64_t stop_after; /* the frame that `stop` was said of */
+    uint64_t stop_after;  /* the frame that `stop` was said of */
+    const char *state;    /* of a goroutine */
+    bool begins_at_fault; /* the tool left its own handler's frames out */
     struct printed_thread *next_with_frames;
 };
 
@@ -58,13 +61,27 @@ struct session {
     bool has_cut_frame, has_cut_arguments;
     bool has_further_threads; /* past LIMIT_THREADS */
 
+    /* For frames that patterns read. */
+    const struct format *speaker;  /* whose notice is being read */
+    const struct format *expected; /* whose heading or frame came lately */
+    bool continues;                /* that was a frame */
+    unsigned gap;                  /* lines since then */
+    bool gap_had_address;          /* so a frame may have gone unread */
+    uint64_t printed_number;       /* of that frame, as the tool gave it */
+    struct printed_frame *fault;   /* named apart from the listing, which may lack it */
+    bool shows_fault_next;
+    bool has_died; /* a shell or a supervisor has said so */
+    bool text_has_no_frames;
+
     int first_signal;
     int signal;
-    bool has_code;
-    int code;
-    bool has_address;
-    uint64_t address;
+    struct trace_clues clues;
     bool address_follows;
+    struct map registers;    /* by name, to the text of the value */
+    const char *instruction; /* the one that gdb marks with => */
+    uint64_t instruction_at;
+    const char *source_text; /* of the line at which gdb stopped */
+    struct trace_placements placements;
 
     int64_t pid;
     int64_t first_lwp; /* gdb shows no PID for a core */
@@ -77,8 +94,10 @@ struct session {
 
     struct printed_message *messages; /* some may be another process's */
     size_t message_count;
-    size_t logged_count; /* the first so many are from the log */
-    uint64_t line_count; /* given to last_words_read() */
+    size_t fatal_count;      /* those that by themselves show a death */
+    enum fact_id fatal_fact; /* that the latest of those sets first */
+    size_t logged_count;     /* the first so many are from the log */
+    uint64_t line_count;     /* given to last_words_read() */
     uint64_t log_lines;
 };
 
@@ -94,10 +113,28 @@ bool frames_contradict(const struct printed_frame *a, const struct printed_frame
 /* A thread by the debugger's number or, where that is 0, by its tid. */
 struct printed_thread *session_thread(struct session *session, uint64_t number, int64_t tid);
 void session_note_signal(struct session *session, int signal);
+void session_forget_frames(struct session *session);
 void session_end_stack(struct session *session, enum stop stop);
+
+/* Takes a frame that has its number. */
+void session_add_frame(struct session *session, const struct printed_frame *printed);
+
+/* listing.c: frames that patterns read. */
+/* False if the line is none of theirs. */
+bool listing_read_line(struct session *session, const char *line);
+struct printed_frame listing_frame_of(const struct format *format, const char *const *group,
+                                      struct arena *arena);
+/* Tells the handler's frames from the crash's, and puts in a fault that the listing lacks. */
+void listing_finish(struct session *session);
+
+/* registers.c: what they show of the fault, with the instruction. Comes before signals_set_facts().
+ */
+void registers_find_fault(struct session *session, struct crash *crash);
 
 /* last_words.c: reads the latest line. Only messages that fit the stack give facts. */
 void last_words_read(struct session *session, const struct lines *lines);
+/* Whether a line says that some process died, with no frames needed. */
+bool last_words_are_fatal(const struct session *session);
 void last_words_set_facts(const struct session *session, struct crash *crash);
 
 /* places.c: gives frames their module and mapping, and the crash its modules. */

@@ -1,11 +1,9 @@
 /* Cuts a text into sessions, and joins the neighbours that tell of the same crash. */
-#include <inttypes.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "model/signal.h"
-#include "text/session.h"
-#include "text/trace.h"
+#include "text/notices.h"
 
 /* How far in from a stack's top its first address is sought in another stack. */
 enum { ANCHOR_REACH = 64 };
@@ -46,10 +44,37 @@ static bool differ(int64_t a, int64_t b)
     return a && b && a != b;
 }
 
+static int signal_of(const struct session *session)
+{
+    return session->signal ? session->signal : session->clues.signal;
+}
+
+/* The kernel's log holds the faults of every process. */
+static bool tells_of(const struct session *session, const struct printed_frame *fault)
+{
+    const struct printed_thread *thread = stacks_crashed_thread(session);
+    if (thread && session->format->is_debugger && fault->format != &format_kernel)
+        return true;
+    for (size_t i = 0; thread && i < smaller_of(thread->frame_count, ANCHOR_REACH); i++)
+        if (same_pc(&thread->frames[i]->frame, &fault->frame))
+            return true;
+    return false;
+}
+
 static bool same_crash(const struct session *first, const struct session *next)
 {
-    if (!session_has_crash(next))
-        return true;
+    const bool has_words = last_words_are_fatal(next);
+    if (!session_has_crash(next) && !next->fault)
+        return !has_words || !(next->has_died || next->text_has_no_frames);
+    if (!session_has_crash(first) && !first->fault && last_words_are_fatal(first))
+        return !has_words && !next->fault && (!next->signal || next->signal == LINUX_SIGABRT);
+    if (first->fault && !first->latest)
+        return !next->fault && tells_of(next, first->fault);
+    if (next->fault && !next->latest)
+        return tells_of(first, next->fault);
+    /* A program prints its own report once. */
+    if (first->latest && next->latest && first->format->is_own && first->format == next->format)
+        return !signal_of(first) && !has_words && signal_of(next) == LINUX_SIGABRT;
     if (next->starts_run || differ(first->pid, next->pid) ||
         differ(first->first_lwp, next->first_lwp))
         return false;
@@ -74,11 +99,13 @@ static size_t worth(const struct session *session)
 
 /* Reads on until another crash begins, and goes back to where the lines of this one end. */
 static struct session *read_session(struct lines *lines, struct patterns *patterns,
-                                    const struct knowledge *knowledge)
+                                    const struct knowledge *knowledge, bool has_frames)
 {
     struct session *session = ARENA_NEW(patterns->arena, struct session);
-    *session =
-        (struct session){.arena = patterns->arena, .patterns = patterns, .knowledge = knowledge};
+    *session = (struct session){.arena = patterns->arena,
+                                .patterns = patterns,
+                                .knowledge = knowledge,
+                                .text_has_no_frames = !has_frames};
     session->start = session->end = lines->next;
     while (!session->closed && lines_next(lines))
         session_read_line(session, lines);
@@ -90,8 +117,7 @@ static struct session *read_session(struct lines *lines, struct patterns *patter
 struct splitter {
     struct trace_parts parts;
     const char *start; /* of the next part */
-    uint64_t line;
-    struct map seen; /* how often each hash has come */
+    struct trace_clues clues;
     struct arena *arena;
 };
 
@@ -105,21 +131,20 @@ static void add_part(struct splitter *splitter, const struct session *best, int6
     /* Without an ID, only what follows may tell tonight's crash from last night's. */
     bool has_id = best && (pid || best->first_lwp);
     uint64_t hash = XXH3_64bits(start, has_id ? (size_t)(end - start) : length);
-    uint64_t *count = map_get(&splitter->seen, hash);
-    if (!count)
-        map_put(&splitter->seen, hash, count = ARENA_NEW(arena, uint64_t), arena);
     *ARENA_PUSH(arena, splitter->parts.items, splitter->parts.count) = (struct trace_part){
         .text = is_last ? start : arena_substring(arena, start, length),
-        .line = splitter->line,
-        .identity = arena_format(arena, "%016" PRIx64, hash + (*count)++),
+        .hash = hash,
         .stack_start = best ? (size_t)(best->start - start) : 0,
         .stack_end = !best          ? 0
                      : best->closed ? (size_t)(best->end - start)
                                     : length,
+        .end = (size_t)(end - start),
         .pid = pid,
+        .clues = splitter->clues,
+        .is_crash = best != NULL,
     };
-    for (; !is_last && splitter->start < end; splitter->start++)
-        splitter->line += *splitter->start == '\n';
+    splitter->start = end;
+    splitter->clues = (struct trace_clues){0};
 }
 
 struct trace_parts trace_split(const char *text, const struct knowledge *knowledge,
@@ -128,13 +153,15 @@ struct trace_parts trace_split(const char *text, const struct knowledge *knowled
     SCOPED(arena_close) struct arena *scratch = arena_open();
     SCOPED(patterns_close) struct patterns patterns = {.arena = scratch};
     SCOPED(lines_close) struct lines lines;
-    struct splitter splitter = {.start = text, .line = 1, .arena = arena};
-    const struct session *best =
-        lines_open(&lines, text) ? read_session(&lines, &patterns, knowledge) : NULL;
-    int64_t pid = best ? best->pid : 0;
-    const char *end = best ? best->end : text;
-    for (const struct session *latest = best; latest && latest->closed;) {
-        latest = read_session(&lines, &patterns, knowledge);
+    struct splitter splitter = {.start = text, .arena = arena};
+    const bool has_frames = lines_open(&lines, text);
+    const struct session *best = read_session(&lines, &patterns, knowledge, has_frames),
+                         *latest = best;
+    int64_t pid = best->pid;
+    while (latest->closed) {
+        clues_add(&splitter.clues, latest->clues);
+        splitter.clues.signal = signal_of(latest) ? signal_of(latest) : splitter.clues.signal;
+        latest = read_session(&lines, &patterns, knowledge, has_frames);
         if (!same_crash(best, latest)) {
             add_part(&splitter, best, pid, latest->start, false);
             best = latest;
@@ -143,9 +170,12 @@ struct trace_parts trace_split(const char *text, const struct knowledge *knowled
             best = latest;
         }
         pid = pid ? pid : latest->pid;
-        end = latest->end;
     }
-    bool is_crash = best && (best->latest || splitter.parts.count);
-    add_part(&splitter, is_crash ? best : NULL, pid, end, true);
+    clues_add(&splitter.clues, latest->clues);
+    /* Our own reports quote messages too. */
+    const bool is_ours = strstr(text, "Count  Bucket  ") || strstr(text, "\nBucket ");
+    bool is_crash = best->latest || best->fault || (last_words_are_fatal(best) && !is_ours) ||
+                    splitter.parts.count;
+    add_part(&splitter, is_crash ? best : NULL, pid, latest->end, true);
     return splitter.parts;
 }

@@ -147,6 +147,14 @@ static void add_thread(const struct session *session, const struct printed_threa
         set_stack_facts(printed, thread, &recursion, crash);
 }
 
+static void add_task(const struct printed_thread *printed, struct crash *crash)
+{
+    struct thread *stack = ARENA_NEW(crash->arena, struct thread);
+    fold(printed, stack, crash->arena);
+    *ARENA_PUSH(crash->arena, crash->tasks, crash->task_count) =
+        (struct task){(int64_t)printed->number, "goroutine", printed->state, .stack = stack};
+}
+
 void stacks_build(struct session *session, struct crash *crash)
 {
     const struct printed_thread *chosen = stacks_crashed_thread(session);
@@ -156,7 +164,9 @@ void stacks_build(struct session *session, struct crash *crash)
     add_thread(session, crashed, true, crash);
     for (size_t i = 0; i < session->thread_count; i++) {
         const struct printed_thread *thread = session->threads[i];
-        if (thread->frame_count && thread != chosen && thread != crashed)
+        if (thread->frame_count && thread->state && !string_starts_with(thread->state, "running"))
+            add_task(thread, crash);
+        else if (thread->frame_count && thread != chosen && thread != crashed)
             add_thread(session, thread, false, crash);
     }
     if (session->lists_all_threads && !session->has_further_threads)

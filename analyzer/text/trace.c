@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "text/session.h"
+#include "text/notices.h"
 
 static int compare_numbers(const void *left, const void *right)
 {
@@ -31,6 +31,8 @@ static void order_frames(struct printed_thread *thread)
 {
     if (thread->frame_count > 1)
         qsort((void *)thread->frames, thread->frame_count, sizeof *thread->frames, compare_numbers);
+    for (size_t i = thread->frame_count; thread->begins_at_fault && i-- > 0;)
+        thread->frames[i]->number -= thread->frames[0]->number;
     for (size_t i = 1; i < thread->frame_count; i++)
         link_inlined(thread->frames[i - 1], thread->frames[i]);
 }
@@ -48,11 +50,13 @@ static void fill_crash(struct session *session, struct crash *crash)
 {
     for (size_t i = 0; i < session->thread_count; i++)
         order_frames(session->threads[i]);
-    crash_set_text(crash, FACT_INPUT_KIND, "backtrace");
+    crash_set_text(crash, FACT_INPUT_KIND, session->latest ? "backtrace" : "log");
+    listing_finish(session);
     crash_set_text(crash, FACT_PROCESS_ARCH, session->arch);
     crash->executable = session->executable;
     places_assign(session, crash);
     stacks_build(session, crash);
+    registers_find_fault(session, crash);
     signals_set_facts(session, crash);
     last_words_set_facts(session, crash);
     drop_strings(crash);
@@ -100,9 +104,9 @@ static void read_log(struct session *session, const char *log)
 }
 
 bool trace_read(const struct trace_part *part, const char *log, const struct knowledge *knowledge,
-                struct crash *crash)
+                struct crash *crash, struct trace_placements *placements)
 {
-    if (part->stack_end == 0)
+    if (!part->is_crash)
         return false;
     SCOPED(patterns_close) struct patterns patterns = {.arena = crash->arena};
     struct session session = {
@@ -125,6 +129,10 @@ bool trace_read(const struct trace_part *part, const char *log, const struct kno
             last_words_read(&session, &lines);
     }
     crash->pid = part->pid;
+    clues_add(&session.clues, part->clues);
+    if (!session.signal)
+        session.first_signal = session.signal = session.clues.signal;
     fill_crash(&session, crash);
+    *placements = session.placements;
     return true;
 }

@@ -1,8 +1,30 @@
 #include "unwind/signal_frame.h"
 
+#include "code/reading.h"
 #include "process/memory.h"
 
-enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 16, LARGEST_FRAME = 64 * 1024 };
+enum { LARGEST_CONTEXT = 512, LONGEST_TRAMPOLINE = 24, LARGEST_FRAME = 64 * 1024 };
+
+/* Whether the code runs straight to a system call with that number. */
+static bool calls_kernel(struct process *process, struct code code, unsigned number)
+{
+    const struct arch *arch = process->arch;
+    bool has_number = false;
+    struct instruction instruction;
+    while (code.bytes.size && code_decode(process, code, &instruction) == TRUTH_TRUE) {
+        if (instruction.kind != INSTRUCTION_OTHER && instruction.kind != INSTRUCTION_NOP)
+            return has_number && instruction.kind == INSTRUCTION_SYSCALL;
+        const struct action *action =
+            instruction_action_on(&instruction, arch->syscall_number_register);
+        if (instruction.written & REGISTER_BIT(arch->sp_register))
+            return false;
+        if (instruction.written & REGISTER_BIT(arch->syscall_number_register))
+            has_number = action && action_is_constant(action) && action->offset == number;
+        code.address += instruction.size;
+        code.bytes = bytes_slice(code.bytes, instruction.size, code.bytes.size - instruction.size);
+    }
+    return false;
+}
 
 const struct signal_frame_layout *signal_frame_layout_at(struct process *process, uint64_t pc)
 {
@@ -14,6 +36,12 @@ const struct signal_frame_layout *signal_frame_layout_at(struct process *process
         if (bytes_start_with(code, layout->trampoline.data, layout->trampoline.size))
             return layout;
     }
+    /* A runtime with no C library under it has a stub of its own. All end in the same bytes. */
+    const struct signal_frame_layout *usual = arch->signal_frame_count ? arch->signal_frames : NULL;
+    if (usual && usual->call_number &&
+        memmem(code.data, code.size, usual->trampoline.data + usual->trampoline.size - 2, 2) &&
+        calls_kernel(process, (struct code){pc, .bytes = code}, usual->call_number))
+        return usual;
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 // A load profiler that reads the value the application is about to read,
 // without a fault-safe copy.  Names follow CCTLib's loadspy; the code is our own.
 #include <stdint.h>
+#include <string.h>
 static uint8_t shadow_memory[4096];
 uint8_t *shadow = shadow_memory;
 uint64_t redundant_reads;
@@ -20,7 +21,17 @@ template <class T, uint32_t AccessLen, bool isApprox> struct RedSpyAnalysis {
     }
 };
 
+[[maybe_unused]] static void CheckAfterLargeRead(void *addr, uint32_t, uint32_t)
+{
+    static volatile uint32_t accessLen = 64;
+    redundant_reads += memcmp(addr, shadow, accessLen) == 0;
+}
+
 extern "C" {
+#ifdef LARGE_READS
+void (*before_load)(void *, uint32_t, uint32_t) = CheckAfterLargeRead;
+#else
 void (*before_load)(void *, uint32_t,
                     uint32_t) = RedSpyAnalysis<uint32_t, 4, false>::CheckNByteValueAfterRead;
+#endif
 }

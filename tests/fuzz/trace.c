@@ -11,6 +11,7 @@
 #include "rules/draft.h"
 #include "rules/example.h"
 #include "text/trace.h"
+#include "text/unwrap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -33,7 +34,7 @@ static void check_part(const struct knowledge *knowledge, const struct trace_par
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct report report = {.crash = crash_new(arena)};
     report.crash->path = "fuzz";
-    if (!trace_read(part, NULL, knowledge, report.crash)) {
+    if (!trace_read(part, NULL, knowledge, report.crash, &(struct trace_placements){0})) {
         if (!is_alone)
             abort();
         return;
@@ -59,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             rules_knowledge(rules_open(&(struct rule_options){.no_user_rules = true}, &err));
 
     SCOPED(arena_close) struct arena *arena = arena_open();
-    const char *text = decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena);
+    char *text = decode_text((struct bytes){data, size}, DECODE_AS_SHOWN, arena);
+    unwrap_text(text);
     struct trace_parts parts = trace_split(text, &knowledge, arena);
     for (size_t i = 0; i < parts.count; i++) {
         if (!string_starts_with(text, parts.items[i].text))

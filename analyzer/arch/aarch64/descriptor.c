@@ -17,6 +17,7 @@ static const int8_t words[] = {SIXTEEN_FROM(0), SIXTEEN_FROM(16), SKIP, SKIP};
 
 static const struct signal_frame_layout signal_frames[] = {{
     .trampoline = CODE_BYTES("\x68\x11\x80\xd2\x01\x00\x00\xd4"), /* mov x8, #139; svc #0 */
+    .call_number = 139,
     .registers_at = 312,
     .registers = LAYOUT(words, 32, 33),
     .siginfo_at = 0,

@@ -24,7 +24,7 @@ static const int8_t context_words[] = {
 
 #define RT_SIGFRAME(code)                                                                          \
     {                                                                                              \
-        .trampoline = CODE_BYTES(code), .registers_at = 40,                                        \
+        .trampoline = CODE_BYTES(code), .call_number = 15, .registers_at = 40,                     \
         .registers = LAYOUT(context_words, 16, 17), .siginfo_at = 304, .signal_number_at = -1,     \
         .mask_at = 296, .trap_number_at = 200, .error_code_at = 192, .fault_address_at = 216,      \
         .xsave_pointer_at = 224,                                                                   \

@@ -62,6 +62,7 @@ static struct dump_holds holds_of(enum elf_writer writer, bool file_names)
         .vdso = writer != WRITER_QEMU,
         .kernel_layout = writer != WRITER_QEMU,
         .kernel_signals = writer != WRITER_QEMU,
+        .exact_registers = true,
         .live_process = writer == WRITER_DEBUGGER,
     };
 }
@@ -127,6 +128,33 @@ static void note_unsupported(struct elf_core *core)
     }
 }
 
+/* Valgrind writes no auxiliary vector, and lists a page of its tool, which it loads at one address.
+ */
+static bool is_from_valgrind(const struct elf_core *core)
+{
+    enum { TOOL_START = 0x58000000, TOOL_SIZE = 0x1000000 };
+    const struct dump *dump = core->dump;
+    const size_t next = dump_mapping_from(dump, TOOL_START);
+    return dump->arch && !core->auxv.size && !dump->signal.has_code && next < dump->mapping_count &&
+           dump->mappings[next].start - TOOL_START < TOOL_SIZE;
+}
+
+/* Its translated code writes the other registers back only now and then. */
+static void forget_stale_registers(struct dump *dump)
+{
+    const int exact[] = {dump->arch->sp_register, dump->arch->link_register,
+                         dump->arch->frame_record.base_register};
+    uint64_t kept = 0;
+    for (size_t i = 0; i < COUNT_OF(exact); i++)
+        kept |= exact[i] == NO_REGISTER ? 0 : REGISTER_BIT(exact[i]);
+    for (size_t i = 0; i < dump->thread_count; i++) {
+        dump->reader->threads[i].registers.known &= kept;
+        dump->reader->threads[i].syscall_known = false;
+        dump->reader->threads[i].floats = (struct bytes){0};
+    }
+    dump->holds.exact_registers = false;
+}
+
 static bool holds_memory(const struct dump *dump)
 {
     for (size_t i = 0; i < dump->mapping_count; i++)
@@ -172,6 +200,8 @@ static bool read_core(struct dump *dump, struct error *err)
     origin_read(&core);
     mappings_finish(&core);
     dump->holds = holds_of(core.writer, dump->holds.file_names);
+    if (is_from_valgrind(&core))
+        forget_stale_registers(dump);
     infer_signature_bits(&core);
     read_auxv(&core);
     guards_restore(&core);

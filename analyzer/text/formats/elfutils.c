@@ -56,7 +56,7 @@ static const struct notice notices[] = {
      BEFORE_FRAMES},
     {{"Executable: ", "\\bExecutable: (/.+)"}, notice_executable, BEFORE_FRAMES},
     {{"shown max number of frames", ""}, notice_stack_cut, AFTER_FRAMES},
-    {{NULL, NULL}, NULL, BEFORE_FRAMES},
+    END_OF_LIST,
 };
 
 const struct format format_elfutils = {

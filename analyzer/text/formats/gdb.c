@@ -6,7 +6,7 @@
 #include "text/frame_line.h"
 #include "text/notices.h"
 
-enum { LISTS_TRIED = 32 };
+enum { LISTS_TRIED = 32, LONGEST_WORD = 12 };
 
 static bool looks_like_library(const char *path)
 {
@@ -20,6 +20,16 @@ static enum wholeness read_place(const char *at, struct frame *frame, struct are
     at = past_spaces(at);
     if (!*at)
         return FRAME_BARE;
+    /* Frame filters say "at" of a library too, and a translation has other words for both. */
+    const char *second = past_spaces(at + strcspn(at, " "));
+    if (*second && !strchr(second, ' ') && second - at < LONGEST_WORD && !strchr("([+-", *at)) {
+        if (*second == '/' && looks_like_library(second)) {
+            frame_set_module(frame, second, arena);
+            return FRAME_PLACED;
+        }
+        if (frame_read_source(second, frame, arena))
+            return FRAME_PLACED;
+    }
     if (string_starts_with(at, "at")) {
         char *source = arena_string(arena, past_spaces(at + 2));
         char *library = strstr(source, " from /");
@@ -43,7 +53,7 @@ static enum wholeness read_call(const char *name, struct printed_frame *printed,
                                 struct arena *arena)
 {
     size_t tries = 0;
-    for (const char *at = name; *at && (at = strchr(at + 1, '(')) && tries < LISTS_TRIED;) {
+    for (const char *at = name; (at = strchr(at, '(')) && tries < LISTS_TRIED; at++) {
         bool has_arguments = arguments_begin(at);
         if (!has_arguments && at[1] != ')' && !string_starts_with(at, "(...)"))
             continue;
@@ -161,13 +171,19 @@ static void mapping(struct session *session, const char *const *group)
                                  group[4] ? group[4] : ""};
     if (region.start < region.end)
         *ARENA_PUSH(session->arena, session->regions, session->region_count) = region;
+    if (*region.name == '/' && strstr(group[0], " Yes"))
+        notices_place(session, (struct trace_placement){region.name, PLACED_BY_TEXT, region.start,
+                                                        .size = region.end - region.start});
+    else if (*region.name == '/' && strstr(group[0], " 0x0 "))
+        notices_place(session, (struct trace_placement){region.name, PLACED_BY_START,
+                                                        .address = region.start});
     session->regions_are_complete |= string_equal(region.name, "[stack]");
 }
 
 static void signal_info(struct session *session, const char *const *group)
 {
-    session->has_code = true;
-    session->code = (int)strtol(group[1], NULL, 10);
+    session->clues.has_code = true;
+    session->clues.code = (int)strtol(group[1], NULL, 10);
 }
 
 static void address_asked(struct session *session, const char *const *group)
@@ -191,7 +207,49 @@ static void stack_stopped(struct session *session, const char *const *group)
                                                                              : STOP_UNKNOWN);
 }
 
+/* DrKonqi cuts its own handler's frames out. */
+static void crash_handler(struct session *session, const char *const *group)
+{
+    (void)group;
+    if (!session->listed)
+        session->listed = session->selected ? session->selected : session_thread(session, 1, 0);
+    session->crashed = session->listed;
+    session->listed->begins_at_fault = true;
+}
+
+static void register_shown(struct session *session, const char *const *group)
+{
+    if (!map_get_named(&session->registers, group[1]))
+        map_put_named(&session->registers, group[1], (void *)group[2], session->arena);
+}
+
+static void instruction_shown(struct session *session, const char *const *group)
+{
+    if (session->instruction)
+        return;
+    session->instruction_at = number_of(group[1]);
+    session->instruction = group[2];
+}
+
+static void source_shown(struct session *session, const char *const *group)
+{
+    if (!session->source_text && session->signal)
+        session->source_text = group[1];
+}
+
 static const struct notice notices[] = {
+    {{"[KCrash Handler]", ""}, crash_handler, BEFORE_FRAMES},
+    {{"), signal: ", "Application: .*\\((?<program>[^()]+)\\), signal: (?<signal>.+)"},
+     notice_crash,
+     BEFORE_FRAMES},
+    {{" 0x", "(?:^|\\s)([re][a-ds][xip]|[re][bi]p|[rx]\\d\\d?|sp|pc|lr|fp)(?:  +| = )" ADDRESS
+             "(?:\\s|$)"},
+     register_shown,
+     AFTER_FRAMES},
+    {{"> 0x", "[=-]> +" ADDRESS "(?: <.*>)?:\\s+([a-z].*?)(?:\\s+(?:# |; |// |<).*)?$"},
+     instruction_shown,
+     AFTER_FRAMES},
+    {{"\t", "^\\d+\\t(?!\\S+: |in )(.*)"}, source_shown, BEFORE_FRAMES},
     {{"Starting program: ", ""}, run_started, BEFORE_FRAMES},
     {{"reakpoint ", "\\b[Bb]reakpoint [\\d.]+,"}, notice_paused, BEFORE_FRAMES},
     {{"Continuing.", "Continuing\\.$"}, notice_paused, BEFORE_FRAMES},
@@ -235,7 +293,7 @@ static const struct notice notices[] = {
     {{"$", "\\$\\d+ = (?:\\(void \\*\\) )?" ADDRESS "$"}, value_printed, AFTER_FRAMES},
     {{"(More stack frames follow", ""}, notice_stack_cut, AFTER_FRAMES},
     {{"Backtrace stopped: ", "Backtrace stopped: (.*)"}, stack_stopped, AFTER_FRAMES},
-    {{NULL, NULL}, NULL, BEFORE_FRAMES},
+    END_OF_LIST,
 };
 
 const struct format format_gdb = {

@@ -89,13 +89,13 @@ static void read_reason(struct session *session, const char *reason)
         notice_address(session, (const char *[]){reason, strstr(address, "0x")});
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         if (strstr(reason, reasons[i].words)) {
-            session->has_code = true;
-            session->code = reasons[i].code;
+            session->clues.has_code = true;
+            session->clues.code = reasons[i].code;
         }
     }
     /* Older versions say this of a general protection fault too. */
-    if (strstr(reason, "invalid address") && session->address == 0)
-        session->has_code = false;
+    if (strstr(reason, "invalid address") && session->clues.address == 0)
+        session->clues.has_code = false;
 }
 
 /* lldb repeats the stop with every listing, and on a core may give it for every thread. */
@@ -137,7 +137,7 @@ static const struct notice notices[] = {
      BEFORE_FRAMES},
     {{"target create ", "target create \"([^\"]+)\""}, notice_executable, BEFORE_FRAMES},
     {{"Core file ", "Core file '.*' \\((\\w+)\\) was loaded"}, architecture, BEFORE_FRAMES},
-    {{NULL, NULL}, NULL, BEFORE_FRAMES},
+    END_OF_LIST,
 };
 
 const struct format format_lldb = {

@@ -39,18 +39,29 @@ static void report_ended(struct session *session, const char *const *group)
     session->in_report = false;
 }
 
+/* ThreadSanitizer shows no addresses. */
+static const struct frame_pattern frames[] = {
+    {{"+0x", "#(?<number>\\d+) (?!0x)(?<function>\\S.*) (?:(?<source>\\S+:\\d+)|\\S+) "
+             "\\((?<module>\\S+)\\+0x(?<offset>" HEX ")\\)"
+             "(?: \\(BuildId: (?<build>[0-9a-f]+)\\))?$"},
+     STRICT,
+     NULL},
+    END_OF_LIST,
+};
+
 static const struct notice notices[] = {
     {{"Sanitizer: ", "(?:==(\\d{1,9})== ?)?(?:ERROR|WARNING): \\w+Sanitizer: "},
      report_begun,
      BEFORE_FRAMES},
     {{": runtime error: ", "^[^\"]*:\\d+: runtime error: "}, report_begun, BEFORE_FRAMES},
     {{"SUMMARY: ", "SUMMARY: \\w+Sanitizer"}, report_ended, AFTER_FRAMES},
-    {{NULL, NULL}, NULL, BEFORE_FRAMES},
+    END_OF_LIST,
 };
 
 const struct format format_sanitizer = {
     .recognises = frame_find_number,
     .read_frame = read_frame,
+    .frames = frames,
     .notices = notices,
     .is_report = true,
     .inlined = INLINED_REPEATS_PC,
