@@ -39,6 +39,7 @@ AC_SUBST([PROGRAM_LIBS])
 
 dnl Only their headers are needed here: each is inlined, or loaded when a run first uses it.
 PKG_CHECK_MODULES([LOADED], [libxxhash sqlite3 capstone liblz4 libdebuginfod])
+AC_CHECK_HEADERS([isa-l/igzip_lib.h])
 AC_CHECK_HEADERS([libunwind-coredump.h], [],
                  [AC_MSG_WARN([without libunwind-dev there is no --unwinder libunwind])])
 

@@ -104,7 +104,7 @@ def test_generated_pages_are_current(tmp_path):
 def test_reference_has_every_command_and_flag(page):
     text = (ROOT / page).read_text().replace("\\-", "-")
     commands = re.findall(r"^  ([a-z]+)  ", corewise("--help").stdout, re.M)
-    assert len(commands) == 12
+    assert len(commands) == 13
     for command in commands:
         assert command in text
         for flag in re.findall(r"^  (?:-., )?(--[a-z-]+)", corewise(command, "--help").stdout, re.M):

@@ -1,5 +1,7 @@
 """The Pin rules and stack.recursion fire from gdb's plain `bt`, and their look-alikes do not."""
 
+import os
+import re
 import subprocess
 
 import pytest
@@ -66,9 +68,13 @@ def script_log(case, run, tool):
     need("gdb")
     folder = case_folder(case, "gcc-O2")
     commands = [f"run {run}", "nosharedlibrary", "symbol-file", "bt 40", "info registers", "x/8i $pc"]
-    printed = subprocess.run(["sh", "-c", 'ulimit -s 256; exec "$@"', "-", "gdb", "-q", "-nx", "-batch",
-                              *(word for command in commands for word in ("-ex", command)), "app"],
-                             cwd=folder, capture_output=True, text=True, check=False).stdout
+    for padding in range(0, 256, 16):
+        printed = subprocess.run(["sh", "-c", 'ulimit -s 256; exec "$@"', "-", "gdb", "-q", "-nx", "-batch",
+                                  *(word for command in commands for word in ("-ex", command)), "app"],
+                                 cwd=folder, capture_output=True, text=True, check=False,
+                                 env={**os.environ, "PADDING": "x" * padding}).stdout
+        if not re.search(r"^=>.*call +\*", printed, re.M):  # which may fail at its target or at the stack
+            break
     if "rip " not in printed:
         pytest.skip("gdb cannot run programs here, or this is no x86-64")
     return f"add-symbol-file /tools/{tool} 0x7ffff7fb9060\n{printed}"

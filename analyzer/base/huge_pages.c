@@ -43,10 +43,11 @@ static size_t mapped_size(size_t size)
 
 void *huge_pages_map(size_t size)
 {
-    if (ADDRESS_SANITIZER || size < WORTH_A_HUGE_PAGE)
+    if (size < HUGE_PAGES_MAPPED_FROM)
         return calloc(size, 1);
     if (size > SIZE_MAX / 2)
         return NULL;
+    const int advice = size < WORTH_A_HUGE_PAGE ? MADV_NOHUGEPAGE : MADV_HUGEPAGE;
     size = mapped_size(size);
     char *area = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -56,14 +57,20 @@ void *huge_pages_map(size_t size)
     if (padding > 0)
         munmap(area, padding);
     munmap(area + padding + size, HUGE_PAGE_SIZE - padding);
-    madvise(area + padding, size, MADV_HUGEPAGE);
+    madvise(area + padding, size, advice);
     return area + padding;
 }
 
 void huge_pages_unmap(void *memory, size_t size)
 {
-    if (ADDRESS_SANITIZER || size < WORTH_A_HUGE_PAGE)
+    if (size < HUGE_PAGES_MAPPED_FROM)
         free(memory);
     else if (memory)
         munmap(memory, mapped_size(size));
+}
+
+void huge_pages_decline(void *memory, size_t size)
+{
+    if (size >= WORTH_A_HUGE_PAGE)
+        madvise(memory, mapped_size(size), MADV_NOHUGEPAGE);
 }

@@ -7,12 +7,17 @@
 
 #include <stddef.h>
 
+enum { HUGE_PAGES_MAPPED_FROM = 64 << 10 }; /* less comes from malloc() */
+
 /* For the next few tens of megabytes that malloc() hands out. Call it after fork(), since a write
  * to a huge page that is still shared breaks it up. */
 void huge_pages_back_heap(void);
 
-/* Zeroed memory that costs nothing until it is touched. NULL if there is no room. */
+/* Zeroed memory that costs nothing until it is touched; from 256 KiB, in pages of its own. NULL if
+ * there is no room. */
 void *huge_pages_map(size_t size);
+/* For what huge_pages_map() gave, if only scattered parts of it will be touched. */
+void huge_pages_decline(void *memory, size_t size);
 /* `memory` may be NULL. */
 void huge_pages_unmap(void *memory, size_t size);
 

@@ -40,14 +40,16 @@ struct limit {
 #define LIMIT_HEAP_SIZE GIB(1)      /* Bytes of the heap that a report reads */
 
 /* Binaries */
-#define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */
-#define LIMIT_JIT_OBJECTS 100000        /* Objects on the GDB JIT list */
-#define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object, or of all their headers */
-#define LIMIT_SECTION_SIZE GIB(4)       /* Unpacked size of one debug section */
-#define LIMIT_CACHED_IMAGES 256         /* Binaries kept open between cores */
-#define LIMIT_CACHED_SIZE GIB(2)        /* Total size of those binaries */
-#define LIMIT_FOLDER_DEPTH 64           /* Depth of folders searched */
-#define LIMIT_DIE_DEPTH 256             /* Nesting of debug entries, inlined calls included */
+#define LIMIT_MODULES 65536            /* Modules in a process, and entries in its link map */
+#define LIMIT_JIT_OBJECTS 100000       /* Objects on the GDB JIT list */
+#define LIMIT_JIT_OBJECT_SIZE MIB(256) /* Size of one JIT object, or of all their headers */
+#define LIMIT_SECTION_SIZE GIB(4)      /* Unpacked size of one debug section */
+#define LIMIT_CACHED_IMAGES 256        /* Binaries kept open between cores */
+#define LIMIT_CACHED_SIZE GIB(2)       /* Total size of those binaries */
+#define LIMIT_DISK_CACHE_SIZE                                                                      \
+    GIB(8)                    /* Size of the cache on disk; what was used longest ago goes first */
+#define LIMIT_FOLDER_DEPTH 64 /* Depth of folders searched */
+#define LIMIT_DIE_DEPTH 256   /* Nesting of debug entries, inlined calls included */
 #define LIMIT_NAME_SIZE KIB(16)         /* Length of a name, or of a frame in a text */
 #define LIMIT_ARGUMENTS 256             /* Arguments of one frame */
 #define LIMIT_BUILD_ID_SIZE 64          /* Bytes in a build ID */

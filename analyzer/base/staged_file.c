@@ -26,9 +26,9 @@ static void open_staging(struct staged_file *file, const char *path, mode_t mode
     file->staging = arena_format(file->arena, "%s/.corewise-%d-%p", folder, getpid(), (void *)file);
     /* Giving a nameless file a name needs /proc, and not every file system has such files. */
     if (access("/proc/self/fd", F_OK) == 0)
-        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+        file->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
     if (file->fd < 0) {
-        file->fd = open(file->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+        file->fd = open(file->staging, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
         file->named = file->fd >= 0;
     }
 }

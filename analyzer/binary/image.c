@@ -320,3 +320,10 @@ void *image_work(struct image *image, const struct image_key *key)
         key->start(work, image);
     return work;
 }
+
+void image_release(const struct image *image, struct bytes bytes)
+{
+    const size_t before = (uintptr_t)bytes.data % (size_t)getpagesize();
+    if (image->mapped && bytes.size)
+        madvise((void *)(bytes.data - before), bytes.size + before, MADV_DONTNEED);
+}

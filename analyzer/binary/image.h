@@ -51,6 +51,10 @@ struct cursor image_cursor(struct image *image, const char *section);
 /* The file's bytes from `address` to the end of their segment. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 
+/* Says that these bytes of the file are done with, so that they no longer count as memory in use.
+ */
+void image_release(const struct image *image, struct bytes bytes);
+
 /* Later stages keep their work on an image, which is what makes a second core cheap. Each declares
  * a static key, whose address names the work. Both functions may be NULL. */
 struct image_key {

@@ -22,6 +22,7 @@ int command_heap(const struct options *options);
 int command_gdb(const struct options *options);
 int command_collect(const struct options *options);
 int command_run(const struct options *options);
+int command_cache(const struct options *options);
 int command_doctor(const struct options *options);
 
 #endif

@@ -4,10 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/disk_cache.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "cli/progress.h"
+#include "pipeline/pool.h"
 
 static void do_nothing(int number)
 {
@@ -71,6 +74,9 @@ int main(int argc, char **argv)
         return output_failure(&err);
     if (request.help || request.version)
         return show_help(&request);
+    if (!options.no_cache)
+        disk_cache_enable();
+    pool_on_long_wait(progress_tick);
     if (request.command_named)
         return request.command->run(&options);
 

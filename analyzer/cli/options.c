@@ -105,6 +105,7 @@ static bool set_flag(struct options *options, struct request *request, enum flag
     bool *const switches[FLAG_COUNT] = {
         [FLAG_DEBUGINFOD] = &analysis->search.debuginfod,
         [FLAG_NO_USER_RULES] = &options->rules.no_user_rules,
+        [FLAG_NO_CACHE] = &options->no_cache,
         [FLAG_FULL] = &analysis->full,
         [FLAG_SHOW_DATA] = &analysis->show_data,
         [FLAG_DRY_RUN] = &options->dry_run,

@@ -26,6 +26,7 @@ struct options {
     const char *db;
     const char *run;
     enum gate fail_on;
+    bool no_cache;
     const char *by;   /* history split */
     const char *note; /* history mark */
     const char *ticket;

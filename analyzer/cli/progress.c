@@ -24,3 +24,13 @@ void progress_show(void *progress, size_t done, size_t total)
     if (done == total)
         fprintf(stderr, "\r%*s\r", width, "");
 }
+
+void progress_tick(unsigned seconds)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (seconds)
+        fprintf(stderr, "\rcorewise: reading, %u s", seconds);
+    else
+        fprintf(stderr, "\r%*s\r", BAR_WIDTH, "");
+}

@@ -13,4 +13,7 @@ struct progress {
 /* `progress` is a struct progress. The bar is wiped when `done` reaches `total`. */
 void progress_show(void *progress, size_t done, size_t total);
 
+/* For one long job: how long it has taken so far, or 0 to wipe that. */
+void progress_tick(unsigned seconds);
+
 #endif

@@ -190,12 +190,14 @@ static void announce_threads(struct process *process)
     }
 }
 
-static void announce_addresses(struct process *process, const struct stack *stack)
+static void announce_addresses(struct process *process, const struct stack *stack,
+                               const struct symbol_options *options)
 {
     for (size_t i = 0; i < stack->frame_count; i++) {
         const struct physical_frame *frame = &stack->frames[i];
         uint64_t address = physical_frame_address(frame);
-        if (frame->module && !map_get(&process->frame_patterns, address))
+        if (frame->module && !map_get(&process->frame_patterns, address) &&
+            (options->full || !is_runtime(options, frame->module)))
             debug_expect(frame->module, address - frame->module->bias);
     }
 }
@@ -207,8 +209,7 @@ void symbolize_stack(struct process *process, const struct stack *stack,
     thread->elided_count = stack->elided_count;
     if (options->full && thread->crashed)
         announce_threads(process);
-    if (options->full)
-        announce_addresses(process, stack);
+    announce_addresses(process, stack, options);
 
     size_t count = 0;
     for (size_t i = 0; i < stack->frame_count; i++)

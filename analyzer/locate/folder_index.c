@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "locate/id_memo.h"
 
 struct folder_index {
     struct arena *arena;
@@ -116,18 +117,40 @@ struct string_list folder_index_named(struct folder_index *index, const char *na
     return filed_under(&index->by_name, name);
 }
 
+/* "" for a file that has none, and NULL for one that cannot be read. */
+static const char *id_of(struct folder_index *index, const char *path)
+{
+    SCOPED(image_close) struct image *image = image_open(path);
+    if (!image && image_is_unreadable(errno)) {
+        note_failure(index, path);
+        return NULL;
+    }
+    const char *id = image ? arena_hex(index->arena, image_build_id(image)) : NULL;
+    return id ? id : "";
+}
+
+static void identify_files(struct folder_index *index)
+{
+    struct id_memo memo = {0};
+    id_memo_load(&memo, index->folders, index->arena);
+    for (size_t i = 0; i < index->files.count; i++) {
+        const char *path = index->files.items[i];
+        const uint64_t stamp = id_memo_stamp(path);
+        const char *id = stamp ? map_get(&memo.known, stamp) : NULL;
+        id = id ? id : id_of(index, path);
+        if (id && stamp)
+            id_memo_note(&memo, stamp, id);
+        if (id && *id)
+            file_under(&index->by_id, id, path, index->arena);
+    }
+    id_memo_close(&memo);
+}
+
 struct string_list folder_index_with_id(struct folder_index *index, const char *hex_build_id)
 {
     list_files(index);
-    for (size_t i = 0; !index->identified && i < index->files.count; i++) {
-        const char *path = index->files.items[i];
-        SCOPED(image_close) struct image *image = image_open(path);
-        if (!image)
-            note_failure(index, path);
-        const char *id = image ? arena_hex(index->arena, image_build_id(image)) : NULL;
-        if (id)
-            file_under(&index->by_id, id, path, index->arena);
-    }
+    if (!index->identified && index->files.count)
+        identify_files(index);
     index->identified = true;
     return filed_under(&index->by_id, hex_build_id);
 }

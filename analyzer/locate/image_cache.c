@@ -57,13 +57,14 @@ static int latest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-void image_cache_trim(struct image_cache *cache)
+static bool *heaviness_of(struct image *image)
 {
-    uint64_t last_core = cache->clock++;
-    if (cache->count <= larger_of(LIMIT_CACHED_IMAGES, 2 * cache->kept_count) &&
-        cache->size <= larger_of(LIMIT_CACHED_SIZE, 2 * cache->kept_size) &&
-        cache->by_path.count <= (size_t)LIMIT_CACHED_IMAGES * PATHS_PER_IMAGE)
-        return;
+    static const struct image_key key = {.size = sizeof(bool)};
+    return image_work(image, &key);
+}
+
+static void keep_recent(struct image_cache *cache, uint64_t last_core, bool keeps_heavy)
+{
     struct image_cache old = *cache;
     *cache = (struct image_cache){.arena = arena_open(), .clock = old.clock};
     if (old.count)
@@ -71,7 +72,7 @@ void image_cache_trim(struct image_cache *cache)
     for (size_t i = 0; i < old.count; i++) {
         const struct entry *entry = old.entries[i];
         /* A program with more libraries than the limit keeps them for its next core. */
-        bool fits = i < LIMIT_CACHED_IMAGES / 2 &&
+        bool fits = i < LIMIT_CACHED_IMAGES / 2 && (keeps_heavy || !*heaviness_of(entry->image)) &&
                     cache->size + image_bytes(entry->image).size <= LIMIT_CACHED_SIZE / 2;
         if (fits || entry->used == last_core)
             add(cache, entry->key, entry->image)->used = entry->used;
@@ -81,6 +82,23 @@ void image_cache_trim(struct image_cache *cache)
     cache->kept_count = cache->count;
     cache->kept_size = cache->size;
     arena_close(old.arena);
+}
+
+void image_cache_trim(struct image_cache *cache)
+{
+    uint64_t last_core = cache->clock++;
+    if (cache->count > larger_of(LIMIT_CACHED_IMAGES, 2 * cache->kept_count) ||
+        cache->size > larger_of(LIMIT_CACHED_SIZE, 2 * cache->kept_size) ||
+        cache->by_path.count > (size_t)LIMIT_CACHED_IMAGES * PATHS_PER_IMAGE)
+        keep_recent(cache, last_core, true);
+}
+
+void image_cache_note_heavy(struct image_cache *cache, struct image *image)
+{
+    if (*heaviness_of(image))
+        return;
+    *heaviness_of(image) = true;
+    keep_recent(cache, cache->clock, false);
 }
 
 static struct image *use(struct image_cache *cache, struct entry *entry)

@@ -25,4 +25,8 @@ struct image *image_cache_twin(struct image_cache *cache, const char *path, cons
 struct image *image_cache_get(struct image_cache *cache, const char *key);
 void image_cache_put(struct image_cache *cache, const char *key, struct image *image);
 
+/* For an image whose debug information is large: others like it are closed, unless this core uses
+ * them. */
+void image_cache_note_heavy(struct image_cache *cache, struct image *image);
+
 #endif

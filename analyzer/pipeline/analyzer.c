@@ -272,7 +272,9 @@ static bool read_part(void *data, const struct trace_part *part, size_t index, s
     bool is_crash = trace_read(part, analyzer->log.text, &analyzer->knowledge, crash, &placements);
     text_names_fill(&analyzer->stages, &placements, crash);
     /* In a long log, the end of the crash matters more than the end of the file. */
-    const size_t length = is_crash && part->end ? part->end + LIMIT_LOG_SIZE / 4 : SIZE_MAX;
+    const size_t length = is_crash && part->end
+                              ? larger_of(part->end + LIMIT_LOG_SIZE / 4, LIMIT_LOG_SIZE)
+                              : SIZE_MAX;
     struct log log =
         log_tail(arena_substring(arena, part->text, strnlen(part->text, length)), arena);
     if (!is_crash)

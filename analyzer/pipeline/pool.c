@@ -245,7 +245,7 @@ static size_t listen_to(struct run *run, size_t index)
 
 static int milliseconds_to_first_deadline(const struct run *run)
 {
-    double wait = 60;
+    double wait = 1;
     double time = now();
     for (size_t i = 0; i < run->worker_count; i++) {
         double left = run->workers[i].last_heard + run->pool->seconds - time;
@@ -277,6 +277,13 @@ static void supervise(struct run *run)
         nanosleep(&(struct timespec){.tv_nsec = 3000000}, NULL);
 }
 
+static void (*tell_of_wait)(unsigned seconds);
+
+void pool_on_long_wait(void (*tick)(unsigned seconds))
+{
+    tell_of_wait = tick;
+}
+
 bool pool_run(const struct pool *pool, struct error *err)
 {
     size_t count = (size_t)smaller_of(larger_of(pool->workers, 1), pool->job_count);
@@ -294,8 +301,15 @@ bool pool_run(const struct pool *pool, struct error *err)
     bool started = run.worker_count > 0 || count == 0;
     if (!started)
         error_set(err, ERROR_WORKER_DIED, "cannot start a worker: %s", strerror(errno));
-    while (run.alive)
+    const double start = now();
+    unsigned told = 0;
+    while (run.alive) {
         supervise(&run);
+        if (tell_of_wait && pool->job_count == 1 && now() - start >= told + 1)
+            tell_of_wait(told = (unsigned)(now() - start));
+    }
+    if (told)
+        tell_of_wait(0);
 
     for (size_t job = 0; job < pool->job_count && started; job++) {
         struct error lost;

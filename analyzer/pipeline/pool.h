@@ -32,6 +32,9 @@ struct pool {
  * takes little memory. The job's deadline then begins anew. */
 void pool_send_part(int outlet, struct text *result);
 
+/* While a pool of one job runs, `tick` is told each second that has passed, and then 0. */
+void pool_on_long_wait(void (*tick)(unsigned seconds));
+
 /* Fails only if no worker can be started. */
 bool pool_run(const struct pool *pool, struct error *err);
 

@@ -9,7 +9,7 @@
 #include "text/unwrap.h"
 
 /* The first piece is read whole, so an ordinary ticket never meets the sieve. */
-#define FIRST_PIECE MIB(2)
+#define FIRST_PIECE MIB(1)
 #define PIECE MIB(1)
 
 struct text_stream {

@@ -1,10 +1,15 @@
 #include "process/debug_info.h"
 
+#include "locate/image_cache.h"
 #include "process/debug_file.h"
+
+#define HEAVY_SIZE MIB(64)
 
 static struct debug_info *info_of(struct module *module)
 {
     struct image *holder = debug_image(module);
+    if (holder && image_bytes(holder).size > HEAVY_SIZE)
+        image_cache_note_heavy(finder_cache(module->process->finder), module_image(module));
     return holder ? debug_info_of(holder, debug_shared_image(module)) : NULL;
 }
 

@@ -13,6 +13,7 @@
 enum {
     REMEMBERED_LENGTH = 512,
     MEMO_SIZE = 4 << 20,
+    RUNS_BEFORE_JIT = 500,
     RECENT_COUNT = 64,
     SPARE_ANSWERS = 256, /* in a row, for regexes that are yet to be read */
 };
@@ -23,6 +24,7 @@ struct regex {
     size_t index;
     struct string_list needles; /* found on first use */
     pcre2_code *code;
+    unsigned runs;
     pcre2_code *metered; /* for long subjects: it calls count_step() before each item */
     struct regex *next;
 };
@@ -184,9 +186,18 @@ static int search(struct regex *regex, const char *subject, pcre2_match_data *ma
         regex->metered = compile(regex, PCRE2_AUTO_CALLOUT, NULL, NULL);
     bool is_metered = length > LIMIT_MESSAGE_SIZE && regex->metered;
     struct meter meter = {0};
+    if (length < REMEMBERED_LENGTH && ++regex->runs == RUNS_BEFORE_JIT)
+        pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    /* Machine code has other limits, so only the interpreter may give up. */
+    const int quick = regex->runs >= RUNS_BEFORE_JIT && length < REMEMBERED_LENGTH
+                          ? pcre2_match(regex->code, (PCRE2_SPTR)subject, length, 0, 0, match,
+                                        regex->owner->limits)
+                          : PCRE2_ERROR_JIT_STACKLIMIT;
+    if (quick >= PCRE2_ERROR_NOMATCH)
+        return quick;
     pcre2_set_callout(regex->owner->limits, is_metered ? count_step : NULL, &meter);
-    return pcre2_match(is_metered ? regex->metered : regex->code, (PCRE2_SPTR)subject, length, 0, 0,
-                       match, regex->owner->limits);
+    return pcre2_match(is_metered ? regex->metered : regex->code, (PCRE2_SPTR)subject, length, 0,
+                       PCRE2_NO_JIT, match, regex->owner->limits);
 }
 
 static enum truth run(struct regex *regex, const char *subject, pcre2_match_data *match)

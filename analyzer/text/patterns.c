@@ -10,26 +10,34 @@
 
 void patterns_close(struct patterns *patterns)
 {
-    for (size_t i = 0; i < patterns->compiled.capacity; i++)
-        pcre2_code_free(patterns->compiled.slots[i].value);
     pcre2_match_data_free(patterns->match);
 }
 
-static const pcre2_code *compiled(struct patterns *patterns, const struct line_pattern *pattern)
+/* They are our own and never change, so they are kept for as long as the process lasts. */
+static const pcre2_code *compiled(const struct line_pattern *pattern)
 {
-    pcre2_code *code = map_get(&patterns->compiled, (uintptr_t)pattern);
-    if (code)
-        return code;
-    int error = 0;
-    PCRE2_SIZE offset = 0;
-    code = pcre2_compile((PCRE2_SPTR)pattern->regex, PCRE2_ZERO_TERMINATED, PCRE2_DUPNAMES, &error,
-                         &offset, NULL);
-    if (!code)
-        heap_exhausted(); /* the patterns are our own, so nothing else can fail */
-    if (patterns->are_busy)
-        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-    map_put(&patterns->compiled, (uintptr_t)pattern, code, patterns->arena);
-    return code;
+    enum { RUNS_BEFORE_JIT = 100 };
+    struct entry {
+        pcre2_code *code;
+        unsigned runs;
+    };
+    static struct arena *arena;
+    static struct map by_pattern;
+    struct entry *entry = map_get(&by_pattern, (uintptr_t)pattern);
+    if (!entry) {
+        int error = 0;
+        PCRE2_SIZE offset = 0;
+        arena = arena ? arena : arena_open();
+        entry = ARENA_NEW(arena, struct entry);
+        entry->code = pcre2_compile((PCRE2_SPTR)pattern->regex, PCRE2_ZERO_TERMINATED,
+                                    PCRE2_DUPNAMES, &error, &offset, NULL);
+        if (!entry->code)
+            heap_exhausted(); /* nothing else can fail */
+        map_put(&by_pattern, (uintptr_t)pattern, entry, arena);
+    }
+    if (++entry->runs == RUNS_BEFORE_JIT)
+        pcre2_jit_compile(entry->code, PCRE2_JIT_COMPLETE);
+    return entry->code;
 }
 
 static const char *group_text(const struct patterns *patterns, const char *line, size_t number)
@@ -69,7 +77,7 @@ bool patterns_match(struct patterns *patterns, const struct line_pattern *patter
         return false;
     if (!patterns->match && !(patterns->match = pcre2_match_data_create(PATTERN_GROUPS, NULL)))
         heap_exhausted();
-    const pcre2_code *code = compiled(patterns, pattern);
+    const pcre2_code *code = compiled(pattern);
     const int count = pcre2_match(code, (PCRE2_SPTR)line, strnlen(line, LIMIT_MESSAGE_SIZE), 0, 0,
                                   patterns->match, NULL);
     if (count <= 0 || !groups)

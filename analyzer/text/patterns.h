@@ -39,8 +39,6 @@ struct line_pattern {
 struct patterns {
     struct arena *arena;
     void *match;           /* PCRE2's, used again and again */
-    struct map compiled;   /* by the address of the struct line_pattern */
-    bool are_busy;         /* they will see so many lines that machine code pays */
     bool matched_cut_line; /* one longer than LIMIT_MESSAGE_SIZE */
 };
 

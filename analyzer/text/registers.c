@@ -5,7 +5,7 @@
 #include "model/signal.h"
 #include "text/notices.h"
 
-enum { PAGE = 4096, WORD = 8, LARGEST_FRAME = 1 << 20, CANONICAL_BITS = 47 };
+enum { PAGE = 4096, NULL_PAGES = 0x10000, WORD = 8, LARGEST_FRAME = 1 << 20, CANONICAL_BITS = 47 };
 
 struct printed_operand {
     const char *base;
@@ -99,10 +99,17 @@ void registers_find_fault(struct session *session, struct crash *crash)
     const bool is_x86 = !map_get_named(&session->registers, "pc");
     const bool has_sp = first_value_of(session, (const char *[]){"rsp", "sp", "esp"}, &sp);
     struct printed_operand operand;
-    if (has_sp && sp % PAGE == 0 &&
-        (string_starts_with(text, "push") || string_starts_with(text, "call")))
+    const bool pushes =
+        has_sp && (string_starts_with(text, "push") || string_starts_with(text, "call"));
+    const bool reads = read_operand(session, &operand);
+    /* One that also reads memory may have failed at either. */
+    if (pushes && reads && sp % PAGE && operand.address >= NULL_PAGES)
+        return;
+    if (pushes && (reads ? operand.address >= NULL_PAGES
+                         : sp % PAGE == 0 ||
+                               (!strpbrk(text, "([*") && (*text == 'p' || strstr(text, " 0x")))))
         operand = (struct printed_operand){"sp", sp, sp - WORD, .is_first = true, .is_last = true};
-    else if (!read_operand(session, &operand) || strstr(text, "movap") || strstr(text, "movdqa") ||
+    else if (!reads || strstr(text, "movap") || strstr(text, "movdqa") ||
              (session->clues.has_address && session->clues.address &&
               session->clues.address != operand.address))
         return; /* those two also fault on a good address that is misaligned */

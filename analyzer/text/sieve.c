@@ -54,7 +54,7 @@ struct sieve *sieve_open(const struct knowledge *knowledge)
     sieve->arena = arena;
     sieve->scratch = arena_open();
     sieve->knowledge = knowledge;
-    sieve->patterns = (struct patterns){.arena = arena, .are_busy = true};
+    sieve->patterns = (struct patterns){.arena = arena};
     for (const struct format *const *format = text_formats; *format; format++) {
         for (const struct frame_pattern *frame = (*format)->frames; frame && frame->pattern.regex;
              frame++)

@@ -60,20 +60,20 @@ class Bench:
             ["sh", HERE / "workloads.sh", name, folder], check=True,
             env={**ENVIRONMENT, "SCALE": str(scale)}))
 
-    def nightly(self) -> Path:
+    def nightly(self, name: str = "drill") -> Path:
         """A folder of cores named LABEL.BUILD.NUMBER.core."""
-        return self.made("nightly", lambda folder: subprocess.run(
-            ["bash", ROOT / "corpus/nightly/make.sh", "drill", folder], check=True)) / "cores"
+        return self.made(name, lambda folder: subprocess.run(
+            ["bash", ROOT / "corpus/nightly/make.sh", name, folder], check=True)) / "cores"
 
-    def many_cores(self, count: int) -> Path:
+    def many_cores(self, count: int, name: str = "drill") -> Path:
         """The nightly cores, linked again and again under new names."""
-        cores = sorted(self.nightly().iterdir())
+        cores = sorted(self.nightly(name).iterdir())
 
         def link(folder: Path) -> None:
             for number in range(count):
                 os.link(cores[number % len(cores)], folder / f"{number}.core")
 
-        return self.made(f"cores-{count}", link)
+        return self.made(f"{name}-{count}", link)
 
     def answer(self, *arguments: str | Path) -> Any:
         return json.loads(subprocess.run([self.corewise, *arguments, "--format", "json"], check=True,

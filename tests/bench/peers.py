@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from answers import check_nightly, check_workload
-from bench import Bench, Command, Timing, print_table
+from bench import Bench, Command, Timing, check, print_table
 
 WORKLOADS = ["small", "big", "maps", "cxx", "real", "threads", "deep"]
 TARGET_HEADING = ["Work", "corewise", "Against", "Its time", "Ratio", "Target", "Aim", "Result"]
@@ -41,12 +41,12 @@ def full(bench: Bench, workloads: Sequence[str]) -> None:
         ours, by_eu_stack, by_gdb, _ = timings
         over_eu_stack, over_gdb = ratio(by_eu_stack, ours), ratio(by_gdb, ours)
         rows.append([name, ours, *(beside(peer, ours) for peer in timings[1:]),
-                     bench.verdict(f"full {name}", over_eu_stack >= 2 and over_gdb >= 10,
-                                   over_eu_stack >= 5 and over_gdb >= 30, (by_eu_stack, by_gdb))])
+                     bench.verdict(f"full {name}", over_eu_stack >= 8 and over_gdb >= 30,
+                                   over_eu_stack >= 15 and over_gdb >= 60, (by_eu_stack, by_gdb))])
         memory.append([name, *(f"{timing.megabytes:,.0f} MB" for timing in timings),
                        bench.verdict(f"memory {name}", ours.megabytes <= 64, ours.megabytes <= 32)])
     heading = ["Core", "corewise", "`eu-stack -i -s`", "gdb", "lldb", "Result"]
-    print_table("Everything, as JSON (target: 2× eu-stack and 10× gdb; aim: 5× and 30×)", heading, rows)
+    print_table("Everything, as JSON (target: 8× eu-stack and 30× gdb; aim: 15× and 60×)", heading, rows)
     print_table("Peak memory of those runs (target: 64 MB; aim: 32 MB)", heading, memory)
 
 
@@ -58,11 +58,11 @@ def default(bench: Bench, workloads: Sequence[str]) -> None:
         ours, peer = bench.time([bench.corewise, core], eu_stack(core))
         ratios.append(ratio(peer, ours))
         rows.append([name, ours, beside(peer, ours), bench.verdict(
-            f"default {name}", ours.seconds <= max(1.5 * peer.seconds, 0.003), ratios[-1] > 1)])
+            f"default {name}", ours.seconds <= peer.seconds + 0.003, ratios[-1] > 1)])
     if list(workloads) == WORKLOADS:
         mean = statistics.geometric_mean(ratios)
         rows.append(["geometric mean", "", f"{mean:.1f}×", bench.verdict("default mean", mean >= 3)])
-    print_table("The default report (target: at most 1.5 times as long, and 3× in the mean; "
+    print_table("The default report (target: at most 3 ms longer, and 3× in the mean; "
                 "aim: always faster)", ["Core", "corewise", "`eu-stack`, names only", "Result"], rows)
 
 
@@ -91,6 +91,14 @@ def batch(bench: Bench) -> list[object]:
                       "`eu-stack -i -s` on each", (ours, peer), 100, 300)
 
 
+def cxx_batch(bench: Bench) -> list[object]:
+    folder = bench.many_cores(300, "harbour")
+    check(sum(len(bucket["cores"]) for bucket in bench.answer("bucket", folder)["buckets"]) == 300, "cores are missing")
+    ours, = bench.time([bench.corewise, "bucket", "--jobs", "1", folder])
+    peer = Timing(sum(bench.time_once(["eu-stack", "-n", "0", "--core", core]).seconds for core in folder.iterdir()), 0)
+    return target_row(bench, "`bucket --jobs 1`, 300 cores of C++", "names-only `eu-stack` on each", (ours, peer), 100, 300)
+
+
 def jobs(bench: Bench) -> list[object]:
     check_nightly(bench)
     folder = bench.many_cores(5000)
@@ -104,4 +112,4 @@ def zstd(bench: Bench) -> list[object]:
     return target_row(bench, "a zstd core of 1 GB", "`zstd -dc`", timings, 1 / 1.5, 1 / 1.1)
 
 
-SINGLE_ROWS = {"deep": deep, "batch": batch, "jobs": jobs, "zstd": zstd}
+SINGLE_ROWS = {"deep": deep, "batch": batch, "cxx-batch": cxx_batch, "jobs": jobs, "zstd": zstd}

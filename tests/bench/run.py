@@ -1,23 +1,25 @@
 #!/usr/bin/env python3
 """Checks corewise's answers on each workload, then times it beside its peers and prints Markdown.
 
-Inputs are made once, in WORKDIR; they need about 4 GB, and the scale checks 12 GB more. The exit
+Inputs are made once, in WORKDIR; they need about 12 GB, and the scale checks 12 GB more. The exit
 status is 1 if a target was missed or an answer was wrong."""
 
 import argparse
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import heap
+import large
 import peers
 import scale
 import scripts
-from bench import Bench, print_table
+from bench import ENVIRONMENT, Bench, print_table
 
-USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS, "heap", "scripts"]
+USUAL_ROWS = ["full", "default", *peers.SINGLE_ROWS, "heap", "scripts", "large"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -37,8 +39,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def describe_machine(by_cpu: bool) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    peer_versions = [subprocess.run([tool, "--version"], capture_output=True, text=True, check=True).stdout.splitlines()[0]
+                     for tool in ("eu-stack", "gdb", "lldb")]
     return (f"Median {'CPU' if by_cpu else 'wall'} time on {model[1] if model else os.uname().machine}, "
-            f"{len(os.sched_getaffinity(0))} CPUs, Linux {os.uname().release}.")
+            f"{len(os.sched_getaffinity(0))} CPUs, Linux {os.uname().release}, with {', '.join(peer_versions)}.")
 
 
 def main() -> None:
@@ -49,6 +53,7 @@ def main() -> None:
         sys.exit(f"the benchmark needs {', '.join(missing)}")
     bench = Bench(arguments.corewise.resolve(), arguments.workdir.resolve(), arguments.cpu,
                   arguments.patience)
+    ENVIRONMENT["XDG_CACHE_HOME"] = str(bench.work / "cache")
     workloads = [name for name in peers.WORKLOADS if name in (arguments.only or peers.WORKLOADS)]
 
     print(describe_machine(bench.by_cpu))
@@ -63,6 +68,8 @@ def main() -> None:
         heap.walks(bench, [1, 10] if "scale" in rows else [1])
     if "scripts" in rows:
         scripts.scripts(bench)
+    if "large" in rows:
+        large.large(bench)
     if "scale" in rows:
         scale.scale_checks(bench, arguments.only)
     if bench.misses:

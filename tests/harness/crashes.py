@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from .needs import need
-from .product import COREWISE, ROOT
+from .product import ROOT, WORK
 
-WORK = Path(os.environ.get("COREWISE_TEST_WORK", COREWISE.parent / "test-work")).resolve()
+
 COMMON = ROOT / "corpus/common"
 
 MATRIX = {

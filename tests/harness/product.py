@@ -7,13 +7,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COREWISE = Path(os.environ.get("COREWISE", ROOT / "build/corewise")).resolve()
+WORK = Path(os.environ.get("COREWISE_TEST_WORK", COREWISE.parent / "test-work")).resolve()
 
 
 def environment(**extra):
     """The tests' environment, without the settings of whoever runs them."""
     env = {k: v for k, v in os.environ.items() if k not in (
         "DEBUGINFOD_URLS", "NO_COLOR", "GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID", "BUILD_TAG")}
-    return {**env, "XDG_CONFIG_HOME": "/nonexistent", **{k: str(v) for k, v in extra.items()}}
+    return {**env, "XDG_CONFIG_HOME": "/nonexistent", "XDG_CACHE_HOME": str(WORK / "cache"),
+            **{k: str(v) for k, v in extra.items()}}
 
 
 def corewise(*args, status=0, input=None, env=None, **popen):

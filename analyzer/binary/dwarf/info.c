@@ -7,7 +7,7 @@
 #include "binary/dwarf/prefetch.h"
 #include "binary/range_index.h"
 
-enum { FUNCTION_ALIGNMENT = 16 };
+enum { FUNCTION_ALIGNMENT = 16, WALKED_AT_ONCE = 16 << 20 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
     [DEBUG_INFO] = ".debug_info",
@@ -40,7 +40,7 @@ struct debug_info {
     /* Both give a unit's offset. clang writes no .debug_aranges, so a program may need both. */
     struct range_index listed, unlisted;
     bool has_unlisted;
-    uint64_t furthest_expected;
+    uint64_t furthest_expected, walked;
     struct map units; /* by offset */
 };
 
@@ -70,8 +70,11 @@ static void release_info(void *work)
 
 static void open_sections(struct dwarf_file *file, struct image *image)
 {
-    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
         debug_section_open(&file->sections[i], image, section_names[i]);
+        file->sections[i].has_units = debug_is_read_in_part(i) && i != DEBUG_LOC;
+        file->sections[i].has_loose_heads = i == DEBUG_INFO || i == DEBUG_LOCLISTS;
+    }
 }
 
 static void wrap_sections(struct dwarf_file *file, struct image *image)
@@ -166,13 +169,24 @@ static void read_listed_ranges(struct debug_info *info)
     }
 }
 
+/* On its way to a unit libdw touches every header before it, and the kernel may map 2 MiB for each.
+ */
+static void walk_to(struct debug_info *info, Dwarf *dwarf, uint64_t offset)
+{
+    Dwarf_Die ignored;
+    while (info->walked + WALKED_AT_ONCE < offset) {
+        dwarf_offdie(dwarf, info->walked += WALKED_AT_ONCE, &ignored);
+        debug_section_release(&info->main.sections[DEBUG_INFO]);
+    }
+}
+
 static void read_unlisted_ranges(struct debug_info *info)
 {
     Dwarf *dwarf = dwarf_of(info);
     if (!dwarf || info->has_unlisted)
         return;
     info->has_unlisted = true;
-    debug_section_whole(&info->main.sections[DEBUG_INFO]);
+    debug_section_heads(&info->main.sections[DEBUG_INFO]);
     struct map listed = {0};
     for (size_t i = 0; i < info->listed.count; i++)
         map_put(&listed, info->listed.ranges[i].value, info, info->arena);
@@ -181,6 +195,7 @@ static void read_unlisted_ranges(struct debug_info *info)
     for (Dwarf_Off unit = 0; dwarf_nextcu(dwarf, unit, &next, &header_size, NULL, NULL, NULL) == 0;
          unit = next) {
         Dwarf_Die head;
+        walk_to(info, dwarf, unit);
         errno = 0;
         if (map_get(&listed, unit) ||
             !heap_unless_exhausted(dwarf_offdie(dwarf, unit + header_size, &head)))
@@ -232,9 +247,13 @@ static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dw
     bool big_endian = image_big_endian(info->image);
     size_t size;
     Dwarf_Off next;
+    if (debug_section_unit(section, offset, big_endian, &size).size == 0)
+        return false;
+    walk_to(info, dwarf, offset);
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+        debug_section_release(&info->main.sections[i]);
     errno = 0;
-    if (debug_section_unit(section, offset, big_endian, &size).size == 0 ||
-        dwarf_nextcu(dwarf, offset, &next, &size, NULL, NULL, NULL) != 0 ||
+    if (dwarf_nextcu(dwarf, offset, &next, &size, NULL, NULL, NULL) != 0 ||
         !heap_unless_exhausted(dwarf_offdie(dwarf, offset + size, head)))
         return false;
     if (section->ready < section->bytes.size && refers_to_other_units(head))
@@ -275,7 +294,7 @@ struct debug_unit *debug_info_unit_at(struct debug_info *info, uint64_t address)
 
 struct debug_unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
 {
-    debug_section_whole(&info->main.sections[DEBUG_INFO]);
+    debug_section_heads(&info->main.sections[DEBUG_INFO]);
     Dwarf *dwarf = dwarf_of(info);
     struct debug_unit *unit = NULL;
     for (Dwarf_Off next;
@@ -288,9 +307,11 @@ struct debug_unit *debug_info_next_unit(struct debug_info *info, uint64_t *offse
 void debug_info_expect(struct debug_info *info, uint64_t address)
 {
     uint64_t offset;
-    if (info->main.sections[DEBUG_INFO].packing == PACKING_ZLIB &&
-        range_index_find(&info->listed, address, &offset))
-        info->furthest_expected = larger_of(info->furthest_expected, offset);
+    struct debug_section *section = &info->main.sections[DEBUG_INFO];
+    if (section->packing != PACKING_ZLIB || !range_index_find(&info->listed, address, &offset))
+        return;
+    info->furthest_expected = larger_of(info->furthest_expected, offset);
+    map_put(&section->expected, offset, info, info->arena);
 }
 
 struct debug_unit **debug_info_skeletons(struct debug_info *info, struct arena *arena,
@@ -332,14 +353,7 @@ static void prepare_list(const struct debug_unit *unit, Dwarf_Attribute *attribu
         debug_section_whole(section);
         return;
     }
-    debug_section_expect(section, list);
-    for (uint64_t offset = 0; offset <= list;) {
-        size_t offset_size;
-        struct bytes lists = debug_section_unit(section, offset, unit->big_endian, &offset_size);
-        if (lists.size == 0)
-            return;
-        offset = (uint64_t)(lists.data - section->bytes.data) + lists.size;
-    }
+    debug_section_around(section, list, unit->big_endian);
 }
 
 bool debug_unit_location(const struct debug_unit *unit, Dwarf_Attribute *attribute,

@@ -26,7 +26,7 @@ static void *inflate_others(void *data)
     for (size_t id = 0; id < DEBUG_SECTION_COUNT; id++) {
         struct debug_section *section = &prefetch->sections[id];
         double share = debug_is_read_in_part(id) ? prefetch->share * 1.125 : 1;
-        if (id != DEBUG_INFO)
+        if (id != DEBUG_INFO && section->bytes.size)
             debug_section_expect(section, (uint64_t)(share * (double)section->bytes.size));
     }
     return NULL;
@@ -35,7 +35,7 @@ static void *inflate_others(void *data)
 void debug_prefetch(struct debug_section sections[DEBUG_SECTION_COUNT], uint64_t unit_offset)
 {
     struct debug_section *info = &sections[DEBUG_INFO];
-    if (info->packing == PACKING_NONE || unit_offset < info->ready ||
+    if (info->packing == PACKING_NONE || unit_offset < info->ready || info->blocks ||
         unit_offset >= info->bytes.size)
         return;
     struct prefetch prefetch = {sections, (double)unit_offset / (double)info->bytes.size};

@@ -3,13 +3,17 @@
 #include <elf.h>
 #include <libdeflate.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "arch/linkage.h"
+#include "base/disk_cache.h"
+#include "base/file.h"
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "binary/dwarf/blocks.h"
 #include "binary/dwarf/wrapper.h"
 #include "binary/symtab/table.h"
 
@@ -20,6 +24,8 @@ enum {
     SECTION_NAME_SIZE = 40,
     LONGEST_LENGTH_FIELD = 12,
     USUAL_UNIT_SIZE = 1 << 15,
+    WORTH_CACHING = HUGE_PAGES_MAPPED_FROM,
+    WORTH_STREAMING = 16 << 20,
 };
 
 static void lose(const struct debug_section *section, const char *code, const char *why)
@@ -140,6 +146,13 @@ void debug_section_open(struct debug_section *section, struct image *image, cons
 
 void debug_section_close(struct debug_section *section)
 {
+    if (section->blocks) {
+        section_stream_close(section->blocks);
+        file_close(&section->blocks->fd);
+        free(section->blocks->sums);
+        free(section->blocks->is_there);
+        free(section->blocks);
+    }
     huge_pages_unmap(section->buffer, section->bytes.size);
 }
 
@@ -175,11 +188,48 @@ static void unpack_zstd(struct debug_section *section)
     section->packing = PACKING_NONE;
 }
 
+static bool is_in_blocks(struct debug_section *section)
+{
+    const size_t size = section->bytes.size;
+    if (section->has_chosen || section->packing == PACKING_NONE || size < WORTH_CACHING ||
+        image_is_relocatable(section->image))
+        return section->blocks != NULL;
+    section->has_chosen = true;
+    struct blocks *blocks = section->blocks = heap_zeroed(1, sizeof *blocks);
+    *blocks = (struct blocks){(size + BLOCK_SIZE - 1) / BLOCK_SIZE, .fd = -1};
+    if (!section_cache_map(section) && size < WORTH_STREAMING) {
+        free(blocks->sums);
+        free(blocks);
+        section->blocks = NULL;
+        return false;
+    }
+    blocks->is_there = heap_zeroed(blocks->count, sizeof *blocks->is_there);
+    if (blocks->fd < 0 && section->has_units)
+        huge_pages_decline(section->buffer, size);
+    return true;
+}
+
+/* With `from` past the end, it gets only the headers before `end`. */
+static bool fill_blocks(struct debug_section *section, uint64_t from, uint64_t end)
+{
+    const struct blocks *blocks = section->blocks;
+    const size_t first = (size_t)(from / BLOCK_SIZE),
+                 last =
+                     (size_t)((smaller_of(end, section->bytes.size) + BLOCK_SIZE - 1) / BLOCK_SIZE);
+    if (blocks->fd < 0)
+        return section_stream_fill(section, first, last);
+    /* If the cache fails, what has been handed out must be there again. */
+    return section_cache_check(section, first, last) ||
+           section_stream_fill(section, 0, blocks->count);
+}
+
 /* The valid bytes, which reach `end` unless the section is shorter or damaged. */
 static struct bytes debug_section_up_to(struct debug_section *section, uint64_t end)
 {
     end = smaller_of(end, section->bytes.size);
-    if (end > section->ready && section->packing == PACKING_ZLIB)
+    if (end > section->ready && is_in_blocks(section))
+        section->ready = fill_blocks(section, 0, end) ? (size_t)end : section->ready;
+    else if (end > section->ready && section->packing == PACKING_ZLIB)
         inflate_up_to(section, end);
     else if (end > section->ready && section->packing == PACKING_ZSTD)
         unpack_zstd(section);
@@ -187,21 +237,37 @@ static struct bytes debug_section_up_to(struct debug_section *section, uint64_t 
 }
 
 /* For bytes that are needed and not merely expected, so never on the thread that prefetches. */
-static struct bytes needed_up_to(struct debug_section *section, uint64_t end)
+static struct bytes needed_between(struct debug_section *section, uint64_t from, uint64_t end)
 {
+    if (from > section->ready && is_in_blocks(section) && fill_blocks(section, from, end))
+        return section->bytes;
     struct bytes valid = debug_section_up_to(section, end);
     if (section->buffer && valid.size < smaller_of(end, section->bytes.size))
         lose(section, "debug-unusable", "could not be unpacked");
     return valid;
 }
 
+void debug_section_release(const struct debug_section *section)
+{
+    if (section->bytes.size < WORTH_STREAMING)
+        return;
+    if (!section->buffer)
+        image_release(section->image, section->bytes);
+    else if (section->blocks && section->blocks->fd >= 0)
+        madvise(section->buffer, section->bytes.size, MADV_DONTNEED);
+}
+
 struct bytes debug_section_whole(struct debug_section *section)
 {
-    return needed_up_to(section, UINT64_MAX);
+    return needed_between(section, 0, UINT64_MAX);
 }
 
 struct bytes debug_section_expect(struct debug_section *section, uint64_t offset)
 {
+    if (section->has_units && is_in_blocks(section)) {
+        fill_blocks(section, section->bytes.size + BLOCK_SIZE, offset);
+        return (struct bytes){0};
+    }
     bool is_ready = offset < section->ready && section->ready - offset >= LONGEST_LENGTH_FIELD;
     return debug_section_up_to(section, is_ready ? 0 : offset + USUAL_UNIT_SIZE);
 }
@@ -212,7 +278,8 @@ struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, 
     if (offset >= section->bytes.size)
         return (struct bytes){0};
     debug_section_expect(section, offset);
-    struct cursor header = cursor_over(needed_up_to(section, offset + 1), big_endian);
+    struct cursor header =
+        cursor_over(needed_between(section, offset, offset + LONGEST_LENGTH_FIELD), big_endian);
     cursor_seek(&header, offset);
     uint64_t length = cursor_uint(&header, 4);
     *offset_size = length == UINT32_MAX ? 8 : 4;
@@ -220,5 +287,25 @@ struct bytes debug_section_unit(struct debug_section *section, uint64_t offset, 
         length = cursor_uint(&header, 8);
     if (header.failed || length > section->bytes.size - header.offset)
         return (struct bytes){0};
-    return bytes_slice(needed_up_to(section, header.offset + length), header.offset, length);
+    return bytes_slice(needed_between(section, offset, header.offset + length), header.offset,
+                       length);
+}
+
+void debug_section_heads(struct debug_section *section)
+{
+    if (!is_in_blocks(section) ||
+        !fill_blocks(section, section->bytes.size + BLOCK_SIZE, UINT64_MAX))
+        debug_section_whole(section);
+}
+
+void debug_section_around(struct debug_section *section, uint64_t offset, bool big_endian)
+{
+    debug_section_expect(section, offset + LONGEST_LENGTH_FIELD);
+    uint64_t start = 0, next = 0;
+    for (; next <= offset && next < section->bytes.size;
+         next = unit_after(bytes_slice(section->bytes, start, LONGEST_LENGTH_FIELD), start,
+                           big_endian))
+        start = next;
+    size_t offset_size;
+    debug_section_unit(section, start, big_endian, &offset_size);
 }
