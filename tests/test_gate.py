@@ -7,8 +7,6 @@ import random
 import shutil
 import sqlite3
 import subprocess
-import tarfile
-import zipfile
 from xml.etree import ElementTree
 
 import pytest
@@ -58,7 +56,8 @@ UNREADABLE = {
     "app.77": lambda: b"",
     "core.5": lambda: bytes(5000) + core_of("buy").read_bytes()[5000:],
     "core.gpg": lambda: random.Random(1).randbytes(9000),
-    "a.bz2": lambda: bz2.compress(core_of("buy").read_bytes()),
+    "cut.bz2": lambda: bz2.compress(core_of("buy").read_bytes())[:300],
+    "a.7z": lambda: b"7z\xbc\xaf\x27\x1c" + bytes(200),
     "cut.gz": lambda: gzip.compress(core_of("buy").read_bytes())[:30],
     "twice.gz": lambda: gzip.compress(gzip.compress(core_of("buy").read_bytes())),
     "cut.jsonl": lambda: (shard_of("pay") + shard_of("buy")[:900]).encode(),
@@ -72,19 +71,13 @@ UNREADABLE = {
 }
 
 
-@pytest.mark.parametrize("name", [*UNREADABLE, "a.tar", "a.tar.gz", "a.zip", "link"])
+@pytest.mark.parametrize("name", [*UNREADABLE, "link"])
 def test_what_may_be_a_crash_and_cannot_be_read_gives_3_beside_a_known_one(gate, name):
     fill(gate.cores, "pay")
     gate(1, 1)
     file = gate.cores / name
     if name == "link":
         file.symlink_to("swept-away")
-    elif name == "a.zip":
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.write(core_of("buy"), "core")
-    elif ".tar" in name:
-        with tarfile.open(file, "w:gz" if name.endswith("gz") else "w") as archive:
-            archive.add(core_of("buy"), "core")
     else:
         file.write_bytes(UNREADABLE[name]())
     error, = gate(2, 3)["errors"]

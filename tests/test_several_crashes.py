@@ -1,6 +1,5 @@
 """A text or a log may hold more than one crash, and nothing of one may be given to another."""
 
-import bz2
 import gzip
 import json
 import lzma
@@ -197,8 +196,8 @@ def test_a_packed_log_is_read_to_its_end_or_refused(pack, encoding, tmp_path):
 
 
 def test_a_log_in_another_packing_is_refused(tmp_path):
-    (tmp_path / "log").write_bytes(bz2.compress(PIN_LINE.encode()))
-    assert "bzip2" in corewise(quits("a") / "core", "--log", tmp_path / "log", status=3).stderr
+    (tmp_path / "log").write_bytes(b"PK\3\4" + PIN_LINE.encode())
+    assert "a zip archive" in corewise(quits("a") / "core", "--log", tmp_path / "log", status=3).stderr
 
 
 @pytest.mark.parametrize("page", [

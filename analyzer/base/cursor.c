@@ -60,3 +60,10 @@ void cursor_seek(struct cursor *cursor, uint64_t offset)
     else
         cursor->offset = (size_t)offset;
 }
+
+uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian)
+{
+    for (size_t i = 0; i < width; i++)
+        at[big_endian ? width - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    return at + width;
+}

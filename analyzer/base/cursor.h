@@ -67,4 +67,7 @@ void cursor_seek(struct cursor *cursor, uint64_t offset);
 /* The low `bits` bits of `value`, as a signed number. */
 int64_t sign_extend(uint64_t value, unsigned bits);
 
+/* Gives the address after the number. */
+uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian);
+
 #endif

@@ -47,6 +47,7 @@ const char *error_code(enum error_kind kind)
         [ERROR_WORKER_DIED] = "worker-died",
         [ERROR_ELSEWHERE] = "unread-elsewhere",
         [ERROR_USAGE] = "usage",
+        [ERROR_SEVERAL] = "usage",
         [ERROR_RULES] = "rules",
         [ERROR_OUTPUT] = "output",
     };

@@ -18,6 +18,7 @@ enum error_kind {
     ERROR_WORKER_DIED,
     /* The command cannot be carried out. */
     ERROR_USAGE,
+    ERROR_SEVERAL, /* an archive holds more than the one crash that was asked for */
     ERROR_RULES,
     ERROR_OUTPUT,
 };

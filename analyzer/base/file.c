@@ -40,6 +40,23 @@ int file_open_regular(const char *path, struct stat *status)
     return -1;
 }
 
+struct file_span file_open_span(const char *path)
+{
+    struct stat status;
+    const int fd = file_open_regular(path, &status);
+    return (struct file_span){fd, 0, fd < 0 ? 0 : (uint64_t)status.st_size};
+}
+
+void file_span_close(const struct file_span *file)
+{
+    file_close(&file->fd);
+}
+
+int file_duplicate(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
 size_t file_read_at(int fd, uint64_t offset, void *out, size_t size)
 {
     size_t done = 0;

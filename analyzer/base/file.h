@@ -16,6 +16,19 @@ SCOPED_VALUE(file_close, const int)
  * `status` may be NULL. */
 int file_open_regular(const char *path, struct stat *status);
 
+/* A whole file, or a member that lies in one. */
+struct file_span {
+    int fd;
+    uint64_t start, size;
+};
+
+/* As file_open_regular(). */
+struct file_span file_open_span(const char *path);
+void file_span_close(const struct file_span *file);
+SCOPED_VALUE(file_span_close, const struct file_span)
+/* Another descriptor of the same file, or -1. */
+int file_duplicate(int fd);
+
 /* Returns how many bytes there were; short at the end of the file or on an error. */
 size_t file_read_at(int fd, uint64_t offset, void *out, size_t size);
 /* After a failed read (POLLIN) or write (POLLOUT). It first waits for a pipe that another program

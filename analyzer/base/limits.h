@@ -20,7 +20,7 @@ struct limit {
 /* One input */
 #define LIMIT_SECONDS 120            /* Seconds for one input, unless --timeout says otherwise */
 #define LIMIT_WORKER_MEMORY GIB(8)   /* Heap memory of one worker */
-#define LIMIT_UNPACKED_SIZE GIB(256) /* Unpacked size of a compressed core */
+#define LIMIT_UNPACKED_SIZE GIB(256) /* Unpacked size of a compressed core or an archive */
 #define LIMIT_DECODER_MEMORY GIB(3)  /* The window of a decompressor */
 #define LIMIT_TEXT_SIZE MIB(256)     /* Size of one crash in a text, a list or one saved report */
 #define LIMIT_LOG_SIZE MIB(1)        /* Bytes read from the end of a log */
@@ -28,28 +28,33 @@ struct limit {
 #define LIMIT_LOCK_SECONDS 30        /* Seconds to wait for another writer of a history */
 #define LIMIT_WATCHED_FOLDERS 20000  /* Folders that `run` watches for cores */
 
+/* Archives */
+#define LIMIT_ARCHIVE_MEMBERS 1000000     /* Members of an archive, and of those inside it */
+#define LIMIT_ARCHIVE_NAMES_SIZE MIB(256) /* Total length of their names */
+#define LIMIT_ARCHIVE_DEPTH 5             /* Archives inside one another; a deb is two */
+
 /* Cores */
-#define LIMIT_THREADS 200000        /* Threads in a core or a text backtrace */
-#define LIMIT_SCRIPT_FRAMES 1000000 /* Frames of a script in one thread */
-#define LIMIT_TASKS 2000000         /* Goroutines read from a core */
-#define LIMIT_SEGMENTS 4000000      /* Segments, and mapped files, in a core */
-#define LIMIT_NOTES_SIZE GIB(4)     /* Bytes of notes in a core */
-#define LIMIT_NOTE_SIZE MIB(256)    /* Size of the note that lists mapped files */
-#define LIMIT_MESSAGE_SIZE KIB(4)   /* Length of a message taken from a core or a text */
-#define LIMIT_SEARCH_SIZE MIB(64)   /* Bytes of a core searched for one message or signal */
-#define LIMIT_HEAP_SIZE GIB(1)      /* Bytes of the heap that a report reads */
+#define LIMIT_THREADS 200000                /* Threads in a core or a text backtrace */
+#define LIMIT_SCRIPT_FRAMES 1000000         /* Frames of a script in one thread */
+#define LIMIT_TASKS 2000000                 /* Goroutines read from a core */
+#define LIMIT_SEGMENTS 4000000              /* Segments, and mapped files, in a core */
+#define LIMIT_NOTES_SIZE GIB(4)             /* Bytes of notes in a core */
+#define LIMIT_NOTE_SIZE MIB(256)            /* Size of the note that lists mapped files */
+#define LIMIT_MESSAGE_SIZE KIB(4)           /* Length of a message taken from a core or a text */
+#define LIMIT_SEARCH_SIZE MIB(64)           /* Bytes of a core searched for one message or signal */
+#define LIMIT_HEAP_SIZE GIB(1)              /* Bytes of the heap that a report reads */
+#define LIMIT_MINIDUMP_TABLES_SIZE MIB(256) /* Bytes of a minidump that are not memory */
 
 /* Binaries */
-#define LIMIT_MODULES 65536            /* Modules in a process, and entries in its link map */
-#define LIMIT_JIT_OBJECTS 100000       /* Objects on the GDB JIT list */
-#define LIMIT_JIT_OBJECT_SIZE MIB(256) /* Size of one JIT object, or of all their headers */
-#define LIMIT_SECTION_SIZE GIB(4)      /* Unpacked size of one debug section */
-#define LIMIT_CACHED_IMAGES 256        /* Binaries kept open between cores */
-#define LIMIT_CACHED_SIZE GIB(2)       /* Total size of those binaries */
-#define LIMIT_DISK_CACHE_SIZE                                                                      \
-    GIB(8)                    /* Size of the cache on disk; what was used longest ago goes first */
-#define LIMIT_FOLDER_DEPTH 64 /* Depth of folders searched */
-#define LIMIT_DIE_DEPTH 256   /* Nesting of debug entries, inlined calls included */
+#define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */
+#define LIMIT_JIT_OBJECTS 100000        /* Objects on the GDB JIT list */
+#define LIMIT_JIT_OBJECT_SIZE MIB(256)  /* Size of one JIT object, or of all their headers */
+#define LIMIT_SECTION_SIZE GIB(4)       /* Unpacked size of one debug section */
+#define LIMIT_CACHED_IMAGES 256         /* Binaries kept open between cores */
+#define LIMIT_CACHED_SIZE GIB(2)        /* Total size of those binaries */
+#define LIMIT_DISK_CACHE_SIZE GIB(8)    /* Size of the cache on disk */
+#define LIMIT_FOLDER_DEPTH 64           /* Depth of folders searched */
+#define LIMIT_DIE_DEPTH 256             /* Nesting of debug entries, inlined calls included */
 #define LIMIT_NAME_SIZE KIB(16)         /* Length of a name, or of a frame in a text */
 #define LIMIT_ARGUMENTS 256             /* Arguments of one frame */
 #define LIMIT_BUILD_ID_SIZE 64          /* Bytes in a build ID */

@@ -5,16 +5,23 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/heap.h"
 #include "base/text.h"
 
 static bool read_fully(const struct source *source, uint64_t offset, uint8_t *out, size_t size,
                        size_t *got, struct error *err)
 {
-    for (*got = 0; *got < size;) {
-        ssize_t count = source->seekable
-                            ? pread(source->fd, out + *got, size - *got, (off_t)(offset + *got))
-                            : read(source->fd, out + *got, size - *got);
+    *got = 0;
+    if (source->is_part)
+        size = (size_t)smaller_of(size, source->size - smaller_of(offset, source->size));
+    if (source->ahead.size && offset - source->head_size < source->ahead.size) {
+        *got = (size_t)smaller_of(size, source->ahead.size - (offset - source->head_size));
+        memcpy(out, source->ahead.data + (offset - source->head_size), *got);
+    }
+    while (*got < size && source->fd >= 0) {
+        ssize_t count = source->seekable ? pread(source->fd, out + *got, size - *got,
+                                                 (off_t)(source->start + offset + *got))
+                                         : read(source->fd, out + *got, size - *got);
         if (count == 0)
             break;
         if (count > 0)
@@ -37,7 +44,9 @@ static bool check_type(const char *path, mode_t mode, struct error *err)
 bool source_open_any(struct source *source, const char *path, struct error *err)
 {
     source->path = path;
-    source->position = source->head_size = 0;
+    source->position = source->start = source->head_size = 0;
+    source->is_part = false;
+    source->ahead = (struct bytes){0};
     bool standard_input = strcmp(path, "-") == 0;
     /* Without O_NONBLOCK, opening a FIFO that nobody writes to would never return. */
     source->fd = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -64,8 +73,55 @@ bool source_open(struct source *source, const char *path, struct error *err)
     return true;
 }
 
+bool source_open_span(struct source *source, struct file_span file, const char *path,
+                      struct error *err)
+{
+    *source = (struct source){path, file_duplicate(file.fd), .seekable = true, .start = file.start,
+                              .size = file.size};
+    struct stat status;
+    if (source->fd < 0 || fstat(source->fd, &status) != 0)
+        return error_from_errno(err, ERROR_UNREADABLE, path);
+    source->is_part = file.start || file.size != (uint64_t)status.st_size;
+    return read_fully(source, 0, source->head, sizeof source->head, &source->head_size, err);
+}
+
+struct source source_preview(struct source *source, size_t size)
+{
+    struct error ignored;
+    if (!source->seekable && source->head_size == sizeof source->head) {
+        uint8_t *ahead = heap_resize(NULL, size, 1);
+        read_fully(source, source->head_size, ahead, size, &size, &ignored);
+        source->ahead = (struct bytes){ahead, size};
+    }
+    struct source view = *source;
+    view.position = 0;
+    view.fd = source->seekable ? view.fd : -1;
+    return view;
+}
+
+bool source_make_seekable(struct source *source, struct limit limit, struct error *err)
+{
+    if (source->seekable)
+        return true;
+    SCOPED(file_span_close) struct file_span copy = {.fd = file_open_temporary(err)};
+    uint8_t chunk[64 * 1024];
+    for (size_t got = sizeof chunk; got == sizeof chunk; copy.size += got) {
+        if (copy.fd < 0 || !source_read(source, chunk, sizeof chunk, &got, err))
+            return false;
+        if (copy.size > limit.value)
+            return error_set(err, ERROR_LIMIT, "%s: is larger than %" PRIu64 " MiB (%s)",
+                             source->path, limit.value / MIB(1), limit.name);
+        if (!file_write_all(copy.fd, chunk, got))
+            return error_from_errno(err, ERROR_OUTPUT, "a temporary file");
+    }
+    source_close(source);
+    return source_open_span(source, copy, source->path, err);
+}
+
 void source_close(struct source *source)
 {
+    free((void *)source->ahead.data);
+    source->ahead = (struct bytes){0};
     file_close(&source->fd);
     source->fd = -1;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "base/text.h"
 
 enum { LONGEST_WORD = 80 };
@@ -158,4 +159,26 @@ const char *size_in_words(uint64_t size, struct arena *arena)
     for (; size >= 10 * UINT64_C(1024) && unit + 1 < COUNT_OF(units); unit++)
         size /= 1024;
     return arena_format(arena, "%" PRIu64 " %s", size, size == 1 ? "byte" : units[unit]);
+}
+
+void string_list_add_all(struct string_list *list, struct string_list more, struct arena *arena)
+{
+    for (size_t i = 0; i < more.count; i++)
+        string_list_add(list, more.items[i], arena);
+}
+
+void string_lists_add(struct map *lists, const char *key, const char *item, struct arena *arena)
+{
+    struct string_list *list = map_get_named(lists, key);
+    if (!list) {
+        list = ARENA_NEW(arena, struct string_list);
+        map_put_named(lists, key, list, arena);
+    }
+    string_list_add(list, item, arena);
+}
+
+struct string_list string_lists_get(const struct map *lists, const char *key)
+{
+    const struct string_list *list = map_get_named(lists, key);
+    return list ? *list : (struct string_list){0};
 }

@@ -13,6 +13,11 @@ struct string_list {
 void string_list_add(struct string_list *list, const char *item, struct arena *arena);
 bool string_list_has(struct string_list list, const char *item);
 /* Sorts by bytes and drops repeats. */
+void string_list_add_all(struct string_list *list, struct string_list more, struct arena *arena);
+/* A map whose values are lists. */
+struct map;
+void string_lists_add(struct map *lists, const char *key, const char *item, struct arena *arena);
+struct string_list string_lists_get(const struct map *lists, const char *key);
 void string_list_sort_unique(struct string_list *list);
 char *string_list_join(struct string_list list, const char *separator, struct arena *arena);
 /* The member nearest to a mistyped `word`, or NULL if none is near. */

@@ -118,28 +118,32 @@ static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
     return image;
 }
 
-struct image *image_open(const char *path)
+/* A member of an archive need not begin at a page's start. */
+struct image *image_map(struct file_span file, const char *path)
 {
-    struct stat status;
-    SCOPED(file_close) const int fd = file_open_regular(path, &status);
-    if (fd < 0)
-        return NULL;
-    if (status.st_size < EI_NIDENT || (uint64_t)status.st_size > SIZE_MAX / 2) {
-        errno = status.st_size < EI_NIDENT ? ENOEXEC : EFBIG;
+    if (file.size < EI_NIDENT || file.size > SIZE_MAX / 2) {
+        errno = file.size < EI_NIDENT ? ENOEXEC : EFBIG;
         return NULL;
     }
-    size_t size = (size_t)status.st_size;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const size_t size = (size_t)file.size, before = (size_t)(file.start % (uint64_t)getpagesize());
+    const uint8_t *data =
+        mmap(NULL, before + size, PROT_READ, MAP_PRIVATE, file.fd, (off_t)(file.start - before));
     if (data != MAP_FAILED)
-        return adopt((struct bytes){data, size}, true, path);
+        return adopt((struct bytes){data + before, size}, true, path);
     /* A core or an archive among the binaries is no loss, however large. */
     int error = errno;
     uint8_t head[sizeof(Elf64_Ehdr)];
     struct elf_header header;
-    bool is_elf =
-        elf_read_header((struct bytes){head, file_read_at(fd, 0, head, sizeof head)}, &header);
+    bool is_elf = elf_read_header(
+        (struct bytes){head, file_read_at(file.fd, file.start, head, sizeof head)}, &header);
     errno = is_elf && header.type != ET_CORE ? error : ENOEXEC;
     return NULL;
+}
+
+struct image *image_open(const char *path)
+{
+    SCOPED(file_span_close) const struct file_span file = file_open_span(path);
+    return file.fd < 0 ? NULL : image_map(file, path);
 }
 
 bool image_is_unreadable(int error)
@@ -160,8 +164,9 @@ void image_close(struct image *image)
             image->kept[i].key->release(image->kept[i].work);
     if (image->elf)
         elf_end(image->elf);
+    const size_t before = (uintptr_t)image->bytes.data % (size_t)getpagesize();
     if (image->mapped)
-        munmap((void *)image->bytes.data, image->bytes.size);
+        munmap((void *)(image->bytes.data - before), before + image->bytes.size);
     else
         free((void *)image->bytes.data);
     arena_close(image->arena);

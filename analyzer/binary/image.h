@@ -6,6 +6,7 @@
 #include <libelf.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
 #include "binary/elf_format.h"
 
 struct image;
@@ -21,6 +22,8 @@ struct section {
 /* NULL, with errno set, unless `path` is a regular ELF file. It is mapped, so if it shrinks a read
  * raises SIGBUS. */
 struct image *image_open(const char *path);
+/* The same for an open file. `path` only names it. */
+struct image *image_map(struct file_span file, const char *path);
 /* Whether that errno means that a binary may be there, but could not be read or mapped. */
 bool image_is_unreadable(int error);
 /* Takes `data`, which came from malloc(), even when it fails. */

@@ -93,6 +93,7 @@ struct report excerpt_for_history(const struct report *report, struct rules *rul
     struct arena *arena = crash->arena;
     struct crash *copy = copy_without_threads(crash);
     copy->command_line = NULL;
+    copy->annotations = (struct string_list){0};
     copy->registers = copy->instructions = (struct string_list){0};
     const char *log = crash_text(crash, FACT_LOG_TEXT);
     if (log)

@@ -162,8 +162,12 @@ static void add_culprit(struct signer *signer, size_t least_callers)
     add_part(signer, module_of(signer, culprit));
     /* Unknown frames lie between a script's frame and a stack that stopped short of it. */
     bool is_adrift = culprit->language && !culprit->has_pc && signer->thread->stop != STOP_UNKNOWN;
+    /* Breakpad keeps only the top 32 KiB of any stack. */
+    enum { ENOUGH_CALLERS = 8 };
+    const bool has_enough = crash_holds(signer->crash, FACT_INPUT_MINIDUMP) &&
+                            signer->thread->frame_count > signer->culprit.frame + ENOUGH_CALLERS;
     if (crash_holds(signer->crash, FACT_ABORT_SHARED) ||
-        signer->thread->stop == STOP_MEMORY_MISSING || is_adrift ||
+        (signer->thread->stop == STOP_MEMORY_MISSING && !has_enough) || is_adrift ||
         has_gap_before(signer, signer->culprit.frame))
         lower_quality(signer, QUALITY_WEAK);
 }

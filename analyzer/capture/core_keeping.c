@@ -39,7 +39,7 @@ static bool copy_to(int fd, const char *path)
     SCOPED(file_close) const int copy = create(path);
     if (copy < 0)
         return false;
-    if (!sparse_copy(fd, copy)) {
+    if (!sparse_copy((struct file_span){fd, 0, (uint64_t)status.st_size}, copy)) {
         unlink(path);
         return false;
     }

@@ -1,6 +1,7 @@
 /* corewise analyze: diagnose one crash. */
 #include <sys/stat.h>
 
+#include "cli/bucketing.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "pipeline/pool.h"
@@ -73,6 +74,10 @@ int command_analyze(const struct options *options)
     SCOPED(text_free) struct text result = {0};
     bool ok = pool_run_one(path, options->timeout, analyse, &job, &result, &err);
     struct stat input;
+    if (!ok && err.kind == ERROR_SEVERAL)
+        return stat(path, &input) == 0 && S_ISREG(input.st_mode)
+                   ? bucketing_run(options, options->operands, NULL, 0)
+                   : output_failure(&err);
     if (!ok && stat(path, &input) == 0 && S_ISDIR(input.st_mode))
         error_set(&err, err.kind, "%s: is a folder; `corewise bucket` groups the crashes in one",
                   path);

@@ -14,7 +14,8 @@ static bool collect(const void *folder, struct process *process, struct text *re
 int command_collect(const struct options *options)
 {
     if (options->operands.count != 1 || !options->output)
-        return output_usage("collect takes one core and a folder: corewise collect CORE -o DIR");
+        return output_usage(
+            "collect takes one core and a folder or an archive: corewise collect CORE -o DIR");
     struct inspection inspection = {options->operands.items[0], &options->analysis.search,
                                     options->timeout, collect, .data = options->output};
     SCOPED(text_free) struct text summary = {0};

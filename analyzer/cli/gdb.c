@@ -31,14 +31,22 @@ static bool write_script(const void *data, struct process *process, struct text 
     const struct job *job = data;
     const char *cpu = process->dump->arch_name;
     text_add_bytes(result, cpu, strlen(cpu) + 1);
-    if (!string_equal(job->path, "-") && dump_is_plain_file(process->dump)) {
+    if (process->dump->holds.only_stacks)
+        return error_set(err, ERROR_USAGE, "%s: gdb cannot read a minidump; lldb can",
+                         process->dump->path);
+    if (gdb_script_needs_unpacking(process))
+        return error_set(err, ERROR_USAGE,
+                         "gdb cannot read files inside an archive; gather them first with "
+                         "`corewise collect -o DIR`");
+    if (!string_equal(job->path, "-") && string_equal(job->path, process->dump->path) &&
+        dump_is_plain_file(process->dump)) {
         SCOPED(free) char *path = realpath(job->path, NULL);
         return path ? gdb_script_write(process, path, result, err)
                     : error_from_errno(err, ERROR_UNREADABLE, job->path);
     }
     if (job->unpacked < 0)
         return gdb_script_write(process, NULL, result, err);
-    if (!sparse_copy(dump_descriptor(process->dump), job->unpacked))
+    if (!sparse_copy(dump_file(process->dump), job->unpacked))
         return error_from_errno(err, ERROR_OUTPUT, "the unpacked core in TMPDIR");
     return gdb_script_write(process, inherited_path(job->unpacked, process->arena), result, err);
 }

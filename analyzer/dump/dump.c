@@ -6,7 +6,7 @@
 #include "base/sorted.h"
 #include "dump/format.h"
 
-static const struct dump_format *const formats[] = {&elf_core_format};
+static const struct dump_format *const formats[] = {&elf_core_format, &minidump_format};
 
 void dump_add_gap(struct dump *dump, const char *code, const char *format, ...)
 {
@@ -123,11 +123,21 @@ const struct mapping *dump_mapping_at(const struct dump *dump, uint64_t address)
     return mapping_holds(dump, *last, address) ? &dump->mappings[*last] : NULL;
 }
 
+static const struct mapping *piece_at(const struct dump *dump, uint64_t address)
+{
+    const struct mapping_list pieces = dump->reader->pieces;
+    if (!dump->holds.only_stacks)
+        return dump_mapping_at(dump, address);
+    const size_t index = COUNT_UP_TO(pieces.items, pieces.count, end, address);
+    return index < pieces.count && pieces.items[index].start <= address ? &pieces.items[index]
+                                                                        : NULL;
+}
+
 size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t size)
 {
     size_t done = 0;
     while (done < size) {
-        const struct mapping *mapping = dump_mapping_at(dump, address + done);
+        const struct mapping *mapping = piece_at(dump, address + done);
         if (!mapping || address + done - mapping->start >= mapping->dumped)
             break;
         uint64_t within = address + done - mapping->start;
@@ -180,9 +190,9 @@ bool dump_check_reads(const struct dump *dump, struct error *err)
     return store_check(&dump->reader->store, err);
 }
 
-int dump_descriptor(const struct dump *dump)
+struct file_span dump_file(const struct dump *dump)
 {
-    return store_descriptor(&dump->reader->store);
+    return store_file(&dump->reader->store);
 }
 
 bool dump_is_plain_file(const struct dump *dump)

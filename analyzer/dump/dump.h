@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/source.h"
+#include "base/strings.h"
 
 enum { PERMIT_EXECUTE = 1, PERMIT_WRITE = 2, PERMIT_READ = 4 };
 
@@ -56,6 +57,8 @@ struct dump_holds {
     bool kernel_signals;  /* if not, a signal frame may have no trap, and garbage in its siginfo */
     bool exact_registers; /* if not, only the PC and those that unwinding needs are given */
     bool live_process;    /* it was copied while stopped, so its signal may have ended nothing */
+    bool only_stacks;     /* and scraps of other memory, which `dumped` may not count */
+    bool few_mappings;    /* so an address in none of them may be mapped all the same */
 };
 
 /* How the process began. Each is 0 when unknown. */
@@ -67,6 +70,12 @@ struct dump_start {
     uint64_t loader_base;
     uint64_t vdso;
     bool without_loader; /* the program is static, or is the loader itself */
+};
+
+struct listed_module {
+    uint64_t start, end; /* it may well go on beyond `end` */
+    const char *path;    /* or only its name */
+    struct bytes build_id;
 };
 
 struct dump_gap {
@@ -100,6 +109,9 @@ struct dump {
     size_t thread_count;
     const struct mapping *mappings; /* sorted and disjoint */
     size_t mapping_count;
+    const struct listed_module *modules; /* where the dump lists them; the first is the program */
+    size_t module_count;
+    struct string_list annotations; /* NAME=VALUE; private */
     bool truncated;
     const struct dump_gap *gaps;
     size_t gap_count;
@@ -107,7 +119,8 @@ struct dump {
     struct dump_reader *reader; /* private to dump/ */
 };
 
-/* Whether these first bytes could be a core: any ELF file, compressed data or an apport report. */
+/* Whether these first bytes could be a core: any ELF file, a minidump, compressed data or an apport
+ * report. */
 bool dump_recognises(struct bytes head);
 
 /* Unpacks it if need be. `source` must stay open as long as the core. NULL on failure. */
@@ -139,7 +152,7 @@ bool dump_decode_siginfo(const struct dump *dump, struct bytes raw, struct signa
 bool dump_check_reads(const struct dump *dump, struct error *err);
 /* Whether other tools could read the input as it is. */
 bool dump_is_plain_file(const struct dump *dump);
-/* The descriptor of the plain, unpacked core; borrowed. On -1, dump_check_reads() says why. */
-int dump_descriptor(const struct dump *dump);
+/* The plain, unpacked core; borrowed. If it has no descriptor, dump_check_reads() says why. */
+struct file_span dump_file(const struct dump *dump);
 
 #endif

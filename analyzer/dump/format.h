@@ -12,7 +12,7 @@ struct dump_format {
     bool (*read)(struct dump *dump, struct error *err);
 };
 
-extern const struct dump_format elf_core_format;
+extern const struct dump_format elf_core_format, minidump_format;
 
 struct mapping_list {
     struct mapping *items;
@@ -27,6 +27,7 @@ struct dump_reader {
     struct dump_thread *threads; /* on the heap */
     struct mapping *mappings;
     struct dump_gap *gaps;
+    struct mapping_list pieces; /* the memory, where that is not stored by mapping */
 
     /* Where a signed return address has its signature: as the dump says, or else as we infer. */
     uint64_t signature_bits, possible_signature_bits;
@@ -40,5 +41,12 @@ static inline struct cursor dump_cursor(const struct dump *dump, struct bytes by
 
 void dump_add_gap(struct dump *dump, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
 void dump_set_mappings(struct dump *dump, struct mapping_list mappings);
+/* Sorts them. Where two overlap, the one that starts lower keeps the overlap. */
+void mappings_make_disjoint(struct mapping_list *list);
+void mapping_cut_front(struct mapping *mapping, uint64_t new_start);
+/* Cuts " (deleted)" off a path, and gives whether it was there. */
+bool mapping_strip_deleted(char *path, size_t length);
+/* Takes the page size and `start` from the auxiliary vector, once the mappings are set. */
+void auxv_read(struct dump *dump, struct bytes auxv);
 
 #endif

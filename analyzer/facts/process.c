@@ -26,12 +26,15 @@ void provide_process(const struct subject *subject)
     const struct dump *dump = process->dump;
     struct crash *crash = subject->crash;
 
+    if (dump->holds.only_stacks)
+        crash_set_bool(crash, FACT_INPUT_MINIDUMP, true);
     if (dump->truncated)
         crash_set_bool(crash, FACT_INPUT_TRUNCATED, true);
     crash_set_text(crash, FACT_PROCESS_ARCH, dump->arch_name);
     crash_set_text(crash, FACT_PROCESS_NAME, program_name(subject->process));
     crash_set_number(crash, FACT_PROCESS_THREADS, dump->thread_count);
-    crash_set_number(crash, FACT_PROCESS_MAPPINGS, dump->mapping_count);
+    if (!dump->holds.few_mappings)
+        crash_set_number(crash, FACT_PROCESS_MAPPINGS, dump->mapping_count);
 
     struct string_list modules = {0};
     for (size_t i = 0; i < process->module_count; i++)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "archive/writer.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/sparse_copy.h"
@@ -22,8 +23,9 @@ struct collection {
     struct process *process;
     struct arena *arena;
     const char *folder;
-    struct map sources;      /* by name in the folder */
-    struct string_list made; /* files and folders, in order */
+    struct member_writer *archive; /* that holds the folder, or NULL */
+    struct map sources;            /* by name in the folder */
+    struct string_list made;       /* files and folders, in order */
     size_t binaries, debug_files;
     struct text manifest;
     struct json_writer json;
@@ -43,7 +45,7 @@ static bool make_folders_above(struct collection *collection, const char *path)
 }
 
 /* As after an attempt that was killed. */
-static bool holds_already(const char *path, int from, const struct text *content)
+static bool holds_already(const char *path, struct file_span from, const struct text *content)
 {
     SCOPED(file_close) const int fd = file_open_regular(path, NULL);
     uint8_t found[COMPARED_AT_ONCE];
@@ -54,7 +56,8 @@ static bool holds_already(const char *path, int from, const struct text *content
             piece = (struct bytes){(const uint8_t *)content->data + at,
                                    smaller_of(content->length - at, sizeof found)};
         else
-            piece.size = file_read_at(from, at, wanted, sizeof wanted);
+            piece.size = file_read_at(from.fd, from.start + at, wanted,
+                                      smaller_of(from.size - at, sizeof wanted));
         if (!bytes_equal(piece, (struct bytes){found, file_read_at(fd, at, found, sizeof found)}))
             return false;
         if (piece.size < sizeof found)
@@ -64,10 +67,17 @@ static bool holds_already(const char *path, int from, const struct text *content
 }
 
 /* Writes `content`, or else a copy of `from`. */
-static bool make_file(struct collection *collection, const char *name, mode_t mode, int from,
-                      const struct text *content)
+static bool make_file(struct collection *collection, const char *name, mode_t mode,
+                      struct file_span from, const struct text *content)
 {
     const char *path = path_join(collection->folder, name, collection->arena);
+    if (collection->archive)
+        return content
+                   ? member_writer_add_bytes(
+                         collection->archive, path, mode,
+                         (struct bytes){(const uint8_t *)content->data, content->length},
+                         collection->err)
+                   : member_writer_add_file(collection->archive, path, mode, from, collection->err);
     if (!make_folders_above(collection, path))
         return false;
     if (holds_already(path, from, content))
@@ -107,10 +117,13 @@ static bool add_file(struct collection *collection, const char *source, const ch
         return true;
     map_put_named(&collection->sources, *used, (void *)source, collection->arena);
     ++*tally;
-    struct stat status;
-    SCOPED(file_close) const int from = file_open_regular(source, &status);
-    if (from < 0)
+    struct stat status = {.st_mode = 0755};
+    SCOPED(file_span_close)
+    const struct file_span from =
+        packages_open_file(finder_packages(collection->process->finder), source);
+    if (from.fd < 0)
         return error_from_errno(collection->err, ERROR_UNREADABLE, source);
+    stat(source, &status);
     return make_file(collection, *used, (status.st_mode & 0755) | 0600, from, NULL);
 }
 
@@ -126,9 +139,12 @@ static bool link_for_gdb(struct collection *collection, struct bytes build_id, c
 {
     const char *path =
         finder_build_id_path(collection->folder, build_id, ".debug", collection->arena);
+    const char *target = path_join("../..", name, collection->arena);
+    if (collection->archive)
+        return member_writer_add_link(collection->archive, path, target, collection->err);
     if (!make_folders_above(collection, path))
         return false;
-    if (symlink(path_join("../..", name, collection->arena), path) == 0)
+    if (symlink(target, path) == 0)
         string_list_add(&collection->made, path, collection->arena);
     return true;
 }
@@ -153,18 +169,21 @@ static bool add_debug_files(struct collection *collection, struct module *module
     struct string_list sources = debug_files(module, collection->arena);
     struct string_list added = {0};
     for (size_t i = 0; i < sources.count; i++) {
-        SCOPED(image_close) struct image *image = image_open(sources.items[i]);
+        SCOPED(image_close)
+        struct image *image =
+            packages_open_image(finder_packages(module->process->finder), sources.items[i]);
         struct bytes build_id = image ? image_build_id(image) : (struct bytes){0};
         const char *name = build_id_name(build_id, ".debug", collection->arena);
         const char *used = NULL;
         /* Two files with one build ID serve equally well. */
-        if (name && map_get_named(&collection->sources, name))
+        const bool is_there = name && map_get_named(&collection->sources, name);
+        if (is_there)
             used = name;
         else if (!add_file(collection, sources.items[i],
                            (const char *[]){name ? name : path_basename(sources.items[i])}, 1,
                            &collection->debug_files, &used))
             return false;
-        if (name && !link_for_gdb(collection, build_id, name))
+        if (name && !is_there && !link_for_gdb(collection, build_id, name))
             return false;
         if (used)
             string_list_add(&added, used, collection->arena);
@@ -199,20 +218,24 @@ static bool add_modules(struct collection *collection)
 static bool add_log(struct collection *collection)
 {
     const char *path = arena_format(collection->arena, "%s.log", collection->process->dump->path);
-    SCOPED(file_close) const int log = file_open_regular(path, NULL);
-    return log < 0 || make_file(collection, LOG_NAME, 0600, log, NULL);
+    SCOPED(file_span_close)
+    const struct file_span log =
+        packages_open_file(finder_packages(collection->process->finder), path);
+    return log.fd < 0 || make_file(collection, LOG_NAME, 0600, log, NULL);
 }
 
-/* The core comes last, so a folder that has one is complete. */
 static bool add_core(struct collection *collection)
 {
     const struct dump *dump = collection->process->dump;
-    int fd = dump_descriptor(dump);
-    if (!dump_check_reads(dump, collection->err))
+    const struct file_span file = dump_file(dump);
+    if (!dump_check_reads(dump, collection->err) ||
+        !finder_check(collection->process->finder, collection->err))
         return false;
-    return make_file(collection, CORE_NAME, 0600, fd, NULL);
+    return make_file(collection, CORE_NAME, 0600, file, NULL);
 }
 
+/* In a folder the core comes last, so one that has it is complete. In an archive it comes first,
+ * so that a reader knows at once which binaries it needs. */
 static bool fill(struct collection *collection)
 {
     static const char *const reserved[] = {CORE_NAME, LOG_NAME, MANIFEST_NAME, ".build-id"};
@@ -224,22 +247,27 @@ static bool fill(struct collection *collection)
     json_put_int(json, "schema", 1);
     json_put_string(json, "core", CORE_NAME);
     json_put_address(json, MANIFEST_IDENTITY, collection->process->dump->identity);
-    if (!add_modules(collection))
+    if ((collection->archive && !add_core(collection)) || !add_modules(collection))
         return false;
     json_close_object(json);
-    return make_file(collection, MANIFEST_NAME, 0644, -1, &collection->manifest) &&
-           add_log(collection) && add_core(collection);
+    return make_file(collection, MANIFEST_NAME, 0644, (struct file_span){.fd = -1},
+                     &collection->manifest) &&
+           add_log(collection) &&
+           (collection->archive ? member_writer_finish(collection->archive, collection->err)
+                                : add_core(collection));
 }
 
-static void summarise(const struct collection *collection, struct text *out)
+static void summarise(const struct collection *collection, const char *place, struct text *out)
 {
     const struct crash *crash = collection->process->crash;
     text_format(out, "Collected the core, %zu binar%s and %zu debug file%s in ",
                 collection->binaries, collection->binaries == 1 ? "y" : "ies",
                 collection->debug_files, collection->debug_files == 1 ? "" : "s");
-    escape_terminal(out, collection->folder);
+    escape_terminal(out, place);
     text_add(out, "\nOn any machine, run: corewise ");
-    escape_terminal(out, path_join(collection->folder, CORE_NAME, collection->arena));
+    escape_terminal(out, collection->archive
+                             ? place
+                             : path_join(collection->folder, CORE_NAME, collection->arena));
     text_add_char(out, '\n');
     for (size_t i = 0; i < crash->warning_count; i++) {
         text_add(out, "Warning: ");
@@ -248,24 +276,38 @@ static void summarise(const struct collection *collection, struct text *out)
     }
 }
 
-bool collect_into(struct process *process, const char *folder, struct text *summary,
+bool collect_into(struct process *process, const char *place, struct text *summary,
                   struct error *err)
 {
     struct stat status;
-    const char *dump = path_join(folder, CORE_NAME, process->arena);
-    if (lstat(dump, &status) == 0)
-        return error_set(err, ERROR_OUTPUT, "%s exists already; choose another folder", dump);
+    const size_t suffix = member_writer_suffix(place);
+    const char *taken = suffix ? place : path_join(place, CORE_NAME, process->arena);
+    if (lstat(taken, &status) == 0)
+        return error_set(err, ERROR_OUTPUT, "%s exists already; choose another %s", taken,
+                         suffix ? "name" : "folder");
+    SCOPED(member_writer_close)
+    struct member_writer *archive = suffix ? member_writer_open(place, err) : NULL;
+    if (suffix && !archive)
+        return false;
+    const char *name = path_basename(place);
+    const char *folder = !suffix ? place
+                         : *name == '.'
+                             ? "crash"
+                             : arena_substring(process->arena, name, strlen(name) - suffix);
     for (size_t i = 0; i < process->module_count; i++) { /* so each gap gets its warning */
         process_module_at(process, process->modules[i].start);
         debug_files(&process->modules[i], process->arena);
     }
     process_describe(process);
-    struct collection collection = {
-        .process = process, .arena = process->arena, .folder = folder, .err = err};
+    struct collection collection = {.process = process,
+                                    .arena = process->arena,
+                                    .folder = folder,
+                                    .archive = archive,
+                                    .err = err};
     bool done = fill(&collection);
     text_free(&collection.manifest);
     if (done)
-        summarise(&collection, summary);
+        summarise(&collection, place, summary);
     for (size_t i = collection.made.count; !done && i-- > 0;)
         remove(collection.made.items[i]);
     return done;

@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "process/process.h"
 
-/* Overwrites nothing, and after a failure leaves nothing. `summary` is for a terminal. */
-bool collect_into(struct process *process, const char *folder, struct text *summary,
+/* `place` is a folder, or is named like an archive. Overwrites nothing, and after a failure leaves
+ * nothing. `summary` is for a terminal. */
+bool collect_into(struct process *process, const char *place, struct text *summary,
                   struct error *err);
 
 #endif

@@ -237,3 +237,13 @@ bool gdb_script_write(struct process *process, const char *core_path, struct tex
     add_thread(&script, core_path != NULL);
     return true;
 }
+
+bool gdb_script_needs_unpacking(struct process *process)
+{
+    for (size_t i = 0; i < process->module_count; i++) {
+        const char *file = module_file(&process->modules[i]);
+        if (file && packages_member(finder_packages(process->finder), file))
+            return true;
+    }
+    return false;
+}

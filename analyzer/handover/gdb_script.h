@@ -10,5 +10,7 @@
  * NULL the script loads only the binaries, and says how to go on. */
 bool gdb_script_write(struct process *process, const char *core_path, struct text *out,
                       struct error *err);
+/* Whether a binary was found inside an archive. */
+bool gdb_script_needs_unpacking(struct process *process);
 
 #endif

@@ -10,6 +10,9 @@ bool heap_summarise(const struct subject *subject, struct heap_summary *summary,
 {
     SCOPED(heap_close) struct heap *heap = census_take(subject, UINT64_MAX);
     *summary = *heap_summary(heap);
+    if (subject->process->dump->holds.only_stacks && !summary->group_count)
+        return error_set(err, ERROR_UNSUPPORTED, "%s: this minidump holds no heap; get a core",
+                         subject->crash->path);
     if (!summary->allocator)
         return error_set(err, ERROR_UNSUPPORTED,
                          "%s: no heap of glibc's was found; the program may have allocated "

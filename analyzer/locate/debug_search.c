@@ -17,7 +17,7 @@ static void add_named(struct string_list *paths, struct finder *finder,
     const char *name = search->name;
     const char *base = path_basename(name);
     if (name[0] == '/')
-        add(paths, finder_rooted(finder, name, arena), arena);
+        add(paths, finder_rooted(finder, name), arena);
     if (search->binary) {
         const char *folder = path_folder(search->binary, arena);
         if (name[0] != '/' && name != base)
@@ -27,9 +27,8 @@ static void add_named(struct string_list *paths, struct finder *finder,
     }
     if (search->recorded && search->recorded[0] == '/') {
         const char *beside = path_join(path_folder(search->recorded, arena), base, arena);
-        add(paths, finder_rooted(finder, beside, arena), arena);
-        add(paths, finder_rooted(finder, arena_format(arena, DEBUG_FOLDER "%s", beside), arena),
-            arena);
+        add(paths, finder_rooted(finder, beside), arena);
+        add(paths, finder_rooted(finder, arena_format(arena, DEBUG_FOLDER "%s", beside)), arena);
     }
 }
 
@@ -43,7 +42,7 @@ static struct string_list usual_paths(struct finder *finder, const struct debug_
         add(&paths, path_join(path_folder(holder, arena), search->name, arena), arena);
     const char *by_id = finder_build_id_path(DEBUG_FOLDER, search->build_id, ".debug", arena);
     if (by_id)
-        add(&paths, finder_rooted(finder, by_id, arena), arena);
+        add(&paths, finder_rooted(finder, by_id), arena);
     /* A build ID is proof enough, so this machine's files serve for another's too. */
     if (finder_options(finder)->sysroot)
         add(&paths, by_id, arena);

@@ -13,9 +13,9 @@ struct finder {
     struct image_cache *cache;
     struct folder_index *index;
     char *core_folder;
-    struct map rooted;  /* by recorded path; "" where nothing is there */
-    struct map tangled; /* those paths that lead through too many links */
-    struct map split;   /* by folder: a .dwo or .dwp file there; likewise */
+    struct packages *packages;
+    struct sysroot *sysroot; /* opened on first use */
+    struct map split;        /* by folder: a .dwo or .dwp file there, or "" */
     struct downloader *downloader;
 };
 
@@ -25,8 +25,9 @@ struct finder *finder_open(const struct search_options *options)
     struct finder *finder = ARENA_NEW(arena, struct finder);
     finder->options = options;
     finder->arena = arena;
-    finder->cache = image_cache_open();
-    finder->index = folder_index_new(options->folders, arena);
+    finder->packages = packages_open(arena);
+    finder->cache = image_cache_open(finder->packages);
+    finder->index = folder_index_new(options->folders, finder->packages, arena);
     if (options->debuginfod)
         finder->downloader = downloader_open(arena);
     return finder;
@@ -35,6 +36,7 @@ struct finder *finder_open(const struct search_options *options)
 void finder_close(struct finder *finder)
 {
     image_cache_close(finder->cache);
+    packages_close(finder->packages);
     if (finder->downloader)
         downloader_close(finder->downloader);
     arena_close(finder->arena);
@@ -50,13 +52,32 @@ struct image_cache *finder_cache(struct finder *finder)
     return finder->cache;
 }
 
+struct packages *finder_packages(struct finder *finder)
+{
+    return finder->packages;
+}
+
+bool finder_check(const struct finder *finder, struct error *err)
+{
+    return (!finder->sysroot || sysroot_check(finder->sysroot, err)) &&
+           folder_index_check(finder->index, err);
+}
+
+static char *folder_of(struct finder *finder, const char *path, struct arena *arena)
+{
+    const struct archive_member *member = packages_member(finder->packages, path);
+    return member && !strchr(member->name, '/') ? arena_format(arena, "%s!.", member->listing->path)
+                                                : path_folder(path, arena);
+}
+
 void finder_begin(struct finder *finder, const char *core_path, struct arena *arena)
 {
     image_cache_trim(finder->cache);
+    packages_expect(finder->packages, NULL);
     if (finder->downloader)
         downloader_allow(finder->downloader, finder->options->download_seconds);
     bool is_file = core_path && !string_equal(core_path, "-");
-    finder->core_folder = is_file ? path_folder(core_path, arena) : NULL;
+    finder->core_folder = is_file ? folder_of(finder, core_path, arena) : NULL;
 }
 
 const char *finder_core_folder(const struct finder *finder)
@@ -72,24 +93,17 @@ static const char *remember(struct finder *finder, struct map *map, const char *
     return kept;
 }
 
-const char *finder_rooted(struct finder *finder, const char *path, struct arena *arena)
+const char *finder_rooted(struct finder *finder, const char *path)
 {
     const char *root = finder->options->sysroot;
-    if (!root)
-        return path;
-    const char *found = map_get_named(&finder->rooted, path);
-    bool too_many_links = false;
-    if (!found)
-        found = remember(finder, &finder->rooted, path,
-                         sysroot_resolve(root, path, arena, &too_many_links));
-    if (too_many_links)
-        remember(finder, &finder->tangled, path, NULL);
-    return *found ? found : NULL;
+    if (root && !finder->sysroot)
+        finder->sysroot = sysroot_open(root, finder->packages, finder->arena);
+    return root ? sysroot_resolve(finder->sysroot, path) : path;
 }
 
 struct image_loss finder_blind_spot(struct finder *finder, const char *path)
 {
-    if (path && map_get_named(&finder->tangled, path))
+    if (path && finder->sysroot && sysroot_is_tangled(finder->sysroot, path))
         return (struct image_loss){"limit",
                                    "the search for files was cut short (LIMIT_SYMBOLIC_LINKS)"};
     return folder_index_blind_spot(finder->index);
@@ -131,12 +145,6 @@ struct string_list finder_collected(struct finder *finder, struct bytes build_id
     return paths;
 }
 
-static void add_all(struct string_list *list, struct string_list more, struct arena *arena)
-{
-    for (size_t i = 0; i < more.count; i++)
-        string_list_add(list, more.items[i], arena);
-}
-
 struct string_list finder_by_build_id(struct finder *finder, struct bytes build_id,
                                       struct arena *arena)
 {
@@ -146,9 +154,10 @@ struct string_list finder_by_build_id(struct finder *finder, struct bytes build_
         return paths;
     if (finder->options->exe)
         string_list_add(&paths, finder->options->exe, arena);
-    add_all(&paths, finder_collected(finder, build_id, "", arena), arena);
-    add_all(&paths, finder_collected(finder, build_id, ".debug", arena), arena);
-    add_all(&paths, folder_index_with_id(finder->index, hex), arena);
+    string_list_add_all(&paths, finder_collected(finder, build_id, "", arena), arena);
+    string_list_add_all(&paths, finder_collected(finder, build_id, ".debug", arena), arena);
+    tree_add_binaries(packages_input(finder->packages), hex, &paths, arena);
+    folder_index_with_id(finder->index, hex, &paths, arena);
     return paths;
 }
 
@@ -158,7 +167,8 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
     name = path_basename(name);
     if (finder->core_folder)
         string_list_add(&paths, path_join(finder->core_folder, name, arena), arena);
-    add_all(&paths, folder_index_named(finder->index, name), arena);
+    tree_add_binaries(packages_input(finder->packages), name, &paths, arena);
+    folder_index_named(finder->index, name, &paths, arena);
     return paths;
 }
 

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "binary/image.h"
 #include "locate/debuginfod.h"
+#include "locate/packages.h"
 
 struct search_options {
     const char *exe;
@@ -24,6 +25,10 @@ SCOPED_POINTER(finder_close, struct finder)
 
 const struct search_options *finder_options(const struct finder *finder);
 struct image_cache *finder_cache(struct finder *finder);
+/* Opens the paths that the finder gives, which may lead into archives. */
+struct packages *finder_packages(struct finder *finder);
+/* False if an archive that --search or --sysroot names has turned out unreadable. */
+bool finder_check(const struct finder *finder, struct error *err);
 
 /* Turns to the next core, whose arena this is. Images that earlier cores used may be closed. */
 void finder_begin(struct finder *finder, const char *core_path, struct arena *arena);
@@ -45,7 +50,7 @@ struct string_list finder_collected(struct finder *finder, struct bytes build_id
 
 /* Where a path from the crashed machine is here: itself, or its place under --sysroot. NULL if
  * nothing is at that place. */
-const char *finder_rooted(struct finder *finder, const char *path, struct arena *arena);
+const char *finder_rooted(struct finder *finder, const char *path);
 /* --exe, files named after it beside the core, and every file under --search with that build ID:
  * binaries and debug files alike. The first call reads the head of each file under --search. */
 struct string_list finder_by_build_id(struct finder *finder, struct bytes build_id,

@@ -6,37 +6,25 @@
 
 #include "base/map.h"
 #include "locate/id_memo.h"
+#include "locate/package_index.h"
 
 struct folder_index {
     struct arena *arena;
     struct string_list folders;
     struct string_list files;
     struct map by_name, by_id;
+    struct package_index given, found; /* archives */
     bool listed, identified;
     struct image_loss blind_spot;
 };
 
-struct folder_index *folder_index_new(struct string_list folders, struct arena *arena)
+struct folder_index *folder_index_new(struct string_list folders, struct packages *packages,
+                                      struct arena *arena)
 {
     struct folder_index *index = ARENA_NEW(arena, struct folder_index);
-    *index = (struct folder_index){.arena = arena, .folders = folders};
+    *index = (struct folder_index){
+        .arena = arena, .folders = folders, .given = {packages, arena}, .found = {packages, arena}};
     return index;
-}
-
-static void file_under(struct map *map, const char *key, const char *path, struct arena *arena)
-{
-    struct string_list *paths = map_get_named(map, key);
-    if (!paths) {
-        paths = ARENA_NEW(arena, struct string_list);
-        map_put_named(map, key, paths, arena);
-    }
-    string_list_add(paths, path, arena);
-}
-
-static struct string_list filed_under(const struct map *map, const char *key)
-{
-    const struct string_list *paths = map_get_named(map, key);
-    return paths ? *paths : (struct string_list){0};
 }
 
 static void note_limit(struct folder_index *index, const char *limit)
@@ -92,8 +80,11 @@ static void list_folder(struct folder_index *index, const char *folder, size_t d
     string_list_sort_unique(&files);
     string_list_sort_unique(&folders);
     for (size_t i = 0; i < files.count; i++) {
+        if (kind_is_named_as_archive(files.items[i]))
+            string_list_add(&index->found.paths, files.items[i], index->arena);
         string_list_add(&index->files, files.items[i], index->arena);
-        file_under(&index->by_name, path_basename(files.items[i]), files.items[i], index->arena);
+        string_lists_add(&index->by_name, path_basename(files.items[i]), files.items[i],
+                         index->arena);
     }
     for (size_t i = 0; i < folders.count; i++)
         list_folder(index, folders.items[i], depth + 1);
@@ -101,20 +92,42 @@ static void list_folder(struct folder_index *index, const char *folder, size_t d
 
 static void list_files(struct folder_index *index)
 {
-    for (size_t i = 0; !index->listed && i < index->folders.count; i++)
-        list_folder(index, index->folders.items[i], 0);
+    for (size_t i = 0; !index->listed && i < index->folders.count; i++) {
+        if (id_memo_stamp(index->folders.items[i]))
+            string_list_add(&index->given.paths, index->folders.items[i], index->arena);
+        else
+            list_folder(index, index->folders.items[i], 0);
+    }
     index->listed = true;
 }
 
 struct image_loss folder_index_blind_spot(const struct folder_index *index)
 {
-    return index->blind_spot;
+    if (index->blind_spot.code || !index->found.failure)
+        return index->blind_spot;
+    return (struct image_loss){"search-incomplete", index->found.failure->message};
 }
 
-struct string_list folder_index_named(struct folder_index *index, const char *name)
+bool folder_index_check(const struct folder_index *index, struct error *err)
+{
+    if (index->given.failure)
+        *err = *index->given.failure;
+    return !index->given.failure;
+}
+
+static void add_filed(struct folder_index *index, const struct map *map, const char *key,
+                      struct string_list *found, struct arena *arena)
+{
+    string_list_add_all(found, string_lists_get(map, key), arena);
+    package_index_find(&index->given, key, found, arena);
+    package_index_find(&index->found, key, found, arena);
+}
+
+void folder_index_named(struct folder_index *index, const char *name, struct string_list *found,
+                        struct arena *arena)
 {
     list_files(index);
-    return filed_under(&index->by_name, name);
+    add_filed(index, &index->by_name, name, found, arena);
 }
 
 /* "" for a file that has none, and NULL for one that cannot be read. */
@@ -132,7 +145,7 @@ static const char *id_of(struct folder_index *index, const char *path)
 static void identify_files(struct folder_index *index)
 {
     struct id_memo memo = {0};
-    id_memo_load(&memo, index->folders, index->arena);
+    id_memo_load(&memo, "search", index->folders, index->arena);
     for (size_t i = 0; i < index->files.count; i++) {
         const char *path = index->files.items[i];
         const uint64_t stamp = id_memo_stamp(path);
@@ -141,16 +154,17 @@ static void identify_files(struct folder_index *index)
         if (id && stamp)
             id_memo_note(&memo, stamp, id);
         if (id && *id)
-            file_under(&index->by_id, id, path, index->arena);
+            string_lists_add(&index->by_id, id, path, index->arena);
     }
     id_memo_close(&memo);
 }
 
-struct string_list folder_index_with_id(struct folder_index *index, const char *hex_build_id)
+void folder_index_with_id(struct folder_index *index, const char *hex_build_id,
+                          struct string_list *found, struct arena *arena)
 {
     list_files(index);
     if (!index->identified && index->files.count)
         identify_files(index);
     index->identified = true;
-    return filed_under(&index->by_id, hex_build_id);
+    add_filed(index, &index->by_id, hex_build_id, found, arena);
 }

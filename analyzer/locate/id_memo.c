@@ -14,14 +14,15 @@
 
 enum { WORTH_SAVING = 500 };
 
-void id_memo_load(struct id_memo *memo, struct string_list folders, struct arena *arena)
+void id_memo_load(struct id_memo *memo, const char *kind, struct string_list folders,
+                  struct arena *arena)
 {
     uint64_t hash = 0, stamp;
     for (size_t i = 0; i < folders.count; i++) {
         SCOPED(free) char *real = realpath(folders.items[i], NULL);
         hash = real ? XXH3_64bits_withSeed(real, strlen(real), hash) : hash;
     }
-    snprintf(memo->name, sizeof memo->name, "search-%016" PRIx64, hash);
+    snprintf(memo->name, sizeof memo->name, "%s-%016" PRIx64, kind, hash);
     SCOPED(file_close) const int fd = disk_cache_open(memo->name);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || (size_t)status.st_size <= sizeof hash ||

@@ -16,6 +16,7 @@ struct entry {
 
 struct image_cache {
     struct arena *arena; /* for the entries and maps, which trimming rebuilds */
+    struct packages *packages;
     struct entry **entries;
     size_t count;
     uint64_t size; /* of their files */
@@ -24,10 +25,11 @@ struct image_cache {
     uint64_t kept_count, kept_size; /* by the last trim, which may have been more than the limits */
 };
 
-struct image_cache *image_cache_open(void)
+struct image_cache *image_cache_open(struct packages *packages)
 {
     struct image_cache *cache = heap_zeroed(1, sizeof *cache);
     cache->arena = arena_open();
+    cache->packages = packages;
     return cache;
 }
 
@@ -66,7 +68,8 @@ static bool *heaviness_of(struct image *image)
 static void keep_recent(struct image_cache *cache, uint64_t last_core, bool keeps_heavy)
 {
     struct image_cache old = *cache;
-    *cache = (struct image_cache){.arena = arena_open(), .clock = old.clock};
+    *cache =
+        (struct image_cache){.arena = arena_open(), .packages = old.packages, .clock = old.clock};
     if (old.count)
         qsort((void *)old.entries, old.count, sizeof(struct entry *), latest_first);
     for (size_t i = 0; i < old.count; i++) {
@@ -111,7 +114,7 @@ static struct image *use(struct image_cache *cache, struct entry *entry)
 
 static struct entry *open_entry(struct image_cache *cache, const char *path)
 {
-    struct image *image = image_open(path);
+    struct image *image = packages_open_image(cache->packages, path);
     if (!image)
         return arena_copy(cache->arena, &(struct entry){.error = errno}, sizeof(struct entry));
     /* The size tells a stripped copy from a whole one. */
@@ -146,7 +149,7 @@ struct image *image_cache_twin(struct image_cache *cache, const char *path, cons
     SCOPED(text_free) struct text key = {0};
     text_format(&key, "twin of %s for %s", first->key, kind);
     struct entry *twin = map_get_named(&cache->by_key, key.data);
-    struct image *image = twin ? NULL : image_open(path);
+    struct image *image = twin ? NULL : packages_open_image(cache->packages, path);
     heap_unless_exhausted(twin || image);
     return use(cache, image ? add(cache, key.data, image) : twin);
 }

@@ -5,11 +5,11 @@
 #ifndef COREWISE_LOCATE_IMAGE_CACHE_H
 #define COREWISE_LOCATE_IMAGE_CACHE_H
 
-#include "binary/image.h"
+#include "locate/packages.h"
 
 struct image_cache;
 
-struct image_cache *image_cache_open(void);
+struct image_cache *image_cache_open(struct packages *packages);
 void image_cache_close(struct image_cache *cache);
 
 /* Closes the images longest unused, if there are too many. Nothing else ever closes one. */

@@ -79,7 +79,8 @@ struct crash {
 
     int64_t pid; /* 0 when unknown */
     const char *executable;
-    const char *command_line; /* only with --show-data */
+    const char *command_line;       /* only with --show-data */
+    struct string_list annotations; /* of a minidump, as NAME=VALUE; likewise */
 
     /* At the fault, only with --full. */
     struct string_list registers, instructions;

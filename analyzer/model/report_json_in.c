@@ -259,6 +259,7 @@ static void read_origin(struct reader *reader, const json_t *root, struct crash 
     crash->pid = read_int(reader, process, "pid");
     crash->executable = read_text_or(reader, process, "executable", NULL);
     crash->command_line = read_text_or(reader, process, "command_line", NULL);
+    crash->annotations = read_list(reader, process, "annotations");
     crash_set_text(crash, FACT_INPUT_KIND, read_text(reader, input, "kind"));
     crash_set_text(crash, FACT_PROCESS_ARCH, read_text(reader, process, "arch"));
 }

@@ -40,6 +40,8 @@ static void put_origin(struct json_writer *json, const struct report *report)
     json_put_text(json, "arch", crash_text(crash, FACT_PROCESS_ARCH));
     json_put_text(json, "executable", crash->executable);
     json_put_text(json, "command_line", crash->command_line);
+    if (crash->annotations.count)
+        json_put_list(json, "annotations", crash->annotations);
     json_close_object(json);
 }
 

@@ -11,6 +11,7 @@
 #include "bucket/signature.h"
 #include "dump/packing/plain.h"
 #include "model/task_group.h"
+#include "pipeline/bundle.h"
 #include "pipeline/core_crash.h"
 #include "pipeline/log.h"
 #include "pipeline/saved.h"
@@ -28,6 +29,8 @@ struct analyzer {
     struct map *runtimes; /* whether each module name seen is a runtime library's */
     struct log log;       /* --log, read once */
     struct arena *arena;  /* of the crash at hand */
+
+    struct bundle *bundle; /* if the input at hand is an archive */
 
     /* Where the input at hand goes. */
     void (*each)(void *data, struct report *report);
@@ -150,6 +153,7 @@ static void drop_data_of_frame(struct frame *frame)
 static void drop_private_data(struct crash *crash)
 {
     crash->command_line = NULL;
+    crash->annotations = (struct string_list){0};
     for (size_t t = 0; t < crash->thread_count; t++)
         for (size_t f = 0; f < crash->threads[t].frame_count; f++)
             drop_data_of_frame(&crash->threads[t].frames[f]);
@@ -179,13 +183,27 @@ static struct crash *begin_crash(const struct analyzer *analyzer, const struct s
     return crash;
 }
 
+static void give(const struct analyzer *analyzer, struct report *report)
+{
+    if (!analyzer->bundle || bundle_admits(analyzer->bundle, report))
+        analyzer->each(analyzer->data, report);
+}
+
+static struct log log_of(const struct analyzer *analyzer, const struct dump *dump)
+{
+    const struct log own = analyzer->bundle ? bundle_log(analyzer->bundle, dump, analyzer->arena)
+                           : analyzer->log.text ? analyzer->log
+                                                : log_beside(dump->path, analyzer->arena);
+    return analyzer->log.text ? analyzer->log : own;
+}
+
 static bool read_core(struct analyzer *analyzer, struct source *source, struct error *err)
 {
     SCOPED(dump_close) const struct dump *dump = dump_open(source, analyzer->arena, err);
     if (!dump)
         return false;
     struct report report = {.crash = begin_crash(analyzer, source)};
-    struct log log = analyzer->log.text ? analyzer->log : log_beside(source->path, analyzer->arena);
+    struct log log = log_of(analyzer, dump);
     const char *printed = log.text ? trace_own_lines(log.text, dump->pid, analyzer->arena) : NULL;
     struct subject subject;
     if (!core_crash_fill(&analyzer->stages, dump, printed, report.crash, &subject, err))
@@ -201,9 +219,9 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     if (!options->skip_source)
         core_crash_add_values(&subject, &report.verdict.culprit);
     bool is_done = !options->examine || options->examine(analyzer->data, &subject, &report, err);
-    if (!dump_check_reads(dump, err) || !is_done)
+    if (!dump_check_reads(dump, err) || !finder_check(analyzer->stages.finder, err) || !is_done)
         return false;
-    analyzer->each(analyzer->data, &report);
+    give(analyzer, &report);
     return true;
 }
 
@@ -219,7 +237,7 @@ static void take_saved(void *data, struct report *report)
     if (log.text)
         attach_log(analyzer, crash, log);
     analyzer_judge(analyzer->rules, report);
-    analyzer->each(analyzer->data, report);
+    give(analyzer, report);
 }
 
 static bool refuse(const struct source *source, struct error *err)
@@ -271,6 +289,8 @@ static bool read_part(void *data, const struct trace_part *part, size_t index, s
     struct trace_placements placements = {0};
     bool is_crash = trace_read(part, analyzer->log.text, &analyzer->knowledge, crash, &placements);
     text_names_fill(&analyzer->stages, &placements, crash);
+    if (is_crash && !finder_check(analyzer->stages.finder, err))
+        return false;
     /* In a long log, the end of the crash matters more than the end of the file. */
     const size_t length = is_crash && part->end
                               ? larger_of(part->end + LIMIT_LOG_SIZE / 4, LIMIT_LOG_SIZE)
@@ -287,7 +307,7 @@ static bool read_part(void *data, const struct trace_part *part, size_t index, s
         (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log.text)))
         return refuse_log(input->source, log, err);
     quote_culprit(analyzer, &report);
-    analyzer->each(analyzer->data, &report);
+    give(analyzer, &report);
     return true;
 }
 
@@ -340,6 +360,26 @@ static bool read_packed(struct analyzer *analyzer, struct source *source, struct
     return ok;
 }
 
+static bool read_file(void *data, struct source *source, struct error *err)
+{
+    struct analyzer *analyzer = data;
+    arena_reset(analyzer->arena);
+    if (!dump_recognises(source_head(source)))
+        return analyzer->options->examine
+                   ? error_set(err, ERROR_NOT_A_CRASH,
+                               "%s: not a core file, which this command needs", source->path)
+                   : read_plain(analyzer, source, err);
+    return read_core(analyzer, source, err) ||
+           (err->kind == ERROR_NOT_A_CRASH && !analyzer->options->examine &&
+            plain_is_packed(source) && read_packed(analyzer, source, err));
+}
+
+static void pass_over(void *data, const char *path, const struct error *failure)
+{
+    const struct analyzer *analyzer = data;
+    analyzer->options->passes_over(analyzer->data, path, failure);
+}
+
 bool analyzer_read(struct analyzer *analyzer, const char *path,
                    void (*each)(void *data, struct report *report), void *data, struct error *err)
 {
@@ -351,16 +391,14 @@ bool analyzer_read(struct analyzer *analyzer, const char *path,
 
     analyzer->each = each;
     analyzer->data = data;
-    arena_reset(analyzer->arena);
     SCOPED(source_close) struct source source;
     if (!source_open(&source, path, err))
         return false;
-    if (!dump_recognises(source_head(&source)))
-        return analyzer->options->examine
-                   ? error_set(err, ERROR_NOT_A_CRASH,
-                               "%s: not a core file, which this command needs", path)
-                   : read_plain(analyzer, &source, err);
-    return read_core(analyzer, &source, err) ||
-           (err->kind == ERROR_NOT_A_CRASH && !analyzer->options->examine &&
-            plain_is_packed(&source) && read_packed(analyzer, &source, err));
+    const struct analysis_options *options = analyzer->options;
+    SCOPED(bundle_close)
+    struct bundle *bundle = bundle_open(&source, analyzer->stages.finder, !options->every_crash);
+    analyzer->bundle = bundle;
+    const struct bundle_visitor visitor = {read_file, options->passes_over ? pass_over : NULL,
+                                           options->examine != NULL, analyzer};
+    return bundle ? bundle_read(bundle, &visitor, err) : read_file(analyzer, &source, err);
 }

@@ -15,12 +15,14 @@ struct analysis_options {
     enum unwinder unwinder;
     bool full;
     bool show_data;
-    bool every_crash; /* of a text that holds several, and not just the first */
+    bool every_crash; /* of a text or an archive that holds several, and not just the first */
     bool skip_source; /* the caller will not show source lines, so open no source file */
     /* For a command that asks more of a core. It runs after the verdict, with analyzer_read()'s
      * `data`, and then only cores are read. May be NULL. */
     bool (*examine)(void *data, const struct subject *subject, const struct report *report,
                     struct error *err);
+    /* As in struct bundle_visitor, with analyzer_read()'s `data`. */
+    void (*passes_over)(void *data, const char *path, const struct error *failure);
 };
 
 /* Holds the cache of binaries, so keep one for as many inputs as possible. */

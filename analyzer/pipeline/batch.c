@@ -13,7 +13,8 @@
 #include "pipeline/suspect.h"
 
 /* For each crash a worker sends these strings, with their NULs. One that is not needed is empty.
- * Then come the code and message of each warning, and an empty string. */
+ * Then come the code and message of each warning, and an empty string. For a member of an archive
+ * that gave no crash it sends an empty string, its path, the kind of error and the message. */
 enum field {
     FIELD_BUCKET,
     FIELD_PATH,
@@ -133,6 +134,16 @@ static void send_crash(void *data, struct report *report)
     pool_send_part(run->outlet, run->result);
 }
 
+static void send_passed_over(void *data, const char *path, const struct error *failure)
+{
+    struct run *run = data;
+    send_text(run->result, NULL);
+    send_text(run->result, path);
+    text_add_char(run->result, (char)failure->kind);
+    send_text(run->result, failure->message);
+    pool_send_part(run->outlet, run->result);
+}
+
 static bool work(void *data, size_t job, struct text *result, struct error *err)
 {
     struct run *run = data;
@@ -226,10 +237,28 @@ static void receive_failure(struct run *run, const struct batch_input *input,
         string_list_add(&run->batch->skipped, input->path, run->arena);
 }
 
+static bool receive_passed_over(struct run *run, struct cursor *result)
+{
+    cursor_skip(result, 1);
+    const char *path = arena_string(run->arena, cursor_string(result));
+    const enum error_kind kind = (enum error_kind)cursor_uint(result, 1);
+    const char *message = cursor_string(result);
+    if (result->failed)
+        return false;
+    struct error error;
+    error_set(&error, kind, "%s", message);
+    if (kind == ERROR_NOT_A_CRASH)
+        string_list_add(&run->batch->skipped, path, run->arena);
+    else
+        batch_add_error(run->batch, path, &error, run->arena);
+    return true;
+}
+
 static void collect_part(void *run, struct bytes part)
 {
     struct cursor cursor = cursor_over(part, false);
-    while (cursor_left(&cursor) && receive_crash(run, &cursor))
+    while (cursor_left(&cursor) &&
+           (part.data[cursor.offset] ? receive_crash : receive_passed_over)(run, &cursor))
         continue;
 }
 
@@ -305,6 +334,7 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
     for (size_t i = 0; i < request->loss_count; i++)
         *ARENA_PUSH(arena, batch->errors, batch->error_count) = request->losses[i];
     run.analysis.every_crash = true;
+    run.analysis.passes_over = send_passed_over;
     run.analysis.skip_source = !request->reports;
     if (!batch_inputs_find(&request->sources, batch, arena, &run.inputs, err) ||
         !analyze_inputs(&run, err))

@@ -23,8 +23,10 @@ static void describe_origin(const struct core_stages *stages, const struct dump 
     crash->pid = dump->pid;
     if (dump->host)
         crash->host = dump->host;
-    if (stages->symbols.show_data)
+    if (stages->symbols.show_data) {
         crash->command_line = dump->command_line;
+        crash->annotations = dump->annotations;
+    }
     crash_set_text(crash, FACT_INPUT_KIND, "core");
     for (size_t i = 0; i < dump->gap_count; i++)
         crash_warn(crash, dump->gaps[i].code, "%s", dump->gaps[i].message);

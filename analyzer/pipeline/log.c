@@ -39,13 +39,13 @@ static struct log decoded(const uint8_t *raw, size_t size, bool is_cut, struct a
                        arena);
 }
 
-static struct log read_end(int fd, uint64_t size, struct arena *arena)
+static struct log read_end(struct file_span file, struct arena *arena)
 {
-    uint64_t skipped = excess_of(size);
-    size_t wanted = (size_t)(size - skipped);
-    uint8_t *raw = ARENA_ARRAY(arena, uint8_t, wanted + MARK_SIZE);
-    size_t got = file_read_at(fd, 0, raw, MARK_SIZE);
-    got += file_read_at(fd, skipped + got, raw + got, wanted);
+    uint64_t skipped = excess_of(file.size);
+    size_t wanted = (size_t)(file.size - skipped);
+    uint8_t *raw = ARENA_ARRAY(arena, uint8_t, wanted);
+    size_t got = file_read_at(file.fd, file.start, raw, smaller_of(MARK_SIZE, wanted));
+    got += file_read_at(file.fd, file.start + skipped + got, raw + got, wanted - got);
     return decoded(raw, got, skipped > 0, arena);
 }
 
@@ -73,39 +73,44 @@ static struct log read_to_end(struct stream *stream, struct arena *arena, struct
 /* What logs are also packed in, and a core given in a log's place. */
 static const char *unreadable_form(struct bytes head)
 {
-    if (bytes_start_with(head, "BZh", 3) && bytes_start_with(bytes_slice(head, 4, 6), "1AY&SY", 6))
-        return "compressed with bzip2";
     if (bytes_start_with(head, "PK\3\4", 4))
         return "a zip archive";
     return bytes_start_with(head, "\177ELF", 4) ? "an ELF file" : NULL;
 }
 
+static struct log read_source(struct source *source, struct arena *arena, struct error *err)
+{
+    const char *form = unreadable_form(source_head(source));
+    if (form) {
+        error_set(err, ERROR_UNREADABLE,
+                  "%s: %s; a log must be text, plain or packed with gzip, zstd, xz, bzip2 or lz4",
+                  source->path, form);
+        return (struct log){0};
+    }
+    if (source->seekable && !codec_recognise(source_head(source)))
+        return read_end(source_span(source), arena);
+    SCOPED(stream_close) struct stream stream;
+    return stream_open(&stream, source, arena, err) ? read_to_end(&stream, arena, err)
+                                                    : (struct log){0};
+}
+
 struct log log_read(const char *path, struct arena *arena, struct error *err)
 {
     SCOPED(source_close) struct source source;
-    if (!source_open_any(&source, path, err))
-        return (struct log){0};
-    const char *form = unreadable_form(source_head(&source));
-    if (form) {
-        error_set(err, ERROR_UNREADABLE,
-                  "%s: %s; a log must be text, plain or packed with gzip, zstd, xz or lz4", path,
-                  form);
-        return (struct log){0};
-    }
-    if (source.seekable && !codec_recognise(source_head(&source)))
-        return read_end(source.fd, source.size, arena);
-    struct stream stream;
-    struct log log = {0};
-    if (stream_open(&stream, &source, arena, err))
-        log = read_to_end(&stream, arena, err);
-    stream_close(&stream);
-    return log;
+    return source_open_any(&source, path, err) ? read_source(&source, arena, err) : (struct log){0};
+}
+
+struct log log_of_file(struct file_span file, const char *path, struct arena *arena)
+{
+    struct error ignored;
+    SCOPED(source_close) struct source source;
+    return source_open_span(&source, file, path, &ignored) ? read_source(&source, arena, &ignored)
+                                                           : (struct log){0};
 }
 
 struct log log_beside(const char *core_path, struct arena *arena)
 {
-    struct stat status;
     const char *path = arena_format(arena, "%s.log", core_path);
-    SCOPED(file_close) const int fd = file_open_regular(path, &status);
-    return fd < 0 ? (struct log){0} : read_end(fd, (uint64_t)status.st_size, arena);
+    SCOPED(file_span_close) const struct file_span file = file_open_span(path);
+    return file.fd < 0 ? (struct log){0} : log_of_file(file, path, arena);
 }

@@ -76,10 +76,13 @@ static void limit_worker(pid_t parent)
         setrlimit(RLIMIT_DATA, &(struct rlimit){LIMIT_WORKER_MEMORY, LIMIT_WORKER_MEMORY});
 }
 
+static double last_spoken; /* in a worker */
+
 void pool_send_part(int outlet, struct text *result)
 {
-    if (result->length < PART_SIZE)
+    if (result->length < PART_SIZE && now() - last_spoken < 1)
         return;
+    last_spoken = now();
     const struct envelope envelope = {.job = NO_JOB, .result_size = result->length};
     if (!file_write_all(outlet, &envelope, sizeof envelope) ||
         !file_write_all(outlet, result->data, result->length))
@@ -92,6 +95,7 @@ static bool do_job(const struct pool *pool, size_t job, struct text *result, int
     struct error err;
     struct envelope envelope = {.job = job};
     text_truncate(result, 0);
+    last_spoken = now();
     if (!pool->work(pool->data, job, result, &err)) {
         envelope.error_kind = err.kind;
         envelope.message_size = strlen(err.message);

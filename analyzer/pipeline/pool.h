@@ -28,8 +28,8 @@ struct pool {
     void (*collect_part)(void *data, struct bytes part);
 };
 
-/* In a worker: once `result` is large, hands it to the parent and empties it, so that a long job
- * takes little memory. The job's deadline then begins anew. */
+/* In a worker: once `result` is large or a second has passed, hands it to the parent and empties
+ * it, so that a long job takes little memory. The job's deadline then begins anew. */
 void pool_send_part(int outlet, struct text *result);
 
 /* While a pool of one job runs, `tick` is told each second that has passed, and then 0. */

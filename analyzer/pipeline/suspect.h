@@ -12,6 +12,8 @@ bool suspect_check_format(const struct source *source, struct error *err);
  * may be reworded to say so. */
 bool suspect_lost_crash(const char *path, struct error *failure);
 
+bool suspect_is_named_as_core(const char *path);
+
 /* A log may hold a stray NUL, and UTF-16 is half NULs but says so in its first two bytes. */
 bool suspect_is_binary(struct bytes head);
 

@@ -220,7 +220,7 @@ static struct string_list files_for(struct finder *finder, const char *path, boo
     for (size_t i = 0; i < named.count; i++)
         string_list_add(&files, named.items[i], arena);
     const char *rooted = path && *path == '/' && (options->sysroot || is_named_outright)
-                             ? finder_rooted(finder, path, arena)
+                             ? finder_rooted(finder, path)
                              : NULL;
     if (rooted)
         string_list_add(&files, rooted, arena);

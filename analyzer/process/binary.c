@@ -5,7 +5,7 @@
 #include "process/core_image.h"
 #include "process/jit.h"
 #include "process/link_map.h"
-#include "process/module_list.h"
+#include "process/listed_modules.h"
 #include "process/verify.h"
 
 enum { PATH_TAILS = 8 };
@@ -62,9 +62,12 @@ static struct image *image_to_use(const struct module *module, struct image *ima
 {
     const char *debug_file = nearby_debug_file(module, image, path);
     const char *folders = split_folders(module, image, path, *debug_file);
-    if (!*debug_file && !*folders)
+    const struct archive_tree *input = packages_input(finder_packages(module->process->finder));
+    const char *archive = input && input->binaries.count ? input->listings[0]->path : "";
+    if (!*debug_file && !*folders && !*archive)
         return image;
-    const char *kind = arena_format(module->process->arena, "%s\n%s", debug_file, folders);
+    const char *kind =
+        arena_format(module->process->arena, "%s\n%s\n%s", debug_file, folders, archive);
     struct image *twin = image_cache_twin(finder_cache(module->process->finder), path, kind);
     return twin && bytes_equal(image_build_id(twin), image_build_id(image)) ? twin : image;
 }
@@ -80,6 +83,9 @@ static bool try_file(struct module *module, const char *path, struct rejection *
             (struct rejection){path, arena_string(module->process->arena, strerror(errno))};
     if (!image)
         return false;
+    const struct archive_member *member =
+        packages_member(finder_packages(module->process->finder), path);
+    path = member && path != state->given ? member->path : path;
     struct verification result = verify_binary(module, image);
     if (result.status < MODULE_UNVERIFIED) {
         if (rejection && (!rejection->file || result.status > state->status))
@@ -114,7 +120,7 @@ static bool try_recorded(struct module *module, const char *path)
     struct process *process = module->process;
     if (!path || (path[0] != '/' && !finder_options(process->finder)->sysroot))
         return false;
-    return try_named(module, finder_rooted(process->finder, path, process->arena));
+    return try_named(module, finder_rooted(process->finder, path));
 }
 
 /* For /srv/app/lib/x.so: FOLDER/srv/app/lib/x.so, and so on down to FOLDER/x.so. The longest
@@ -164,6 +170,19 @@ static bool try_nearby(struct module *module, const char *path)
     return false;
 }
 
+/* Where it is found is then its path, as far as can be told. */
+static bool try_usual_folders(struct module *module)
+{
+    const struct string_list paths = listed_modules_usual_paths(module);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (try_recorded(module, paths.items[i])) {
+            module_set_path(module, paths.items[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool try_build_id(struct module *module)
 {
     struct process *process = module->process;
@@ -202,7 +221,7 @@ static bool try_fuller_copy(struct module *module)
     const char *path = folder ? path_join(folder, module->name, process->arena) : NULL;
     const struct image *copy = path ? image_cache_file(cache, path) : NULL;
     const char *recorded =
-        copy && module->path ? finder_rooted(process->finder, module->path, process->arena) : NULL;
+        copy && module->path ? finder_rooted(process->finder, module->path) : NULL;
     const struct image *installed = recorded ? image_cache_file(cache, recorded) : NULL;
     return installed && image_bytes(copy).size > image_bytes(installed).size &&
            try_file(module, path, NULL);
@@ -219,9 +238,9 @@ static bool find_file(struct module *module)
     if (!module->build_id.size)
         return try_nearby(module, module->path) || try_nearby(module, other_path(module)) ||
                try_recorded(module, module->path) || try_recorded(module, other_path(module));
-    return try_recorded(module, module->path) || try_nearby(module, module->path) ||
-           try_recorded(module, other_path(module)) || try_nearby(module, other_path(module)) ||
-           try_build_id(module) || try_servers(module);
+    return try_usual_folders(module) || try_recorded(module, module->path) ||
+           try_nearby(module, module->path) || try_recorded(module, other_path(module)) ||
+           try_nearby(module, other_path(module)) || try_build_id(module) || try_servers(module);
 }
 
 static void search(struct module *module)

@@ -124,7 +124,7 @@ static struct image *search(struct module *module, struct debug_search wanted,
         struct string_list paths = debug_search_paths(finder, &wanted, place, arena);
         for (size_t i = 0; i < paths.count; i++) {
             const char *path = paths.items[i];
-            struct image *image = image_open(path);
+            struct image *image = packages_open_image(finder_packages(finder), path);
             int error = errno;
             if (image && accept(data, image))
                 return image;

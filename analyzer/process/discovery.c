@@ -2,6 +2,7 @@
 
 #include "process/given_modules.h"
 #include "process/link_map.h"
+#include "process/listed_modules.h"
 #include "process/loaded_header.h"
 #include "process/mapped_modules.h"
 
@@ -102,6 +103,8 @@ static void find_started_program(struct process *process)
     uint64_t entry = process->dump->start.entry;
     struct module *module =
         process_binary_at(process, entry ? entry : process->dump->start.headers);
+    if (!module && process->dump->module_count)
+        module = process_binary_at(process, process->dump->modules[0].start);
     if (!module && !entry)
         module = program_by_headers(process);
     if (module) {
@@ -235,6 +238,7 @@ bool discover_modules(struct process *process, struct error *err)
     if (exe && !given_image(process, "--exe", exe, err))
         return false;
     add_vdso(process);
+    listed_modules_add(process);
     mapped_modules_add_with_headers(process);
     mapped_modules_add_without_headers(process);
     find_started_program(process);

@@ -98,9 +98,11 @@ static void warn_unless_folder(struct process *process, bool matters, const char
                                const char *path)
 {
     struct stat status;
-    if (path && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
-        warn_of_loss(process, matters, "folder-missing",
-                     arena_format(process->arena, "%s %s is not a folder", option, path));
+    if (path &&
+        (stat(path, &status) != 0 || (!S_ISDIR(status.st_mode) && !packages_is_archive(path))))
+        warn_of_loss(
+            process, matters, "folder-missing",
+            arena_format(process->arena, "%s %s is not a folder or an archive", option, path));
 }
 
 void losses_warn(struct process *process)

@@ -15,7 +15,8 @@ static void check_file(struct process *process, const char *folder, const char *
                        struct given_files *given)
 {
     char *path = file ? path_join(folder, file, process->arena) : NULL;
-    if (path && access(path, F_OK) != 0 && !map_get(&given->gone, base))
+    if (path && access(path, F_OK) != 0 &&
+        !packages_member(finder_packages(process->finder), path) && !map_get(&given->gone, base))
         map_put(&given->gone, base, path, process->arena);
 }
 
@@ -50,19 +51,19 @@ void manifest_read(struct process *process, struct given_files *given)
     const char *folder = finder_core_folder(process->finder);
     if (!folder || !string_equal(path_basename(process->dump->path), "core"))
         return;
-    struct stat status;
-    SCOPED(file_close)
-    const int fd = file_open_regular(path_join(folder, MANIFEST_NAME, process->arena), &status);
-    if (fd < 0)
+    SCOPED(file_span_close)
+    const struct file_span file = packages_open_file(
+        finder_packages(process->finder), path_join(folder, MANIFEST_NAME, process->arena));
+    if (file.fd < 0)
         return;
-    if ((uint64_t)status.st_size > LIMIT_TEXT_SIZE) {
+    if (file.size > LIMIT_TEXT_SIZE) {
         crash_warn(process->crash, "limit",
                    MANIFEST_NAME " is too large to read (LIMIT_TEXT_SIZE)");
         return;
     }
-    char *content = ARENA_ARRAY(process->arena, char, (size_t)status.st_size);
+    char *content = ARENA_ARRAY(process->arena, char, (size_t)file.size);
     json_t *root =
-        json_loadb(content, file_read_at(fd, 0, content, (size_t)status.st_size), 0, NULL);
+        json_loadb(content, file_read_at(file.fd, file.start, content, (size_t)file.size), 0, NULL);
     const char *identity = text_at(root, MANIFEST_IDENTITY);
     uint64_t number = 0;
     if (identity && string_to_number(identity, &number) && number == process->dump->identity) {

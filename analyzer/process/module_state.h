@@ -9,6 +9,7 @@
 enum anchor {
     ANCHOR_BIAS,    /* it is known: from a header in memory, the link map or --module */
     ANCHOR_MAPPING, /* the file's own headers will say, given the mapping of its code */
+    ANCHOR_START,   /* they will say, given where its first page is */
     ANCHOR_ENTRY,   /* they will say, given the auxiliary vector */
 };
 

@@ -1,4 +1,5 @@
 /* What kind of memory an address is in. A core labels nothing, so this goes by shape. */
+#include "model/signal.h"
 #include "process/loaded_header.h"
 #include "process/mapped_modules.h"
 #include "process/memory.h"
@@ -83,7 +84,7 @@ static size_t heap_candidate(struct process *process, uint64_t *floor)
 static void mark_heap(struct process *process, struct region_marks *marks)
 {
     const struct dump *dump = process->dump;
-    if (!process->executable || !process->executable->end)
+    if (!process->executable || !process->executable->end || dump->holds.few_mappings)
         return;
     uint64_t floor = 0;
     size_t index = heap_candidate(process, &floor);
@@ -175,6 +176,16 @@ static struct module *module_near(struct process *process, uint64_t address)
     return module ? module : process_binary_at(process, page_down(process, address));
 }
 
+static bool is_surely_unmapped(const struct dump *dump, uint64_t address)
+{
+    enum { LOWEST_MAPPING = 1 << 15, SEGV_MAPERR_CODE = 1, ADDRESS_BITS = 52 };
+    const struct signal_info *signal = &dump->signal;
+    return !dump->holds.few_mappings || address < LOWEST_MAPPING ||
+           dump_data_address(dump, address) >> ADDRESS_BITS ||
+           (signal->number == LINUX_SIGSEGV && signal->has_address &&
+            signal->code == SEGV_MAPERR_CODE && (signal->address ^ address) < dump->page_size);
+}
+
 enum truth memory_is_code(struct process *process, uint64_t address)
 {
     const struct dump *dump = process->dump;
@@ -187,6 +198,11 @@ enum truth memory_is_code(struct process *process, uint64_t address)
         return segment->flags & PF_X ? TRUTH_TRUE : TRUTH_FALSE;
     if (mapping || module)
         return module && module_layout(module) ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    if (!is_surely_unmapped(dump, address))
+        return dump->signal.has_address && dump->signal.number == LINUX_SIGSEGV &&
+                       dump->signal.address == address && dump->threads[0].registers.pc == address
+                   ? TRUTH_FALSE
+                   : TRUTH_UNKNOWN;
     /* Some cores list only what they hold, and so no code at all. */
     bool lists_code =
         dump->holds.all_code || (process->executable && module_layout(process->executable));
@@ -222,7 +238,8 @@ struct region memory_region(struct process *process, uint64_t address)
         }
     } else if (mapping) {
         region.kind = module ? NULL : "file";
-    } else if (dump->mapping_count || address < process->dump->page_size) {
+    } else if (is_surely_unmapped(dump, address) &&
+               (dump->mapping_count || address < process->dump->page_size)) {
         region.kind = "unmapped";
         region.perms = "";
     }

@@ -183,6 +183,12 @@ bool process_symbol_at(struct process *process, uint64_t address, struct symbol 
     return symtab_at(process_module_at(process, address), address, symbol);
 }
 
+const char *symtab_slot_name(struct module *module, uint64_t slot)
+{
+    struct symtab *symtab = symtab_of(module);
+    return symtab ? plt_slot_name(symtab->image, &symtab->exported, slot - module->bias) : NULL;
+}
+
 bool symtab_is_in_plt(struct module *module, uint64_t address)
 {
     struct image *image = module_image(module);

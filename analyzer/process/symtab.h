@@ -16,6 +16,8 @@ struct symbol {
 bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
 /* Likewise, in whichever module holds the address. */
 bool process_symbol_at(struct process *process, uint64_t address, struct symbol *symbol);
+/* The symbol that a slot of the global offset table is bound to, or NULL. */
+const char *symtab_slot_name(struct module *module, uint64_t slot);
 bool symtab_is_in_plt(struct module *module, uint64_t address);
 /* The symbol called `name` among those that begin at `address`. */
 bool symtab_alias(struct module *module, uint64_t address, const char *name, struct symbol *symbol);

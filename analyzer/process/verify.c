@@ -1,6 +1,7 @@
 #include "process/verify.h"
 
 #include "base/cursor.h"
+#include "process/listed_modules.h"
 #include "process/loaded_header.h"
 #include "process/module_state.h"
 
@@ -45,6 +46,10 @@ static bool find_bias(const struct module *module, const struct layout *layout, 
     *bias = module->bias;
     if (module->state->anchor == ANCHOR_MAPPING && !bias_from_mapping(module, layout, bias))
         return false;
+    uint64_t first = 0, end = 0;
+    if (module->state->anchor == ANCHOR_START &&
+        layout_extent(layout, dump->page_size, &first, &end))
+        *bias = module->start - first;
     if (module->state->anchor == ANCHOR_ENTRY) {
         if (dump->start.entry)
             *bias = dump->start.entry - layout->header.entry;
@@ -312,7 +317,9 @@ struct verification verify_binary(struct module *module, struct image *image)
     const struct layout *layout = image_layout(image);
     if (!loaded_header_suits(process->dump, &layout->header))
         return rejected(MODULE_MISMATCH, "is for another CPU");
-    if (module->build_id.size && !bytes_equal(module->build_id, image_build_id(image)))
+    const bool is_listed = module->state->anchor == ANCHOR_START && module->build_id.size;
+    if (is_listed ? !listed_modules_identify(module, image)
+                  : module->build_id.size && !bytes_equal(module->build_id, image_build_id(image)))
         return another_build(module, image);
     if (image_is_debug_only(image))
         return rejected(MODULE_MISSING, "holds only debug information");
@@ -324,6 +331,8 @@ struct verification verify_binary(struct module *module, struct image *image)
         return (struct verification){.status = MODULE_VERIFIED, .bias = module->bias};
 
     uint64_t bias = 0;
+    if (is_listed && find_bias(module, layout, &bias))
+        return (struct verification){.status = MODULE_VERIFIED, .bias = bias};
     if (!find_bias(module, layout, &bias) || !layout_fits(module, layout, bias))
         return rejected(MODULE_MISMATCH, "does not fit the core's mappings");
     /* The file says where its build ID would be, which may be in the core after all. */

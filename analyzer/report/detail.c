@@ -79,6 +79,8 @@ struct details details_of_crash(const struct crash *crash, const struct page *pa
     struct arena *arena = page->arena;
     struct details details = {0};
     add(&details, "Command", DETAIL_CODE, crash->command_line, arena);
+    for (size_t i = 0; i < crash->annotations.count; i++)
+        add(&details, "Noted", DETAIL_CODE, crash->annotations.items[i], arena);
     for (size_t i = 0; i < crash->module_count; i++) {
         const struct module_record *module = &crash->modules[i];
         if (is_present(module->package) && (page->full || is_on_stack(crash_thread(crash), module)))

@@ -133,6 +133,8 @@ const char *wording_cure(const struct bucket *bucket)
     const struct thread *thread = crash_thread(crash);
     if (!crash_text_is(crash, FACT_INPUT_KIND, "core"))
         return "Give the core, or a whole backtrace with symbols.";
+    if (crash_holds(crash, FACT_INPUT_MINIDUMP) && thread && thread->stop == STOP_MEMORY_MISSING)
+        return "Get a core: the minidump lacks most of this stack.";
     if (warns_of(crash, "core-truncated") || (thread && thread->stop == STOP_MEMORY_MISSING))
         return "Get whole cores: raise `ulimit -c`, free disk space, and see `corewise doctor`.";
     if (warns_of(crash, "module-"))

@@ -164,7 +164,7 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *
 static bool is_safe_to_hand_over(const struct dump *dump)
 {
     enum { MOST_SEGMENTS = 60000 };
-    if (dump->gap_count > 0 || dump->mapping_count > MOST_SEGMENTS)
+    if (dump->holds.only_stacks || dump->gap_count > 0 || dump->mapping_count > MOST_SEGMENTS)
         return false;
     for (size_t i = 0; i < dump->mapping_count; i++) {
         struct stat status;
@@ -191,8 +191,10 @@ static void read_threads(struct libunwind_session *session, const struct coredum
                          struct process *process)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", dump_descriptor(process->dump));
-    struct UCD_info *dump = is_safe_to_hand_over(process->dump) ? api->_UCD_create(path) : NULL;
+    const struct file_span file = dump_file(process->dump);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file.fd);
+    struct UCD_info *dump =
+        file.start == 0 && is_safe_to_hand_over(process->dump) ? api->_UCD_create(path) : NULL;
     if (!dump)
         return;
     for (int i = 0; i < api->_UCD_get_num_threads(dump); i++) {

@@ -15,7 +15,7 @@ static enum stop why_unreadable(const struct step *step, uint64_t address)
     uint64_t sp = frame_sp(dump->arch, step->frame);
     bool stack_unlisted = step->frame->trust == TRUST_CONTEXT && !dump_mapping_at(dump, sp) &&
                           !(dump->holds.exact_mappings && dump->holds.file_names);
-    return stack_unlisted ? STOP_MEMORY_MISSING : STOP_STACK_CORRUPT;
+    return stack_unlisted || dump->holds.few_mappings ? STOP_MEMORY_MISSING : STOP_STACK_CORRUPT;
 }
 
 enum stop step_arrive(struct step *step, enum trust trust, bool interrupted)

@@ -1,7 +1,7 @@
-/* Any bytes as a core, through the whole analyzer. */
-#include <elf.h>
+/* Any bytes as a core, a minidump or an archive, through the whole analyzer. */
 #include <stdlib.h>
 
+#include "archive/kind.h"
 #include "pipeline/analyzer.h"
 #include "support/synthetic_core.h"
 
@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .search.sysroot = "/nonexistent", .full = true, .show_data = true};
     static struct rules *rules;
     struct bytes input = {data, size};
-    if (!bytes_start_with(input, ELFMAG, SELFMAG))
+    const enum file_kind kind = kind_of_head(input);
+    if (kind == KIND_TEXT || kind == KIND_OTHER || kind == KIND_PACKED)
         return -1;
     SCOPED(opened_core_close) struct opened_core opened;
     opened_core_create(&opened, input);

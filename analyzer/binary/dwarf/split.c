@@ -145,6 +145,18 @@ bool debug_split_wanted(struct debug_unit *unit, uint64_t *id, const char **path
     return true;
 }
 
+/* A member of an archive has no file of its own. */
+static int open_plain(const struct image *image)
+{
+    struct error ignored;
+    const int own = file_open_regular(image_path(image), NULL),
+              fd = own >= 0 ? own : file_open_temporary(&ignored);
+    if (own >= 0 || file_write_all(fd, image_bytes(image).data, image_bytes(image).size))
+        return fd;
+    file_close(&fd);
+    return -1;
+}
+
 /* libdw takes the file only if it holds a unit with the skeleton's ID. */
 bool debug_split_join(struct debug_unit *unit, struct image *candidate)
 {
@@ -152,8 +164,8 @@ bool debug_split_join(struct debug_unit *unit, struct image *candidate)
     read_skeleton(unit, &skeleton);
     bool is_plain = is_plain_split_file(candidate);
     SCOPED(file_close)
-    const int fd = is_plain ? file_open_regular(image_path(candidate), NULL)
-                            : debug_package_extract(candidate, &skeleton.split);
+    const int fd =
+        is_plain ? open_plain(candidate) : debug_package_extract(candidate, &skeleton.split);
     if (fd < 0)
         return false;
     /* Through the descriptor, the file cannot be swapped for another after our check. */

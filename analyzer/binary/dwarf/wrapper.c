@@ -15,13 +15,6 @@ struct writer {
     bool big_endian;
 };
 
-uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian)
-{
-    for (size_t i = 0; i < width; i++)
-        at[big_endian ? width - 1 - i : i] = (uint8_t)(value >> 8 * i);
-    return at + width;
-}
-
 static void put(struct writer *writer, size_t width, uint64_t value)
 {
     writer->at = store_uint(writer->at, width, value, writer->big_endian);

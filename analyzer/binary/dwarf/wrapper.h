@@ -31,7 +31,4 @@ void debug_wrapper_close(struct debug_wrapper *wrapper);
 int debug_wrapper_file(const struct image *like, const struct wrapped_section *sections,
                        size_t count);
 
-/* Gives the address after the number. */
-uint8_t *store_uint(uint8_t *at, size_t width, uint64_t value, bool big_endian);
-
 #endif

@@ -107,3 +107,12 @@ bool plt_stub_at(struct image *image, const struct arch *arch, const struct symb
     stub->name = arena_format(image_arena(image), "%s@plt", symbol_table_name(exported, &target));
     return true;
 }
+
+const char *plt_slot_name(struct image *image, const struct symbol_table *exported, uint64_t slot)
+{
+    const uint64_t number = symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
+    if (number == STN_UNDEF || number >= exported->count)
+        return NULL;
+    const struct table_symbol target = symbol_table_entry(exported, (size_t)number);
+    return symbol_table_name(exported, &target);
+}

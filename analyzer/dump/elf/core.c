@@ -6,9 +6,6 @@
 #include "dump/elf/reader.h"
 
 enum { BULK_SIZE = 9 << 20, BULK_MARGIN = 1 << 20 };
-enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 1 << 20 };
-/* AArch64's HWCAP_PACA and VA_BITS. */
-enum { CAN_SIGN_ADDRESSES = 1 << 30, FEWEST_ADDRESS_BITS = 36 };
 
 static void choose_arch(struct dump *dump)
 {
@@ -17,37 +14,6 @@ static void choose_arch(struct dump *dump)
         dump->arch ? dump->arch->name : arch_machine_name(dump->elf_machine, dump->word_size);
     if (!dump->arch_name)
         dump->arch_name = arena_format(dump->reader->arena, "machine-%u", dump->elf_machine);
-}
-
-static uint64_t auxv_value(const struct elf_core *core, uint64_t type, uint64_t otherwise)
-{
-    size_t word = core->dump->word_size;
-    struct cursor entries = dump_cursor(core->dump, core->auxv);
-    while (cursor_left(&entries) >= 2 * word) {
-        uint64_t found = cursor_uint(&entries, word), value = cursor_uint(&entries, word);
-        if (found == AT_NULL)
-            break;
-        if (found == type)
-            return value;
-    }
-    return otherwise;
-}
-
-static void read_auxv(struct elf_core *core)
-{
-    uint64_t page = auxv_value(core, AT_PAGESZ, 0);
-    bool credible = page >= SMALLEST_PAGE && page <= LARGEST_PAGE && (page & (page - 1)) == 0;
-    core->dump->page_size = credible ? page : SMALLEST_PAGE;
-    core->dump->start = (struct dump_start){
-        .entry = auxv_value(core, AT_ENTRY, 0),
-        .headers = auxv_value(core, AT_PHDR, 0),
-        .header_count = auxv_value(core, AT_PHNUM, 0),
-        .path = auxv_value(core, AT_EXECFN, 0),
-        .main_stack = auxv_value(core, AT_RANDOM, 0),
-        .loader_base = auxv_value(core, AT_BASE, 0),
-        .vdso = auxv_value(core, AT_SYSINFO_EHDR, 0),
-        .without_loader = auxv_value(core, AT_BASE, UINT64_MAX) == 0,
-    };
 }
 
 static struct dump_holds holds_of(enum elf_writer writer, bool file_names)
@@ -65,28 +31,6 @@ static struct dump_holds holds_of(enum elf_writer writer, bool file_names)
         .exact_registers = true,
         .live_process = writer == WRITER_DEBUGGER,
     };
-}
-
-/* Without the kernel's mask (QEMU, old debuggers), any bit above the highest mapping may be part
- * of a signature, unless the CPU is known to lack the feature. */
-static void infer_signature_bits(struct elf_core *core)
-{
-    struct dump *dump = core->dump;
-    if (!dump->arch || !dump->arch->signs_return_addresses || dump->reader->signature_bits ||
-        dump->mapping_count == 0 || !(auxv_value(core, AT_HWCAP, UINT64_MAX) & CAN_SIGN_ADDRESSES))
-        return;
-    uint64_t highest = dump->mappings[dump->mapping_count - 1].end - 1;
-    uint64_t above = UINT64_MAX << FEWEST_ADDRESS_BITS;
-    while (highest & above)
-        above <<= 1;
-    /* Where the core has its code mapped, that tells a signed address from a wild one. */
-    for (size_t i = 0; i < dump->mapping_count; i++) {
-        if (dump->mappings[i].permits & PERMIT_EXECUTE) {
-            dump->reader->possible_signature_bits = above;
-            return;
-        }
-    }
-    dump->reader->signature_bits = above;
 }
 
 /* Stacks and libraries' data are small. Of a large heap, little but the ends is ever read. */
@@ -202,8 +146,7 @@ static bool read_core(struct dump *dump, struct error *err)
     dump->holds = holds_of(core.writer, dump->holds.file_names);
     if (is_from_valgrind(&core))
         forget_stale_registers(dump);
-    infer_signature_bits(&core);
-    read_auxv(&core);
+    auxv_read(dump, core.auxv);
     guards_restore(&core);
     truncation_note(&core);
     return dump->thread_count > 0 || do_without_threads(&core, err);

@@ -1,63 +1,6 @@
 /* Joins the segments and NT_FILE into one sorted, disjoint list of mappings. */
-#include <stdlib.h>
-
 #include "base/limits.h"
 #include "dump/elf/reader.h"
-
-static const char deleted_suffix[] = " (deleted)";
-
-static int by_start(const void *left, const void *right)
-{
-    const struct mapping *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    if (a->dumped != b->dumped)
-        return a->dumped > b->dumped ? -1 : 1;
-    return (a->core_offset > b->core_offset) - (a->core_offset < b->core_offset);
-}
-
-static void cut_front(struct mapping *mapping, uint64_t new_start)
-{
-    uint64_t cut = new_start - mapping->start;
-    mapping->start = new_start;
-    mapping->core_offset += smaller_of(cut, mapping->dumped);
-    mapping->dumped -= smaller_of(cut, mapping->dumped);
-    if (mapping->path)
-        mapping->file_offset += cut;
-}
-
-/* Where two overlap, the one that starts lower keeps the overlap. */
-static void make_sorted_and_disjoint(struct mapping_list *list)
-{
-    size_t ordered = 1;
-    while (ordered < list->count && list->items[ordered - 1].end <= list->items[ordered].start)
-        ordered++;
-    if (ordered >= list->count)
-        return;
-
-    qsort(list->items, list->count, sizeof *list->items, by_start);
-    size_t kept = 0;
-    uint64_t covered = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        struct mapping mapping = list->items[i];
-        if (mapping.end <= covered)
-            continue;
-        if (mapping.start < covered)
-            cut_front(&mapping, covered);
-        covered = mapping.end;
-        list->items[kept++] = mapping;
-    }
-    list->count = kept;
-}
-
-static bool strip_deleted(char *path, size_t length)
-{
-    size_t suffix = sizeof deleted_suffix - 1;
-    if (length <= suffix || memcmp(path + length - suffix, deleted_suffix, suffix) != 0)
-        return false;
-    path[length - suffix] = '\0';
-    return true;
-}
 
 /* NT_FILE: a count and a page size, then a start, an end and a page for each, then the paths. */
 struct file_note {
@@ -97,8 +40,8 @@ static bool next_file(struct elf_core *core, struct file_note *note, struct mapp
         file->start = cursor_uint(&note->ranges, dump->word_size);
         file->end = cursor_uint(&note->ranges, dump->word_size);
         file->file_offset = cursor_uint(&note->ranges, dump->word_size) * note->page_size;
-        file->deleted =
-            strip_deleted((char *)core->file_note + path_at, note->paths.offset - path_at - 1);
+        file->deleted = mapping_strip_deleted((char *)core->file_note + path_at,
+                                              note->paths.offset - path_at - 1);
         if (file->start < file->end && *file->path)
             return true;
     }
@@ -142,7 +85,7 @@ static struct mapping take_front(struct mapping_list *list, uint64_t end)
         list->count--;
         return front;
     }
-    cut_front(&list->items[0], end);
+    mapping_cut_front(&list->items[0], end);
     front.end = end;
     front.dumped = smaller_of(front.dumped, end - front.start);
     return front;
@@ -186,7 +129,7 @@ void mappings_overlay(struct dump *dump, struct mapping_list parts)
 {
     if (parts.count == 0)
         return;
-    make_sorted_and_disjoint(&parts);
+    mappings_make_disjoint(&parts);
     struct mapping_list segments = {dump->reader->mappings, dump->mapping_count};
     dump_set_mappings(dump, merge(segments, parts, dump->reader->arena));
 }
@@ -195,7 +138,7 @@ void mappings_finish(struct elf_core *core)
 {
     struct dump *dump = core->dump;
     struct mapping_list segments = {dump->reader->mappings, dump->mapping_count};
-    make_sorted_and_disjoint(&segments);
+    mappings_make_disjoint(&segments);
     dump_set_mappings(dump, segments);
     mappings_overlay(dump, name_in_place(core, segments));
 }

@@ -31,7 +31,8 @@ void origin_read(struct elf_core *core)
     const struct store *store = &dump->reader->store;
     if (store->unpacker && store->unpacker->stream.apport)
         dump->executable = apport_executable(store->unpacker->stream.apport);
-    if (dump->executable || !store->source->seekable || flistxattr(store->source->fd, NULL, 0) <= 0)
+    if (dump->executable || !store->source->seekable || store->source->is_part ||
+        flistxattr(store->source->fd, NULL, 0) <= 0)
         return;
     dump->executable = attribute(core, "user.coredump.exe");
     dump->host = attribute(core, "user.coredump.hostname");

@@ -2,6 +2,7 @@
 
 #define ZLIB_CONST
 #define ZSTD_STATIC_LINKING_ONLY /* for a custom allocator, which the shared library has too */
+#include <bzlib.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <zlib.h>
@@ -238,6 +239,57 @@ static enum step_result step_gzip(struct decoder *decoder, struct codec_buffers 
     return result == Z_OK || result == Z_BUF_ERROR ? STEP_GOES_ON : STEP_FAILED;
 }
 
+struct bzip2 {
+    LIBRARY_POINTER(BZ2_bzDecompressInit);
+    LIBRARY_POINTER(BZ2_bzDecompress);
+    LIBRARY_POINTER(BZ2_bzDecompressEnd);
+    bz_stream stream;
+};
+
+/* It cannot be reset, only made anew, so its state is not in our blocks. */
+static bool open_bzip2(struct decoder *decoder, struct error *err)
+{
+    static const struct library_symbol symbols[] = {
+        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompressInit),
+        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompress),
+        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompressEnd),
+    };
+    decoder->state = allocate(decoder, sizeof(struct bzip2));
+    return library_load("libbz2.so.1", symbols, COUNT_OF(symbols), decoder->state, err);
+}
+
+static void close_bzip2(struct decoder *decoder)
+{
+    struct bzip2 *bzip2 = decoder->state;
+    if (bzip2->stream.state)
+        bzip2->BZ2_bzDecompressEnd(&bzip2->stream);
+}
+
+static bool reset_bzip2(struct decoder *decoder)
+{
+    struct bzip2 *bzip2 = decoder->state;
+    close_bzip2(decoder);
+    return bzip2->BZ2_bzDecompressInit(&bzip2->stream, 0, 0) == BZ_OK;
+}
+
+static enum step_result step_bzip2(struct decoder *decoder, struct codec_buffers *transfer)
+{
+    struct bzip2 *bzip2 = decoder->state;
+    bz_stream *stream = &bzip2->stream;
+    stream->next_in = (char *)transfer->input.data;
+    stream->avail_in = (unsigned)transfer->input.size;
+    stream->next_out = (char *)transfer->output;
+    stream->avail_out = (unsigned)transfer->room;
+    const int result = bzip2->BZ2_bzDecompress(stream);
+    advance(transfer, transfer->input.size - stream->avail_in, transfer->room - stream->avail_out);
+    return result == BZ_STREAM_END ? STEP_ENDED_FRAME
+           : result == BZ_OK       ? STEP_GOES_ON
+                                   : STEP_FAILED;
+}
+
+static const struct codec bzip2_codec = {"bzip2",     MAGIC("BZh"), open_bzip2,
+                                         reset_bzip2, step_bzip2,   close_bzip2};
+
 static const struct codec codecs[] = {
     {"zstd", MAGIC("\x28\xb5\x2f\xfd"), open_zstd, reset_zstd, step_zstd, NULL},
     {"lz4", MAGIC("\x04\x22\x4d\x18"), open_lz4, reset_lz4, step_lz4, close_lz4},
@@ -257,6 +309,10 @@ const struct codec *codec_recognise(struct bytes head)
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
         if (bytes_start_with(head, codecs[i].magic.data, codecs[i].magic.size))
             return &codecs[i];
+    /* A text may begin with its magic, so the start of the first block's counts too. */
+    if (bytes_start_with(head, bzip2_codec.magic.data, bzip2_codec.magic.size) &&
+        bytes_start_with(bytes_slice(head, 4, 2), "1A", 2))
+        return &bzip2_codec;
     return is_skippable_frame(head) ? &codecs[0] : NULL;
 }
 

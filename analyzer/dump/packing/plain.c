@@ -5,8 +5,6 @@
 #include "base/file.h"
 #include "dump/packing/stream.h"
 
-SCOPED_VALUE(stream_close, struct stream)
-
 bool plain_is_packed(const struct source *source)
 {
     return source->seekable && codec_recognise(source_head(source));

@@ -71,18 +71,17 @@ void store_seal(struct store *store, uint64_t expected_size)
     store->is_sealed = true;
 }
 
-/* The descriptor of a file that holds the range, or -1. */
-static int file_holding(struct store *store, uint64_t offset, uint64_t size)
+/* A file that holds the range; it has no descriptor after a failure. */
+static struct file_span file_holding(struct store *store, uint64_t offset, uint64_t size)
 {
     struct error failure;
+    if (!store->failure && store->unpacker &&
+        !unpack_fetch(store->unpacker, offset, size, &failure))
+        record_failure(store, &failure);
     if (store->failure)
-        return -1;
-    if (!store->unpacker)
-        return store->source->fd;
-    if (unpack_fetch(store->unpacker, offset, size, &failure))
-        return store->unpacker->file;
-    record_failure(store, &failure);
-    return -1;
+        return (struct file_span){.fd = -1};
+    return store->unpacker ? (struct file_span){store->unpacker->file, 0, store->size}
+                           : source_span(store->source);
 }
 
 size_t store_read(struct store *store, uint64_t offset, void *out, size_t size)
@@ -95,11 +94,11 @@ size_t store_read(struct store *store, uint64_t offset, void *out, size_t size)
         memcpy(out, store->source->head + offset, size);
         return size;
     }
-    int file = file_holding(store, offset, size);
-    if (file < 0)
+    const struct file_span file = file_holding(store, offset, size);
+    if (file.fd < 0)
         return 0;
     errno = 0;
-    size_t got = file_read_at(file, offset, out, size);
+    size_t got = file_read_at(file.fd, file.start + offset, out, size);
     if (got < size) {
         struct error failure;
         error_set(&failure, ERROR_UNREADABLE, "%s: %s", store->source->path,
@@ -141,7 +140,7 @@ size_t store_read_cached(struct store *store, uint64_t offset, void *out, size_t
     return done;
 }
 
-int store_descriptor(struct store *store)
+struct file_span store_file(struct store *store)
 {
     return file_holding(store, 0, store->size);
 }

@@ -38,8 +38,8 @@ void store_seal(struct store *store, uint64_t expected_size);
 /* Both return how many bytes there were. */
 size_t store_read(struct store *store, uint64_t offset, void *out, size_t size);
 size_t store_read_cached(struct store *store, uint64_t offset, void *out, size_t size);
-/* A file that holds every byte, or -1. */
-int store_descriptor(struct store *store);
+/* A file that holds every byte; it has no descriptor after a failure. */
+struct file_span store_file(struct store *store);
 /* False if a read has failed. */
 bool store_check(const struct store *store, struct error *err);
 

@@ -27,6 +27,7 @@ struct stream {
 bool stream_open(struct stream *stream, struct source *source, struct arena *arena,
                  struct error *err);
 void stream_close(struct stream *stream);
+SCOPED_VALUE(stream_close, struct stream)
 
 /* `*got` is short only where the stream ends, and `state` then says how. */
 bool stream_read(struct stream *stream, uint8_t *out, size_t size, size_t *got, struct error *err);

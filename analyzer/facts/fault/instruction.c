@@ -109,10 +109,11 @@ static void provide_original(const struct subject *subject, struct code code, bo
         return;
     if (encloses_pc)
         crash_set_text(subject->crash, FACT_INSTRUCTION_ENCLOSING, original.text);
-    crash_set_bool(subject->crash, FACT_INSTRUCTION_PLANTED,
-                   original.kind != INSTRUCTION_BREAKPOINT &&
-                       code_decode(process, code, &live) == TRUTH_TRUE &&
-                       live.kind == INSTRUCTION_BREAKPOINT);
+    if (module_file(process_module_at(process, code.address)))
+        crash_set_bool(subject->crash, FACT_INSTRUCTION_PLANTED,
+                       original.kind != INSTRUCTION_BREAKPOINT &&
+                           code_decode(process, code, &live) == TRUTH_TRUE &&
+                           live.kind == INSTRUCTION_BREAKPOINT);
 }
 
 /* Compilers keep their tables elsewhere, but assembly may keep one behind the jump that uses it. A
@@ -181,6 +182,18 @@ static void provide_data_section(const struct subject *subject)
         crash_set_text(subject->crash, FACT_INSTRUCTION_DATA_SECTION, section->name);
 }
 
+static void provide_next(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    struct instruction next;
+    const struct code code = {.address = fault->instruction_at + fault->instruction.size,
+                              .want_text = true,
+                              .thumb =
+                                  arch_is_thumb(subject->process->arch, &fault->frame->registers)};
+    if (code_decode(subject->process, code, &next) == TRUTH_TRUE && next.text[0])
+        crash_set_text(subject->crash, FACT_INSTRUCTION_NEXT, next.text);
+}
+
 void provide_instruction(const struct subject *subject)
 {
     struct crash *crash = subject->crash;
@@ -202,6 +215,9 @@ void provide_instruction(const struct subject *subject)
         provide_decoded(subject, &fault->instruction);
     else
         provide_unread_division(subject);
+    if (fault->decoded && (fault->instruction.kind == INSTRUCTION_BREAKPOINT ||
+                           fault->instruction.kind == INSTRUCTION_TRAP))
+        provide_next(subject);
     if (fault->undecodable)
         crash_set_text(crash, FACT_INSTRUCTION_KIND, "invalid");
     if (fault->decoded || fault->undecodable) {

@@ -154,6 +154,8 @@ static const struct mapping *exhausted_by_sp(const struct subject *subject, uint
         return NULL;
     if (!current)
         return stack_above(subject, sp);
+    if (dump->holds.few_mappings)
+        return NULL;
     bool by_kernel = crash_text_is(subject->crash, FACT_SIGNAL_CODE, "SI_KERNEL");
     uint64_t needed = by_kernel ? SIGNAL_FRAME_SIZE : FIRST_STORES;
     return sp - current->start < needed && !writable_at(dump, current->start - 1) ? current : NULL;
@@ -225,7 +227,7 @@ static void provide_overflow(const struct subject *subject, struct overflow *ove
                             : !string_equal(kind, "heap") && !string_equal(kind, "data");
     crash_set_bool(subject->crash, FACT_SIGNAL_FAULT, true);
     crash_set_bool(subject->crash, FACT_STACK_IS_MAIN, is_main);
-    if (is_whole)
+    if (is_whole && !subject->process->dump->holds.few_mappings)
         crash_set_number(subject->crash, FACT_STACK_SIZE, mapping->end - mapping->start);
     provide_largest_frame(subject, overflow);
 }
@@ -282,6 +284,21 @@ static enum truth find_overflow(const struct subject *subject, struct overflow *
     return truth_of(overflow->low < overflow->high);
 }
 
+/* A minidump may not say where a stack ends, and often lacks the one that has run out. */
+static bool faults_at_stack_pointer(const struct subject *subject)
+{
+    const struct fault *fault = subject->fault;
+    const struct process *process = subject->process;
+    return process->dump->holds.only_stacks && fault->has_address &&
+           fault->access != ACCESS_EXECUTE &&
+           crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGSEGV") && !fault->misaligned &&
+           !fault_was_popping(subject) && !fault_is_non_canonical(subject->process, fault->sp) &&
+           fault->sp > MIB(1) &&
+           (fault->address + BELOW_SP - fault->sp < 2 * BELOW_SP ||
+            (fault->operand && fault->operand->base == process->arch->sp_register &&
+             fault->operand->index == NO_REGISTER));
+}
+
 void provide_stack(const struct subject *subject)
 {
     const struct stack *stack = subject->stack;
@@ -296,7 +313,8 @@ void provide_stack(const struct subject *subject)
     struct overflow *overflow = ARENA_NEW(subject->process->arena, struct overflow);
     enum truth exhausted = find_overflow(subject, overflow);
     if (exhausted != TRUTH_UNKNOWN)
-        crash_set_bool(subject->crash, FACT_STACK_EXHAUSTED, exhausted == TRUTH_TRUE);
+        crash_set_bool(subject->crash, FACT_STACK_EXHAUSTED,
+                       exhausted == TRUTH_TRUE || faults_at_stack_pointer(subject));
     if (exhausted == TRUTH_TRUE) {
         provide_overflow(subject, overflow);
         subject->fault->overflow = overflow;

@@ -4,6 +4,7 @@
 #include "runtimes/cxx/cxx.h"
 #include "runtimes/cxx/thrower.h"
 #include "runtimes/cxx/thrown.h"
+#include "runtimes/cxx/type_info.h"
 #include "runtimes/outline.h"
 
 enum {
@@ -229,6 +230,13 @@ void cxx_terminate(const struct backtrace *bt)
             crash, FACT_TERMINATE_UNJOINED,
             holds_thread(bt, caller) ||
                 (is_no_larger(bt, caller, THREAD_DESTRUCTOR_SIZE) && holds_thread(bt, caller + 1)));
+    if (search == EXCEPTION_NONE && called && bt->process->dump->holds.only_stacks) {
+        const char *type = type_info_thrown(bt);
+        crash_set_text(crash, FACT_EXCEPTION_TYPE, type);
+        crash_set_text(crash, FACT_EXCEPTION_STATE,
+                       type || !string_equal(state, "caught") ? state : NULL);
+        return;
+    }
     if (search == EXCEPTION_NONE) {
         crash_set_absent(crash, FACT_EXCEPTION_STATE);
         crash_set_absent(crash, FACT_EXCEPTION_TYPE);

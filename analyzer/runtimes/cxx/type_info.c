@@ -1,8 +1,10 @@
 #include "runtimes/cxx/type_info.h"
 
 #include "base/cursor.h"
+#include "code/origin.h"
 #include "names/demangle.h"
 #include "names/type.h"
+#include "process/symtab.h"
 
 enum { MOST_CLASSES = 64, BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8 };
 
@@ -63,6 +65,29 @@ struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info
     }
     type.name = type.classes[0].name;
     return type;
+}
+
+const char *type_info_thrown(const struct backtrace *bt)
+{
+    static const char prefix[] = "_ZTI";
+    const size_t frame = backtrace_frame_named(bt, "__cxa_throw");
+    if (frame == NO_FRAME || frame + 1 >= bt->frame_count || !bt->frames[frame + 1].module)
+        return NULL;
+    const struct physical_frame *thrower = &bt->frames[frame + 1];
+    const struct origin *origin = origin_source(
+        origin_at_call(bt->process, &thrower->registers, bt->process->arch->argument_registers[1]),
+        true);
+    struct symbol symbol = {0};
+    if (origin->has_value)
+        process_symbol_at(bt->process, origin->value, &symbol);
+    else if (origin->kind == ORIGIN_LOAD && origin->base && origin->base->has_value)
+        symbol.name = symtab_slot_name(thrower->module, origin->base->value);
+    if (!symbol.name || !string_starts_with(symbol.name, prefix))
+        return NULL;
+    const char *mangled = symbol.name + strlen(prefix);
+    return type_as_written(
+        demangle_type(arena_substring(bt->arena, mangled, strcspn(mangled, "@")), bt->arena),
+        bt->arena);
 }
 
 uint64_t type_info_base(const struct object_type *type, const char *name)

@@ -17,6 +17,9 @@ struct object_type {
 };
 
 struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info, uint64_t object);
+/* With no heap: the type that the code passed to __cxa_throw(), if that is on the stack; or NULL.
+ */
+const char *type_info_thrown(const struct backtrace *bt);
 /* The address of that part of the object, or 0. */
 uint64_t type_info_base(const struct object_type *type, const char *name);
 

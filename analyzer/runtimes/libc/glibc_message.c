@@ -181,6 +181,28 @@ static enum truth fresh_by_stack(const struct backtrace *bt, const char *text)
                : TRUTH_FALSE;
 }
 
+/* For a dump that has only the stack: the longest line that an array there spells. */
+static char *line_of_pieces(const struct backtrace *bt)
+{
+    const struct words words = callers_words(bt);
+    char *longest = NULL;
+    for (size_t first = 0; first < words.count; first++) {
+        char *line = arena_string(bt->arena, "");
+        for (size_t at = first; at + 1 < words.count && !string_ends_with(line, "\n"); at += 2) {
+            const uint64_t length = words.values[at + 1];
+            const char *piece = length && length < LIMIT_MESSAGE_SIZE
+                                    ? memory_counted_text(bt->process, words.values[at], length)
+                                    : NULL;
+            if (!piece)
+                break;
+            line = arena_format(bt->arena, "%s%s", line, piece);
+        }
+        if (string_ends_with(line, "\n") && strlen(line) > (longest ? strlen(longest) : 1))
+            longest = line;
+    }
+    return longest;
+}
+
 char *glibc_message(const struct backtrace *bt)
 {
     const struct physical_frame *frame = &bt->frames[0];
@@ -196,6 +218,8 @@ char *glibc_message(const struct backtrace *bt)
             ? (struct stored_message){symbol.address,
                                       text_in(bt, memory_peek(bt->process, symbol.address))}
             : find_by_shape(bt, frame->module);
+    if (!message.text && fresh == TRUTH_TRUE && bt->process->dump->holds.only_stacks)
+        return line_of_pieces(bt);
     if (!message.text || fresh == TRUTH_TRUE || is_stored_by_a_frame(bt, message.variable))
         return message.text;
     fresh = fresh_by_stack(bt, message.text);

@@ -31,6 +31,11 @@ OPAQUE void debug_here(void)
     __asm__ volatile("int3; nop");
 }
 
+OPAQUE void check_quota(void)
+{
+    __asm__ volatile("int3; ud2");
+}
+
 OPAQUE void halt(void)
 {
     __asm__ volatile("hlt");
@@ -114,6 +119,7 @@ int main(int argc, char **argv)
         {"float-trap", float_trap},
         {"trap", trap},
         {"breakpoint", debug_here},
+        {"check", check_quota},
         {"halt", halt},
         {"garbage", garbage},
         {"extension", dot_product},
