@@ -61,9 +61,11 @@ dist_doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
 	docs/architecture.md \
+	docs/archives.md \
 	docs/backtraces.md \
 	docs/binaries.md \
 	docs/buckets.md \
+	docs/building.md \
 	docs/changelog.md \
 	docs/command-line.md \
 	docs/compatibility.md \
@@ -77,6 +79,7 @@ dist_manual_DATA = \
 	docs/json.md \
 	docs/last-words.md \
 	docs/limits.md \
+	docs/minidumps.md \
 	docs/nightly.md \
 	docs/performance.md \
 	docs/pin.md \
@@ -99,6 +102,22 @@ docs: corewise
 .PHONY: deb
 deb: corewise corewise-shared
 	MAKE='$(MAKE)' sh $(srcdir)/.packaging/deb.sh $(VERSION)
+
+.PHONY: rpm
+rpm: dist
+	rpmbuild -D '_topdir $(abs_builddir)/rpm-work' -D '_sourcedir $(abs_builddir)' $(RPM_FLAGS) \
+		-bb $(srcdir)/.packaging/corewise.spec
+	cp rpm-work/RPMS/*/corewise-$(VERSION)-*.rpm .
+
+# One file that needs no library. Distributions have Zydis only as a shared one.
+.PHONY: static
+static:
+	test -f zydis/lib/libZydis.a || CC='$(CC)' sh $(srcdir)/.packaging/zydis.sh zydis
+	mkdir -p static-work
+	cd static-work && { test -f Makefile || $(abs_srcdir)/configure -q --enable-static-program CC='$(CC)' \
+		CFLAGS='$(CFLAGS)' CPPFLAGS=-I$(abs_builddir)/zydis/include LDFLAGS=-L$(abs_builddir)/zydis/lib; }
+	$(MAKE) -C static-work corewise
+	strip -o corewise-static static-work/corewise
 
 # Tests
 
@@ -183,7 +202,7 @@ dist-hook:
 	find tests corpus \( -name '*.o' -o -name '*.trs' -o -name 'test_*.log' -o -name .deps \
 		-o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -rf {} +
 
-CLEANFILES = corewise-shared shipped_rules.c pytest.xml corewise_*.deb
+CLEANFILES = corewise-shared shipped_rules.c pytest.xml corewise_*.deb corewise-*.rpm corewise-static
 
 clean-local:
-	rm -rf test-work bench-work field-work mutants-work deb-work libcxx
+	rm -rf test-work bench-work field-work mutants-work deb-work rpm-work static-work libcxx

@@ -17,7 +17,7 @@ echo "Source: corewise" >"$work/debian/control"
 linked=$(cd "$work" && dpkg-shlibdeps -O "$tree/usr/bin/corewise" 2>/dev/null)
 # dpkg-shlibdeps cannot see the libraries that are loaded on demand.
 capstone=libcapstone$(pkg-config --modversion capstone | cut -d. -f1)
-loaded="libsqlite3-0, $capstone, liblz4-1, libunwind8, libdebuginfod1"
+loaded="libsqlite3-0, $capstone, liblz4-1, libbz2-1.0, libarchive13, libunwind8, libdebuginfod1"
 
 mkdir "$tree/DEBIAN"
 cat >"$tree/DEBIAN/control" <<CONTROL
@@ -29,6 +29,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${linked#shlibs:Depends=}, $loaded
+Recommends: libisal2
 Suggests: gdb, parallel
 Description: offline crash analyser for ELF core files
  corewise unwinds a core, says what went wrong and what to do about it, and

@@ -102,6 +102,8 @@ def furnish(folder, page):
         shutil.copy(crashed("credit") / name, folder)
     subprocess.run(["zstd", "-q", "core"], cwd=folder, check=True)
     (folder / "ticket.txt").write_text(TICKET)
+    subprocess.run(["tar", "-czf", "ticket.tar.gz", "core", "app"], cwd=folder, check=True)
+    subprocess.run(["tar", "-cf", "image.tar", "app"], cwd=folder, check=True)
     (folder / "service.log").write_text("started\n")
     (folder / "Makefile").write_text("check:\n\t-./app credit\n")
 

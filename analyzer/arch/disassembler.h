@@ -4,6 +4,11 @@
 
 #include <capstone/capstone.h>
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#define CS_ARCH_SYSZ CS_ARCH_SYSTEMZ
+#endif
+
 #include "arch/instruction.h"
 
 /* With `code->want_text`, gives a decoded instruction its text, or else its encoding in hex.

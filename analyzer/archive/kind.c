@@ -1,7 +1,6 @@
 #include "archive/kind.h"
 
 #include <elf.h>
-#include <fnmatch.h>
 
 #include "archive/reader.h"
 #include "base/cursor.h"
@@ -122,11 +121,12 @@ bool kind_is_archive(struct source *source)
 
 bool kind_is_document(const char *path)
 {
-    return fnmatch("*.@([jw]ar|whl|docx|xlsx|pptx|od?)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return path_is_named(path, "\\.([jw]ar|whl|docx|xlsx|pptx|od.)$");
 }
 
 bool kind_is_named_as_archive(const char *path)
 {
-    return fnmatch("*.@(tar|tar.*|t[gx]z|tbz?(2)|tzst|zip|?([du])deb|ipk|rpm)", path_basename(path),
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return path_is_named(
+        path,
+        "\\.(tar(\\.(gz|xz|bz2|zst|lz4|lz|lzma|Z))?|t[gx]z|tbz2?|tzst|zip|[du]?deb|ipk|rpm)$");
 }

@@ -51,14 +51,19 @@
     X(archive_read_support_format_cpio) \
     X(archive_read_support_format_tar) \
     X(archive_read_support_format_zip) \
-    X(archive_write_add_filter) \
+    X(archive_write_add_filter_bzip2) \
+    X(archive_write_add_filter_gzip) \
+    X(archive_write_add_filter_none) \
+    X(archive_write_add_filter_xz) \
+    X(archive_write_add_filter_zstd) \
     X(archive_write_close) \
     X(archive_write_data) \
     X(archive_write_header) \
     X(archive_write_new) \
     X(archive_write_open_fd) \
     X(archive_write_set_bytes_in_last_block) \
-    X(archive_write_set_format)
+    X(archive_write_set_format_pax_restricted) \
+    X(archive_write_set_format_zip)
 /* clang-format on */
 
 struct libarchive {

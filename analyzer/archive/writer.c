@@ -10,17 +10,15 @@
 
 enum { BUFFER_SIZE = 256 << 10 };
 
+#define FILTER(name) offsetof(struct libarchive, archive_write_add_filter_##name)
+
 static const struct packing {
     const char *suffix;
-    int format, filter;
+    size_t filter; /* where its function is in the library's table */
 } packings[] = {
-    {".tar.zst", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_ZSTD},
-    {".tar.gz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_GZIP},
-    {".tgz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_GZIP},
-    {".tar.xz", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_XZ},
-    {".tar.bz2", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_BZIP2},
-    {".tar", ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_NONE},
-    {".zip", ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE},
+    {".tar.zst", FILTER(zstd)}, {".tar.gz", FILTER(gzip)},   {".tgz", FILTER(gzip)},
+    {".tar.xz", FILTER(xz)},    {".tar.bz2", FILTER(bzip2)}, {".tar", FILTER(none)},
+    {".zip", FILTER(none)},
 };
 
 struct member_writer {
@@ -65,11 +63,15 @@ static bool start(struct member_writer *writer, struct error *err)
     writer->archive = api->archive_write_new();
     if (!writer->archive)
         heap_exhausted();
-    const struct packing *packing = packing_of(writer->path);
+    int (*add_filter)(struct archive *);
+    memcpy((void *)&add_filter, (const char *)api + packing_of(writer->path)->filter,
+           sizeof add_filter);
+    const bool is_zip = string_ends_with(writer->path, ".zip");
     return check(
         writer,
-        api->archive_write_set_format(writer->archive, packing->format) == ARCHIVE_OK &&
-            api->archive_write_add_filter(writer->archive, packing->filter) == ARCHIVE_OK &&
+        (is_zip ? api->archive_write_set_format_zip
+                : api->archive_write_set_format_pax_restricted)(writer->archive) == ARCHIVE_OK &&
+            add_filter(writer->archive) == ARCHIVE_OK &&
             api->archive_write_set_bytes_in_last_block(writer->archive, 1) == ARCHIVE_OK &&
             api->archive_write_open_fd(writer->archive, staged_file_descriptor(writer->file)) ==
                 ARCHIVE_OK,

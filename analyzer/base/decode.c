@@ -1,9 +1,9 @@
 #include "base/decode.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <iconv.h>
 
+#include "base/cursor.h"
+#include "base/escape.h"
 #include "base/strings.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -13,22 +13,21 @@ bool decode_is_utf16(struct bytes head)
     return bytes_start_with(head, "\xff\xfe", 2) || bytes_start_with(head, "\xfe\xff", 2);
 }
 
-/* Passes over half a character, as where a file was cut. */
+/* Not by iconv(), which a static program cannot load. It passes over half a character, as where a
+ * file was cut. */
 static struct bytes from_utf16(struct bytes raw, struct arena *arena)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return raw;
-    char *in = (char *)raw.data;
-    size_t room = 2 * raw.size;
-    char *start = ARENA_ARRAY(arena, char, room);
-    char *out = start;
-    while (iconv(converter, &in, &raw.size, &out, &room) == (size_t)-1 && errno == EILSEQ) {
-        in += 2;
-        raw.size -= 2;
+    enum { HIGH = 0xd800, LOW = 0xdc00, PART = 0x3ff };
+    SCOPED(text_free) struct text out = {0};
+    struct cursor units = cursor_over(raw, raw.data[0] == 0xfe);
+    for (uint32_t unit, last = 0; cursor_left(&units) >= 2; last = unit) {
+        unit = (uint32_t)cursor_uint(&units, 2);
+        if (unit < HIGH || unit > LOW + PART)
+            utf8_add(&out, unit ? unit : ' ');
+        else if (unit >= LOW && last - HIGH <= PART)
+            utf8_add(&out, 0x10000 + ((last & PART) << 10 | (unit & PART)));
     }
-    iconv_close(converter);
-    return (struct bytes){(const uint8_t *)start, (size_t)(out - start)};
+    return (struct bytes){(const uint8_t *)text_copy(&out, arena), out.length};
 }
 
 char *decode_text(struct bytes raw, enum decoding decoding, struct arena *arena)

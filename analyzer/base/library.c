@@ -3,6 +3,18 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#ifdef STATIC_PROGRAM
+bool library_load(const char *soname, const struct library_symbol *symbols, size_t count,
+                  void *table, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!symbols[i].linked)
+            return error_set(err, ERROR_UNSUPPORTED, "this static corewise cannot load %s", soname);
+        memcpy((char *)table + symbols[i].offset, &symbols[i].linked, sizeof symbols[i].linked);
+    }
+    return true;
+}
+#else
 bool library_load(const char *soname, const struct library_symbol *symbols, size_t count,
                   void *table, struct error *err)
 {
@@ -17,3 +29,4 @@ bool library_load(const char *soname, const struct library_symbol *symbols, size
     }
     return true;
 }
+#endif

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <regex.h>
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -181,4 +183,23 @@ struct string_list string_lists_get(const struct map *lists, const char *key)
 {
     const struct string_list *list = map_get_named(lists, key);
     return list ? *list : (struct string_list){0};
+}
+
+bool path_is_named(const char *path, const char *pattern)
+{
+    static struct {
+        const char *pattern;
+        regex_t regex;
+    } compiled[8];
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(compiled) && compiled[i].pattern && compiled[i].pattern != pattern)
+        i++;
+    if (compiled[i].pattern != pattern) {
+        if (compiled[i].pattern)
+            regfree(&compiled[i].regex);
+        if (regcomp(&compiled[i].regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+            heap_exhausted();
+        compiled[i].pattern = pattern;
+    }
+    return regexec(&compiled[i].regex, path_basename(path), 0, NULL, 0) == 0;
 }

@@ -13,6 +13,9 @@ struct string_list {
 void string_list_add(struct string_list *list, const char *item, struct arena *arena);
 bool string_list_has(struct string_list list, const char *item);
 /* Sorts by bytes and drops repeats. */
+/* Whether the last part of the path matches, ignoring case. `pattern` is a literal, and a POSIX
+ * extended regular expression. */
+bool path_is_named(const char *path, const char *pattern);
 void string_list_add_all(struct string_list *list, struct string_list more, struct arena *arena);
 /* A map whose values are lists. */
 struct map;

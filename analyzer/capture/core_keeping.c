@@ -43,7 +43,7 @@ static bool copy_to(int fd, const char *path)
         unlink(path);
         return false;
     }
-    fchmod(copy, status.st_mode & ACCESSPERMS);
+    fchmod(copy, status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
     futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim});
     return true;
 }

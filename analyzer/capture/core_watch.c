@@ -104,7 +104,8 @@ static enum watched_kind kind_of(const struct held *held)
     uint8_t head[HEAD_SIZE];
     size_t size = file_read_at(held->file.fd, 0, head, sizeof head);
     if (size < sizeof head)
-        return held->is_new && size == 0 && (held->status.st_mode & ACCESSPERMS & ~0600U) == 0
+        return held->is_new && size == 0 &&
+                       (held->status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO) & ~0600U) == 0
                    ? WATCHED_UNWRITTEN
                    : WATCHED_OTHER_FILE;
     if (memcmp(head, "\177ELF", 4) == 0 ? head[ELF_TYPE_AT] + head[ELF_TYPE_AT + 1] != ELF_CORE

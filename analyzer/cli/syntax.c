@@ -6,8 +6,8 @@
 const struct flag flags[FLAG_COUNT] = {
     [FLAG_EXE] = {"exe", 0, "FILE", GROUP_BINARIES, "the executable"},
     [FLAG_SEARCH] = {"search", 0, "DIR", GROUP_BINARIES,
-        "look for binaries and debug files anywhere under DIR"},
-    [FLAG_SYSROOT] = {"sysroot", 0, "DIR", GROUP_BINARIES, "recorded paths are relative to DIR"},
+        "look for binaries and debug files in a folder, package or archive"},
+    [FLAG_SYSROOT] = {"sysroot", 0, "DIR", GROUP_BINARIES, "the crashed machine's root: a folder, a tar or an image"},
     [FLAG_MODULE] = {"module", 0, "FILE@ADDRESS", GROUP_BINARIES,
         "a module that the core does not record; also FILE@.text=ADDRESS"},
     [FLAG_DEBUGINFOD] = {"debuginfod", 0, NULL, GROUP_BINARIES,
@@ -54,8 +54,8 @@ enum {
 
 const struct command commands[] = {
     {"analyze", command_analyze, "INPUT", "diagnose one crash (the default)",
-     "INPUT is a core (plain, zstd, lz4, xz or gzip), an apport .crash file, a saved\n"
-     "JSON report, a debugger's text backtrace, or - for standard input.",
+     "INPUT is a core or a minidump (plain or compressed), a tar or zip, an apport .crash\n"
+     "file, a saved JSON report, a pasted backtrace or log, or - for standard input.",
      "corewise core.4121 --search build/", ANALYSING | GROUP_WHY, false},
     {"bucket", command_bucket, "PATH...", "group many crashes, one bucket a bug",
      "Each PATH is an input, a folder to search, or @FILE for a list of them.",
@@ -92,8 +92,9 @@ const struct command commands[] = {
      "corewise gdb core --print > crash.gdb && gdb -x crash.gdb",
      GROUP_BINARIES | GROUP_TIMEOUT | GROUP_OUTPUT | GROUP_GDB, false},
     {"collect", command_collect, "CORE -o DIR", "gather a core and its exact binaries",
-     "`corewise DIR/core` then works on any machine. A core holds private data.",
-     "corewise collect core -o ticket-4711", GROUP_BINARIES | GROUP_TIMEOUT | GROUP_OUTPUT, false},
+     "`corewise DIR/core` then works on any machine. A name such as NAME.tar.zst gives one\n"
+     "file in place of a folder. A core holds private data.",
+     "corewise collect core -o ticket-4711.tar.zst", GROUP_BINARIES | GROUP_TIMEOUT | GROUP_OUTPUT, false},
     {"run", command_run, "-- COMMAND...", "run a command and diagnose the cores it leaves",
      "The status is the command's own, or 1 if that was 0 and the gate tripped.",
      "corewise run --fail-on any -- make check", ANALYSING | GROUP_BATCH | GROUP_DB, true},

@@ -69,14 +69,14 @@ static int is_overdue(debuginfod_client *client, long done, long total)
 static const char *start(struct downloader *downloader)
 {
     static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL(struct api, debuginfod_begin),
-        LIBRARY_SYMBOL(struct api, debuginfod_end),
-        LIBRARY_SYMBOL(struct api, debuginfod_find_executable),
-        LIBRARY_SYMBOL(struct api, debuginfod_find_debuginfo),
-        LIBRARY_SYMBOL(struct api, debuginfod_set_progressfn),
-        LIBRARY_SYMBOL(struct api, debuginfod_set_verbose_fd),
-        LIBRARY_SYMBOL(struct api, debuginfod_set_user_data),
-        LIBRARY_SYMBOL(struct api, debuginfod_get_user_data),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_begin),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_end),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_find_executable),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_find_debuginfo),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_progressfn),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_verbose_fd),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_user_data),
+        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_get_user_data),
     };
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (!servers || !*servers)

@@ -1,7 +1,7 @@
 #include "names/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 #include "base/escape.h"
 #include "base/limits.h"
@@ -18,7 +18,11 @@ struct output {
     jmp_buf full;
 };
 
-typedef int demangler(const char *symbol, int options, demangle_callbackref add, void *data);
+/* libiberty's header lies in a different place on each distribution, and some leave it out. */
+enum { DMGL_PARAMS = 1 << 0, DMGL_TYPES = 1 << 4, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+typedef int demangler(const char *symbol, int options, void (*add)(const char *, size_t, void *),
+                      void *data);
+demangler cplus_demangle_v3_callback, rust_demangle_callback;
 
 static void add_piece(const char *piece, size_t length, void *data)
 {

@@ -1,6 +1,5 @@
 #include "pipeline/bundle.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "archive/wanted.h"
@@ -53,7 +52,7 @@ static void sort_members(struct bundle *bundle, const struct member_list *listin
 
 struct bundle *bundle_open(struct source *source, struct finder *finder, bool wants_one)
 {
-    if (kind_is_document(source->path) || !kind_is_archive(source))
+    if (!kind_is_archive(source) || kind_is_document(source->path))
         return NULL;
     struct arena *arena = arena_open();
     struct bundle *bundle = ARENA_NEW(arena, struct bundle);
@@ -98,9 +97,9 @@ static bool may_be_log_of(const struct bundle *bundle, const struct archive_memb
                           const char *dump)
 {
     if (member->original->content != KIND_TEXT ||
-        fnmatch("@(*.@(log|err|out)|?(*[._-])@(std@(err|out)|log|output))?(.txt)?(.@(gz|xz|zst|bz2|"
-                "lz4))",
-                path_basename(member->name), FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        !path_is_named(
+            member->name,
+            "(\\.(err|out)|(^|[._-])(std(err|out)|log|output))(\\.txt)?(\\.(gz|xz|zst|bz2|lz4))?$"))
         return false;
     for (size_t i = 0; i < bundle->dump_count; i++)
         if (!string_equal(bundle->dumps[i]->path, dump) &&

@@ -1,30 +1,24 @@
 #include "pipeline/suspect.h"
 
 #include <elf.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "archive/kind.h"
 #include "base/decode.h"
 #include "base/strings.h"
 
-static bool has_name(const char *path, const char *patterns)
-{
-    return fnmatch(patterns, path_basename(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 /* Where a file has nothing in it to go by, its name must do. */
 static bool is_named_as_something_else(const char *path)
 {
-    return has_name(path, "@(.*|*.@(log|so)?(.*)|*.@(txt|out|err|lock|pid|[acho]|py?(c)|class|"
-                          "jar|whl|rlib|bc|gc@(da|no|h)|png|pdf|db))");
+    return path_is_named(path, "^\\.|\\.(log|so)(\\.|$)|\\.(txt|out|err|lock|pid|[acho]|pyc?|class|"
+                               "jar|whl|rlib|bc|gc(da|no|h)|png|pdf|db)$");
 }
 
 /* As core_pattern, systemd, apport, gdb and Valgrind name them. */
 bool suspect_is_named_as_core(const char *path)
 {
-    return has_name(path,
-                    "@(?(*[._-]|vg)core?(dump|file)?([._-]*)|*.@(crash|dmp)|*[._-]+([0-9]))") &&
+    return path_is_named(path,
+                         "(^|[._-]|^vg)core(dump|file)?([._-]|$)|\\.(crash|dmp)$|[._-][0-9]+$") &&
            !is_named_as_something_else(path);
 }
 

@@ -39,6 +39,11 @@ struct coredump_api {
     LIBRARY_POINTER(_UCD_access_reg);
 };
 
+/* Exported for perf's sake, but in no header. */
+#define unw_dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int unw_dwarf_search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *,
+                                  int, void *);
+
 /* The header turns each unw_ name into one that holds the CPU's. */
 struct unwind_api {
     __typeof__(unw_create_addr_space) *create_addr_space;
@@ -47,15 +52,12 @@ struct unwind_api {
     __typeof__(unw_init_remote) *init_remote;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
-    /* Exported for perf's sake, but in no header. */
-    int (*dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *,
-                                     unw_proc_info_t *, int, void *);
+    __typeof__(unw_dwarf_search_unwind_table) *dwarf_search_unwind_table;
 };
 
-#define UNWIND_SYMBOL(name)                                                                        \
-    {                                                                                              \
-        "_U" HOST_CPU "_" #name, offsetof(struct unwind_api, name)                                 \
-    }
+/* clang-format off */
+#define UNWIND_SYMBOL(name) {"_U" HOST_CPU "_" #name, offsetof(struct unwind_api, name), LIBRARY_LINKED(unw_##name)}
+/* clang-format on */
 
 /* One for a process. */
 struct libunwind_session {

@@ -1,6 +1,7 @@
 """corewise beside eu-stack, gdb, lldb and zstd."""
 
 import statistics
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -112,4 +113,15 @@ def zstd(bench: Bench) -> list[object]:
     return target_row(bench, "a zstd core of 1 GB", "`zstd -dc`", timings, 1 / 1.5, 1 / 1.1)
 
 
-SINGLE_ROWS = {"deep": deep, "batch": batch, "cxx-batch": cxx_batch, "jobs": jobs, "zstd": zstd}
+def archive(bench: Bench) -> list[object]:
+    source = check_workload(bench, "real").parent
+    path = bench.made("archive", lambda folder: subprocess.run(
+        ["tar", "-czhSf", folder / "ticket.tar.gz", "-C", source, "exe", "core"], check=True)) / "ticket.tar.gz"
+    check(bench.answer(path)["bucket"] == bench.answer(source / "core")["bucket"], "the archive has another bucket")
+    timings = bench.time([bench.corewise, path], ["tar", "-tf", path])
+    bench.verdict("memory of the archive", timings[0].megabytes <= 64)
+    return target_row(bench, f"real, with its program, as a tar.gz; in {timings[0].megabytes:.0f} MB", "`tar -t`", timings, 1 / 1.5, 1)
+
+
+SINGLE_ROWS = {"deep": deep, "batch": batch, "cxx-batch": cxx_batch, "jobs": jobs, "zstd": zstd,
+               "archive": archive}

@@ -32,8 +32,9 @@ static struct isal {
 
 static void load_isal(void)
 {
-    static const struct library_symbol symbols[] = {LIBRARY_SYMBOL(struct isal, isal_inflate_init),
-                                                    LIBRARY_SYMBOL(struct isal, isal_inflate)};
+    static const struct library_symbol symbols[] = {
+        LIBRARY_SYMBOL_IF_SHARED(struct isal, isal_inflate_init),
+        LIBRARY_SYMBOL_IF_SHARED(struct isal, isal_inflate)};
     struct error ignored;
     library_load("libisal.so.2", symbols, COUNT_OF(symbols), &isal, &ignored);
 }

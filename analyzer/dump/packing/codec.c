@@ -255,7 +255,9 @@ static bool open_bzip2(struct decoder *decoder, struct error *err)
         LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompressEnd),
     };
     decoder->state = allocate(decoder, sizeof(struct bzip2));
-    return library_load("libbz2.so.1", symbols, COUNT_OF(symbols), decoder->state, err);
+    /* Distributions differ on its name. */
+    return library_load("libbz2.so.1.0", symbols, COUNT_OF(symbols), decoder->state, err) ||
+           library_load("libbz2.so.1", symbols, COUNT_OF(symbols), decoder->state, err);
 }
 
 static void close_bzip2(struct decoder *decoder)
