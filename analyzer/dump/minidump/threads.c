@@ -114,7 +114,8 @@ static struct signal_info signal_of(struct minidump *file, struct cursor record,
             words.size ? arena_substring(file->arena, (const char *)words.data, words.size) : "");
     }
     /* Breakpad's core2md, and its older clients, leave the code out. */
-    if (code == LINUX_SI_USER && count == 0 && !minidump_stream(file, MINIDUMP_CRASHPAD, NULL).size)
+    if (code == LINUX_SI_USER && count == 0 && (!address || signal_can_come_from_cpu(number)) &&
+        !minidump_stream(file, MINIDUMP_CRASHPAD, NULL).size)
         return (struct signal_info){.number = number};
     const uint64_t first = cursor_uint(&record, 8), second = cursor_uint(&record, 8);
     uint8_t raw[32] = {0}, *fields = raw + 8 + dump->word_size;
