@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""compare_values.py COREWISE CORE...: the crashed thread's variables, as `print` and gdb give them."""
+"""compare_values.py COREWISE CORE...: the crashed thread's variables, by `print` and by gdb."""
+
 import collections
 import json
 import subprocess
@@ -13,7 +14,8 @@ def leaves(name, value, depth):
     kind = value.type.strip_typedefs()
     if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
         for field in kind.fields()[:12] if depth < 3 else []:
-            if field.name and hasattr(field, 'bitpos') and not field.is_base_class and not field.artificial:
+            is_own = not field.is_base_class and not field.artificial
+            if field.name and hasattr(field, 'bitpos') and is_own:
                 yield from leaves(name + '.' + field.name, value[field], depth + 1)
     elif kind.code == gdb.TYPE_CODE_ARRAY:
         if kind.sizeof: yield from leaves(name + '[0]', value[0], depth + 1)
@@ -32,7 +34,7 @@ while frame and len(found) < {FRAMES}:
             if (symbol.is_variable or symbol.is_argument) and symbol.name not in seen:
                 seen.add(symbol.name)
                 try:
-                    for name, text in leaves(symbol.name, symbol.value(frame), 0): values[name] = text
+                    values.update(leaves(symbol.name, symbol.value(frame), 0))
                 except gdb.error: pass
         block = None if block.function else block.superblock
     if values and not gdb.solib_name(frame.pc()) and frame.type() != gdb.TAILCALL_FRAME:
@@ -43,7 +45,9 @@ print('FOUND', json.dumps(found))
 
 
 def run_json(*command):
-    return json.loads(subprocess.run([*command, "--format", "json"], capture_output=True, check=False).stdout)
+    return json.loads(
+        subprocess.run([*command, "--format", "json"], capture_output=True, check=False).stdout
+    )
 
 
 def is_same(ours, theirs):
@@ -55,19 +59,53 @@ def compare(corewise, core):
     """Yields a verdict and a description for each value that gdb has."""
     report = run_json(corewise, core)
     thread = next(thread for thread in report["threads"] if thread["crashed"])
-    debugger = subprocess.run(["gdb", "-nx", "-batch", "-iex", "set auto-load off", "-ex", f"python exec({LEAVES!r})",
-                               report["process"]["executable"], core], capture_output=True, text=True, check=False)
+    debugger = subprocess.run(
+        [
+            "gdb",
+            "-nx",
+            "-batch",
+            "-iex",
+            "set auto-load off",
+            "-ex",
+            f"python exec({LEAVES!r})",
+            report["process"]["executable"],
+            core,
+        ],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     number = -1
     for pc, line, theirs in json.loads(debugger.stdout.partition("FOUND ")[2] or "[]"):
-        number = next((n for n, frame in enumerate(thread["frames"][:64])
-                       if n > number and (frame.get("pc"), frame.get("line")) == (pc, line)), None)
+        number = next(
+            (
+                n
+                for n, frame in enumerate(thread["frames"][:64])
+                if n > number and (frame.get("pc"), frame.get("line")) == (pc, line)
+            ),
+            None,
+        )
         if number is None:
             return
         names = [name for name in theirs if "@" not in name and "#" not in name]
-        for value in run_json(corewise, "print", core, "--frame", str(number), *names)["values"] if names else []:
+        for value in (
+            run_json(corewise, "print", core, "--frame", str(number), *names)["values"]
+            if names
+            else []
+        ):
             name, ours = value["expression"], value["value"]
-            verdict = "missing" if not ours or ours[0] == "<" else "same" if is_same(ours, theirs[name]) else "differs"
-            yield verdict, f"{core} frame {number}: {name} is {theirs[name]} in gdb, and here {ours or value['error']}"
+            verdict = (
+                "missing"
+                if not ours or ours[0] == "<"
+                else "same"
+                if is_same(ours, theirs[name])
+                else "differs"
+            )
+            yield (
+                verdict,
+                f"{core} frame {number}: {name} is {theirs[name]} "
+                f"in gdb, and here {ours or value['error']}",
+            )
 
 
 if __name__ == "__main__":

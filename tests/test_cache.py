@@ -9,10 +9,23 @@ import subprocess
 
 import pytest
 
-from harness import COREWISE, all_cases, corewise, crash_program, crashed_thread, environment, need, report
+from harness import (
+    COREWISE,
+    all_cases,
+    corewise,
+    crash_program,
+    crashed_thread,
+    environment,
+    need,
+    report,
+)
 
 GIB = 1 << 30
-BULK = "static struct { " + "".join(f"int m{n}[{n % 9 + 1}];" for n in range(40000)) + "} bulk __attribute__((used));\n"
+BULK = (
+    "static struct { "
+    + "".join(f"int m{n}[{n % 9 + 1}];" for n in range(40000))
+    + "} bulk __attribute__((used));\n"
+)
 FILES = {
     "bulk.c": BULK,
     "first.c": "int middle(int *p);\nint main(void) {\n    return middle(0) + 1;\n}\n",
@@ -22,16 +35,24 @@ FILES = {
 
 
 def large(packing="zlib"):
-    """Its .debug_info is over 16 MB, which is streamed, and the frames lie at its start, middle and end."""
+    """Its .debug_info is over 16 MB, so streamed. The frames lie at its start, middle and end."""
     bulk = "bulk.o " * 20
-    return crash_program(FILES, f"""$CC -g -O0 -c *.c; $CC -o app first.o {bulk} middle.o {bulk} last.o
-                                    objcopy --compress-debug-sections={packing} app""", name="large-dwarf") / "core"
+    return (
+        crash_program(
+            FILES,
+            f"""$CC -g -O0 -c *.c; $CC -o app first.o {bulk} middle.o {bulk} last.o
+                                    objcopy --compress-debug-sections={packing} app""",
+            name="large-dwarf",
+        )
+        / "core"
+    )
 
 
 def check(core, *options, cache, **how):
     analysis = report(core, *options, env={"XDG_CACHE_HOME": cache}, **how)
-    assert [(frame["function"], frame["line"]) for frame in crashed_thread(analysis)["frames"][:3]] == [
-        ("last", 2), ("middle", 4), ("main", 3)]
+    assert [
+        (frame["function"], frame["line"]) for frame in crashed_thread(analysis)["frames"][:3]
+    ] == [("last", 2), ("middle", 4), ("main", 3)]
     assert not analysis.get("warnings")
     return analysis
 
@@ -53,12 +74,25 @@ def test_report_is_the_same_without_it_while_it_fills_and_afterwards(tmp_path, p
 
 
 def test_it_changes_no_report_of_the_corpus(tmp_path):
-    cores = [case.folder() / "core" for case in all_cases()
-             if case.matrix == "gcc-O2" and not {"needs", "kernel_only"} & case.settings.keys()]
+    cores = [
+        case.folder() / "core"
+        for case in all_cases()
+        if case.matrix == "gcc-O2" and not {"needs", "kernel_only"} & case.settings.keys()
+    ]
     assert len(cores) > 100
     without, filling, cached = (
-        corewise("bucket", *cores, "--full", "--format", "jsonl", *options, env={"XDG_CACHE_HOME": tmp_path}, status=None).stdout
-        for options in (["--no-cache"], [], []))
+        corewise(
+            "bucket",
+            *cores,
+            "--full",
+            "--format",
+            "jsonl",
+            *options,
+            env={"XDG_CACHE_HOME": tmp_path},
+            status=None,
+        ).stdout
+        for options in (["--no-cache"], [], [])
+    )
     assert without.count("\n") >= len(cores) and without == filling == cached
 
 
@@ -71,8 +105,13 @@ def test_it_is_private_and_holds_nothing_of_the_process(tmp_path):
 
 
 def test_small_work_does_not_write_to_it(tmp_path):
-    report(crash_program({"app.c": "int main(void) { return *(volatile int *)0; }"}, "$CC -g -gz -o app app.c") / "core",
-           env={"XDG_CACHE_HOME": tmp_path})
+    report(
+        crash_program(
+            {"app.c": "int main(void) { return *(volatile int *)0; }"}, "$CC -g -gz -o app app.c"
+        )
+        / "core",
+        env={"XDG_CACHE_HOME": tmp_path},
+    )
     assert not list(tmp_path.iterdir())
 
 
@@ -90,9 +129,18 @@ def test_damaged_entry_costs_only_time(tmp_path, harm, place):
 
 def test_another_file_with_the_same_build_id_has_its_own_entries(tmp_path):
     for number, name in enumerate(["one", "two"]):
-        folder = crash_program({"app.c": BULK + "\n" * number + f"int main(void) {{ int *{name} = 0; return *{name}; }}"},
-                               "$CC -g -gz -Wl,--build-id=0x0123456789abcdef -o app app.c")
-        assert f"`{name}` is NULL" in corewise(folder / "core", env={"XDG_CACHE_HOME": tmp_path}).stdout
+        folder = crash_program(
+            {
+                "app.c": BULK
+                + "\n" * number
+                + f"int main(void) {{ int *{name} = 0; return *{name}; }}"
+            },
+            "$CC -g -gz -Wl,--build-id=0x0123456789abcdef -o app app.c",
+        )
+        assert (
+            f"`{name}` is NULL"
+            in corewise(folder / "core", env={"XDG_CACHE_HOME": tmp_path}).stdout
+        )
     assert entries(tmp_path)
 
 
@@ -106,13 +154,25 @@ def test_cache_that_cannot_be_made_or_is_shared_with_others_is_not_used(tmp_path
 
 
 def test_full_disk_costs_only_time(tmp_path):
-    check(large(), cache=tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)))
+    check(
+        large(),
+        cache=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
+    )
     assert all(path.stat().st_size <= 1 << 20 for path in (tmp_path / "corewise").iterdir())
 
 
 def test_concurrent_and_killed_writers(tmp_path):
-    writers = [subprocess.Popen([COREWISE, large()], stdout=subprocess.PIPE, text=True, start_new_session=True,
-                                env=environment(XDG_CACHE_HOME=tmp_path)) for _ in range(5)]
+    writers = [
+        subprocess.Popen(
+            [COREWISE, large()],
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            env=environment(XDG_CACHE_HOME=tmp_path),
+        )
+        for _ in range(5)
+    ]
     while writers[0].poll() is None and not list(tmp_path.glob("corewise/*")):
         pass
     for writer in writers[:2]:
@@ -139,7 +199,10 @@ def test_command_counts_and_clears(tmp_path):
     env = {"XDG_CACHE_HOME": tmp_path}
     check(large(), cache=tmp_path)
     usage = report("cache", env=env)
-    assert (usage["entries"], usage["bytes"]) == (len(entries(tmp_path)), sum(path.stat().st_size for path in entries(tmp_path)))
+    assert (usage["entries"], usage["bytes"]) == (
+        len(entries(tmp_path)),
+        sum(path.stat().st_size for path in entries(tmp_path)),
+    )
     assert f"{tmp_path}/corewise: 0 entries" in corewise("cache", "clear", env=env).stdout
     assert not entries(tmp_path)
     corewise("cache", "purge", env=env, status=2)
@@ -147,8 +210,10 @@ def test_command_counts_and_clears(tmp_path):
 
 def test_index_of_a_search_folder_is_kept_and_follows_changes(tmp_path):
     need("strip")
-    folder = crash_program({"app.c": "int boom(int *p) { return *p; }\nint main(void) { return boom(0); }"},
-                           "$CC -g -o kept app.c; strip -o app kept")
+    folder = crash_program(
+        {"app.c": "int boom(int *p) { return *p; }\nint main(void) { return boom(0); }"},
+        "$CC -g -o kept app.c; strip -o app kept",
+    )
     tree = tmp_path / "tree"
     tree.mkdir()
     for number in range(600):

@@ -1,11 +1,20 @@
-"""Programs that stop through their own fatal-error code: the culprit, the message and the bucket."""
+"""Programs that stop through their own fatal-error code: the culprit, message and bucket."""
 
 import subprocess
 import sys
 
 import pytest
-from harness import (COREWISE, ROOT, corewise, crash_program, crash_source, kernel_writes_cores, need,
-                     report, rules_of)
+from harness import (
+    COREWISE,
+    ROOT,
+    corewise,
+    crash_program,
+    crash_source,
+    kernel_writes_cores,
+    need,
+    report,
+    rules_of,
+)
 
 BUILDS = ["gcc-O0", "gcc-O2", "clang-O2"]
 SERVER = r"""
@@ -57,7 +66,10 @@ def test_the_caller_of_the_whole_chain_is_blamed_in_its_own_words(matrix):
     analysis = report(stop("journal", matrix) / "core")
     assert rules_of(analysis)[0] == "program.fatal"
     assert analysis["facts"]["abort.message"] == "segment 42 of the journal is torn"
-    assert analysis["bucket"]["signature"] == "abort | open_journal | app | segment ... of the journal is torn"
+    assert (
+        analysis["bucket"]["signature"]
+        == "abort | open_journal | app | segment ... of the journal is torn"
+    )
 
 
 def test_a_stripped_program_keeps_its_stops_apart():
@@ -67,15 +79,22 @@ def test_a_stripped_program_keeps_its_stops_apart():
 
 
 def test_an_earlier_runs_log_does_not_replace_what_the_core_holds(tmp_path):
-    (tmp_path / "old.log").write_text("11:00:00 [3] segment 7 of the journal is torn\nsomething else\n")
+    (tmp_path / "old.log").write_text(
+        "11:00:00 [3] segment 7 of the journal is torn\nsomething else\n"
+    )
     analysis = report(stop("journal") / "core", "--log", tmp_path / "old.log")
     assert analysis["facts"]["abort.message"] == "segment 42 of the journal is torn"
 
 
 def test_a_rule_file_teaches_a_helper_and_where_its_text_is(tmp_path):
-    (tmp_path / "team.rules").write_text('format 1\ncall quit { function == "quit" says "gave up: {last_error}" }\n')
+    (tmp_path / "team.rules").write_text(
+        'format 1\ncall quit { function == "quit" says "gave up: {last_error}" }\n'
+    )
     analysis = report(stop("quota") / "core", "--rules", tmp_path / "team.rules")
-    assert (analysis["culprit"]["function"], analysis["facts"]["abort.message"]) == ("read_quota", "gave up: quota 2")
+    assert (analysis["culprit"]["function"], analysis["facts"]["abort.message"]) == (
+        "read_quota",
+        "gave up: quota 2",
+    )
 
 
 @pytest.mark.parametrize("matrix", BUILDS)
@@ -88,8 +107,12 @@ def test_a_store_to_a_constant_address_is_no_null_pointer(matrix):
 def test_a_null_pointer_that_the_compiler_foresaw_is_still_one():
     source = r"""#include <stdio.h>
     struct job { long id, state; } *volatile found;
-    int main(void) { struct job *job = found; if (!job) fputs("no such job today\n", stderr); job->state = 1; }"""
-    assert rules_of(report(crash_source(source, matrix="gcc-O2") / "core"))[0] == "memory.null-dereference"
+    int main(void) { struct job *job = found;
+        if (!job) fputs("no such job today\n", stderr); job->state = 1; }"""
+    assert (
+        rules_of(report(crash_source(source, matrix="gcc-O2") / "core"))[0]
+        == "memory.null-dereference"
+    )
 
 
 @pytest.mark.parametrize("names", ["-DP=ok -DQ=msg", "-DP=valid -DQ=label"])
@@ -99,20 +122,28 @@ def test_parameters_names_decide_nothing(names):
     void insist(int P, const char *Q) { if (!P) { fputs(Q, stderr); abort(); } }
     void load(int n) { insist(n > 5, "bad config\n"); puts("loaded"); }
     int main(int argc, char **argv) { load(argc); }"""
-    assert report(crash_source(source, names) / "core")["bucket"]["signature"] == "abort | load | app"
+    assert (
+        report(crash_source(source, names) / "core")["bucket"]["signature"] == "abort | load | app"
+    )
 
 
 def test_a_rust_function_that_takes_a_str_keeps_its_blame():
     need("rustc")
-    source = 'fn parse_port(v: &str) -> u16 { v.parse().expect("a number") }\nfn main() { parse_port("x"); }'
+    source = (
+        'fn parse_port(v: &str) -> u16 { v.parse().expect("a number") }\n'
+        'fn main() { parse_port("x"); }'
+    )
     folder = crash_program({"app.rs": source}, "rustc -g -C panic=abort app.rs -o app")
     assert report(folder / "core")["culprit"]["function"] == "app::parse_port"
 
 
 def test_the_wrappers_that_compilers_add_are_passed_over():
     for wrapper in ("__clang_trap_msg$libc++$index out of bounds", "__tu_terminate_wrapper"):
-        text = ("Program terminated with signal SIGILL, Illegal instruction.\n"
-                f"#0  {wrapper.split()[0]} () at app.cc:1\n#1  price_of (i=9) at app.cc:3\n#2  main () at app.cc:5\n")
+        text = (
+            "Program terminated with signal SIGILL, Illegal instruction.\n"
+            f"#0  {wrapper.split()[0]} () at app.cc:1\n#1  price_of (i=9) at app.cc:3\n"
+            "#2  main () at app.cc:5\n"
+        )
         assert report("-", input=text)["culprit"]["function"] == "price_of"
 
 
@@ -132,8 +163,10 @@ int main(int argc, char **argv) {
 """
 
 
-@pytest.mark.parametrize("run, rule, signal", [("./app", "signal.passed-on", "SIGTERM"),
-                                               ("./app timer", "signal.timer", "SIGALRM")])
+@pytest.mark.parametrize(
+    "run, rule, signal",
+    [("./app", "signal.passed-on", "SIGTERM"), ("./app timer", "signal.timer", "SIGALRM")],
+)
 def test_a_handler_that_aborts_is_only_the_messenger(run, rule, signal):
     analysis = report(crash_source(HANDLER, run=run) / "core")
     assert (rules_of(analysis)[0], analysis["facts"]["signal.interrupting"]) == (rule, signal)
@@ -141,8 +174,13 @@ def test_a_handler_that_aborts_is_only_the_messenger(run, rule, signal):
 
 
 def test_a_plugin_is_named_and_a_linked_library_is_not():
-    files = {"part.c": "int *volatile none; int run(void) { return *none; }",
-             "app.c": '#include <dlfcn.h>\nint main(void) { ((int (*)(void))dlsym(dlopen("./part.so", 2), "run"))(); }'}
+    files = {
+        "part.c": "int *volatile none; int run(void) { return *none; }",
+        "app.c": (
+            "#include <dlfcn.h>\n"
+            'int main(void) { ((int (*)(void))dlsym(dlopen("./part.so", 2), "run"))(); }'
+        ),
+    }
     build = "$CC $FLAGS -shared -fPIC -o part.so part.c; $CC $FLAGS -o app app.c "
     loaded = corewise(crash_program(files, build) / "core").stdout
     linked = corewise(crash_program(files, build + "-Wl,--no-as-needed ./part.so") / "core").stdout
@@ -150,25 +188,43 @@ def test_a_plugin_is_named_and_a_linked_library_is_not():
 
 
 def test_a_program_is_called_what_it_was_started_as():
-    folder = crash_source("int main(void) { return *(volatile int *)0; }", run="ln -s app till; ./till")
+    folder = crash_source(
+        "int main(void) { return *(volatile int *)0; }", run="ln -s app till; ./till"
+    )
     assert report(folder / "core")["bucket"]["signature"] == "null dereference | main | till"
 
 
 def test_a_rule_file_says_that_a_packaged_library_is_the_users_own(tmp_path):
     need("libgmp.so")
-    source = "#include <gmp.h>\nint main(void) { mpz_t n; mpz_init_set_ui(n, 3); mpz_mul_2exp(n, n, 1ul << 40); }"
+    source = (
+        "#include <gmp.h>\n"
+        "int main(void) { mpz_t n; mpz_init_set_ui(n, 3); mpz_mul_2exp(n, n, 1ul << 40); }"
+    )
     core = crash_source(source, "-lgmp") / "core"
     (tmp_path / "own.rules").write_text("format 1\nframes signature.own { module ~ /^libgmp/ }\n")
     assert report(core)["culprit"]["function"] == "main"
     assert report(core, "--rules", tmp_path / "own.rules")["culprit"]["module"].startswith("libgmp")
 
 
-@pytest.mark.parametrize("case", ["gmp_overflow", "glog_fatal", "jemalloc_realloc", "png_no_setjmp",
-                                  "lua_unprotected", "talloc_type"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "gmp_overflow",
+        "glog_fatal",
+        "jemalloc_realloc",
+        "png_no_setjmp",
+        "lua_unprotected",
+        "talloc_type",
+    ],
+)
 def test_packaged_libraries(case, tmp_path):
     need("libgmp.so", "libglog.so", "libjemalloc.so.2", "libpng.so", "liblua5.4.so", "libtalloc.so")
     if not kernel_writes_cores():
         pytest.skip("these cases need cores from the kernel")
-    done = subprocess.run([sys.executable, ROOT / "corpus/field/score.py", COREWISE, tmp_path, case],
-                          capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, ROOT / "corpus/field/score.py", COREWISE, tmp_path, case],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert "rule: 1 of 1" in done.stdout and "fails" not in done.stdout

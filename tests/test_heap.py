@@ -7,8 +7,17 @@ from pathlib import Path
 
 import pytest
 from emulator import qemu_run
-from harness import (COREWISE, ROOT, corewise, crash_program, crash_source, kernel_writes_cores, need, report,
-                     rules_of)
+from harness import (
+    COREWISE,
+    ROOT,
+    corewise,
+    crash_program,
+    crash_source,
+    kernel_writes_cores,
+    need,
+    report,
+    rules_of,
+)
 
 WARD = (Path(__file__).parent / "heap/ward.c").read_text()
 
@@ -20,8 +29,13 @@ def ward(mode, flags="", matrix="gcc-O0"):
 @pytest.mark.parametrize("mode, flags", [("overrun", ""), ("thread", ""), ("overrun", "-static")])
 def test_an_overrun_names_its_block_and_the_bytes(mode, flags):
     analysis = report(ward(mode, flags))
-    assert analysis["diagnoses"][0]["title"] == "Heap overflow: `ward->roster` (24 bytes) was overrun"
-    assert (analysis["diagnoses"][0]["confidence"], analysis["facts"]["heap.bytes"]) == ("high", '"ara and "')
+    assert (
+        analysis["diagnoses"][0]["title"] == "Heap overflow: `ward->roster` (24 bytes) was overrun"
+    )
+    assert (analysis["diagnoses"][0]["confidence"], analysis["facts"]["heap.bytes"]) == (
+        "high",
+        '"ara and "',
+    )
     assert "Niklaus" not in json.dumps(analysis["diagnoses"])
 
 
@@ -29,13 +43,19 @@ def test_a_stripped_program_still_has_the_block():
     assert report(ward("overrun", "-static -s"))["facts"]["heap.size"] == 24
 
 
-@pytest.mark.parametrize("cpu, compiler, size", [("arm", "arm-linux-gnueabihf-gcc", 20),
-                                                 ("ppc64", "powerpc64-linux-gnu-gcc", 24)])
+@pytest.mark.parametrize(
+    "cpu, compiler, size",
+    [("arm", "arm-linux-gnueabihf-gcc", 20), ("ppc64", "powerpc64-linux-gnu-gcc", 24)],
+)
 def test_other_word_sizes_and_byte_orders(cpu, compiler, size):
     need(compiler, f"qemu-{cpu}")
     build = f"{compiler} -g -w -static -pthread -o app app.c"
-    broken, sound = (crash_program({"app.c": WARD}, build, qemu_run(cpu, f"-s 262144 ./app {mode}"), makes_core=True)
-                     for mode in ("overrun", "fill"))
+    broken, sound = (
+        crash_program(
+            {"app.c": WARD}, build, qemu_run(cpu, f"-s 262144 ./app {mode}"), makes_core=True
+        )
+        for mode in ("overrun", "fill")
+    )
     facts = report(broken / "core", "--exe", broken / "app")["facts"]
     assert (facts["heap.owner"], facts["heap.size"]) == ("ward->roster", size)
     heap = report("heap", sound / "core", "--exe", sound / "app")
@@ -43,8 +63,10 @@ def test_other_word_sizes_and_byte_orders(cpu, compiler, size):
 
 
 def test_a_type_that_is_larger_than_its_block_is_the_bug():
-    assert report(ward("small"))["diagnoses"][0]["title"] == \
-        "Heap overflow: a `struct patient` of 40 bytes was put in a block of 24"
+    assert (
+        report(ward("small"))["diagnoses"][0]["title"]
+        == "Heap overflow: a `struct patient` of 40 bytes was put in a block of 24"
+    )
 
 
 def test_a_count_that_was_lowered_after_the_free():
@@ -54,8 +76,11 @@ def test_a_count_that_was_lowered_after_the_free():
 
 def test_what_fills_the_heap():
     heap = report("heap", ward("fill"))
-    assert [(group["count"], group.get("type")) for group in heap["groups"][:2]] == [(1, None), (5000, "struct patient")]
-    assert heap["damage"] == [] and 0 < heap["bytes_in_use"] - (5000 * 48 + 2 ** 20) < 8192
+    assert [(group["count"], group.get("type")) for group in heap["groups"][:2]] == [
+        (1, None),
+        (5000, "struct patient"),
+    ]
+    assert heap["damage"] == [] and 0 < heap["bytes_in_use"] - (5000 * 48 + 2**20) < 8192
     assert 'class="bar"' in corewise("heap", ward("fill"), "--format", "html").stdout
 
 
@@ -64,7 +89,7 @@ def test_out_of_memory_names_the_request_and_the_dominant_class():
     struct Session { virtual ~Session() {} char state[200]; };
     int main() { for (int i = 0; i < 20000; i++) new Session; return *new char[1L << 46]; }"""
     explanation = report(crash_source(source, cxx=True) / "core")["diagnoses"][0]["explanation"]
-    assert "20,000 `Session`" in explanation and f"{2 ** 46:,} bytes" in explanation
+    assert "20,000 `Session`" in explanation and f"{2**46:,} bytes" in explanation
 
 
 @pytest.mark.parametrize("microseconds", range(20_000, 100_000, 10_000))
@@ -73,21 +98,30 @@ def test_threads_caught_inside_malloc_are_no_damage(microseconds):
     assert heap["damage"] == [] and heap["blocks"] > 400
 
 
-@pytest.mark.parametrize("release", sorted((ROOT / "corpus/releases").glob("*.core.xz")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "release", sorted((ROOT / "corpus/releases").glob("*.core.xz")), ids=lambda path: path.name
+)
 def test_the_newest_glibc_shows_no_damage(release):
     heap = report("heap", release)
     assert heap["blocks"] > 0 and heap["damage"] == []
 
 
-@pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2", "musl"])
+@pytest.mark.parametrize(
+    "library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2", "musl"]
+)
 def test_a_use_after_free_under_another_allocator(library):
     need("musl-gcc" if library == "musl" else library)
-    core = (crash_program({"app.c": WARD}, "musl-gcc -g -w -o app app.c", "./app use") / "core" if library == "musl"
-            else ward("use", f"-Wl,--no-as-needed -l:{library}"))
+    core = (
+        crash_program({"app.c": WARD}, "musl-gcc -g -w -o app app.c", "./app use") / "core"
+        if library == "musl"
+        else ward("use", f"-Wl,--no-as-needed -l:{library}")
+    )
     assert rules_of(report(core))[0] == "memory.use-after-free"
     addresses = [value["value"] for value in report("print", core, "patient", "kept[1]")["values"]]
     blocks = [record["block"] for record in report("addr", core, *addresses)["addresses"]]
-    assert [(block["address"], block["free"]) for block in blocks] == list(zip(addresses, (True, False)))
+    assert [(block["address"], block["free"]) for block in blocks] == list(
+        zip(addresses, (True, False))
+    )
     assert all(40 <= block["size"] <= 64 for block in blocks)
 
 
@@ -99,17 +133,39 @@ def test_addr_names_the_block_and_who_points_to_it():
 
 
 def test_a_small_number_is_not_surely_a_null_pointer():
-    source = "struct job { int *state; } job = {(int *)0x41};\nint main(void) { return *job.state; }"
+    source = (
+        "struct job { int *state; } job = {(int *)0x41};\nint main(void) { return *job.state; }"
+    )
     assert report(crash_source(source) / "core")["diagnoses"][0]["confidence"] == "medium"
 
 
 def test_a_slice_of_the_mutants(tmp_path):
-    need("/usr/include/stb/stb_image.h", "/usr/share/fonts/truetype/dejavu", "/usr/share/sounds/freedesktop")
+    need(
+        "/usr/include/stb/stb_image.h",
+        "/usr/share/fonts/truetype/dejavu",
+        "/usr/share/sounds/freedesktop",
+    )
     if not kernel_writes_cores():
         pytest.skip("the mutants need cores from the kernel")
     mutants = ROOT / "corpus/mutants"
-    subprocess.run([sys.executable, "-B", mutants / "make.py", tmp_path, "--subjects", "stb", "--builds", "gcc-O0",
-                    "--operators", "small-allocation", "free-twice"], check=True)
-    figures = json.loads(subprocess.check_output([sys.executable, "-B", mutants / "score.py", COREWISE, tmp_path]))
+    subprocess.run(
+        [
+            sys.executable,
+            "-B",
+            mutants / "make.py",
+            tmp_path,
+            "--subjects",
+            "stb",
+            "--builds",
+            "gcc-O0",
+            "--operators",
+            "small-allocation",
+            "free-twice",
+        ],
+        check=True,
+    )
+    figures = json.loads(
+        subprocess.check_output([sys.executable, "-B", mutants / "score.py", COREWISE, tmp_path])
+    )
     named, count = figures["root_named_by_kind"]["heap-overflow"]
     assert named == count >= 10 and figures["wrong_cause_high_cores"] == 0

@@ -1,4 +1,4 @@
-"""What the owner of a nightly build works from: programs, changes, decisions, the page and the upgrade."""
+"""What a nightly build's owner works from: programs, changes, decisions, page and upgrade."""
 
 import gzip
 import json
@@ -17,7 +17,10 @@ def nights(tmp_path):
 
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "junit"])
 def test_a_bucket_lists_its_programs_and_only_show_data_its_commands(form):
-    plain, shown = (corewise("bucket", core_of("buy"), "--format", form, *more).stdout for more in ([], ["--show-data"]))
+    plain, shown = (
+        corewise("bucket", core_of("buy"), "--format", form, *more).stdout
+        for more in ([], ["--show-data"])
+    )
     assert "programs" in plain.lower() and "./app buy" not in plain and "./app buy" in shown
 
 
@@ -32,7 +35,10 @@ def test_a_new_caller_a_new_site_and_a_jump_are_called_out(nights):
 def test_a_bucket_that_has_gone_quiet_is_listed(nights):
     for night in range(3):
         nights.run(f"both-{night}", "buy", "pay", status=int(night == 0))
-    quiet = [[entry["signature"] for entry in nights.run(f"one-{night}", "buy")["quiet"]] for night in range(3)]
+    quiet = [
+        [entry["signature"] for entry in nights.run(f"one-{night}", "buy")["quiet"]]
+        for night in range(3)
+    ]
     assert quiet == [[], [], ["assertion | pay | app | cents > 0"]]
     assert "probably fixed" in corewise("history", "list", "--db", nights.db).stdout
 
@@ -46,20 +52,34 @@ def test_a_merge_outlasts_later_runs_and_rebucket(nights):
     assert nights.history("rebucket")["moved"] == 0
     assert nights.listed("count") == {"add": 4, "share": 1}
     shown = nights.history("show", ids["pay"])
-    assert (shown["id"], shown["ticket"], shown["former_ids"]) == (ids["add"], "https://example.org/7", [ids["pay"]])
-    assert "one bucket already" in corewise("history", "merge", ids["pay"], ids["add"], "--db", nights.db, status=2).stderr
+    assert (shown["id"], shown["ticket"], shown["former_ids"]) == (
+        ids["add"],
+        "https://example.org/7",
+        [ids["pay"]],
+    )
+    assert (
+        "one bucket already"
+        in corewise("history", "merge", ids["pay"], ids["add"], "--db", nights.db, status=2).stderr
+    )
 
 
-@pytest.mark.parametrize("by, other, ends", [("caller", {}, ["from buy", "from gift"]),
-                                             ("site", {"moved": True}, ["at app.c:12", "at app.c:15"])])
+@pytest.mark.parametrize(
+    "by, other, ends",
+    [
+        ("caller", {}, ["from buy", "from gift"]),
+        ("site", {"moved": True}, ["at app.c:12", "at app.c:15"]),
+    ],
+)
 def test_a_split_outlasts_later_runs_and_rebucket(nights, by, other, ends):
     nights.run("mon", "buy", status=1)
     nights.history("split", nights.listed("id")["add"], "--by", by)
     assert by_culprit(nights.run("tue", "buy"), "status") == {"add": "known"}
     assert by_culprit(nights.run("wed", "gift", status=1, **other), "status") == {"add": "new"}
     assert nights.history("rebucket")["moved"] == 0
-    assert sorted((entry["signature"].split(" | ")[-1], entry["count"])
-                  for entry in nights.history("list")["buckets"]) == list(zip(ends, (2, 1)))
+    assert sorted(
+        (entry["signature"].split(" | ")[-1], entry["count"])
+        for entry in nights.history("list")["buckets"]
+    ) == list(zip(ends, (2, 1)))
 
 
 def test_the_page_holds_each_bucket_with_its_stack_and_keeps_notes_as_text(nights):
@@ -85,12 +105,15 @@ def stripped(run="./app", edit=""):
 
 
 def test_a_stripped_function_keeps_its_id_through_a_rebuild_and_its_twin_has_another():
-    ids = [[report(stripped(run, edit))["bucket"]["id"] for run in ("./app", "./app second")] for edit in ("", EDIT)]
+    ids = [
+        [report(stripped(run, edit))["bucket"]["id"] for run in ("./app", "./app second")]
+        for edit in ("", EDIT)
+    ]
     assert ids[0] == ids[1] and len(set(ids[0])) == 2
 
 
 def test_an_old_bug_whose_stored_report_lacks_the_new_facts_is_not_new(nights):
-    """The release stored no shapes. Its sample history gets such a crash in place of its own of `add`."""
+    """The release stored no shapes. Its sample history gets such a crash instead of `add`'s."""
     nights.sql((ROOT / "tests/formats/history-1.sql").read_text())
     old_id = nights.listed("id")["add"]
     nights.mark("add", "open", "--note", "see the wiki")
@@ -99,9 +122,14 @@ def test_an_old_bug_whose_stored_report_lacks_the_new_facts_is_not_new(nights):
     for frame in saved["threads"][0]["frames"]:
         frame.pop("shape", None)
     with sqlite3.connect(nights.db) as connection:
-        count = connection.execute("UPDATE crashes SET record = ? WHERE bucket = ?",
-                                   (gzip.compress(json.dumps(saved).encode()), old_id)).rowcount
-    found = {entry["status"]: entry for entry in bucket(stripped(), stripped("./app second"), "--db", nights.db)["buckets"]}
+        count = connection.execute(
+            "UPDATE crashes SET record = ? WHERE bucket = ?",
+            (gzip.compress(json.dumps(saved).encode()), old_id),
+        ).rowcount
+    found = {
+        entry["status"]: entry
+        for entry in bucket(stripped(), stripped("./app second"), "--db", nights.db)["buckets"]
+    }
     assert found.keys() == {"known", "new"}
     assert (found["known"]["renamed_from"], found["known"]["note"]) == (old_id, "see the wiki")
     assert nights.history("rebucket")["moved"] == 0
@@ -117,5 +145,7 @@ int main(int argc, char **) { if (argc > 1) cancel(); else drain(); }
 
 
 def test_an_accessor_is_keyed_with_its_caller():
-    assert [report(crash_source(ACCESSORS, run=run, cxx=True) / "core")["bucket"]["signature"] for run in ("./app", "./app 1")] == [
-        f"null dereference | queue::next | {caller} | app" for caller in ("drain", "cancel")]
+    assert [
+        report(crash_source(ACCESSORS, run=run, cxx=True) / "core")["bucket"]["signature"]
+        for run in ("./app", "./app 1")
+    ] == [f"null dereference | queue::next | {caller} | app" for caller in ("drain", "cancel")]

@@ -3,28 +3,46 @@
 import pytest
 from harness import crash_program, crash_source, report, rules_of
 
-NAMES = ["memcpy_s", "strlen_utf8", "free_list", "__stream_next", "pthread_pool_run", "get_meta",
-         "unlink_chunk", "tcache_get", "start_thread"]
+NAMES = [
+    "memcpy_s",
+    "strlen_utf8",
+    "free_list",
+    "__stream_next",
+    "pthread_pool_run",
+    "get_meta",
+    "unlink_chunk",
+    "tcache_get",
+    "start_thread",
+]
 # In a static program only the name could tell, and these are of the library's own families.
 RESERVED = ["__strlen_utf8", "__wait_for_job", "_int_free_list", "select", "pause"]
 
 
 def crash_in(name, names, flags):
-    functions = "".join(f"static __attribute__((noipa)) int {each}(int *p) "
-                        f"{{ return p[2] * total++ + {i}; }}\n" for i, each in enumerate(names))
+    functions = "".join(
+        f"static __attribute__((noipa)) int {each}(int *p) {{ return p[2] * total++ + {i}; }}\n"
+        for i, each in enumerate(names)
+    )
     calls = "".join(f"if (n == {i + 1}) return {each}(none) + 1;" for i, each in enumerate(names))
     source = f"int *volatile none; int total;\n{functions}int main(int n) {{ {calls} }}"
     app = crash_source(source, f"-w {flags}", None, matrix="gcc-O2") / "app"
     return report(crash_program({}, f"cp {app} .", "./app" + " x" * names.index(name)) / "core")
 
 
-@pytest.mark.parametrize("flags, name", [
-    *((flags, name) for flags in ("-g", "-g0") for name in NAMES + RESERVED),
-    *(("-static", name) for name in NAMES)])
+@pytest.mark.parametrize(
+    "flags, name",
+    [
+        *((flags, name) for flags in ("-g", "-g0") for name in NAMES + RESERVED),
+        *(("-static", name) for name in NAMES),
+    ],
+)
 def test_it_takes_the_blame_for_its_own_null_pointer(flags, name):
     analysis = crash_in(name, NAMES + RESERVED, flags)
     assert rules_of(analysis)[0] == "memory.null-dereference"
-    assert analysis["bucket"]["signature"].replace(" | main | ", " | ") == f"null dereference | {name} | app"
+    assert (
+        analysis["bucket"]["signature"].replace(" | main | ", " | ")
+        == f"null dereference | {name} | app"
+    )
     assert "copy.function" not in analysis["facts"]
 
 

@@ -66,8 +66,11 @@ def crashes(text):
 
 def count(text):
     """How many crashes the report of a text says that it holds."""
-    warnings = [warning["message"] for warning in read(text).get("warnings", [])
-                if warning["code"] == "several-backtraces"]
+    warnings = [
+        warning["message"]
+        for warning in read(text).get("warnings", [])
+        if warning["code"] == "several-backtraces"
+    ]
     return int(re.search(r"(\d+) crashes", warnings[0])[1]) if warnings else 1
 
 
@@ -96,7 +99,10 @@ def pieces():
         (told("f", eu_stack), ("libc.double-free", "frees")),
         (told("a", bt), ("libc.abort", "settle")),
         (gdb(quits("s"), "bt", "p $_siginfo"), ("memory.null-dereference", "falls")),
-        (gdb(shop(), "thread apply all bt"), ("memory.null-dereference", "shop::Till<int>::operator()")),
+        (
+            gdb(shop(), "thread apply all bt"),
+            ("memory.null-dereference", "shop::Till<int>::operator()"),
+        ),
         (coredumpctl(77), (None, "shop::Till<int>::count")),
     ]
 
@@ -121,9 +127,15 @@ def test_bucket_finds_every_crash_of_a_text_in_any_order(paste):
 
 
 def test_one_crash_may_be_told_many_times():
-    for text in (gdb(shop(), "bt", "thread apply all bt", "bt full"), bt(shop()) * 2,
-                 output(misuse("x")), output(misuse("x")) + bt(misuse("x")), coredumpctl(7) * 2,
-                 eu_stack(shop()) + bt(shop()), bt(shop()) + lldb(shop())):
+    for text in (
+        gdb(shop(), "bt", "thread apply all bt", "bt full"),
+        bt(shop()) * 2,
+        output(misuse("x")),
+        output(misuse("x")) + bt(misuse("x")),
+        coredumpctl(7) * 2,
+        eu_stack(shop()) + bt(shop()),
+        bt(shop()) + lldb(shop()),
+    ):
         assert count(text) == 1
     assert count(coredumpctl(7) + coredumpctl(8)) == 2
 
@@ -141,10 +153,15 @@ def test_a_report_without_line_numbers_keeps_its_message():
 
 def test_each_run_of_a_session_is_a_crash_and_a_breakpoint_is_none():
     session = (SAMPLES / "gdb-runs").read_text()
-    assert crashes(session) == \
-        {("libc.assertion", "first"): 1, ("libc.double-free", "frees"): 1, ("memory.null-dereference", "falls"): 2}
-    assert crashes((SAMPLES / "lldb-runs").read_text()) == \
-        {("libc.assertion", "first"): 1, ("memory.null-dereference", "falls"): 1}
+    assert crashes(session) == {
+        ("libc.assertion", "first"): 1,
+        ("libc.double-free", "frees"): 1,
+        ("memory.null-dereference", "falls"): 2,
+    }
+    assert crashes((SAMPLES / "lldb-runs").read_text()) == {
+        ("libc.assertion", "first"): 1,
+        ("memory.null-dereference", "falls"): 1,
+    }
 
 
 def test_an_old_message_is_not_this_crashs(tmp_path):
@@ -152,8 +169,10 @@ def test_an_old_message_is_not_this_crashs(tmp_path):
     for now in "12fa":
         for old in set("12f") - {now}:
             log.write_text(output(quits(old)))
-            for analysis in (read(bt(quits(now)), "--log", log),
-                             read(output(quits(old)) + bt(quits(now)))):
+            for analysis in (
+                read(bt(quits(now)), "--log", log),
+                read(output(quits(old)) + bt(quits(now))),
+            ):
                 assert not analysis["facts"].get("abort.message")
 
 
@@ -167,9 +186,11 @@ def test_a_message_that_names_the_frames_line_is_found_anywhere_in_a_log(tmp_pat
 def test_another_processs_lines_of_a_journal_are_no_evidence(tmp_path):
     log = tmp_path / "log"
     pid = report(quits("f") / "core")["process"]["pid"]
-    log.write_text(f"May 3 host app[{pid}]: free(): double free detected in tcache 2\n"
-                   f"May 3 host app[{pid + 1}]: free(): invalid pointer\n"
-                   f"May 3 host app[{pid + 1}]: {PIN_LINE}")
+    log.write_text(
+        f"May 3 host app[{pid}]: free(): double free detected in tcache 2\n"
+        f"May 3 host app[{pid + 1}]: free(): invalid pointer\n"
+        f"May 3 host app[{pid + 1}]: {PIN_LINE}"
+    )
     assert verdict(read(eu_stack(quits("f")), "--log", log))[0] == "libc.double-free"
     assert "pin.tool-fault" not in rules_of(report(quits("f") / "core", "--log", log))
 
@@ -178,12 +199,15 @@ def packed_by(program):
     def pack(data):
         need(program)
         return subprocess.run([program, "-c"], input=data, capture_output=True, check=True).stdout
+
     return pack
 
 
-@pytest.mark.parametrize("pack",
-                         [gzip.compress, lzma.compress, packed_by("zstd"), packed_by("lz4")],
-                         ids=["gzip", "xz", "zstd", "lz4"])
+@pytest.mark.parametrize(
+    "pack",
+    [gzip.compress, lzma.compress, packed_by("zstd"), packed_by("lz4")],
+    ids=["gzip", "xz", "zstd", "lz4"],
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_packed_log_is_read_to_its_end_or_refused(pack, encoding, tmp_path):
     log = tmp_path / "log.1"
@@ -197,19 +221,27 @@ def test_a_packed_log_is_read_to_its_end_or_refused(pack, encoding, tmp_path):
 
 def test_a_log_in_another_packing_is_refused(tmp_path):
     (tmp_path / "log").write_bytes(b"PK\3\4" + PIN_LINE.encode())
-    assert "a zip archive" in corewise(quits("a") / "core", "--log", tmp_path / "log", status=3).stderr
+    assert (
+        "a zip archive" in corewise(quits("a") / "core", "--log", tmp_path / "log", status=3).stderr
+    )
 
 
-@pytest.mark.parametrize("page", [
-    "- Pin stack overflow in thread N: look for a recursive walk.",
-    "If a run ends with Pin stack overflow in thread 4121, raise the stack's size.",
-    "Tool (or Pin) caused signal 11 at PC 0x7f00 means that the tool is at fault."])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "- Pin stack overflow in thread N: look for a recursive walk.",
+        "If a run ends with Pin stack overflow in thread 4121, raise the stack's size.",
+        "Tool (or Pin) caused signal 11 at PC 0x7f00 means that the tool is at fault.",
+    ],
+)
 def test_a_page_about_a_message_is_no_crash(page):
     corewise("-", input=f"Notes for tool authors\n\n{page}\n", status=3)
 
 
 def test_gdbs_guess_at_a_corrupt_stack_is_not_restated():
-    text = ("#0  0x0000555555555131 in f () at a.c:1\n#1  0x00007ffff7fc1131 in ?? ()\n"
-            "Backtrace stopped: previous frame inner to this frame (corrupt stack?)\n")
+    text = (
+        "#0  0x0000555555555131 in f () at a.c:1\n#1  0x00007ffff7fc1131 in ?? ()\n"
+        "Backtrace stopped: previous frame inner to this frame (corrupt stack?)\n"
+    )
     assert crashed_thread(read(text)).get("stop") != "stack-corrupt"
     assert "overwritten" not in corewise("-", input=text).stdout

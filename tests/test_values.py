@@ -9,23 +9,51 @@ from harness import corewise, crash_program, crash_source, crashed_thread, need,
 
 ZOO = (Path(__file__).parent / "values/zoo.cpp").read_text()
 IN_HOLD = {
-    "bits": "{ready = 1, level = -3, tint = BLUE}", "both.number": "7", "front": "shut", "name": '"ward"',
-    "grid": "{{1, 2}, {3, 4}}", "grid[1][0]": "3", "*room.corner": "{x = 5, y = 6}",
-    "*any": "{<shape> = {sides = 4}, edge = 2.5}", "any->edge": "2.5", "brief": '"hush"',
-    "lengthy": '"a string that is too long to lie inside"', "view": '"string"',
-    "path": "std::vector of length 2, capacity 2 = {{x = 1, y = 2}, {x = 3, y = 4}}", "path[1].y": "4",
+    "bits": "{ready = 1, level = -3, tint = BLUE}",
+    "both.number": "7",
+    "front": "shut",
+    "name": '"ward"',
+    "grid": "{{1, 2}, {3, 4}}",
+    "grid[1][0]": "3",
+    "*room.corner": "{x = 5, y = 6}",
+    "*any": "{<shape> = {sides = 4}, edge = 2.5}",
+    "any->edge": "2.5",
+    "brief": '"hush"',
+    "lengthy": '"a string that is too long to lie inside"',
+    "view": '"string"',
+    "path": "std::vector of length 2, capacity 2 = {{x = 1, y = 2}, {x = 3, y = 4}}",
+    "path[1].y": "4",
     "marks": "std::vector<bool> of length 3 = {true, false, true}",
-    "names": 'std::map with 3 elements = {[1] = "one", [2] = "two", [3] = "three"}', "names[3]": '"three"',
-    "primes": "std::set with 3 elements = {2, 3, 5}", "prices": "std::unordered_map with 1 element = {[4] = 0.5}",
-    "queue": "std::list with 2 elements = {1, 2}", "*some": "4", "none": "std::optional [no contained value]",
-    "owned->x": "8", "*shared": "{x = 10, y = 11}", "shop::stock": "12", "visits": "4", "precise": "1.25",
-    "huge": str(-2 ** 100), "((struct point *)&corner)->y": "6", "*(int *)&room.beds": "7", "BLUE": "BLUE",
+    "names": 'std::map with 3 elements = {[1] = "one", [2] = "two", [3] = "three"}',
+    "names[3]": '"three"',
+    "primes": "std::set with 3 elements = {2, 3, 5}",
+    "prices": "std::unordered_map with 1 element = {[4] = 0.5}",
+    "queue": "std::list with 2 elements = {1, 2}",
+    "*some": "4",
+    "none": "std::optional [no contained value]",
+    "owned->x": "8",
+    "*shared": "{x = 10, y = 11}",
+    "shop::stock": "12",
+    "visits": "4",
+    "precise": "1.25",
+    "huge": str(-(2**100)),
+    "((struct point *)&corner)->y": "6",
+    "*(int *)&room.beds": "7",
+    "BLUE": "BLUE",
     "looped": "std::list with 3 elements <corrupt: its links form a cycle>",
 }
-LIBCXX = ('-fstandalone-debug -nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ -L"$COREWISE_LIBCXX/lib" '
-          '-lc++ -Wl,--disable-new-dtags,-rpath,"$COREWISE_LIBCXX/lib"')
-BUILDS = [("gcc-O0", ""), ("gcc-O2", ""), ("clang-O0", "-fstandalone-debug"), ("clang-O2", "-fstandalone-debug"),
-          ("clang-O0", "libc++")]
+LIBCXX = (
+    '-fstandalone-debug -nostdinc++ -isystem "$COREWISE_LIBCXX/include" -nostdlib++ '
+    '-L"$COREWISE_LIBCXX/lib" '
+    '-lc++ -Wl,--disable-new-dtags,-rpath,"$COREWISE_LIBCXX/lib"'
+)
+BUILDS = [
+    ("gcc-O0", ""),
+    ("gcc-O2", ""),
+    ("clang-O0", "-fstandalone-debug"),
+    ("clang-O2", "-fstandalone-debug"),
+    ("clang-O0", "libc++"),
+]
 
 
 def zoo(matrix="gcc-O0", flags=""):
@@ -50,7 +78,10 @@ def test_values_are_those_that_the_source_gives(matrix, flags):
 @pytest.mark.parametrize("matrix, flags", BUILDS[:4])
 def test_parameters_in_pieces_and_in_floating_point_registers(matrix, flags):
     assert printed(zoo(matrix, flags), "where", "ratio", "share") == {
-        "where": "{x = 21, y = 31}", "ratio": "0.25", "share": "1.5"}
+        "where": "{x = 21, y = 31}",
+        "ratio": "0.25",
+        "share": "1.5",
+    }
 
 
 def test_an_array_of_variable_length():
@@ -60,13 +91,21 @@ def test_an_array_of_variable_length():
 def test_rust_values():
     need("rustc")
     source = """fn main() {
-        let name = String::from("ward"); let beds = vec![1u16, 2]; let part = &beds[1..]; let word = "bed";
+        let name = String::from("ward"); let beds = vec![1u16, 2];
+        let part = &beds[1..]; let word = "bed";
         let some = Some(3i32); let none: Option<Box<u8>> = None; let pair = (1u8, 2.5f64);
         if beds.len() == 2 { std::process::abort(); }
         println!("{:?}", (name, part, word, some, none, pair)); }"""
     core = crash_program({"app.rs": source}, "rustc -g app.rs -o app") / "core"
-    wanted = {"name": '"ward"', "beds": "Vec(size=2) = {1, 2}", "part[0]": "2", "word": '"bed"', "some": "Some(3)",
-              "none": "None", "pair.1": "2.5"}
+    wanted = {
+        "name": '"ward"',
+        "beds": "Vec(size=2) = {1, 2}",
+        "part[0]": "2",
+        "word": '"bed"',
+        "some": "Some(3)",
+        "none": "None",
+        "pair.1": "2.5",
+    }
     assert printed(core, *wanted) == wanted
 
 
@@ -89,9 +128,16 @@ def test_no_content_is_shown_unless_asked_for(form, tmp_path):
 
 
 def test_the_environment_is_never_shown():
-    source = '#include <stdlib.h>\nint main(void) { char *key = getenv("KEY"); return *(int *)(long)!key; }'
+    source = (
+        "#include <stdlib.h>\n"
+        'int main(void) { char *key = getenv("KEY"); return *(int *)(long)!key; }'
+    )
     core = crash_source(source, run="KEY=opensesame ./app") / "core"
-    assert "opensesame" not in corewise(core, "--full", "--show-data").stdout + corewise("print", core, "key").stdout
+    assert (
+        "opensesame"
+        not in corewise(core, "--full", "--show-data").stdout
+        + corewise("print", core, "key").stdout
+    )
 
 
 WARD = """
@@ -103,13 +149,16 @@ struct chart { long id; struct bed *bed; char *notes; };
 volatile int free_beds;
 KEEP struct bed *find_free_bed(void) { return free_beds ? malloc(16) : NULL; }
 KEEP void occupy(struct bed *bed, long patient) { *(volatile long *)&bed->patient = patient; }
-KEEP int assign(long patient) { struct bed *bed = find_free_bed(); occupy(bed, patient); return free_beds; }
+KEEP int assign(long patient) { struct bed *bed = find_free_bed(); occupy(bed, patient);
+    return free_beds; }
 KEEP int move(struct chart *chart) { occupy(chart->bed, chart->id); return free_beds; }
-KEEP long read_bed(struct chart *chart) { int tries = free_beds + 2; return chart->bed->number + tries; }
+KEEP long read_bed(struct chart *chart) {
+    int tries = free_beds + 2; return chart->bed->number + tries; }
 KEEP int count_staff(void) { return free_beds; }
 KEEP int share(int beds, int staff) { return beds / staff; }
 KEEP int plan(int beds) { int staff = count_staff(); return share(beds, staff) + 1; }
-KEEP int either(struct chart *c) { struct bed *bed = c->id ? find_free_bed() : c->bed; occupy(bed, 1); return 1; }
+KEEP int either(struct chart *c) {
+    struct bed *bed = c->id ? find_free_bed() : c->bed; occupy(bed, 1); return 1; }
 KEEP int measure(struct chart *chart) { return strlen(chart->notes) + free_beds; }
 int main(int argc, char **argv) {
     struct chart *chart = calloc(1, sizeof *chart);
@@ -130,11 +179,18 @@ def ward(mode, matrix="gcc-O0"):
 
 
 @pytest.mark.parametrize("matrix", ["gcc-O0", "gcc-O2", "clang-O0", "clang-O2"])
-@pytest.mark.parametrize("mode, story", [
-    ("assign", "`assign` (app.c:10) got the pointer from `find_free_bed()` and did not check it."),
-    ("move", "`move` (app.c:11) read the pointer from `chart->bed`"),
-    ("plan", "`plan` (app.c:15) got the divisor from `count_staff()`"),
-    ("notes", "`measure` (app.c:17) read the pointer from `chart->notes`")])
+@pytest.mark.parametrize(
+    "mode, story",
+    [
+        (
+            "assign",
+            "`assign` (app.c:10) got the pointer from `find_free_bed()` and did not check it.",
+        ),
+        ("move", "`move` (app.c:12) read the pointer from `chart->bed`"),
+        ("plan", "`plan` (app.c:17) got the divisor from `count_staff()`"),
+        ("notes", "`measure` (app.c:20) read the pointer from `chart->notes`"),
+    ],
+)
 def test_the_origin_of_the_bad_value_is_explained(mode, story, matrix):
     assert story in report(ward(mode, matrix))["diagnoses"][0]["explanation"]
 
@@ -145,10 +201,16 @@ def test_nothing_is_claimed_beyond_a_merge(matrix):
 
 
 def test_the_default_report_shows_what_the_line_uses_and_rules_can_test_it(tmp_path):
-    assert re.search(r"tries = 2\n +free_beds = 0\n +chart->bed = 0x0\n", corewise(ward("read")).stdout)
+    assert re.search(
+        r"tries = 2\n +free_beds = 0\n +chart->bed = 0x0\n", corewise(ward("read")).stdout
+    )
     (tmp_path / "team.rules").write_text(
-        'format 1\nrule team.retry { title "Try {culprit.local.tries}"\n confidence high\n when { stack { local.tries == 2 } } }\n')
-    assert report(ward("read"), "--rules", tmp_path / "team.rules")["diagnoses"][0]["title"] == "Try 2"
+        'format 1\nrule team.retry { title "Try {culprit.local.tries}"\n confidence high\n'
+        " when { stack { local.tries == 2 } } }\n"
+    )
+    assert (
+        report(ward("read"), "--rules", tmp_path / "team.rules")["diagnoses"][0]["title"] == "Try 2"
+    )
 
 
 def test_full_adds_registers_and_the_code_around_the_fault():
@@ -179,11 +241,14 @@ int main(int argc, char **argv) {
 def snapshots(arguments):
     """gdb starts the program, so that nothing attaches. A SIGSTOP that it hides ends each wait."""
     need("gdb")
-    run = ("gdb -nx -batch -ex 'starti' "
-           "-ex 'python import os; pid = gdb.selected_inferior().pid' "
-           "-ex 'python wake = lambda: os.system(f\"(sleep 0.3; kill -STOP {pid}) &\")' "
-           "-ex 'python wake()' -ex c -ex 'gcore first' -ex 'python wake()' -ex 'signal 0' -ex 'gcore core' "
-           f"--args ./app {arguments}")
+    run = (
+        "gdb -nx -batch -ex 'starti' "
+        "-ex 'python import os; pid = gdb.selected_inferior().pid' "
+        "-ex 'python wake = lambda: os.system(f\"(sleep 0.3; kill -STOP {pid}) &\")' "
+        "-ex 'python wake()' -ex c -ex 'gcore first' -ex 'python wake()' -ex 'signal 0' -ex "
+        "'gcore core' "
+        f"--args ./app {arguments}"
+    )
     return crash_source(HANG, run=run, makes_core=True, stack_kib=256)
 
 
@@ -196,7 +261,14 @@ def test_a_snapshot_is_bucketed_by_where_it_waits_or_spins():
 def test_compare_tells_stuck_threads_from_moving_ones():
     folder = snapshots("busy")
     threads = report("compare", folder / "first", folder / "core")["threads"]
-    states = {frame["function"]: thread["state"] for thread in threads for frame in thread["frames"]
-              if frame["module"] == "app" and frame["function"] != "_start"}
+    states = {
+        frame["function"]: thread["state"]
+        for thread in threads
+        for frame in thread["frames"]
+        if frame["module"] == "app" and frame["function"] != "_start"
+    }
     assert states == {"main": "stuck", "queue_up": "stuck", "spin": "moving", "poll_jobs": "moving"}
-    assert "different process" in corewise("compare", folder / "core", snapshots("") / "core", status=3).stderr
+    assert (
+        "different process"
+        in corewise("compare", folder / "core", snapshots("") / "core", status=3).stderr
+    )

@@ -22,7 +22,8 @@ static void undo_quoted_printable(char *text)
         if (*in == '=' && in[1] == '\n') {
             in++;
         } else if (*in == '=' &&
-                   strspn((char[]){in[1], in[1] ? in[2] : '\0', '\0'}, "0123456789ABCDEF") == 2 &&
+                   strspn((char[]){in[1], (char)(in[1] ? in[2] : 0), '\0'}, "0123456789ABCDEF") ==
+                       2 &&
                    (in[1] != '0' || in[2] != '0')) {
             *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
             in += 2;

@@ -11,7 +11,8 @@ native = ctypes.CDLL("./native.so")
 
 def tell():
     for frame in reversed(traceback.extract_stack()[:-1]):
-        print("FRAME", frame.name, os.path.basename(frame.filename), frame.lineno, sep="|", flush=True)
+        file = os.path.basename(frame.filename)
+        print("FRAME", frame.name, file, frame.lineno, sep="|", flush=True)
 
 
 def größe(count=3, label="café"):

@@ -60,7 +60,7 @@ static struct image *image_of_size(uint64_t size)
 static bool first_is_kept(uint64_t count, uint64_t size)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
-    struct image_cache *cache = image_cache_open();
+    struct image_cache *cache = image_cache_open(NULL);
     const char *latest = NULL;
     for (uint64_t i = 0; i < count; i++) {
         latest = arena_format(arena, "%d", (int)i);
@@ -108,8 +108,8 @@ static const char *look_among(int count, mode_t type, const char *(*look)(struct
 static const char *limit_of_search(struct arena *arena)
 {
     struct string_list folders = {(const char *[]){"."}, 1};
-    struct folder_index *index = folder_index_new(folders, arena);
-    folder_index_named(index, "app");
+    struct folder_index *index = folder_index_new(folders, packages_open(arena), arena);
+    folder_index_named(index, "app", &(struct string_list){0}, arena);
     return folder_index_blind_spot(index).message;
 }
 

@@ -85,7 +85,7 @@ static void check_reads(const struct text *file, packer *pack, size_t frame_coun
         size += pack(bytes_slice(plain, at, smaller_of(frame_size, plain.size - at)), packed + size,
                      ROOM - size);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_open(&opened, (struct bytes){packed, size});
+    const struct dump *dump = opened_core_open(&opened, (struct bytes){packed, size});
     assert_non_null(dump);
     assert_int_equal(dump->gap_count, 0);
 
@@ -96,7 +96,7 @@ static void check_reads(const struct text *file, packer *pack, size_t frame_coun
         assert_int_equal(found, page + 1);
     }
     SCOPED(free) uint8_t *whole = heap_resize(NULL, plain.size + 1, 1);
-    assert_int_equal(file_read_at(dump_descriptor(dump), 0, whole, plain.size + 1), plain.size);
+    assert_int_equal(file_read_at(dump_file(dump).fd, 0, whole, plain.size + 1), plain.size);
     assert_true(memcmp(whole, plain.data, plain.size) == 0);
     assert_true(dump_check_reads(dump, &opened.error));
 }

@@ -14,14 +14,34 @@
 
 enum colour { RED, BLUE = 7 };
 enum class door { shut = -1, open = 2 };
-struct flags { unsigned ready : 1; int level : 4; colour tint : 4; };
-union word { int number; float real; };
-struct shape { virtual ~shape() = default; int sides = 4; };
-struct square : shape { double edge = 2.5; };
-struct point { long x, y; };
-struct ward { point *corner; int beds[3]; };
+struct flags {
+    unsigned ready : 1;
+    int level : 4;
+    colour tint : 4;
+};
+union word {
+    int number;
+    float real;
+};
+struct shape {
+    virtual ~shape() = default;
+    int sides = 4;
+};
+struct square : shape {
+    double edge = 2.5;
+};
+struct point {
+    long x, y;
+};
+struct ward {
+    point *corner;
+    int beds[3];
+};
 
-namespace shop { int stock = 12; }
+namespace shop
+{
+int stock = 12;
+}
 thread_local int visits = 3;
 static const char *motto = "top secret";
 long double precise = 1.25L;
@@ -29,7 +49,10 @@ __int128 huge = -((__int128)1 << 100);
 volatile int seed = 1;
 int *volatile nowhere;
 
-KEEP void keep(const void *all) { asm volatile("" : : "r"(all) : "memory"); }
+KEEP void keep(const void *all)
+{
+    asm volatile("" : : "r"(all) : "memory");
+}
 
 KEEP int stop(point where, double ratio, float share)
 {
@@ -68,13 +91,16 @@ KEEP int hold(int count)
     ((long *)&broken)[1] += 1L << 40;
     void **node = (void **)&looped.front() - 2;
     node[0] = node[1] = node;
-    const void *all[] = {&bits, &both, &front, name, grid, varying, &room, &any, &brief, &view, &path,
-                         &marks, &names, &primes, &prices, &queue, &some, &none, &owned, &shared,
-                         &broken, &looped, &motto};
+    const void *all[] = {&bits,  &both, &front, name,    grid,    varying, &room,   &any,
+                         &brief, &view, &path,  &marks,  &names,  &primes, &prices, &queue,
+                         &some,  &none, &owned, &shared, &broken, &looped, &motto};
     keep(all);
     int result = stop({seed + 20, seed + 30}, seed * 0.25, seed * 1.5f);
     keep(all);
     return result;
 }
 
-int main() { return hold(seed); }
+int main()
+{
+    return hold(seed);
+}

@@ -27,11 +27,12 @@ static const struct other_allocator *find_other(struct process *process, struct 
 {
     struct symbol symbol;
     for (const struct other_allocator *other = others; other < others + COUNT_OF(others); other++) {
-        for (*module = process->modules; *module < process->modules + process->module_count;
-             ++*module)
+        for (size_t i = 0; i < process->module_count; i++) {
+            *module = &process->modules[i];
             if (other->symbol ? string_starts_with((*module)->name, other->file)
                               : string_equal((*module)->name, other->file))
                 return other;
+        }
         *module = process->executable;
         if (other->symbol && symtab_named(*module, other->symbol, &symbol))
             return other;

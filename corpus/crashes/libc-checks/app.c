@@ -157,13 +157,21 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"abort", load_config}, {"fatal", load_theme},         {"assert", credit},
-        {"long-assert", settle},        {"thread", credit_in_thread},
-        {"double-free", close_session}, {"handler", credit_under_handler},
-        {"invalid-free", drop_field},   {"survived", abort_after_surviving},
-        {"overrun", grow_table},        {"fortify", set_name},
-        {"freed-write", reuse_row},     {"smash", parse_header},
-        {"bad-stream", write_log}, {"pool", drop_slot},
+        {"abort", load_config},
+        {"fatal", load_theme},
+        {"assert", credit},
+        {"long-assert", settle},
+        {"thread", credit_in_thread},
+        {"double-free", close_session},
+        {"handler", credit_under_handler},
+        {"invalid-free", drop_field},
+        {"survived", abort_after_surviving},
+        {"overrun", grow_table},
+        {"fortify", set_name},
+        {"freed-write", reuse_row},
+        {"smash", parse_header},
+        {"bad-stream", write_log},
+        {"pool", drop_slot},
     };
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof modes[0]; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

@@ -33,7 +33,8 @@ void __libc_fatal(const char *text)
 void __assert2(const char *file, int line, const char *function, const char *expression)
 {
     char text[200];
-    snprintf(text, sizeof text, "%s:%d: %s: assertion \"%s\" failed", file, line, function, expression);
+    snprintf(text, sizeof text, "%s:%d: %s: assertion \"%s\" failed", file, line, function,
+             expression);
     __libc_fatal(text);
 }
 void free(void *block)

@@ -1,6 +1,6 @@
-#include <stdio.h>
 #include "jim.h"
 #include "mut.h"
+#include <stdio.h>
 
 static const char *const jobs[] = {
     "set rows {}\n"

@@ -1,7 +1,7 @@
-#include <stdio.h>
 #include "lauxlib.h"
 #include "lualib.h"
 #include "mut.h"
+#include <stdio.h>
 
 static const char *const jobs[] = {
     "rows = rows or {}\n"
@@ -24,13 +24,15 @@ static const char *const jobs[] = {
 
     "local workers = {}\n"
     "for i = 1, n do workers[i] = coroutine.wrap(function(seed) local log = {}\n"
-    "  while true do log[#log + 1] = coroutine.yield(function() return log, seed end) end end) end\n"
+    "  while true do log[#log + 1] = coroutine.yield(function() return log, seed end) end end) "
+    "end\n"
     "for round = 1, 5 do for i, w in ipairs(workers) do kept = w('job ' .. i .. round) end end\n"
     "for i = 1, n do pcall(error, {code = i}) end",
 
     "cache = cache or setmetatable({}, {__mode = 'k'})\n"
     "for i = 1, n do\n"
-    "  local source = ('local a, b = ... return function() return a + %d, b .. \"x\" end'):format(i)\n"
+    "  local source = ('local a, b = ... return function() return a + %d, b .. \"x\" "
+    "end'):format(i)\n"
     "  local f = load(string.dump(load(source)))\n"
     "  local object = setmetatable({}, {__index = function(_, k) return f(i, k)() end,\n"
     "                                   __gc = function(o) last = tostring(o.name) end})\n"

@@ -7,7 +7,10 @@ extern "C" {
 extern int mut_id;
 #ifdef MUT_NEXT_NIGHT
 __attribute__((weak)) int edits_counter;
-__attribute__((weak)) int new_feature(int x) { return x * edits_counter + mut_id; }
+__attribute__((weak)) int new_feature(int x)
+{
+    return x * edits_counter + mut_id;
+}
 #endif
 int mut_cover(int site, const char *function);
 unsigned rnd(unsigned below);

@@ -1,10 +1,10 @@
+#include "concurrentqueue/concurrentqueue.h"
+#include "libcuckoo/cuckoohash_map.hh"
+#include "mut.h"
 #include <memory>
 #include <string>
 #include <thread>
 #include <vector>
-#include "concurrentqueue/concurrentqueue.h"
-#include "libcuckoo/cuckoohash_map.hh"
-#include "mut.h"
 
 struct Job {
     virtual ~Job() = default;
@@ -12,8 +12,13 @@ struct Job {
 };
 
 struct Order : Job {
-    explicit Order(int id) : customer("a customer whose number is " + std::to_string(id)) {}
-    size_t run() const override { return std::hash<std::string>()(customer); }
+    explicit Order(int id) : customer("a customer whose number is " + std::to_string(id))
+    {
+    }
+    size_t run() const override
+    {
+        return std::hash<std::string>()(customer);
+    }
     std::string customer;
 };
 
@@ -39,7 +44,8 @@ static void consume(Queue &queue, Totals &totals, int count)
     std::shared_ptr<Job> job;
     for (int i = 0; i < count && queue.try_dequeue(job); i++) {
         size_t key = job->run();
-        totals.upsert(key, [](std::string &log) { log += " and again"; }, "seen for the first time");
+        totals.upsert(
+            key, [](std::string &log) { log += " and again"; }, "seen for the first time");
         if (i % 5 == 0)
             totals.erase(key);
     }

@@ -1,8 +1,14 @@
+#include "cJSON.h"
+#include "mut.h"
 #include <stdio.h>
 #include <stdlib.h>
-#include "cJSON.h"
-#include "cJSON_Utils.h"
-#include "mut.h"
+
+/* Debian's package of cJSON, against which this file is linted, has no header for these. */
+cJSON *cJSONUtils_GeneratePatches(cJSON *from, cJSON *to);
+int cJSONUtils_ApplyPatches(cJSON *target, const cJSON *patches);
+cJSON *cJSONUtils_MergePatch(cJSON *target, const cJSON *patch);
+void cJSONUtils_SortObject(cJSON *target);
+char *cJSONUtils_FindPointerFromObjectTo(const cJSON *root, const cJSON *part);
 
 static cJSON *catalogue(int size)
 {
@@ -25,7 +31,8 @@ static void edit(cJSON *root, int size)
     cJSON_DeleteItemFromArray(rows, (int)rnd(size));
     cJSON_AddItemToArray(rows, cJSON_DetachItemFromArray(rows, 0));
     cJSON *row = cJSON_GetArrayItem(rows, (int)rnd(size - 1));
-    cJSON_SetValuestring(cJSON_GetObjectItem(row, "name"), "a name that is longer than any other was before");
+    cJSON_SetValuestring(cJSON_GetObjectItem(row, "name"),
+                         "a name that is longer than any other was before");
     cJSON_ReplaceItemInObject(row, "sizes", cJSON_CreateString("none"));
     cJSONUtils_SortObject(row);
     free(cJSONUtils_FindPointerFromObjectTo(root, row));
