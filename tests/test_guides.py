@@ -18,7 +18,6 @@ PAGES = ["README.md", *(f"docs/{name}.md" for name in
 
 NOT_RUN = {
     r"^\./bootstrap ": "it installs packages, builds, and runs these tests",
-    r"^make -C build ": "it builds this project",
     r"\bsudo ": "it needs root",
     r"--sshloginfile": "it needs other machines",
     r"^corewise run -- COMMAND": "it is a synopsis",

@@ -107,7 +107,7 @@ struct cache_usage disk_cache_trim(uint64_t most)
         closedir(stream);
     SORT(entries, usage.entries, oldest_first);
     for (size_t i = 0, count = usage.entries; i < count && (usage.size > most || most == 0); i++) {
-        if (unlink(entries[i].path) == 0) {
+        if (unlink(entries[i].path) == 0 || errno == ENOENT) { /* another writer was first */
             usage.size -= (uint64_t)entries[i].status.st_size;
             usage.entries--;
         }

@@ -71,7 +71,7 @@ static void each_cpu_finds_its_pc_and_stack_pointer(void **state)
         synthetic_thread(&made, 77, SEGV, words, cpus[i].count);
         synthetic_siginfo(&made, SEGV, 1, 0x48);
         SCOPED(opened_core_close) struct opened_core opened;
-        struct dump *dump = opened_core_synthesise(&opened, &made);
+        const struct dump *dump = opened_core_synthesise(&opened, &made);
 
         assert_string_equal(dump->arch_name, cpus[i].name);
         assert_int_equal(dump->threads[0].tid, 77);
@@ -89,7 +89,7 @@ static void a_sent_signal_has_a_sender_and_no_address(void **state)
     add_thread(&made, 5, SEGV);
     synthetic_siginfo(&made, SEGV, -6, UINT64_C(1000) << 32 | 4121);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_false(dump->signal.has_address);
     assert_int_equal(dump->signal.sender_pid, 4121);
@@ -105,7 +105,7 @@ static void the_thread_that_a_debugger_did_not_stop_comes_first(void **state)
         synthetic_siginfo(&made, tid == 3 ? SEGV : STOP, tid == 3 ? 1 : -6, 0);
     }
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_int_equal(dump->signal.number, SEGV);
     assert_int_equal(dump->threads[0].tid, 3);
@@ -122,7 +122,7 @@ static void unsorted_and_overlapping_segments_are_put_in_order(void **state)
     add_memory(&made, 0x1002, 6, "??efgh");
     add_memory(&made, 0x1000, 4, "abcd");
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_holds(dump, 0x1000, "abcdefgh");
     assert_holds(dump, 0x3000, "far");
@@ -139,7 +139,7 @@ static void files_that_segments_do_not_cover_become_mappings(void **state)
     synthetic_files(&made, 0x10000, &(struct synthetic_file){0x10000, 0x40000, 2, "/a (deleted)"},
                     1);
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_int_equal(dump->mapping_count, 3);
     assert_false(dump->mappings[0].permits_known);
@@ -163,7 +163,7 @@ static void an_extended_segment_count_survives_losing_its_section(void **state)
     synthetic_write(&made, &file);
     for (size_t cut = 0; cut <= sizeof(Elf64_Shdr); cut += sizeof(Elf64_Shdr)) {
         SCOPED(opened_core_close) struct opened_core opened;
-        struct dump *dump =
+        const struct dump *dump =
             opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, file.length - cut});
         assert_int_equal(dump->mapping_count, COUNT);
         assert_holds(dump, (uint64_t)COUNT << 16, "last");
@@ -181,7 +181,7 @@ static void unknown_notes_are_skipped_and_garbage_keeps_what_came_before(void **
     add_thread(&made, 2, SEGV);
     text_add(&made.notes, "this is no note at all, whatever it says");
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_int_equal(dump->thread_count, 2);
     assert_int_equal(dump->threads[1].registers.pc, 0x1002);
@@ -208,7 +208,7 @@ static void another_cpu_gives_threads_but_no_registers(void **state)
         struct synthetic_core made = {.elf_machine = EM_MIPS, .word_size = 4};
         add_thread(&made, 9, signal);
         SCOPED(opened_core_close) struct opened_core opened;
-        struct dump *dump = opened_core_synthesise(&opened, &made);
+        const struct dump *dump = opened_core_synthesise(&opened, &made);
 
         assert_null(dump->arch);
         assert_string_equal(dump->arch_name, "mips");
@@ -226,7 +226,7 @@ static void another_system_is_named_and_its_notes_are_not_read_as_ours(void **st
     add_thread(&made, 9, SEGV);
     synthetic_note(&made, "NetBSD-CORE@1", 33, (struct bytes)CONTENTS("regs"));
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
 
     assert_null(dump->arch);
     assert_false(dump->threads[0].has_registers);
@@ -246,7 +246,7 @@ static void signatures_are_stripped_with_and_without_the_mask(void **state)
         synthetic_segment(&made,
                           (struct synthetic_segment){0xffff80000000, 0x1000, PERMIT_EXECUTE, {0}});
         SCOPED(opened_core_close) struct opened_core opened;
-        struct dump *dump = opened_core_synthesise(&opened, &made);
+        const struct dump *dump = opened_core_synthesise(&opened, &made);
 
         assert_int_equal(dump_code_address(dump, 0x0035ffff80000010), 0xffff80000010);
         assert_int_equal(dump_data_address(dump, 0x5a00ffff80000010), 0xffff80000010);
@@ -270,7 +270,8 @@ static void a_core_cut_at_any_length_is_marked_or_refused(void **state)
 
     for (size_t length = 0; length < file.length; length++) {
         SCOPED(opened_core_close) struct opened_core opened;
-        struct dump *dump = opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, length});
+        const struct dump *dump =
+            opened_core_open(&opened, (struct bytes){(uint8_t *)file.data, length});
         if (!dump) {
             assert_in_range(length, 0, 300); /* before the first thread's ID */
             assert_int_equal(opened.error.kind,
@@ -294,7 +295,7 @@ static void a_file_that_shrinks_is_a_failure_and_not_a_gap(void **state)
     synthetic_segment(&made,
                       (struct synthetic_segment){0x10000, sizeof heap, RW, {heap, sizeof heap}});
     SCOPED(opened_core_close) struct opened_core opened;
-    struct dump *dump = opened_core_synthesise(&opened, &made);
+    const struct dump *dump = opened_core_synthesise(&opened, &made);
     assert_true(dump_check_reads(dump, &opened.error));
 
     uint64_t word;
