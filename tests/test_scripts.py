@@ -205,13 +205,13 @@ def test_a_go_deadlock_names_the_goroutines_that_wait(go, flags):
             *(
                 frame["function"]
                 for frame in task["frames"]
-                if frame["function"].startswith("main.")
+                if re.fullmatch(r"main\.\w+", frame["function"])  # Go's wrappers vary
             ),
         )
         for task in analysis["tasks"]
         if task["state"].startswith("chan")
     )
-    assert own == [("chan receive", "main.next", "main.worker", "main.pool.func1")] * 3 + [
+    assert own == [("chan receive", "main.next", "main.worker")] * 3 + [
         ("chan send", "main.collect", "main.main")
     ]
     assert analysis["bucket"]["signature"] == "deadlock | main.collect, main.next | app"
