@@ -160,6 +160,14 @@ KEEP int plan(int beds) { int staff = count_staff(); return share(beds, staff) +
 KEEP int either(struct chart *c) {
     struct bed *bed = c->id ? find_free_bed() : c->bed; occupy(bed, 1); return 1; }
 KEEP int measure(struct chart *chart) { return strlen(chart->notes) + free_beds; }
+KEEP void tally(long *total) {
+    long unused, *into = free_beds ? &unused : total;
+    *(volatile long *)into = 1;
+}
+KEEP int audit(struct chart *chart) { tally((long *)chart->notes); return free_beds; }
+KEEP void clear(struct chart *chart, int count) {
+    for (struct bed *bed = chart->bed; count--; bed++) *(volatile long *)&bed->number = free_beds;
+}
 int main(int argc, char **argv) {
     struct chart *chart = calloc(1, sizeof *chart);
     switch (argv[1][0]) {
@@ -169,6 +177,8 @@ int main(int argc, char **argv) {
     case 'p': return plan(argc) + 4;
     case 'e': return either(chart) + 5;
     case 'n': return measure(chart) + 6;
+    case 't': return audit(chart) + 7;
+    case 'c': clear(chart, argc); return 8;
     }
 }
 """
@@ -193,6 +203,21 @@ def ward(mode, matrix="gcc-O0"):
 )
 def test_the_origin_of_the_bad_value_is_explained(mode, story, matrix):
     assert story in report(ward(mode, matrix))["diagnoses"][0]["explanation"]
+
+
+@pytest.mark.parametrize("matrix", ["gcc-O2", "clang-O2"])
+@pytest.mark.parametrize("mode, function", [("tally", "audit"), ("clear", "clear")])
+def test_the_origin_is_followed_past_a_conditional_move_and_a_loop(mode, function, matrix):
+    facts = report(ward(mode, matrix))["facts"]
+    assert (facts.get("origin.kind"), facts.get("origin.function")) == ("memory", function)
+
+
+def test_a_constant_is_not_laid_on_the_inlined_function_that_only_passes_it_on():
+    source = """__attribute__((noipa)) int read_bed(int *bed) { return *bed; }
+    static inline int relay(int *bed) { return read_bed(bed) + 1; }
+    int main(void) { return relay(0); }"""
+    summary = report(crash_source(source, matrix="gcc-O2") / "core")["facts"]["origin.summary"]
+    assert summary.startswith("`main`") or "or its caller set the pointer to NULL" in summary
 
 
 @pytest.mark.parametrize("matrix", ["gcc-O0", "clang-O0"])

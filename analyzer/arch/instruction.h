@@ -103,6 +103,8 @@ struct instruction {
     struct memory_operand memory[2]; /* a push or a pop, as in a call or a return, comes last */
     size_t memory_count;
     uint64_t written; /* one bit for each slot that it may change, by an action or otherwise */
+    bool chooses;     /* its one written register gets the whole of one of these */
+    int choices[2];   /* NO_REGISTER for zero */
     struct division division; /* for INSTRUCTION_DIVIDE */
     int count_register;       /* of a string instruction that repeats; else NO_REGISTER */
     unsigned alignment;       /* that its memory operand must have; 0 for none */

@@ -28,12 +28,24 @@ static void note(struct tracing *tracing, const struct operation *at, struct hol
 {
     struct definitions *found = &tracing->found;
     for (size_t i = 0; i < found->count; i++)
-        if (found->items[i].at == at)
+        if (found->items[i].at == at && (!action || found->items[i].action.base == action->base))
             return;
     tracing->has_failed |= found->count == MOST_DEFINITIONS || (at && at->is_conditional);
     if (!tracing->has_failed)
         found->items[found->count++] =
             (struct definition){at, holder, action != NULL, action ? *action : (struct action){0}};
+}
+
+/* A conditional move is two ways that merge. */
+static void note_choices(struct tracing *tracing, const struct operation *at, struct holder holder,
+                         const struct instruction *instruction)
+{
+    tracing->found.passes_branch = true;
+    for (size_t i = 0; i < COUNT_OF(instruction->choices); i++) {
+        const struct action move = {ACTION_SET, holder.slot, instruction->choices[i],
+                                    .index = NO_REGISTER};
+        note(tracing, at, holder, &move);
+    }
 }
 
 /* Renames the slot as it was before the instruction. Gives true if that wrote it. */
@@ -85,8 +97,11 @@ static void step_back(struct tracing *tracing, size_t index, struct holder holde
     if (!holder.size && operation->written & REGISTER_BIT(holder.slot)) {
         bool has_action = operation->kind != INSTRUCTION_CALL &&
                           decode(tracing->process, tracing->point, operation, &instruction);
-        note(tracing, operation, holder,
-             has_action ? instruction_action_on(&instruction, holder.slot) : NULL);
+        if (has_action && instruction.chooses)
+            note_choices(tracing, operation, holder, &instruction);
+        else
+            note(tracing, operation, holder,
+                 has_action ? instruction_action_on(&instruction, holder.slot) : NULL);
         return;
     }
     if (holder.size && writes_memory(tracing, operation, &holder))

@@ -225,7 +225,8 @@ struct tracing_back {
     size_t count;
     struct provenance end;
     size_t end_count;
-    bool is_inexact;
+    bool is_stepped; /* a loop adds to the value, so no way can be ruled out by it */
+    bool has_ruled_out;
 };
 
 static bool is_same_place(const struct provenance *a, const struct provenance *b)
@@ -235,6 +236,7 @@ static bool is_same_place(const struct provenance *a, const struct provenance *b
 
 static void add_end(struct tracing_back *tracing, const struct provenance *end)
 {
+    tracing->has_ruled_out |= end->kind == PROVENANCE_RULED_OUT;
     if (end->kind == PROVENANCE_RULED_OUT)
         return;
     bool is_same = tracing->end_count && tracing->end.kind == end->kind &&
@@ -257,7 +259,7 @@ static void add_state(struct tracing_back *tracing, const struct provenance *sta
         if (is_same_place(seen, state) && seen->holder.slot == state->holder.slot &&
             seen->holder.offset == state->holder.offset &&
             seen->holder.size == state->holder.size) {
-            tracing->is_inexact |= seen->value != state->value;
+            tracing->is_stepped |= seen->value != state->value;
             return;
         }
     }
@@ -309,6 +311,10 @@ void provenance_follow(struct provenance *provenance)
         step(tracing, tracing->states[i]);
     }
     provenance->kind = PROVENANCE_LOST;
-    if (tracing->end_count == 1 && !tracing->is_inexact && tracing->end.kind != PROVENANCE_LOST)
-        *provenance = tracing->end;
+    if (tracing->end_count != 1 || tracing->end.kind == PROVENANCE_LOST ||
+        (tracing->is_stepped && tracing->has_ruled_out))
+        return;
+    *provenance = tracing->end;
+    provenance->has_address &= !tracing->is_stepped;
+    provenance->was_tested |= tracing->is_stepped;
 }

@@ -271,6 +271,9 @@ static struct action *decode_registers(uint32_t word, struct instruction *out)
         action->index_width = width_of(has_bit(word, 21) ? 4 : 0, !has_bit(word, 23));
     } else if (field(word, 28, 21) != 0xd2) { /* a conditional compare writes only flags */
         mark_written(out, to);
+        out->chooses = (word & 0xffe00c00) == 0x9a800000; /* CSEL */
+        out->choices[0] = first;
+        out->choices[1] = second;
     }
     return action;
 }

@@ -302,6 +302,11 @@ static void describe_operands(const struct decoded *decoded, struct instruction 
     } else if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
                out->kind == INSTRUCTION_BRANCH) {
         describe_target(decoded, out);
+    } else if (decoded->raw.meta.category == ZYDIS_CATEGORY_CMOV) {
+        out->choices[0] = result_of(decoded);
+        out->choices[1] = register_of(decoded, &decoded->operands[1]);
+        out->chooses =
+            decoded->operands[0].size == decoded->word_bits && out->choices[1] != NO_REGISTER;
     } else if (out->kind == INSTRUCTION_SYSCALL) {
         mark_written(out, decoded->arch->syscall_number_register);
     } else if (!describe_stack_use(decoded, out) && out->written) {

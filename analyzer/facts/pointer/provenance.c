@@ -143,7 +143,7 @@ static const char *memory_phrase(struct process *process, const struct provenanc
 }
 
 static const char *deed_of(const struct subject *subject, const struct provenance *end,
-                           const char *noun, const char *source)
+                           const struct frame *actor, const char *noun, const char *source)
 {
     struct arena *arena = subject->process->arena;
     bool is_passed = end->view.index > subject->stack->fault_frame;
@@ -156,7 +156,9 @@ static const char *deed_of(const struct subject *subject, const struct provenanc
         return arena_format(arena, "read the %s from %s", noun,
                             memory_phrase(subject->process, end));
     case PROVENANCE_CONSTANT:
-        return arena_format(arena, "set the %s to %s", noun,
+        /* An inlined call's constant arguments are put in place by its own lines. */
+        return arena_format(arena, "%sset the %s to %s", actor->inlined ? "or its caller " : "",
+                            noun,
                             end->value        ? "a constant"
                             : end->is_pointer ? "NULL"
                                               : "0");
@@ -177,7 +179,7 @@ static void describe(const struct subject *subject, const struct provenance *end
         module_is_program(subject, end->at.module) ? actor_at(subject, end) : NULL;
     const char *source =
         end->kind == PROVENANCE_RESULT ? callee_of(subject->process, end) : end->name;
-    const char *deed = actor ? deed_of(subject, end, noun, source) : NULL;
+    const char *deed = actor ? deed_of(subject, end, actor, noun, source) : NULL;
     bool adds_nothing = end->view.index == subject->stack->fault_frame &&
                         end->kind == PROVENANCE_MEMORY && !end->has_address && !source &&
                         !(actor && actor->line);
