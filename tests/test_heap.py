@@ -169,3 +169,40 @@ def test_a_slice_of_the_mutants(tmp_path):
     )
     named, count = figures["root_named_by_kind"]["heap-overflow"]
     assert named == count >= 10 and figures["wrong_cause_high_cores"] == 0
+
+
+def test_a_stripped_allocator_callback_does_not_join_its_callers_bugs():
+    source = """#include <stdlib.h>
+    #define KEEP __attribute__((noipa))
+    KEEP void *resize(void *block, int size) {
+        if (size) return realloc(block, size);
+        free(block);
+        return NULL;
+    }
+    KEEP int drop_bed(void *bed) { resize(bed, 0); resize(bed, 0); return 1; }
+    KEEP int drop_ward(void *ward, int beds) {
+        while (beds--) resize(ward, 0);
+        return 2;
+    }
+    int main(int argc, char **argv) {
+        void *block = resize(NULL, 24);
+        return 3 * (argc > 1 ? drop_bed(block) : drop_ward(block, argc + 1));
+    }"""
+    folders = [
+        crash_program({"app.c": source}, "gcc -O2 -s -o app app.c", run)
+        for run in ("./app", "./app bed")
+    ]
+    assert len({report(folder / "core")["bucket"]["id"] for folder in folders}) == 2
+
+
+def test_a_member_of_a_nameless_struct_is_keyed_by_what_holds_it():
+    source = """#include <stdlib.h>
+    #include <string.h>
+    struct ward { struct { char *start; } names, notes; } ward;
+    int main(int argc, char **argv) {
+        ward.notes.start = malloc(24);
+        memset(ward.notes.start, 'x', 39 + argc);
+        return malloc(5000) != NULL;
+    }"""
+    signature = report(crash_source(source, matrix="gcc-O0") / "core")["bucket"]["signature"]
+    assert signature == "heap overflow | ward.notes.start | app"

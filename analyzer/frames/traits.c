@@ -170,15 +170,17 @@ static struct role role_from_code(struct code_address point, struct arena *scrat
     if (!conduct.known)
         return (struct role){0};
     bool is_whole = is_whole_function(point);
-    bool forwards = is_whole && conduct.calls == 1 && conduct.operations <= WRAPPER_OPERATIONS &&
-                    !conduct.passes_global;
+    bool is_small = is_whole && conduct.operations <= WRAPPER_OPERATIONS && !conduct.passes_global;
+    bool forwards = is_small && conduct.calls == 1;
     bool stores_result = conduct.writes_global && !conduct.reads_global;
     return (struct role){
         .never_returns = is_whole ? truth_of(conduct.never_returns) : TRUTH_UNKNOWN,
         .gives_up = conduct.calls <= HELPER_CALLS ? HELPER_IF_GIVEN_WORDS : HELPER_NEVER,
         .least_words = conduct.usual_calls ? WORDING_FORMAT : WORDING_SENTENCE,
         .wraps = forwards && !conduct.follows_pointer && !stores_result,
-        .wraps_release = forwards,
+        /* An allocator's callback chooses between realloc() and free(). */
+        .wraps_release = forwards || (is_small && conduct.calls == 2 && conduct.branches &&
+                                      !conduct.follows_pointer),
     };
 }
 

@@ -66,7 +66,9 @@ static void add_members(struct reach *reach, const struct reached_step *from)
             !object_field(&from->object, &members[i], &step.object))
             continue;
         const char *tag = record->tag ? record->tag : type_name(record);
-        if (is_own)
+        if (is_own && strchr(tag, '{') && from->field) /* a struct with no name of its own */
+            step.field = arena_format(reach->arena, "%s.%s", from->field, name);
+        else if (is_own)
             step.field = arena_format(reach->arena, "%.*s.%s", (int)strcspn(tag, "<"), tag, name);
         add(reach, step);
     }

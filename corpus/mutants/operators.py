@@ -12,7 +12,7 @@ VALUE = r"\*?[A-Za-z_]\w*(?:(?:->|\.)\w+|\[[\w>.+ -]+\])*"
 SUM = r"[\w>.*+ -]+"
 FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_temp_free"
         r"|(?:\w+(?:::|->))Free|RAPIDJSON_DELETE|Jim_Free|Jim_DecrRefCount|luaM_free"
-        r"|\(Traits::free\)|destroy)")
+        r"|\(Traits::free\)|destroy|FREE|yaml_free|js_free)")
 FREE_STATEMENT = (rf"\s*((?:{FREE}\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
                   r"(?:, *[\w>-]*(?:userdata|alloc_context))?\)|delete (\w+));)\s*$")
 # Which argument of each allocating function gives the size.
@@ -22,7 +22,8 @@ SIZE_ARGUMENT = {
     "stbi__malloc_mad4": 0, "STBDS_REALLOC": 2, "setup_malloc": 1, "setup_temp_malloc": 1,
     "Malloc": 0, "Realloc": 2, "MallocState": 0, "aligned_new": 1, "Jim_Alloc": 0,
     "Jim_Realloc": 1, "luaM_newvector": 1, "luaM_newvectorchecked": 1, "luaM_reallocvector": 3,
-    "luaC_newobj": 2, "allocate": 0,
+    "luaC_newobj": 2, "allocate": 0, "MALLOC": 1, "REALLOC": 2, "malloc_fcn": 0, "realloc_fcn": 1,
+    "yaml_malloc": 0, "YAML_MALLOC": 0, "yaml_realloc": 1, "js_malloc": 1, "js_realloc": 2,
 }
 ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)})\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.

@@ -53,6 +53,22 @@ SUBJECTS = {subject.name: subject for subject in (
             mutated=("concurrentqueue/concurrentqueue.h", "libcuckoo/bucket_container.hh",
                      "libcuckoo/cuckoohash_map.hh"),
             copied=("libcuckoo/*.hh",), packages=("libconcurrentqueue-dev", "libcuckoo-dev")),
+    Subject("expat", "expat_driver.c", source_package="expat", root="libexpat-*/expat/lib",
+            mutated=("xmlparse.c",), copied=("*.h", "*.c"),
+            compiled=("xmlparse.c", "xmlrole.c", "xmltok.c"), empty_headers=("expat_config.h",),
+            flags=("-DXML_NS", "-DXML_DTD", "-DXML_CONTEXT_BYTES=1024", "-DBYTEORDER=1234",
+                   "-DXML_POOR_ENTROPY")),
+    Subject("yaml", "yaml_driver.c", source_package="libyaml", root="libyaml-*/src",
+            mutated=tuple(f"{name}.c" for name in (
+                "api", "dumper", "emitter", "loader", "parser", "reader", "scanner", "writer")),
+            copied=("*.h",), compiled=("*.c",), packages=("libyaml-dev",),
+            flags=('-DYAML_VERSION_STRING=""', "-DYAML_VERSION_MAJOR=0", "-DYAML_VERSION_MINOR=0",
+                   "-DYAML_VERSION_PATCH=0")),
+    Subject("mujs", "mujs_driver.c", source_package="mujs", root="mujs-*",
+            mutated=("regexp.c", "json.c", *(f"js{name}.c" for name in (
+                "array", "compile", "gc", "intern", "lex", "parse", "property", "run", "state",
+                "string", "value"))),
+            copied=("*.h", "js*.c", "utf.c"), compiled=("js*.c", "regexp.c", "utf.c")),
 )}
 
 
