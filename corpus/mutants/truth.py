@@ -27,7 +27,7 @@ def root_kind(mutant: str, operator: str, log: str, hung: bool) -> str:
         return "none"
     if error[1] == "ABRT":
         return "assertion" if "Assertion" in log else "abort"
-    if error[1] != "SEGV":
+    if error[1] not in ("SEGV", "BUS"):
         return KINDS.get(error[1], error[1])
     if "zero page" in log and "high value" not in log:
         return "null"
