@@ -501,3 +501,16 @@ def test_a_log_that_only_repeats_a_cores_message_is_no_second_crash():
         bucket(*inputs)["crashes"]
         for inputs in ([core.with_name("output")], [core.with_name("output"), core])
     ] == [1, 1]
+
+
+def test_a_fault_address_that_gdb_was_asked_for_is_read(tmp_path):
+    need("gdb")
+    folder = shelf()
+    asked = "p $_siginfo._sifields._sigfault.si_addr"
+    shown = subprocess.run(
+        ["gdb", "-nx", "-batch", "-ex", "bt", "-ex", f"echo (gdb) {asked}\\n", "-ex", asked]
+        + [folder / "app", folder / "core"],
+        capture_output=True,
+        text=True,
+    ).stdout
+    assert report("-", input=shown)["facts"]["fault.address"] == "0x8"

@@ -297,3 +297,13 @@ def test_compare_tells_stuck_threads_from_moving_ones():
         "different process"
         in corewise("compare", folder / "core", snapshots("") / "core", status=3).stderr
     )
+
+
+def test_a_vector_register_is_printed_and_a_misspelt_one_corrected():
+    source = """int main(void) {
+        static const double pair[] = {2.5, -1};
+        __asm__ volatile("movupd %0, %%xmm3; ud2" : : "m"(pair));
+    }"""
+    core = crash_source(source) / "core"
+    assert corewise("print", core, "$xmm3").stdout == "$xmm3 = {2.5, -1}\n"
+    assert "did you mean `rax`" in corewise("print", core, "$rxa", status=3).stderr

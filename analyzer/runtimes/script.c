@@ -81,27 +81,6 @@ void script_add(struct script *script, size_t host, struct frame frame)
     script->count++;
 }
 
-size_t script_host_at(const struct script *script, uint64_t address)
-{
-    const struct stack *stack = script->stack;
-    int sp = script->process->arch->sp_register;
-    for (size_t i = 0; i < stack->frame_count; i++) {
-        const struct physical_frame *frame = &stack->frames[i];
-        uint64_t low, high = frame->has_cfa ? frame->cfa : 0;
-        bool ends_at_gap = stack->elided_count && i + 1 == stack->elided_at;
-        if (frame->signal_frame || !registers_get(&frame->registers, sp, &low) || address < low)
-            continue;
-        uint64_t next = 0;
-        if (i + 1 < stack->frame_count)
-            registers_get(&stack->frames[i + 1].registers, sp, &next);
-        if (address < (ends_at_gap || !next ? high : next))
-            return i;
-        if (ends_at_gap && address < next)
-            return HOST_ELIDED;
-    }
-    return stack->frame_count;
-}
-
 /* The physical frames of one function, innermost first. */
 struct script_hosts {
     const struct script *script;

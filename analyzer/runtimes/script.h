@@ -37,9 +37,6 @@ struct script {
  * decreases; it is the stack's `frame_count` if unwinding stopped short of that frame. */
 void script_add(struct script *script, size_t host, struct frame frame);
 
-/* The physical frame whose part of the stack holds `address`, as a `host`. */
-size_t script_host_at(const struct script *script, uint64_t address);
-
 /* For an interpreter that runs its frames in runs, each in one call of a native `function`. */
 struct script_runs {
     struct script *script;

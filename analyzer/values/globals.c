@@ -81,13 +81,6 @@ enum truth global_find(struct module *module, const struct name_query *query,
     return answer;
 }
 
-bool object_global(struct module *module, const char *name, const struct dump_thread *thread,
-                   struct object *object)
-{
-    return global_find(module, &(struct name_query){NAME_VARIABLE, .name = name}, thread, object) ==
-           TRUTH_TRUE;
-}
-
 struct symbol_search {
     const struct symbol *symbol;
     Dwarf_Die found; /* `addr` is NULL for none */

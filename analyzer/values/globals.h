@@ -6,10 +6,7 @@
 #include "values/object.h"
 
 /* `thread` is whose thread-locals are meant, and may be NULL. The first call for a module may read
- * all of its DWARF. */
-bool object_global(struct module *module, const char *name, const struct dump_thread *thread,
-                   struct object *object);
-/* The same with a say in which is meant. TRUTH_UNKNOWN when several files have one of that name. */
+ * all of its DWARF. TRUTH_UNKNOWN when several files have one of that name. */
 enum truth global_find(struct module *module, const struct name_query *query,
                        const struct dump_thread *thread, struct object *object);
 /* The variable that holds `address`, if `unit` of `module` defines or declares it. */
