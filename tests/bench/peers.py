@@ -123,5 +123,14 @@ def archive(bench: Bench) -> list[object]:
     return target_row(bench, f"real, with its program, as a tar.gz; in {timings[0].megabytes:.0f} MB", "`tar -t`", timings, 1 / 1.5, 1)
 
 
+def variable(bench: Bench) -> list[object]:
+    core = bench.workload("deep") / "core"
+    command: Command = ["gdb", "-nx", "-batch", "-ex", "print sink", core.with_name("exe"), core]
+    shown = subprocess.run([bench.corewise, "print", core, "sink"], capture_output=True, check=True)
+    check(shown.stdout == b"sink = 0\n", "no call has returned, yet sink is set")
+    timings = bench.time([bench.corewise, "print", core, "sink"], command)
+    return target_row(bench, "`print` of a global", "gdb's `print`", timings, 10, 20)
+
+
 SINGLE_ROWS = {"deep": deep, "batch": batch, "cxx-batch": cxx_batch, "jobs": jobs, "zstd": zstd,
-               "archive": archive}
+               "archive": archive, "print": variable}
