@@ -36,9 +36,14 @@ static void read_distant_build_id(struct archive_member *member)
         member->build_id = arena_hex(member->listing->tree->arena, image_build_id(image));
 }
 
+static bool is_image_blob(const char *path)
+{
+    return strstr(path, "blobs/sha256/") != NULL;
+}
+
 static bool is_layer(const struct archive_member *member)
 {
-    return strstr(member->path, "blobs/sha256/") || string_ends_with(member->name, "/layer.tar");
+    return is_image_blob(member->path) || string_ends_with(member->name, "/layer.tar");
 }
 
 /* What a package or a layer installs is not opened: its archives are data, and are many. */
@@ -238,7 +243,7 @@ struct archive_tree *tree_open(const struct source *source, const struct tree_re
     /* An input may be a pipe's copy, and the packages of a folder are too many to keep open. */
     tree->file.fd = request->wants_crashes ? file_duplicate(source->fd) : -1;
     add_listing(tree, arena_string(arena, source->path))->is_software =
-        kind_of_head(source_head(source)) == KIND_PACKAGE || strstr(source->path, "blobs/sha256/");
+        kind_of_head(source_head(source)) == KIND_PACKAGE || is_image_blob(source->path);
     struct error err;
     for (size_t i = 0; i < tree->listing_count && !tree->is_stopped; i++) {
         struct member_list *listing = tree->listings[i];

@@ -21,9 +21,7 @@ static void undo_quoted_printable(char *text)
     for (const char *in = text; *in; in++) {
         if (*in == '=' && in[1] == '\n') {
             in++;
-        } else if (*in == '=' &&
-                   strspn((char[]){in[1], (char)(in[1] ? in[2] : 0), '\0'}, "0123456789ABCDEF") ==
-                       2 &&
+        } else if (*in == '=' && strspn(in + 1, "0123456789ABCDEF") >= 2 &&
                    (in[1] != '0' || in[2] != '0')) {
             *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
             in += 2;

@@ -27,6 +27,13 @@ static const char *platform_name(uint64_t platform)
                                     : "another system";
 }
 
+/* A cut explains whatever is missing. */
+static bool fail_damaged(const struct dump *dump, const char *lack, struct error *err)
+{
+    return error_set(err, ERROR_DAMAGED, "%s: damaged minidump: %s", dump->path,
+                     dump->truncated ? "it is cut short; copy it again" : lack);
+}
+
 static bool read_system(struct minidump *file, struct error *err)
 {
     static const struct {
@@ -40,9 +47,7 @@ static bool read_system(struct minidump *file, struct error *err)
     cursor_seek(&system, PLATFORM_AT);
     const uint64_t platform = cursor_uint(&system, 4);
     if (system.failed)
-        return error_set(err, ERROR_DAMAGED, "%s: damaged minidump: %s", dump->path,
-                         dump->truncated ? "it is cut short; copy it again"
-                                         : "it does not say what system it is from");
+        return fail_damaged(dump, "it does not say what system it is from", err);
     if (platform != PLATFORM_LINUX && platform != PLATFORM_ANDROID)
         return error_set(err, ERROR_UNSUPPORTED,
                          "%s: a minidump from %s; corewise reads only those from Linux", dump->path,
@@ -134,7 +139,8 @@ static bool read_minidump(struct dump *dump, struct error *err)
                          "%s: begins like a minidump, but is none", dump->path);
     cursor_skip(&header, 2);
     const uint64_t count = cursor_uint(&header, 4);
-    const struct cursor directory = minidump_part(&file, cursor_uint(&header, 4), count * 12);
+    const struct cursor directory =
+        minidump_part(&file, cursor_uint(&header, 4), count * DIRECTORY_ENTRY_SIZE);
     file.directory = (struct bytes){directory.data, directory.size};
     dump->identity = XXH64(header.data, header.size, 0);
     dump->page_size = 4096;
@@ -157,8 +163,7 @@ static bool read_minidump(struct dump *dump, struct error *err)
                          "%s: the minidump's tables are too large (LIMIT_MINIDUMP_TABLES_SIZE)",
                          dump->path);
     if (!dump->thread_count)
-        return error_set(err, ERROR_DAMAGED, "%s: damaged minidump: %s", dump->path,
-                         dump->truncated ? "it is cut short; copy it again" : "it holds no thread");
+        return fail_damaged(dump, "it holds no thread", err);
     if (dump->truncated)
         dump_add_gap(dump, "core-truncated", "the minidump is cut short; copy it again");
     return store_check(store, err);

@@ -5,6 +5,8 @@
 
 #include "dump/format.h"
 
+enum { DIRECTORY_ENTRY_SIZE = 12 };
+
 enum stream_type {
     MINIDUMP_THREADS = 3,
     MINIDUMP_MODULES = 4,

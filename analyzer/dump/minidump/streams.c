@@ -1,8 +1,6 @@
 /* Finds the parts of a minidump. */
 #include "dump/minidump/reader.h"
 
-enum { DIRECTORY_ENTRY_SIZE = 12 };
-
 struct cursor minidump_part(struct minidump *file, uint64_t offset, uint64_t size)
 {
     struct store *store = &file->dump->reader->store;
