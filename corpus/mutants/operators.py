@@ -12,7 +12,9 @@ VALUE = r"\*?[A-Za-z_]\w*(?:(?:->|\.)\w+|\[[\w>.+ -]+\])*"
 SUM = r"[\w>.*+ -]+"
 FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_temp_free"
         r"|(?:\w+(?:::|->))Free|RAPIDJSON_DELETE|Jim_Free|Jim_DecrRefCount|luaM_free"
-        r"|\(Traits::free\)|destroy|FREE|yaml_free|js_free)")
+        r"|\(Traits::free\)|destroy|FREE|yaml_free|js_free|jsonp_free|json_decref"
+        r"|mem->free|cmark_node_free|(?:\w+::)+deallocate|xfree|onig_node_free|json_object_put"
+        r"|mxmlDelete|jv_free|jv_mem_free)")
 FREE_STATEMENT = (rf"\s*((?:{FREE}\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
                   r"(?:, *[\w>-]*(?:userdata|alloc_context))?\)|delete (\w+));)\s*$")
 # Which argument of each allocating function gives the size.
@@ -24,11 +26,13 @@ SIZE_ARGUMENT = {
     "Jim_Realloc": 1, "luaM_newvector": 1, "luaM_newvectorchecked": 1, "luaM_reallocvector": 3,
     "luaC_newobj": 2, "allocate": 0, "MALLOC": 1, "REALLOC": 2, "malloc_fcn": 0, "realloc_fcn": 1,
     "yaml_malloc": 0, "YAML_MALLOC": 0, "yaml_realloc": 1, "js_malloc": 1, "js_realloc": 2,
+    "jsonp_malloc": 0, "calloc": 1, "xmalloc": 0, "xrealloc": 1, "jv_mem_alloc": 0,
+    "jv_mem_realloc": 1,
 }
 ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)})\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.
 DROPPED = {
-    "drop-incref": r"(?:\w*INCREF\w*|Jim_IncrRefCount)\(.*\);",
+    "drop-incref": r"(?:\w*INCREF\w*|Jim_IncrRefCount|json_incref)\(.*\);",
     "drop-barrier": r"luaC_\w*barrier\w*\(.*\);",
     "drop-unlock": rf"{VALUE}(?:\.|->)unlock\(\);",
 }
@@ -89,7 +93,7 @@ class Source:
 
     def wrong_condition(self, index: int) -> tuple[str, Edit] | None:
         line = self.lines[index]
-        if match := re.search(rf"(?:if \(|\|\| |&& |UNLIKELY\()({VALUE} ([!=])= NULL)", line):
+        if match := re.search(rf"(?:if \(|\|\| |&& |UNLIKELY\()({VALUE} ([!=])= NULL\b)", line):
             before = "(MUT(@) || " if match[2] == "!" else "(!MUT(@) && "
             return "null-check", self.wrap(index, match.span(1), before, ")")
         if match := re.search(rf"if \(((!?)({VALUE}))(?:\)| &&| \|\|)", line):

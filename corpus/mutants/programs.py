@@ -52,7 +52,7 @@ def write_sources(subject: Subject, root: Path, sites: dict[int, Site], to: Path
     texts |= {file: mutate(file, (root / file).read_text(ENCODING), sites, next_night)
               for file in subject.mutated}
     texts |= {file: (DRIVERS / file).read_text() for file in (subject.driver, "mut.c", "mut.h")}
-    texts |= dict.fromkeys(subject.empty_headers, "")
+    texts |= subject.configured
     if next_night:
         texts["mut.h"] = "#define MUT_NEXT_NIGHT\n" + texts["mut.h"]
     for file, text in texts.items():
@@ -65,7 +65,7 @@ def build(subject: Subject, how: Build, sources: Path, program: Path, objects: P
     cxx = {"gcc": "g++", "clang": "clang++"}[how.compiler]
     units = sorted({sources / subject.driver, sources / "mut.c",
                     *(file for pattern in subject.compiled for file in sources.glob(pattern))})
-    headers = b"".join(file.read_bytes() for file in sorted(sources.rglob("*.h*")))
+    headers = b"".join(file.read_bytes() for file in sorted(sources.rglob("*.[hi]*")))
     for folder in objects, program.parent:
         folder.mkdir(parents=True, exist_ok=True)
     made = []

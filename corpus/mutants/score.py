@@ -15,6 +15,8 @@ from truth import bare_name
 DEBUG_BUILDS = ("gcc-O0", "gcc-O2", "clang-O2")
 CORRUPTION = {"use-after-free", "heap-overflow", "double-free", "invalid-free"}
 OVERRUNS = {"heap-overflow", "stack-buffer-overflow", "global-buffer-overflow"}
+# The sanitiser checks a copy's arguments before its range, so these hide the overrun that follows.
+WILD_COPIES = {"negative-size-param", "memcpy-param-overlap"}
 # The root kinds that each rule names outright. A rule that is not here names none.
 NAMES = {
     "memory.null-dereference": {"null"}, "memory.null-call": {"null"},
@@ -36,8 +38,8 @@ ASSERTS = {
     "memory.use-after-free": {"use-after-free", "double-free"},
     "heap.write-after-free": {"use-after-free", "double-free"},
     "libc.double-free": {"double-free", "use-after-free"},
-    "memory.overrun": OVERRUNS, "memory.past-block": {"heap-overflow"},
-    "heap.overflow": {"heap-overflow"}, "memory.uninitialised": {"uninitialised"},
+    "memory.overrun": OVERRUNS | WILD_COPIES, "memory.past-block": {"heap-overflow"},
+    "heap.overflow": {"heap-overflow"} | WILD_COPIES, "memory.uninitialised": {"uninitialised"},
     "stack.overflow": {"recursion"},
     "stack.recursion": {"recursion", "use-after-free"},  # a reused block can close a true cycle
     "stack.frame-overwritten": {"stack-buffer-overflow"},

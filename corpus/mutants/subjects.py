@@ -17,7 +17,8 @@ class Subject:
     root: str = "/usr/include"  # or, with `source_package`, a pattern inside its tarball
     source_package: str | None = None
     packages: tuple[str, ...] = ()  # that must be installed
-    empty_headers: tuple[str, ...] = ()  # which its configure script would have written
+    # The headers that its own build would have written, and the little that they need to hold.
+    configured: dict[str, str] = dataclasses.field(default_factory=dict)
     threaded: bool = False
     quota: int = 5  # of mutants for each operator
 
@@ -39,7 +40,7 @@ SUBJECTS = {subject.name: subject for subject in (
                    "-DHAVE_SYS_TIME_H", "-DHAVE_UNISTD_H", '-DTCL_LIBRARY="."',
                    '-DTCL_PLATFORM_OS="linux"', '-DTCL_PLATFORM_PLATFORM="unix"',
                    '-DTCL_PLATFORM_PATH_SEPARATOR=":"'),
-            empty_headers=("jim-config.h", "jimautoconf.h")),
+            configured={"jim-config.h": "", "jimautoconf.h": ""}),
     # Every allocation goes through its own wrappers, and a collector frees.
     Subject("lua", "lua_driver.c", source_package="lua5.4", root="lua-*/src",
             mutated=tuple(f"l{name}.c" for name in (
@@ -55,7 +56,7 @@ SUBJECTS = {subject.name: subject for subject in (
             copied=("libcuckoo/*.hh",), packages=("libconcurrentqueue-dev", "libcuckoo-dev")),
     Subject("expat", "expat_driver.c", source_package="expat", root="libexpat-*/expat/lib",
             mutated=("xmlparse.c",), copied=("*.h", "*.c"),
-            compiled=("xmlparse.c", "xmlrole.c", "xmltok.c"), empty_headers=("expat_config.h",),
+            compiled=("xmlparse.c", "xmlrole.c", "xmltok.c"), configured={"expat_config.h": ""},
             flags=("-DXML_NS", "-DXML_DTD", "-DXML_CONTEXT_BYTES=1024", "-DBYTEORDER=1234",
                    "-DXML_POOR_ENTROPY")),
     Subject("yaml", "yaml_driver.c", source_package="libyaml", root="libyaml-*/src",
@@ -69,6 +70,52 @@ SUBJECTS = {subject.name: subject for subject in (
                 "array", "compile", "gc", "intern", "lex", "parse", "property", "run", "state",
                 "string", "value"))),
             copied=("*.h", "js*.c", "utf.c"), compiled=("js*.c", "regexp.c", "utf.c")),
+    Subject("jansson", "jansson_driver.c", source_package="jansson", root="jansson-*/src",
+            mutated=tuple(f"{name}.c" for name in (
+                "dump", "hashtable", "load", "memory", "pack_unpack", "strbuffer", "value")),
+            copied=("*.h", "*.c"), compiled=("*.c",), packages=("libjansson-dev",),
+            configured={"jansson_private_config.h": ""}, flags=("-DHAVE_STDINT_H",)),
+    Subject("cmark", "cmark_driver.c", source_package="cmark", root="cmark-*/src",
+            mutated=tuple(f"{name}.c" for name in (
+                "blocks", "buffer", "inlines", "iterator", "node", "references", "render")),
+            copied=("*.h", "*.inc", "[!m]*.c"), compiled=("*.c",), packages=("libcmark-dev",),
+            configured={"config.h": ""},
+            flags=("-DCMARK_INLINE=inline", "-DCMARK_ATTRIBUTE(list)=", "-includestdbool.h")),
+    Subject("pugi", "pugi.cpp", source_package="pugixml", root="pugixml-*/src",
+            mutated=("pugixml.cpp",), copied=("*.hpp",), compiled=("pugixml.cpp",)),
+    Subject("onig", "onig_driver.c", source_package="libonig", root="oniguruma-*/src",
+            mutated=("regcomp.c", "regexec.c", "regparse.c", "st.c"),
+            copied=("*.h", "reg[es]*.c", "unicode*.c", "utf8.c", "ascii.c"),
+            compiled=("reg*.c", "st.c", "unicode.c", "unicode*_key.c", "utf8.c", "ascii.c"),
+            configured={"config.h": ""},
+            flags=("-DHAVE_ALLOCA_H", "-DHAVE_STDINT_H", "-DSIZEOF_LONG=8", "-DSIZEOF_VOIDP=8")),
+    Subject("jsonc", "jsonc_driver.c", source_package="json-c", root="json-c-*",
+            mutated=("arraylist.c", "json_object.c", "json_pointer.c", "json_tokener.c",
+                     "linkhash.c", "printbuf.c"),
+            copied=("*.h", "*.c"), compiled=("*.c",), packages=("libjson-c-dev",),
+            configured={"config.h": ""},
+            flags=("-idirafter/usr/include/json-c", "-D_GNU_SOURCE", "-DSTDC_HEADERS",
+                   "-DSIZEOF_SSIZE_T=8", "-DSIZEOF_LONG=8",
+                   *(f"-DHAVE_{name}" for name in (
+                       "DECL_INFINITY", "DECL_ISINF", "DECL_ISNAN", "DECL_NAN", "FCNTL_H",
+                       "LIMITS_H", "SNPRINTF", "STDARG_H", "STRDUP", "STRNCASECMP", "UNISTD_H",
+                       "VASPRINTF")))),
+    Subject("mxml", "mxml_driver.c", source_package="mxml", root="mxml-*/",
+            mutated=tuple(f"mxml-{name}.c" for name in (
+                "attr", "file", "index", "node", "search", "set", "string")),
+            copied=("*.h", "mxml-*.c"), compiled=("mxml-*.c",),
+            flags=("-D_GNU_SOURCE", "-DHAVE_SNPRINTF", "-DHAVE_VSNPRINTF", "-DHAVE_VASPRINTF",
+                   "-DHAVE_STRDUP", "-Dstrlcpy=_mxml_strlcpy"),
+            configured={"config.h": "".join(f"#include <{name}.h>\n" for name in (
+                "ctype", "stdarg", "stdio", "stdlib", "string"))
+                + "char *_mxml_strdupf(const char *, ...), *_mxml_vstrdupf();\n"}),
+    # Without the functions that it defines in its own language.
+    Subject("jq", "jq_driver.c", source_package="jq", root="jq-*/src",
+            mutated=("builtin.c", "bytecode.c", "compile.c", "execute.c", "jv.c", "jv_aux.c",
+                     "jv_parse.c", "locfile.c"),
+            copied=("*.h", "jv*.c", "l*.c", "parser.c", "util.c"), compiled=("*.c",),
+            configured={"src/builtin.inc": '"def error: error(.);"\n'},
+            flags=("-D_GNU_SOURCE", "-DIEEE_8087")),
 )}
 
 
