@@ -126,14 +126,14 @@ static const char *key_frame_at(struct signer *signer, size_t index)
 }
 
 /* An accessor fails on behalf of whoever called it, so the key goes on to its callers. */
-static void add_callers(struct signer *signer, const struct thread *thread, size_t at, size_t least,
+static void add_callers(struct signer *signer, const struct thread *thread, size_t at, bool always,
                         struct string_list *names)
 {
     const struct frame *last = &thread->frames[at];
     const size_t end = smaller_of(thread->frame_count, at + CALLER_REACH);
     for (size_t added = 0; ++at < end && added < CALLERS_IN_KEY;) {
         const struct frame *frame = &thread->frames[at];
-        if (added >= least &&
+        if (!always &&
             !rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, last))
             return;
         if (culprit_passes_over(signer->rules, signer->crash, frame) ||
@@ -148,7 +148,8 @@ static void add_callers(struct signer *signer, const struct thread *thread, size
     }
 }
 
-static void add_culprit(struct signer *signer, size_t least_callers)
+/* Damage is met far from the bug, so the way there is all that tells two bugs apart. */
+static void add_culprit(struct signer *signer, bool is_victim)
 {
     if (!signer->culprit.found) {
         add_missing_culprit(signer);
@@ -158,7 +159,7 @@ static void add_culprit(struct signer *signer, size_t least_callers)
     if (signer->culprit.has_wrapper)
         add_part(signer, key_frame_at(signer, signer->culprit.wrapper));
     add_part(signer, key_frame_at(signer, signer->culprit.frame));
-    add_callers(signer, signer->thread, signer->culprit.frame, least_callers, &signer->parts);
+    add_callers(signer, signer->thread, signer->culprit.frame, is_victim, &signer->parts);
     add_part(signer, module_of(signer, culprit));
     /* Unknown frames lie between a script's frame and a stack that stopped short of it. */
     bool is_adrift = culprit->language && !culprit->has_pc && signer->thread->stop != STOP_UNKNOWN;
@@ -197,7 +198,7 @@ static void add_recursion(struct signer *signer)
         }
     }
     if (!first) {
-        add_culprit(signer, 0);
+        add_culprit(signer, false);
         return;
     }
     string_list_sort_unique(&own);
@@ -240,7 +241,7 @@ static void add_deadlock(struct signer *signer)
         }
         struct string_list chain = {0};
         string_list_add(&chain, key_frame(signer, &thread->frames[waiter.frame]), signer->arena);
-        add_callers(signer, thread, waiter.frame, 0, &chain);
+        add_callers(signer, thread, waiter.frame, false, &chain);
         string_list_add(&waiting, string_list_join(chain, " < ", signer->arena), signer->arena);
     }
     string_list_sort_unique(&waiting);
@@ -306,9 +307,9 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
     for (size_t i = 0; naming && i < naming->bucket.count; i++) {
         const char *text = naming->bucket.items[i];
         if (string_equal(text, "@culprit"))
-            add_culprit(signer, 0);
+            add_culprit(signer, false);
         else if (string_equal(text, "@victim"))
-            add_culprit(signer, 1);
+            add_culprit(signer, true);
         else if (string_equal(text, "@uncertain"))
             signer->is_uncertain = true;
         else if (string_equal(text, "@recursion"))
@@ -331,7 +332,7 @@ static void add_parts(struct signer *signer, const struct verdict *verdict)
     const struct diagnosis *cause = verdict_cause(verdict);
     const char *kind = cause ? cause->rule : crash_text(signer->crash, FACT_SIGNAL_NAME);
     add_part(signer, kind ? kind : "crash");
-    add_culprit(signer, 0);
+    add_culprit(signer, false);
 }
 
 static const char *site_of(const struct frame *frame, struct arena *arena)

@@ -17,6 +17,7 @@
 enum {
     FRAMES_EXAMINED = 16,  /* physical ones, from the fault */
     ORDINARY_EXAMINED = 2, /* the first may be in a frame set of the user's */
+    CALLERS_COMPLETED = 2, /* beyond the first of those, with the tail calls between them */
     HELPER_CALLS = 32,     /* building an exception's message takes many */
     WRAPPER_CALLS = 4,     /* measure, allocate, give up if that failed, copy */
     STRING_CALLS = 2,      /* make a std::string, and pass it */
@@ -47,6 +48,7 @@ struct role {
     bool wraps;                           /* the call that crashed */
     bool wraps_a_copy;                    /* which the compiler may have expanded in place */
     bool wraps_release;                   /* if the allocator is what aborted */
+    bool takes_block;                     /* a void pointer */
     bool may_be_callback;                 /* it takes one void pointer, as its context */
     bool forwards;                        /* its one pointer, and does nothing else */
 };
@@ -147,6 +149,7 @@ static struct role declared_role(const struct prototype *prototype, const struct
     if (!may_wrap(prototype, true))
         return role;
     role.wraps = wraps(prototype, conduct);
+    role.takes_block = prototype->blocks > 0;
     role.may_be_callback = prototype->blocks == 1;
     role.wraps_a_copy = role.wraps && conduct->known && !conduct->calls &&
                         prototype->numbers == 1 && prototype->blocks + prototype->texts == 2;
@@ -235,6 +238,7 @@ struct examination {
     uint64_t runtime_start; /* in a static executable; or 0 */
     bool is_static;         /* the runtime is part of the program */
     unsigned ordinary;      /* how many ordinary functions have been met */
+    unsigned callers;       /* and how many physical frames since the first */
     const struct module *refusing; /* where the first of them is */
     bool after_helper;             /* the last frame was a fatal helper */
     struct frame *done;            /* the thread's frames so far, with tail calls put back */
@@ -325,8 +329,13 @@ static void apply_role(struct examination *examination, const struct site *site,
     if (frame->never_returns == TRUTH_UNKNOWN)
         frame->never_returns = role->never_returns;
     frame->fatal_helper = truth_of(is_helper);
-    is_thin = is_thin && examination->is_in_code &&
-              !(role->may_be_callback && is_called_back(examination->subject, frame));
+    const bool only_frees =
+        role->forwards && examination->aborted; /* as an allocator's hook does */
+    is_thin =
+        is_thin && examination->is_in_code &&
+        (only_frees || !role->may_be_callback || !is_called_back(examination->subject, frame));
+    if (is_thin && !is_helper && role->takes_block)
+        frame->untyped = TRUTH_TRUE;
     frame->thin = truth_of(is_thin && !is_helper);
     examination->after_helper = is_helper;
     bool may_be_runtime = frame->linked_runtime || (examination->is_static && !frame->path) ||
@@ -361,12 +370,13 @@ static void add_site(struct examination *examination, const struct site *site, b
 }
 
 /* They have no place on the stack of their own, and so are marked as inlined into their caller. */
-static void add_tail_calls(struct examination *examination, size_t physical, bool examine)
+static void add_tail_calls(struct examination *examination, size_t physical, bool thorough,
+                           bool examine)
 {
     const struct subject *subject = examination->subject;
     struct code_address caller = frame_point(subject, physical);
     struct tail_call calls[MOST_TAIL_CALLS];
-    for (size_t i = tail_calls_find(subject, physical, examine, calls); i-- > 0;) {
+    for (size_t i = tail_calls_find(subject, physical, thorough, calls); i-- > 0;) {
         for (size_t j = 0; j < calls[i].frame_count; j++) {
             struct frame *frame = &calls[i].frames[j];
             frame->pc++;
@@ -424,15 +434,18 @@ static size_t add_physical_frame(struct examination *examination, const struct t
     /* What came before was a terminate handler. */
     const char *function = site.frames[site.frame_count - 1].function;
     if (examination->aborted && function && string_starts_with(function, "__cxa_")) {
-        examination->ordinary = 0;
+        examination->ordinary = examination->callers = 0;
         examination->refusing = NULL;
     }
     bool is_near = physical >= stack->fault_frame &&
                    physical - stack->fault_frame < FRAMES_EXAMINED &&
                    examination->ordinary < ORDINARY_EXAMINED;
     bool in_cycle = crash_holds(subject->crash, FACT_STACK_EXHAUSTED);
-    if (physical > stack->fault_frame && (in_cycle || (is_near && !examination->ordinary)))
-        add_tail_calls(examination, physical, is_near);
+    examination->callers += examination->ordinary > 0;
+    bool may_be_in_key = physical - stack->fault_frame < FRAMES_EXAMINED &&
+                         examination->callers <= CALLERS_COMPLETED;
+    if (physical > stack->fault_frame && (in_cycle || may_be_in_key))
+        add_tail_calls(examination, physical, may_be_in_key, is_near && !examination->ordinary);
     size_t count = site.frame_count;
     if (is_near && examination->aborted && !examination->ordinary)
         follow_true_path(subject, physical, &site);

@@ -46,9 +46,14 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
 
 /* Any other key follows from what every release stored, so an old crash that lacks it is another
  * bug. */
-static bool needs_more_than_names(const struct report *report)
+static bool needs_more_than_names(const struct report *report, size_t reach)
 {
     const struct crash *crash = report->crash;
+    const struct thread *thread = crash_thread(crash);
+    for (size_t i = report->verdict.culprit.frame + 1;
+         thread && i < smaller_of(reach, thread->frame_count); i++)
+        if (thread->frames[i].tail_call)
+            return true;
     const struct frame *culprit = report_culprit(report);
     const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
     if (crash->task_count || crash_text(crash, FACT_HEAP_DAMAGE) ||
@@ -87,6 +92,7 @@ struct member member_of(const struct report *report)
 {
     const struct crash *crash = report->crash;
     const struct bucket_key *key = &report->verdict.bucket;
+    const size_t reach = reach_of_key(report);
     return (struct member){
         .path = crash->path,
         .host = crash->host,
@@ -97,8 +103,7 @@ struct member member_of(const struct report *report)
         .last_words = last_words_of(crash),
         .is_only_words = crash->thread_count == 0,
         .command_line = crash->command_line,
-        .stack =
-            needs_more_than_names(report) ? crash_stack_text(crash, reach_of_key(report)) : NULL,
+        .stack = needs_more_than_names(report, reach) ? crash_stack_text(crash, reach) : NULL,
         .quality = key->quality,
     };
 }

@@ -101,6 +101,8 @@ struct value frame_stored_attribute(const struct frame *frame, enum attribute_id
         return value_of_truth(frame->never_returns);
     case ATTRIBUTE_THIN:
         return value_of_truth(frame->thin);
+    case ATTRIBUTE_UNTYPED:
+        return value_of_truth(frame->untyped);
     case ATTRIBUTE_FATAL_HELPER:
         return value_of_truth(frame->fatal_helper);
     case ATTRIBUTE_TAIL_CALL:
@@ -219,6 +221,9 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         break;
     case ATTRIBUTE_THIN:
         frame->thin = truth;
+        break;
+    case ATTRIBUTE_UNTYPED:
+        frame->untyped = truth;
         break;
     case ATTRIBUTE_FATAL_HELPER:
         frame->fatal_helper = truth;

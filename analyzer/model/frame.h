@@ -64,6 +64,7 @@ struct frame {
     enum truth generated;     /* JIT code */
     enum truth never_returns; /* the function has no way back to its caller */
     enum truth thin;          /* the function does little but hand its arguments on */
+    enum truth untyped;       /* it is thin, and takes a void pointer */
     enum truth fatal_helper;  /* the function exists to end the process for its callers */
 
     /* What only --full looked up. Rules do not see it, so --full cannot change a verdict. */

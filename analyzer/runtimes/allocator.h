@@ -34,8 +34,8 @@ struct allocator {
     /* Settles BLOCK_ONCE_FREE, by a search of the lists of free blocks. */
     bool (*is_still_free)(struct process *process, const struct heap_block *block);
 
-    /* Offers `accept` the addresses of the blocks whose mark could be `value`, or a little less,
-     * until it takes one. */
+    /* Offers `accept` the addresses of the blocks whose mark or link could be `value`, or a little
+     * less, until it takes one. */
     bool (*find_by_mark)(struct process *process, uint64_t value,
                          bool (*accept)(void *data, uint64_t address), void *data);
     /* The mark that all of this thread's freed blocks have, if `value` looks like one; or 0. */

@@ -74,6 +74,21 @@ static void add_members(struct reach *reach, const struct reached_step *from)
     }
 }
 
+/* A block with room for several records may instead hold one that begins with this type, as a
+ * table's entry, a list's node or a base class does. */
+static bool may_lead_to_array(const struct reached_step *pointer, const struct type *target)
+{
+    if (target->kind != KIND_STRUCT)
+        return true;
+    size_t count;
+    const struct type_member *members = type_members(target, &count);
+    for (size_t i = 0; i < count; i++)
+        if (type_is_pointer(members[i].type) &&
+            type_target(members[i].type)->plain == target->plain)
+            return false;
+    return !pointer->is_element && !string_equal(pointer->name, "this");
+}
+
 static bool follow(struct reach *reach, const struct reached_step *step)
 {
     const struct reaching *reaching = reach->reaching;
@@ -90,7 +105,8 @@ static bool follow(struct reach *reach, const struct reached_step *step)
     map_put(&reach->seen, key, reach, reach->arena);
     int64_t room = reaching->room_at(reaching->data, target.address);
     object_most_derived(&target, &target);
-    if (room >= 2 * (int64_t)target.type->size && (uint64_t)room % target.type->size < 32)
+    if (room >= 2 * (int64_t)target.type->size && (uint64_t)room % target.type->size < 32 &&
+        may_lead_to_array(step, target.type))
         add_elements(reach, step, &target, (uint64_t)room / target.type->size);
     else if (room >= 0)
         add(reach, (struct reached_step){target, step, .field = step->field});

@@ -8,10 +8,9 @@
 #include "facts/fault/fault.h"
 #include "facts/heap/census.h"
 #include "facts/heap/owner.h"
+#include "facts/heap/stale.h"
 #include "process/memory.h"
 #include "process/symtab.h"
-
-enum { FRAMES_WITH_ARGUMENTS = 3 };
 
 #define GLANCE_SIZE MIB(4) /* for a null pointer, which is seldom the heap's doing */
 
@@ -36,12 +35,6 @@ static struct reading reading_of(const struct subject *subject)
     else
         reading.chain.load_count = 0;
     return reading;
-}
-
-static bool is_dynamic(struct process *process, uint64_t address)
-{
-    const char *kind = memory_region(process, address).kind;
-    return string_equal(kind, "heap") || string_equal(kind, "anonymous");
 }
 
 static bool is_in(const struct subject *subject, const char *set)
@@ -77,7 +70,8 @@ static uint64_t effort_for(const struct subject *subject, const struct reading *
         return LIMIT_HEAP_SIZE;
     if (is_in(subject, "runtime.leaf"))
         return LIMIT_HEAP_SIZE;
-    return is_dynamic(subject->process, reading->slot) || fault->is_from_memory ? GLANCE_SIZE : 0;
+    return heap_may_hold(subject->process, reading->slot) || fault->is_from_memory ? GLANCE_SIZE
+                                                                                   : 0;
 }
 
 static void provide_owner(const struct subject *subject, struct heap *heap, uint64_t block,
@@ -86,7 +80,7 @@ static void provide_owner(const struct subject *subject, struct heap *heap, uint
     struct crash *crash = subject->crash;
     const struct owner owner = owner_of(subject, heap, block);
     crash_set_text(crash, FACT_HEAP_OWNER, owner.spelling);
-    crash_set_text(crash, FACT_HEAP_OWNER_FIELD, owner.field);
+    crash_set_text(crash, FACT_HEAP_KEY, owner.key);
     crash_set_text(crash, FACT_HEAP_OWNER_TYPE, owner.pointer);
     crash_set_text(crash, FACT_HEAP_TYPE, owner.type);
     if (usable && owner.type_size > usable)
@@ -98,7 +92,7 @@ static const char *bytes_of(const struct dump *dump, uint64_t word, struct arena
 {
     SCOPED(text_free) struct text text = {0};
     SCOPED(text_free) struct text hex = {0};
-    bool is_text = true;
+    bool is_text = !dump_mapping_at(dump, word); /* an address is often made of letters too */
     for (size_t i = 0; i < dump->word_size; i++) {
         uint8_t byte = (uint8_t)(word >> 8 * (dump->big_endian ? dump->word_size - 1 - i : i));
         is_text &= (byte >= ' ' && byte <= '~') || (!byte && i >= 3);
@@ -131,7 +125,8 @@ static void provide_damage(const struct subject *subject, struct heap *heap,
     if (!damage->block)
         return;
     crash_set_number(crash, FACT_HEAP_BLOCK, damage->block);
-    crash_set_number(crash, FACT_HEAP_SIZE, damage->size);
+    if (damage->size)
+        crash_set_number(crash, FACT_HEAP_SIZE, damage->size);
     crash_set_number(crash, FACT_HEAP_OFFSET, damage->at - damage->block);
     struct heap_block block;
     bool repeats = damage->found &&
@@ -180,37 +175,6 @@ static bool provide_stale_read(const struct subject *subject, struct heap *heap,
         }
     }
     return false;
-}
-
-/* A function that frees its argument still has it, so this alone proves less. */
-static void provide_stale_argument(const struct subject *subject, struct heap *heap)
-{
-    struct crash *crash = subject->crash;
-    const struct thread *thread = crash_thread(crash);
-    size_t seen = 0, asked = 0;
-    for (size_t i = thread->fault_frame; i < thread->frame_count && seen < FRAMES_WITH_ARGUMENTS;
-         i++) {
-        const struct frame *frame = &thread->frames[i];
-        if (!frame->path || frame->extra_source)
-            continue;
-        seen++;
-        for (size_t a = 0; a < frame->arg_count && asked < 8; a++) {
-            const struct value *value = &frame->args[a].value;
-            struct heap_block block;
-            if (value->state != VALUE_PRESENT || value->type != TYPE_ADDRESS ||
-                !is_dynamic(subject->process, value->number))
-                continue;
-            asked += !heap_summary(heap)->is_walked;
-            if (!is_freed(heap, value->number, &block) ||
-                value->number - block.address >= block.usable || !block.size)
-                continue;
-            crash_set_text(crash, FACT_FREED_ARGUMENT,
-                           arena_format(crash->arena, "`%s` of `%s`", frame->args[a].name,
-                                        is_present(frame->function) ? frame->function : "?"));
-            crash_set_number(crash, FACT_FREED_ARGUMENT_BLOCK, block.address);
-            return;
-        }
-    }
 }
 
 static void warn_if_cut(const struct subject *subject, const struct heap_summary *summary,
@@ -305,5 +269,11 @@ void provide_heap(const struct subject *subject)
     if (crash_text_is(crash, FACT_HEAP_DAMAGE, "overflow") ||
         provide_stale_read(subject, heap, &reading))
         return;
-    provide_stale_argument(subject, heap);
+    struct heap_block block;
+    if (heap_block_around(heap, reading.slot, &block) && block.state == BLOCK_IN_USE &&
+        reading.slot + subject->process->dump->word_size == block.address + block.usable)
+        crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
+    provide_stale_variables(subject, heap,
+                            crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
+                                is_in(subject, "runtime.leaf"));
 }

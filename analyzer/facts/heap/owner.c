@@ -1,5 +1,6 @@
 #include "facts/heap/owner.h"
 
+#include "names/stable.h"
 #include "process/memory.h"
 #include "values/reach.h"
 
@@ -24,20 +25,34 @@ static int64_t room_at(void *data, uint64_t address)
     return owner_room_at(((struct owner_search *)data)->heap, address);
 }
 
-/* A member or a global says more than a local, and a typed pointer more than a void one. */
+/* Typedefs and qualifiers differ with the way that leads to it. */
+static const char *bare_name(const struct type *record, struct arena *arena)
+{
+    const char *name = type_name(record->plain->tag ? record->plain : record);
+    static const char *const words[] = {"const ", "volatile ", "struct ", "union "};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        name += string_starts_with(name, words[i]) ? strlen(words[i]) : 0;
+    return strchr(name, '{') && !record->plain->tag ? NULL : stable_function_name(name, arena);
+}
+
+/* A record's type says the most. Then a member or a global says more than a local, and a typed
+ * pointer more than a void one. */
 static bool take(void *data, const struct reached *reached)
 {
     struct owner_search *search = data;
     const struct type *target = type_target(reached->pointer);
-    int merit = 1 + (reached->field != NULL) + 2 * (target->kind != KIND_VOID);
+    const bool is_record = type_is_record(target);
+    const int merit =
+        1 + (target->kind != KIND_VOID) + 2 * (reached->field != NULL) + 4 * is_record;
     if (reached->address != search->block || merit <= search->merit)
         return false;
     search->merit = merit;
-    search->owner = (struct owner){reach_spelling(reached, search->arena), reached->field,
-                                   type_name(reached->pointer),
-                                   type_is_record(target) ? type_name(target) : NULL,
-                                   target->kind == KIND_STRUCT ? target->size : 0};
-    return merit == 4;
+    const char *key = is_record ? bare_name(target, search->arena) : NULL;
+    search->owner =
+        (struct owner){reach_spelling(reached, search->arena), key ? key : reached->field,
+                       type_name(reached->pointer), is_record ? type_name(target) : NULL,
+                       target->kind == KIND_STRUCT ? target->size : 0};
+    return target->kind != KIND_VOID && reached->field;
 }
 
 struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block)
@@ -49,6 +64,7 @@ struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t
     struct vtable vtable;
     if (vtable_at(process, memory_peek(process, block), &vtable) && !vtable.offset_to_top) {
         search.owner.type = vtable.class_name;
+        search.owner.key = stable_function_name(vtable.class_name, process->arena);
         search.owner.type_size = 0;
     }
     return search.owner;

@@ -8,7 +8,7 @@
 /* Any text may be NULL. */
 struct owner {
     const char *spelling; /* "ward->roster" */
-    const char *field;    /* "ward.roster", which is the same on every way there */
+    const char *key;      /* "patient" or "ward.roster", which is the same on every way there */
     const char *pointer;  /* "char *" */
     const char *type;     /* of what the block holds: its vtable's class, or the pointer's target */
     uint64_t type_size;   /* 0 when unknown */

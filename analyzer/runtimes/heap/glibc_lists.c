@@ -166,8 +166,10 @@ static int64_t small_change(uint64_t found, uint64_t expected)
 
 static void add_stale_write(struct heap *heap, uint64_t block, uint64_t at, int64_t change)
 {
+    const struct heap_run *run = glibc_run_at(heap, block - 2 * heap->word);
+    const uint64_t usable = size_of(heap, block) - heap->word;
     heap_add_damage(heap, (struct heap_damage){DAMAGE_STALE_WRITE, block,
-                                               size_of(heap, block) - heap->word, at,
+                                               run && usable < run->end - block ? usable : 0, at,
                                                memory_peek(heap->process, at), .change = change});
 }
 

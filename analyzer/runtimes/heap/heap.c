@@ -142,6 +142,12 @@ struct heap_summary *heap_summary(struct heap *heap)
     return &heap->summary;
 }
 
+bool heap_may_hold(struct process *process, uint64_t address)
+{
+    const char *kind = memory_region(process, address).kind;
+    return string_equal(kind, "heap") || string_equal(kind, "anonymous");
+}
+
 /* A block's last word is the next chunk's first. Nothing is known where the walk had to resume. */
 static bool block_in_run(const struct heap *heap, const struct heap_run *run, uint64_t address,
                          struct heap_block *block)

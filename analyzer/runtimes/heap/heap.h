@@ -22,6 +22,8 @@ void heap_close(struct heap *heap);
 SCOPED_POINTER(heap_close, struct heap)
 
 struct heap_summary *heap_summary(struct heap *heap);
+/* By the kind of its mapping alone. */
+bool heap_may_hold(struct process *process, uint64_t address);
 /* The block that holds `address`, under any allocator that we read. */
 bool heap_block_around(struct heap *heap, uint64_t address, struct heap_block *block);
 

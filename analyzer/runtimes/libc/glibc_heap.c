@@ -169,11 +169,15 @@ static bool find_in_page(struct process *process, uint64_t page,
 }
 
 /* The last block's link is its own page number. Any other link gives that of the block after it,
- * if the two are close: each step undoes twelve more bits of the mangling. */
+ * if the two are close: each step undoes twelve more bits of the mangling. A bin's last block links
+ * to the bin, in the arena, which links back. */
 static bool find_by_mark(struct process *process, uint64_t link,
                          bool (*accept)(void *data, uint64_t address), void *data)
 {
     enum { WIDEST_FIELD = 64 }; /* that may have been added to the link */
+    const uint64_t word = process->dump->word_size;
+    if (dump_mapping_at(process->dump, link))
+        return accept(data, memory_peek(process, link + 3 * word) + 2 * word);
     uint64_t next = link;
     for (unsigned bits = 0; bits < 64; bits += HEAP_LINK_SHIFT)
         next = link ^ (next >> HEAP_LINK_SHIFT);

@@ -1,0 +1,132 @@
+#include "facts/heap/stale.h"
+
+#include <ctype.h>
+
+#include "frames/tail_calls.h"
+#include "values/variables.h"
+
+enum { FRAMES_SEARCHED = 3, MOST_LOOKUPS = 8 };
+
+struct stale_search {
+    const struct subject *subject;
+    struct heap *heap;
+    bool refused;
+    size_t lookups; /* in an allocator that is not walked, where each is slow */
+    uint64_t value;
+};
+
+static bool is_named_in(const char *message, const char *name)
+{
+    for (const char *at = message; at && (at = strstr(at, name)); at++)
+        if (at > message && !isalnum((unsigned char)at[-1]) && !strchr("_>.", at[-1]) &&
+            string_starts_with(at + strlen(name), "->"))
+            return true;
+    return false;
+}
+
+/* A pointer outlives its block harmlessly in the function that freed it, so it counts only where
+ * something speaks for a use. What free() was given is no object with members. */
+static bool was_in_use(const struct stale_search *search, const struct variable *variable,
+                       bool is_parameter)
+{
+    const struct crash *crash = search->subject->crash;
+    if (search->refused)
+        return type_is_record(type_target(variable->type));
+    if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
+        return is_named_in(crash_text(crash, FACT_ABORT_MESSAGE), variable->name);
+    return is_parameter;
+}
+
+static bool is_in_free_block(struct stale_search *search, uint64_t address,
+                             struct heap_block *block)
+{
+    if (!heap_may_hold(search->subject->process, address) || search->lookups == MOST_LOOKUPS)
+        return false;
+    search->lookups += !heap_summary(search->heap)->is_walked;
+    return heap_block_around(search->heap, address, block) && block->state == BLOCK_FREE &&
+           block->size && address - block->address < block->usable;
+}
+
+static bool has_link(void *data, uint64_t address)
+{
+    struct stale_search *search = data;
+    struct process *process = search->subject->process;
+    struct heap_block block = allocator_of(process)->block_at(process, address);
+    return (block.marks[0] == search->value || block.links[0] == search->value) &&
+           is_in_free_block(search, address, &block);
+}
+
+/* Only free() writes these values, and only into the block that it is given. */
+static bool is_mark(struct stale_search *search, uint64_t value)
+{
+    struct process *process = search->subject->process;
+    const struct allocator *allocator = allocator_of(process);
+    struct heap_block block; /* the end of one block is also a link to the next */
+    search->value = value;
+    return search->refused && value > UINT16_MAX && heap_summary(search->heap)->is_walked &&
+           !heap_block_around(search->heap, value, &block) &&
+           (allocator->common_mark(process, search->subject->stack->thread, value) == value ||
+            allocator->find_by_mark(process, value, has_link, search));
+}
+
+static void examine(struct stale_search *search, const struct frame_view *view,
+                    const struct activation *activation, const struct variable *variable,
+                    bool is_parameter)
+{
+    struct crash *crash = search->subject->crash;
+    const struct object object = variable_object(view, variable);
+    struct heap_block block;
+    uint64_t value;
+    if (!type_is_pointer(variable->type) || !object_number(&object, &value))
+        return;
+    const char *phrase =
+        arena_format(crash->arena, "`%s` of `%s`", variable->name,
+                     is_present(activation->function) ? activation->function : "?");
+    if (!crash_text(crash, FACT_FREED_MARK) && is_mark(search, value))
+        crash_set_text(crash, FACT_FREED_MARK, phrase);
+    if (!crash_text(crash, FACT_FREED_VARIABLE) && was_in_use(search, variable, is_parameter) &&
+        is_in_free_block(search, value, &block)) {
+        crash_set_text(crash, FACT_FREED_VARIABLE, phrase);
+        crash_set_number(crash, FACT_FREED_VARIABLE_BLOCK, block.address);
+    }
+}
+
+static void examine_variables(struct stale_search *search, struct frame_view *view)
+{
+    if (!frame_view_open(view))
+        return;
+    for (size_t i = 0; i < 2 * view->place->activation_count; i++) {
+        struct activation *activation = &view->place->activations[i / 2];
+        const struct variable_list *list =
+            (i % 2 ? variables_locals : variables_parameters)(view, activation);
+        for (size_t v = 0; v < list->count; v++)
+            examine(search, view, activation, &list->items[v], i % 2 == 0);
+    }
+}
+
+/* Those that calls preserve hold the frame's own values, with or without debug information. */
+static void examine_registers(struct stale_search *search, const struct physical_frame *frame)
+{
+    const struct subject *subject = search->subject;
+    uint64_t value;
+    for (int slot = 0; slot < REGISTER_SLOTS && !crash_text(subject->crash, FACT_FREED_MARK);
+         slot++)
+        if (subject->process->arch->callee_saved & REGISTER_BIT(slot) &&
+            registers_get(&frame->registers, slot, &value) && is_mark(search, value))
+            crash_set_text(subject->crash, FACT_FREED_MARK, "one of the program's registers");
+}
+
+void provide_stale_variables(const struct subject *subject, struct heap *heap, bool refused)
+{
+    const struct stack *stack = subject->stack;
+    struct stale_search search = {subject, heap, .refused = refused};
+    for (size_t i = stack->fault_frame, seen = 0; i < stack->frame_count && seen < FRAMES_SEARCHED;
+         i++) {
+        if (!module_is_program(subject, stack->frames[i].module))
+            continue;
+        seen++;
+        examine_variables(
+            &search, &(struct frame_view){subject->process, stack, i, .options = subject->symbols});
+        examine_registers(&search, &stack->frames[i]);
+    }
+}
