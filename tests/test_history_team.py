@@ -136,6 +136,31 @@ def test_an_old_bug_whose_stored_report_lacks_the_new_facts_is_not_new(nights):
     assert nights.history("show", old_id)["count"] == count + 1
 
 
+OVERREAD = """#include <stdlib.h>
+int main(int argc, char **argv) {
+    int **row = calloc(3, sizeof *row), *after = malloc(100);
+    return *row[3] + *after;
+}"""
+
+
+def test_an_old_null_pointer_that_the_heap_now_explains_is_not_new(nights):
+    """The release did not walk the heap."""
+    nights.sql((ROOT / "tests/formats/history-1.sql").read_text())
+    old_id = nights.listed("id")["add"]
+    saved = report(crash_source(OVERREAD, run="TAKE=1 ./app") / "core")
+    saved["tool"]["bucket_algorithm"] = 1
+    saved["facts"] = {
+        name: value for name, value in saved["facts"].items() if not name.startswith("heap.")
+    }
+    with sqlite3.connect(nights.db) as connection:
+        connection.execute(
+            "UPDATE crashes SET record = ? WHERE bucket = ?",
+            (gzip.compress(json.dumps(saved).encode()), old_id),
+        )
+    [entry] = bucket(crash_source(OVERREAD) / "core", "--db", nights.db)["buckets"]
+    assert (entry["rule"], entry["status"]) == ("heap.overflow", "known")
+
+
 ACCESSORS = """
 struct queue { queue *link; queue *next() { return link; } } *volatile none;
 void drain() { none->next(); }

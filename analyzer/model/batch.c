@@ -36,7 +36,13 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
     const char *signal = crash_text(crash, FACT_SIGNAL_NAME);
     const struct thread *thread = crash_thread(crash);
     text.length = 0;
-    text_format(&text, "%s %s\n%s\n", signal ? signal : "",
+    const char *type = crash_text(crash, FACT_EXCEPTION_TYPE);
+    const char *message = crash_text(crash, FACT_ABORT_MESSAGE);
+    const char *condition = message ? strcasestr(message, "assertion") : NULL;
+    text_format(&text, "%s %s %s\n%s\n", signal ? signal : "",
+                type        ? type
+                : condition ? condition
+                            : "",
                 crash->executable ? path_basename(crash->executable) : "",
                 string_list_join(parts, "\n", crash->arena));
     if (thread)
@@ -45,7 +51,7 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
 }
 
 /* Any other key follows from what every release stored, so an old crash that lacks it is another
- * bug. */
+ * bug, unless it came by the same way too. */
 static bool needs_more_than_names(const struct report *report, size_t reach)
 {
     const struct crash *crash = report->crash;
@@ -92,6 +98,7 @@ struct member member_of(const struct report *report)
 {
     const struct crash *crash = report->crash;
     const struct bucket_key *key = &report->verdict.bucket;
+    enum { MORE_CALLERS = 6 };
     const size_t reach = reach_of_key(report);
     return (struct member){
         .path = crash->path,
@@ -103,7 +110,9 @@ struct member member_of(const struct report *report)
         .last_words = last_words_of(crash),
         .is_only_words = crash->thread_count == 0,
         .command_line = crash->command_line,
-        .stack = needs_more_than_names(report, reach) ? crash_stack_text(crash, reach) : NULL,
+        .stack = crash_stack_text(crash, needs_more_than_names(report, reach)
+                                             ? reach
+                                             : larger_of(reach, reach + MORE_CALLERS)),
         .quality = key->quality,
     };
 }

@@ -20,7 +20,7 @@ struct member {
     const char *program, *command_line; /* may be NULL; the second needs --show-data */
     const char *last_words;             /* its dying message, or NULL */
     bool is_only_words;                 /* it has no frames */
-    const char *stack;                  /* crash_stack_text() as far as its key reaches, or NULL */
+    const char *stack; /* crash_stack_text() as far as a crash must share it; or NULL */
     enum quality quality;
     const char *recorded_in; /* the name of another run that has this crash already, or NULL */
     size_t serial;           /* in order of arrival, which differs from run to run */
@@ -98,8 +98,8 @@ struct batch {
     size_t quiet_count;
 };
 
-/* What any release saw of a crash: its signal, where threads wait on each other, and the crashed
- * thread's native frames before index `end`, a line each. */
+/* What any release saw of a crash: its signal, its exception or assertion, where threads wait on
+ * each other, and the crashed thread's native frames before index `end`, a line each. */
 const char *crash_stack_text(const struct crash *crash, size_t end);
 
 /* Borrows from the report. */
