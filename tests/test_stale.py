@@ -55,6 +55,31 @@ def test_a_null_from_just_past_an_array_is_not_sure():
     assert diagnosis["confidence"] == "medium" and "one too large" in diagnosis["explanation"]
 
 
+def test_a_pointer_that_is_the_next_blocks_header():
+    analysis = rounds("header", "-O2 -s")
+    assert (
+        int(analysis["facts"]["fault.pointer"], 16) == 112 + 1
+    )  # for malloc(100), after a used block
+    assert (rules_of(analysis), analysis["diagnoses"][0]["confidence"]) == (
+        ["heap.overflow"],
+        "medium",
+    )
+
+
+def test_a_struct_that_is_too_large_for_its_block_and_broke_no_header():
+    assert rounds("small")["diagnoses"][0]["title"] == (
+        "Heap overflow: a `struct bed` of 48 bytes was put in a block of 24"
+    )
+
+
+def test_a_handle_that_was_passed_by_value():
+    assert rounds("cursor")["facts"]["freed.variable"] == "`cursor` of `follow`"
+
+
+def test_malloc_faults_on_a_link_that_was_changed():
+    assert rules_of(rounds("malloc")) == ["heap.write-after-free"]
+
+
 def test_an_address_over_a_header_is_no_text():
     analysis = rounds("pointer")
     assert analysis["facts"]["heap.bytes"] == "41 55 55 55 55 55 00 00"

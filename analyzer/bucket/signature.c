@@ -125,7 +125,8 @@ static const char *key_frame_at(struct signer *signer, size_t index)
     return lambda ? lambda : name;
 }
 
-/* An accessor fails on behalf of whoever called it, so the key goes on to its callers. */
+/* An accessor fails on behalf of whoever called it, so the key goes on to its callers. A nameless
+ * frame stands for all that was inlined into it, so one of those will do. */
 static void add_callers(struct signer *signer, const struct thread *thread, size_t at, bool always,
                         struct string_list *names)
 {
@@ -133,7 +134,7 @@ static void add_callers(struct signer *signer, const struct thread *thread, size
     const size_t end = smaller_of(thread->frame_count, at + CALLER_REACH);
     for (size_t added = 0; ++at < end && added < CALLERS_IN_KEY;) {
         const struct frame *frame = &thread->frames[at];
-        if (!always &&
+        if (!(always && (!added || is_present(last->function))) &&
             !rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, last))
             return;
         if (culprit_passes_over(signer->rules, signer->crash, frame) ||

@@ -25,6 +25,7 @@ struct heap_summary {
     const char *allocator;
     uint64_t blocks, bytes_in_use, bytes_free;
     bool is_walked;   /* if not, blocks can only be looked up */
+    bool has_header;  /* that was looked for */
     bool is_cut;      /* by the core's end, or by a limit */
     bool is_changing; /* a thread was inside the allocator, so some damage would not be reported */
     struct heap_damage *damage;

@@ -1,6 +1,7 @@
 /* Mistakes with a list of beds, one for each letter. test_stale.py says what each must give. */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define KEEP __attribute__((noinline))
 
@@ -10,6 +11,7 @@ struct bed {
     long is_made;
     char *notes;
     char spare[SPARE];
+    int *chart_copy;
 };
 
 static void *volatile kept[8];
@@ -63,6 +65,16 @@ KEEP static int read_charts(struct bed **beds, int count)
     return sum;
 }
 
+struct cursor {
+    struct bed *at;
+    long step;
+};
+
+KEEP static int follow(struct cursor cursor)
+{
+    return ((char *)kept[0])[(long)cursor.at->next * cursor.step];
+}
+
 int main(int argc, char **argv)
 {
     struct bed *beds = make_beds(argv[1][0] == 'a' ? 1 : 3), **row = calloc(2, sizeof(void *));
@@ -94,6 +106,24 @@ int main(int argc, char **argv)
     case 'r':
         row[0] = row[1] = beds;
         return read_charts(row, 2 * one);
+    case 'h':
+        kept[0] = malloc(100);
+        row[0] = row[1] = row[2] = beds;
+        return read_charts(row, 3 * one);
+    case 's':
+        beds = malloc(sizeof(void *) * one);
+        kept[0] = strcpy(malloc(24), "Florence Nightingale");
+        return *beds->chart_copy;
+    case 'c':
+        free(beds);
+        return follow((struct cursor){beds, 1});
+    case 'm':
+        free(beds->next);
+        free(beds);
+        ((volatile int *)beds)[1] ^= 0x3000;
+        kept[0] = malloc(sizeof *beds);
+        kept[1] = malloc(sizeof *beds);
+        break;
     case 'p':
         kept[0] = calloc(1, 24);
         kept[1] = calloc(1, 24);

@@ -119,7 +119,7 @@ struct heap *census_take(const struct subject *subject, uint64_t most_bytes)
         process->module_count ? process->modules[process->module_count - 1].end : 0;
     census->heap =
         heap_open(process, &(struct heap_request){0, most_bytes, census_failed_thread(subject),
-                                                  count_block, census});
+                                                  count_block, .data = census});
     if (!census->count)
         return census->heap;
     reach_pointers(process, subject->stack, subject->symbols,

@@ -177,6 +177,27 @@ static bool provide_stale_read(const struct subject *subject, struct heap *heap,
     return false;
 }
 
+/* An overrun may leave no broken header: a read does not, and malloc() writes some anew. */
+static void provide_traceless_overrun(const struct subject *subject, struct heap *heap,
+                                      const struct reading *reading)
+{
+    struct crash *crash = subject->crash;
+    struct heap_block block;
+    if (heap_block_around(heap, reading->slot, &block) && block.state == BLOCK_IN_USE &&
+        reading->slot + subject->process->dump->word_size == block.address + block.usable)
+        crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
+    if (!subject->fault->has_pointer || !subject->fault->pointer ||
+        crash_text(crash, FACT_FREED_VARIABLE) || crash_holds(crash, FACT_FREED_STILL))
+        return;
+    if (heap_summary(heap)->has_header)
+        crash_set_bool(crash, FACT_HEAP_HEADER, true);
+    if (heap_block_around(heap, owner_find_cramped(subject, heap), &block)) {
+        crash_set_number(crash, FACT_HEAP_BLOCK, block.address);
+        crash_set_number(crash, FACT_HEAP_SIZE, block.usable);
+        provide_owner(subject, heap, block.address, block.usable);
+    }
+}
+
 static void warn_if_cut(const struct subject *subject, const struct heap_summary *summary,
                         uint64_t effort)
 {
@@ -257,9 +278,10 @@ void provide_heap(const struct subject *subject)
     const struct fault *fault = subject->fault;
     uint64_t evidence = reading.slot ? reading.slot : fault->has_pointer ? fault->pointer : 0;
     SCOPED(heap_close)
-    struct heap *heap = heap_open(
-        subject->process,
-        &(struct heap_request){evidence, effort, .failed = census_failed_thread(subject)});
+    struct heap *heap =
+        heap_open(subject->process,
+                  &(struct heap_request){evidence, effort, .failed = census_failed_thread(subject),
+                                         .header = fault->has_pointer ? fault->pointer : 0});
     const struct heap_summary *summary = heap_summary(heap);
     warn_if_cut(subject, summary, effort);
     if (summary->damage_count)
@@ -269,11 +291,9 @@ void provide_heap(const struct subject *subject)
     if (crash_text_is(crash, FACT_HEAP_DAMAGE, "overflow") ||
         provide_stale_read(subject, heap, &reading))
         return;
-    struct heap_block block;
-    if (heap_block_around(heap, reading.slot, &block) && block.state == BLOCK_IN_USE &&
-        reading.slot + subject->process->dump->word_size == block.address + block.usable)
-        crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
     provide_stale_variables(subject, heap,
                             crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
                                 is_in(subject, "runtime.leaf"));
+    if (!summary->damage_count)
+        provide_traceless_overrun(subject, heap, &reading);
 }

@@ -5,7 +5,7 @@
 #include "frames/tail_calls.h"
 #include "values/variables.h"
 
-enum { FRAMES_SEARCHED = 3, MOST_LOOKUPS = 8 };
+enum { FRAMES_SEARCHED = 3, MOST_LOOKUPS = 8, DEEPEST_MEMBER = 4, MOST_MEMBERS = 8 };
 
 struct stale_search {
     const struct subject *subject;
@@ -13,6 +13,12 @@ struct stale_search {
     bool refused;
     size_t lookups; /* in an allocator that is not walked, where each is slow */
     uint64_t value;
+};
+
+/* A variable, or a member of one. */
+struct holding {
+    const char *name, *function;
+    bool is_parameter;
 };
 
 static bool is_named_in(const char *message, const char *name)
@@ -25,16 +31,16 @@ static bool is_named_in(const char *message, const char *name)
 }
 
 /* A pointer outlives its block harmlessly in the function that freed it, so it counts only where
- * something speaks for a use. What free() was given is no object with members. */
-static bool was_in_use(const struct stale_search *search, const struct variable *variable,
-                       bool is_parameter)
+ * something speaks for a use. */
+static bool was_in_use(const struct stale_search *search, const struct holding *holding,
+                       const struct type *pointer)
 {
     const struct crash *crash = search->subject->crash;
     if (search->refused)
-        return type_is_record(type_target(variable->type));
+        return type_is_record(type_target(pointer));
     if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
-        return is_named_in(crash_text(crash, FACT_ABORT_MESSAGE), variable->name);
-    return is_parameter;
+        return is_named_in(crash_text(crash, FACT_ABORT_MESSAGE), holding->name);
+    return holding->is_parameter;
 }
 
 static bool is_in_free_block(struct stale_search *search, uint64_t address,
@@ -69,24 +75,36 @@ static bool is_mark(struct stale_search *search, uint64_t value)
             allocator->find_by_mark(process, value, has_link, search));
 }
 
-static void examine(struct stale_search *search, const struct frame_view *view,
-                    const struct activation *activation, const struct variable *variable,
-                    bool is_parameter)
+static const char *phrase_of(const struct holding *holding, struct arena *arena)
+{
+    return arena_format(arena, "`%s` of `%s`", holding->name,
+                        is_present(holding->function) ? holding->function : "?");
+}
+
+/* A small struct that is passed by value, such as an iterator, stands for the pointer in it. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_MEMBER. */
+static void examine(struct stale_search *search, const struct holding *holding,
+                    const struct object *object, int depth)
 {
     struct crash *crash = search->subject->crash;
-    const struct object object = variable_object(view, variable);
     struct heap_block block;
+    struct object member;
     uint64_t value;
-    if (!type_is_pointer(variable->type) || !object_number(&object, &value))
+    size_t count = 0;
+    const bool is_handle = holding->is_parameter && type_is_record(object->type) &&
+                           object->type->size <= 2 * search->subject->process->dump->word_size;
+    const struct type_member *members =
+        is_handle && depth < DEEPEST_MEMBER ? type_members(object->type, &count) : NULL;
+    for (size_t i = 0; i < smaller_of(count, MOST_MEMBERS); i++)
+        if (object_field(object, &members[i], &member))
+            examine(search, holding, &member, depth + 1);
+    if (!type_is_pointer(object->type) || !object_number(object, &value))
         return;
-    const char *phrase =
-        arena_format(crash->arena, "`%s` of `%s`", variable->name,
-                     is_present(activation->function) ? activation->function : "?");
     if (!crash_text(crash, FACT_FREED_MARK) && is_mark(search, value))
-        crash_set_text(crash, FACT_FREED_MARK, phrase);
-    if (!crash_text(crash, FACT_FREED_VARIABLE) && was_in_use(search, variable, is_parameter) &&
+        crash_set_text(crash, FACT_FREED_MARK, phrase_of(holding, crash->arena));
+    if (!crash_text(crash, FACT_FREED_VARIABLE) && was_in_use(search, holding, object->type) &&
         is_in_free_block(search, value, &block)) {
-        crash_set_text(crash, FACT_FREED_VARIABLE, phrase);
+        crash_set_text(crash, FACT_FREED_VARIABLE, phrase_of(holding, crash->arena));
         crash_set_number(crash, FACT_FREED_VARIABLE_BLOCK, block.address);
     }
 }
@@ -99,8 +117,12 @@ static void examine_variables(struct stale_search *search, struct frame_view *vi
         struct activation *activation = &view->place->activations[i / 2];
         const struct variable_list *list =
             (i % 2 ? variables_locals : variables_parameters)(view, activation);
-        for (size_t v = 0; v < list->count; v++)
-            examine(search, view, activation, &list->items[v], i % 2 == 0);
+        for (size_t v = 0; v < list->count; v++) {
+            const struct object object = variable_object(view, &list->items[v]);
+            examine(search,
+                    &(struct holding){list->items[v].name, activation->function, i % 2 == 0},
+                    &object, 0);
+        }
     }
 }
 
