@@ -14,7 +14,8 @@ FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_te
         r"|(?:\w+(?:::|->))Free|RAPIDJSON_DELETE|Jim_Free|Jim_DecrRefCount|luaM_free"
         r"|\(Traits::free\)|destroy|FREE|yaml_free|js_free|jsonp_free|json_decref"
         r"|mem->free|cmark_node_free|(?:\w+::)+deallocate|xfree|onig_node_free|json_object_put"
-        r"|mxmlDelete|jv_free|jv_mem_free)")
+        r"|mxmlDelete|jv_free|jv_mem_free|xmlFree\w*|_delete|YA_FREE|yajl_\w+_free"
+        r"|s_free|sdsfree|freeReplyObject|release\w*StringValue)")
 FREE_STATEMENT = (rf"\s*((?:{FREE}\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
                   r"(?:, *[\w>-]*(?:userdata|alloc_context))?\)|delete (\w+));)\s*$")
 # Which argument of each allocating function gives the size.
@@ -27,7 +28,8 @@ SIZE_ARGUMENT = {
     "luaC_newobj": 2, "allocate": 0, "MALLOC": 1, "REALLOC": 2, "malloc_fcn": 0, "realloc_fcn": 1,
     "yaml_malloc": 0, "YAML_MALLOC": 0, "yaml_realloc": 1, "js_malloc": 1, "js_realloc": 2,
     "jsonp_malloc": 0, "calloc": 1, "xmalloc": 0, "xrealloc": 1, "jv_mem_alloc": 0,
-    "jv_mem_realloc": 1,
+    "jv_mem_realloc": 1, "xmlMalloc": 0, "xmlMallocAtomic": 0, "xmlRealloc": 1, "YA_MALLOC": 1,
+    "YA_REALLOC": 2, "s_malloc": 0, "s_realloc": 1,
 }
 ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)})\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.
@@ -100,7 +102,7 @@ class Source:
             before = f"(!MUTP(@, {match[3]}) && " if match[2] else f"(MUTP(@, {match[3]}) || "
             return "null-check", self.wrap(index, match.span(1), before, ")")
         if match := (re.search(rf"(?:for \([^;]*; *|while \(){VALUE} < ({SUM})[;)]", line)
-                     or re.search(rf"if \((?:\w+LIKELY\()?{SUM} (?:>=|<) ({SUM})\)", line)):
+                     or re.search(rf"if \((?!\*this <)(?:\w+LIKELY\()?{SUM} (?:>=|<) ({SUM})\)", line)):
             return "off-by-one", self.wrap(index, match.span(1), "(", ") + (int)MUT(@)")
         return None
 
@@ -114,6 +116,7 @@ class Source:
             if line.strip() and indent < statement.start(1):
                 break
             if (indent == statement.start(1) and re.match(r"(?!else|case)\w", line.lstrip())
+                    and not self.lines[above - 1].rstrip().endswith((")", "else", ","))
                     and name in "\n".join(self.lines[above:index])
                     and not re.search(re.escape(name) + r" *=[^=]", line)):
                 return self.wrap(above, (indent, indent), f"if (MUT(@)) {statement[1]} ", "")

@@ -116,6 +116,38 @@ SUBJECTS = {subject.name: subject for subject in (
             copied=("*.h", "jv*.c", "l*.c", "parser.c", "util.c"), compiled=("*.c",),
             configured={"src/builtin.inc": '"def error: error(.);"\n'},
             flags=("-D_GNU_SOURCE", "-DIEEE_8087")),
+    Subject("xml", "xml_driver.c", source_package="libxml2", root="libxml2-*/",
+            mutated=tuple(f"{name}.c" for name in (
+                "SAX2", "buf", "dict", "entities", "hash", "parser", "tree", "valid", "xpath")),
+            copied=("*.h", "chvalid.c", "e*r.c", "encoding.c", "globals.c", "list.c", "pattern.c",
+                    "parserInternals.c", "threads.c", "uri.c", "xmlIO.c", "xmlmemory.c",
+                    "xmlsave.c", "xmlstring.c", "include/libxml/*.h"),
+            compiled=("*.c",), flags=("-Iinclude",),
+            configured={
+                "config.h": "".join(f"#define HAVE_{name} 1\n" for name in (
+                    "CTYPE_H", "ERRNO_H", "FLOAT_H", "LIMITS_H", "MATH_H", "STDINT_H", "STDLIB_H",
+                    "STRING_H", "UNISTD_H")) + "#define VA_COPY va_copy\n",
+                "include/libxml/xmlversion.h": "#include <libxml/xmlexports.h>\n" + "".join(
+                    f"#define {name}\n" for name in (
+                        "LIBXML_TREE_ENABLED", "LIBXML_OUTPUT_ENABLED", "LIBXML_XPATH_ENABLED",
+                        "LIBXML_SAX1_ENABLED", "LIBXML_VERSION 20914", 'LIBXML_VERSION_STRING ""',
+                        'LIBXML_VERSION_EXTRA ""', "ATTRIBUTE_UNUSED", "LIBXML_ATTR_ALLOC_SIZE(x)",
+                        "LIBXML_ATTR_FORMAT(x, y)"))}),
+    Subject("jsoncpp", "jsoncpp.cpp", source_package="libjsoncpp", root="jsoncpp-*/src/lib_json",
+            mutated=("json_reader.cpp", "json_value.cpp", "json_writer.cpp"),
+            copied=("*.h", "*.inl"), compiled=("json_*.cpp",), packages=("libjsoncpp-dev",),
+            flags=("-I/usr/include/jsoncpp",)),
+    Subject("config", "config_driver.c", source_package="libconfig", root="libconfig-*/lib",
+            mutated=("libconfig.c", "scanctx.c", "strbuf.c"), copied=("*.h", "*.c"),
+            compiled=("*.c",), flags=("-D_GNU_SOURCE",)),
+    Subject("yajl", "yajl_driver.c", source_package="yajl", root="yajl-*/src",
+            mutated=tuple(f"yajl{name}.c" for name in (
+                "", "_buf", "_encode", "_gen", "_lex", "_parser", "_tree")),
+            copied=("*.h", "api/*.h", "yajl_alloc.c"), compiled=("yajl*.c",),
+            packages=("libyajl-dev",)),
+    Subject("hiredis", "hiredis_driver.c", source_package="hiredis", root="hiredis-*/",
+            mutated=("hiredis.c", "read.c", "sds.c"), copied=("*.h", "alloc.c", "net.c"),
+            compiled=("*.c",), packages=("libhiredis-dev",)),
 )}
 
 
