@@ -66,18 +66,19 @@ def test_a_pointer_that_is_the_next_blocks_header():
     )
 
 
-def test_a_struct_that_is_too_large_for_its_block_and_broke_no_header():
-    assert rounds("small")["diagnoses"][0]["title"] == (
-        "Heap overflow: a `struct bed` of 48 bytes was put in a block of 24"
-    )
-
-
 def test_a_handle_that_was_passed_by_value():
     assert rounds("cursor")["facts"]["freed.variable"] == "`cursor` of `follow`"
 
 
 def test_malloc_faults_on_a_link_that_was_changed():
     assert rules_of(rounds("malloc")) == ["heap.write-after-free"]
+
+
+def test_an_index_that_leaps_far_is_not_surely_an_overrun():
+    source = """#include <stdlib.h>
+    int main(int argc, char **argv) { int *row = malloc(64); return row[argc * 40000]; }"""
+    diagnosis = report(crash_source(source) / "core")["diagnoses"][0]
+    assert (diagnosis["rule"], diagnosis["confidence"]) == ("memory.overrun", "medium")
 
 
 def test_an_address_over_a_header_is_no_text():

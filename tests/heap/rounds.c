@@ -1,7 +1,6 @@
 /* Mistakes with a list of beds, one for each letter. test_stale.py says what each must give. */
 #include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define KEEP __attribute__((noinline))
 
@@ -11,7 +10,6 @@ struct bed {
     long is_made;
     char *notes;
     char spare[SPARE];
-    int *chart_copy;
 };
 
 static void *volatile kept[8];
@@ -110,10 +108,6 @@ int main(int argc, char **argv)
         kept[0] = malloc(100);
         row[0] = row[1] = row[2] = beds;
         return read_charts(row, 3 * one);
-    case 's':
-        beds = malloc(sizeof(void *) * one);
-        kept[0] = strcpy(malloc(24), "Florence Nightingale");
-        return *beds->chart_copy;
     case 'c':
         free(beds);
         return follow((struct cursor){beds, 1});

@@ -177,25 +177,22 @@ static bool provide_stale_read(const struct subject *subject, struct heap *heap,
     return false;
 }
 
-/* An overrun may leave no broken header: a read does not, and malloc() writes some anew. */
-static void provide_traceless_overrun(const struct subject *subject, struct heap *heap,
-                                      const struct reading *reading)
+/* A read past the end of a block breaks nothing. */
+static void provide_overread(const struct subject *subject, struct heap *heap,
+                             const struct reading *reading)
 {
     struct crash *crash = subject->crash;
     struct heap_block block;
-    if (heap_block_around(heap, reading->slot, &block) && block.state == BLOCK_IN_USE &&
+    const bool is_inside = heap_block_around(heap, reading->slot, &block) &&
+                           block.state == BLOCK_IN_USE &&
+                           reading->slot - block.address < block.usable;
+    if (is_inside &&
         reading->slot + subject->process->dump->word_size == block.address + block.usable)
         crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
-    if (!subject->fault->has_pointer || !subject->fault->pointer ||
-        crash_text(crash, FACT_FREED_VARIABLE) || crash_holds(crash, FACT_FREED_STILL))
-        return;
-    if (heap_summary(heap)->has_header)
+    /* One that was read from inside a block is an old header, in memory that was never set. */
+    if (heap_summary(heap)->has_header && !is_inside && !crash_text(crash, FACT_FREED_VARIABLE) &&
+        !crash_holds(crash, FACT_FREED_STILL))
         crash_set_bool(crash, FACT_HEAP_HEADER, true);
-    if (heap_block_around(heap, owner_find_cramped(subject, heap), &block)) {
-        crash_set_number(crash, FACT_HEAP_BLOCK, block.address);
-        crash_set_number(crash, FACT_HEAP_SIZE, block.usable);
-        provide_owner(subject, heap, block.address, block.usable);
-    }
 }
 
 static void warn_if_cut(const struct subject *subject, const struct heap_summary *summary,
@@ -295,5 +292,5 @@ void provide_heap(const struct subject *subject)
                             crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
                                 is_in(subject, "runtime.leaf"));
     if (!summary->damage_count)
-        provide_traceless_overrun(subject, heap, &reading);
+        provide_overread(subject, heap, &reading);
 }

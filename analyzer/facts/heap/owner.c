@@ -9,7 +9,7 @@ struct owner_search {
     struct arena *arena;
     uint64_t block;
     struct owner owner;
-    int merit, seen;
+    int merit;
 };
 
 int64_t owner_room_at(struct heap *heap, uint64_t address)
@@ -68,32 +68,4 @@ struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t
         search.owner.type_size = 0;
     }
     return search.owner;
-}
-
-/* One that ends in an array or a union is often allocated short on purpose. */
-static bool has_fixed_size(const struct type *type)
-{
-    size_t count;
-    const struct type_member *members = type_members(type, &count);
-    return type->kind == KIND_STRUCT && count && members[count - 1].type->kind != KIND_ARRAY &&
-           members[count - 1].type->kind != KIND_UNION;
-}
-
-static bool take_if_cramped(void *data, const struct reached *reached)
-{
-    enum { NEAREST = 16 };
-    struct owner_search *search = data;
-    const struct type *target = type_target(reached->pointer);
-    const int64_t room = reached->field ? 0 : room_at(data, reached->address);
-    if (room > 0 && target->size > (uint64_t)room && has_fixed_size(target))
-        search->block = reached->address;
-    return search->block || ++search->seen == NEAREST;
-}
-
-uint64_t owner_find_cramped(const struct subject *subject, struct heap *heap)
-{
-    struct owner_search search = {.heap = heap};
-    reach_pointers(subject->process, subject->stack, subject->symbols,
-                   &(struct reaching){take_if_cramped, room_at, &search});
-    return search.block;
 }

@@ -15,8 +15,6 @@ struct owner {
 };
 
 struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block);
-/* A block that is smaller than the struct which a variable near the fault takes it for; or 0. */
-uint64_t owner_find_cramped(const struct subject *subject, struct heap *heap);
 /* For struct reaching; `heap` is a struct heap. */
 int64_t owner_room_at(struct heap *heap, uint64_t address);
 

@@ -183,7 +183,7 @@ static uint64_t walk_from(struct walker *walker, uint64_t chunk)
             before[0] = before[1] = 0;
             continue;
         }
-        heap->summary.has_header |= header == heap->request.header;
+        heap->summary.has_header |= header == heap->request.header && !follows_free;
         if (!agrees)
             add_overflow(walker, before[0], chunk);
         if (chunk == walker->end) {

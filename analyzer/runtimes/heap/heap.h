@@ -12,7 +12,7 @@ struct heap_request {
     /* For each block in use; may be NULL. */
     void (*visit)(void *data, uint64_t address, uint64_t usable, uint64_t first_word);
     void *data;
-    uint64_t header; /* a value to look for among the sound headers; or 0 */
+    uint64_t header; /* a value to look for in the headers that follow a block in use; or 0 */
 };
 
 struct heap;
