@@ -26,6 +26,12 @@ def test_a_plain_double_free_is_no_use(flags):
     assert rules_of(rounds("drop", flags)) == ["libc.double-free"]
 
 
+@pytest.mark.parametrize("flags", ["-g -O0", "-O2 -s"])
+def test_a_member_that_was_read_just_before_the_second_free(flags):
+    analysis = rounds("owner", flags)
+    assert rules_of(analysis) == ["memory.use-after-free"] and "freed.touched" in analysis["facts"]
+
+
 def test_a_write_between_the_two_frees():
     assert rules_of(rounds("write")) == ["heap.write-after-free"]
 

@@ -350,3 +350,43 @@ struct load_chain origin_loads(const struct origin *origin)
     }
     return chain;
 }
+
+/* An address that was worked out from memory is wrong if that has been written since. */
+static bool was_overwritten(const struct origin *address, const uint64_t *stores, size_t count)
+{
+    const struct load_chain chain = origin_loads(address);
+    for (size_t i = 0; address->may_be_stale && i < chain.load_count; i++)
+        for (size_t j = 0; j < count; j++)
+            if (stores[j] == chain.loads[i].slot)
+                return true;
+    return false;
+}
+
+struct accesses origin_accesses(const struct frame_state *frame)
+{
+    struct trace trace = trace_of(frame);
+    struct accesses found = {0};
+    uint64_t stores[MOST_STEPS];
+    size_t step = 1, store_count = 0;
+    for (; step < trace.count && trace.steps[step]->kind != INSTRUCTION_CALL; step++) {
+        const struct operation *operation = trace.steps[step];
+        struct instruction instruction;
+        const struct memory_operand *operand = instruction.memory;
+        if (!(operation->follows_pointer || operation->stores) || operation->is_conditional ||
+            !code_decode_at(frame->process, address_of(&trace, step), &instruction) ||
+            !instruction.memory_count || operand->is_partial)
+            continue;
+        const struct action sum = action_at(ACTION_SET, NO_REGISTER, operand);
+        trace.nodes = 0;
+        const struct origin *address = sum_before(&trace, step, &sum);
+        if (!address->has_value || !address->base || was_overwritten(address, stores, store_count))
+            continue;
+        if (operand->writes)
+            stores[store_count++] = address->value;
+        if (operation->follows_pointer && found.count < COUNT_OF(found.items))
+            found.items[found.count++] = (struct load){address->value, address->base->value, 0};
+    }
+    found.is_since_entry =
+        step == trace.count && trace.steps[step - 1]->address == trace.function->entry;
+    return found;
+}

@@ -70,4 +70,13 @@ struct load_chain {
 
 struct load_chain origin_loads(const struct origin *origin);
 
+/* The memory that was read or written since the last call, nearest first. */
+struct accesses {
+    struct load items[16];
+    size_t count;
+    bool is_since_entry; /* the function has called nothing yet */
+};
+
+struct accesses origin_accesses(const struct frame_state *frame);
+
 #endif

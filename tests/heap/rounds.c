@@ -49,6 +49,12 @@ KEEP static void drop_bed(struct bed *bed)
         free(bed);
 }
 
+KEEP static void drop_with_notes(struct bed *bed)
+{
+    free(bed->notes);
+    free(bed);
+}
+
 KEEP static void check_bed(const struct bed *bed, int beds)
 {
     assert(beds > 0);
@@ -86,6 +92,11 @@ int main(int argc, char **argv)
         break;
     case 'd':
         drop_bed(beds);
+        break;
+    case 'o':
+        beds->notes = malloc(100);
+        drop_with_notes(beds);
+        drop_with_notes(beds);
         break;
     case 'w':
         free(beds->next);

@@ -191,6 +191,7 @@ static void provide_overread(const struct subject *subject, struct heap *heap,
         crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
     /* One that was read from inside a block is an old header, in memory that was never set. */
     if (heap_summary(heap)->has_header && !is_inside && !crash_text(crash, FACT_FREED_VARIABLE) &&
+        crash->facts[FACT_FREED_TOUCHED].state != VALUE_PRESENT &&
         !crash_holds(crash, FACT_FREED_STILL))
         crash_set_bool(crash, FACT_HEAP_HEADER, true);
 }
@@ -288,9 +289,9 @@ void provide_heap(const struct subject *subject)
     if (crash_text_is(crash, FACT_HEAP_DAMAGE, "overflow") ||
         provide_stale_read(subject, heap, &reading))
         return;
-    provide_stale_variables(subject, heap,
-                            crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
-                                is_in(subject, "runtime.leaf"));
+    provide_stale_uses(subject, heap,
+                       crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
+                           is_in(subject, "runtime.leaf"));
     if (!summary->damage_count)
         provide_overread(subject, heap, &reading);
 }

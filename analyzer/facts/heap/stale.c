@@ -1,7 +1,7 @@
 #include "facts/heap/stale.h"
 
-#include <ctype.h>
-
+#include "code/call.h"
+#include "code/origin.h"
 #include "frames/tail_calls.h"
 #include "values/variables.h"
 
@@ -21,15 +21,6 @@ struct holding {
     bool is_parameter;
 };
 
-static bool is_named_in(const char *message, const char *name)
-{
-    for (const char *at = message; at && (at = strstr(at, name)); at++)
-        if (at > message && !isalnum((unsigned char)at[-1]) && !strchr("_>.", at[-1]) &&
-            string_starts_with(at + strlen(name), "->"))
-            return true;
-    return false;
-}
-
 /* A pointer outlives its block harmlessly in the function that freed it, so it counts only where
  * something speaks for a use. */
 static bool was_in_use(const struct stale_search *search, const struct holding *holding,
@@ -38,9 +29,7 @@ static bool was_in_use(const struct stale_search *search, const struct holding *
     const struct crash *crash = search->subject->crash;
     if (search->refused)
         return type_is_record(type_target(pointer));
-    if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
-        return is_named_in(crash_text(crash, FACT_ABORT_MESSAGE), holding->name);
-    return holding->is_parameter;
+    return holding->is_parameter && !crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT");
 }
 
 static bool is_in_free_block(struct stale_search *search, uint64_t address,
@@ -138,15 +127,43 @@ static void examine_registers(struct stale_search *search, const struct physical
             crash_set_text(subject->crash, FACT_FREED_MARK, "one of the program's registers");
 }
 
-void provide_stale_variables(const struct subject *subject, struct heap *heap, bool refused)
+/* With no call since, a block that is free now was free when the code touched it. Gives true if the
+ * same holds for the caller's code. */
+static bool examine_accesses(struct stale_search *search, const struct physical_frame *frame)
+{
+    struct process *process = search->subject->process;
+    struct registers kept = frame->registers;
+    struct code_address at = code_address_in(process, &kept, kept.pc);
+    if (!frame->interrupted) {
+        at = call_of_frame(process, &kept).at;
+        kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+    }
+    if (!at.module)
+        return false;
+    const struct accesses recent =
+        origin_accesses(&(struct frame_state){process, at, .registers = &kept});
+    struct heap_block block;
+    for (const struct load *access = recent.items; access < recent.items + recent.count; access++) {
+        if (is_in_free_block(search, access->slot, &block) &&
+            access->object - block.address < block.usable) {
+            crash_set_number(search->subject->crash, FACT_FREED_TOUCHED, block.address);
+            return false;
+        }
+    }
+    return recent.is_since_entry;
+}
+
+void provide_stale_uses(const struct subject *subject, struct heap *heap, bool refused)
 {
     const struct stack *stack = subject->stack;
     struct stale_search search = {subject, heap, .refused = refused};
+    bool is_unbroken = heap_summary(heap)->is_walked; /* or look-ups would be too many */
     for (size_t i = stack->fault_frame, seen = 0; i < stack->frame_count && seen < FRAMES_SEARCHED;
          i++) {
         if (!module_is_program(subject, stack->frames[i].module))
             continue;
         seen++;
+        is_unbroken = is_unbroken && examine_accesses(&search, &stack->frames[i]);
         examine_variables(
             &search, &(struct frame_view){subject->process, stack, i, .options = subject->symbols});
         examine_registers(&search, &stack->frames[i]);
