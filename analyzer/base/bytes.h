@@ -21,6 +21,12 @@ static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint
     return (struct bytes){whole.data + offset, (size_t)size};
 }
 
+/* Empty if `offset` is past the end. */
+static inline struct bytes bytes_from(struct bytes whole, uint64_t offset)
+{
+    return bytes_slice(whole, offset, whole.size - offset);
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

@@ -56,6 +56,14 @@ static inline uint64_t cursor_uint(struct cursor *cursor, size_t width)
     return value;
 }
 
+/* The number at `offset`, or 0. The cursor stays where it is. */
+static inline uint64_t cursor_uint_at(struct cursor cursor, uint64_t offset, size_t width)
+{
+    cursor.offset = 0;
+    cursor_bytes(&cursor, offset);
+    return cursor_uint(&cursor, width);
+}
+
 int64_t cursor_int(struct cursor *cursor, size_t width);
 uint64_t cursor_uleb(struct cursor *cursor);
 int64_t cursor_sleb(struct cursor *cursor);

@@ -40,7 +40,8 @@ bool elf_read_header(struct bytes bytes, struct elf_header *header)
     header->entry = cursor_uint(&cursor, word);
     header->segments_at = cursor_uint(&cursor, word);
     header->sections_at = cursor_uint(&cursor, word);
-    cursor_skip(&cursor, 6); /* e_flags, e_ehsize */
+    header->flags = (uint32_t)cursor_uint(&cursor, 4);
+    cursor_skip(&cursor, 2); /* e_ehsize */
     bool segments_fit = cursor_uint(&cursor, 2) == elf_segment_size(word);
     header->segment_count = (size_t)cursor_uint(&cursor, 2);
     bool sections_fit = cursor_uint(&cursor, 2) == elf_section_size(word);
@@ -53,7 +54,7 @@ bool elf_read_header(struct bytes bytes, struct elf_header *header)
     return !cursor.failed;
 }
 
-static struct segment read_segment(struct cursor *cursor, size_t word)
+struct segment elf_read_segment(struct cursor *cursor, size_t word)
 {
     struct segment segment = {.type = (uint32_t)cursor_uint(cursor, 4)};
     if (word == 8)
@@ -66,10 +67,6 @@ static struct segment read_segment(struct cursor *cursor, size_t word)
     if (word == 4)
         segment.flags = (uint32_t)cursor_uint(cursor, 4);
     segment.alignment = cursor_uint(cursor, word);
-    uint64_t end = 0;
-    if (!checked_add(segment.address, segment.memory_size, &end) ||
-        !checked_add(segment.offset, segment.file_size, &end))
-        return (struct segment){.type = PT_NULL};
     return segment;
 }
 
@@ -80,8 +77,13 @@ struct layout elf_read_layout(const struct elf_header *header, struct bytes tabl
     count = (size_t)smaller_of(count, LIMIT_BINARY_SEGMENTS);
     struct segment *segments = ARENA_ARRAY(arena, struct segment, count);
     struct cursor cursor = cursor_over(table, header->big_endian);
-    for (size_t i = 0; i < count; i++)
-        segments[i] = read_segment(&cursor, header->word_size);
+    for (struct segment *segment = segments; segment < segments + count; segment++) {
+        uint64_t end;
+        *segment = elf_read_segment(&cursor, header->word_size);
+        if (!checked_add(segment->address, segment->memory_size, &end) ||
+            !checked_add(segment->offset, segment->file_size, &end))
+            *segment = (struct segment){.type = PT_NULL};
+    }
     return (struct layout){*header, segments, count};
 }
 

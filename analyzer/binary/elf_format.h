@@ -5,12 +5,14 @@
 #include <elf.h>
 
 #include "base/arena.h"
+#include "base/cursor.h"
 #include "base/limits.h"
 
 struct elf_header {
     size_t word_size;
     bool big_endian;
     uint16_t type, machine;
+    uint32_t flags;
     uint64_t entry;
     uint64_t segments_at, sections_at;
     size_t segment_count, section_count;
@@ -49,6 +51,9 @@ size_t elf_segment_size(size_t word_size);
 size_t elf_section_size(size_t word_size);
 
 bool elf_read_header(struct bytes bytes, struct elf_header *header);
+/* Its sizes are not checked. */
+struct segment elf_read_segment(struct cursor *cursor, size_t word);
+
 /* Decodes as many program headers as `table` holds whole. */
 struct layout elf_read_layout(const struct elf_header *header, struct bytes table,
                               struct arena *arena);

@@ -28,11 +28,6 @@ struct image {
     size_t loss_count;
 };
 
-static struct bytes bytes_from(struct bytes whole, uint64_t offset)
-{
-    return bytes_slice(whole, offset, whole.size - smaller_of(offset, whole.size));
-}
-
 static const char *name_in(struct bytes names, uint32_t offset)
 {
     /* With a NUL at its end, every string in the table is terminated. */

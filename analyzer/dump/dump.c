@@ -125,12 +125,10 @@ const struct mapping *dump_mapping_at(const struct dump *dump, uint64_t address)
 
 static const struct mapping *piece_at(const struct dump *dump, uint64_t address)
 {
-    const struct mapping_list pieces = dump->reader->pieces;
     if (!dump->holds.only_stacks)
         return dump_mapping_at(dump, address);
-    const size_t index = COUNT_UP_TO(pieces.items, pieces.count, end, address);
-    return index < pieces.count && pieces.items[index].start <= address ? &pieces.items[index]
-                                                                        : NULL;
+    const struct mapping *piece = mapping_list_from(dump->reader->pieces, address);
+    return piece && piece->start <= address ? piece : NULL;
 }
 
 size_t dump_read(const struct dump *dump, uint64_t address, void *out, size_t size)

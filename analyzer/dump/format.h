@@ -41,6 +41,9 @@ static inline struct cursor dump_cursor(const struct dump *dump, struct bytes by
 
 void dump_add_gap(struct dump *dump, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
 void dump_set_mappings(struct dump *dump, struct mapping_list mappings);
+/* The first that ends above `address`, or NULL. */
+const struct mapping *mapping_list_from(struct mapping_list list, uint64_t address);
+
 /* Sorts them. Where two overlap, the one that starts lower keeps the overlap. */
 void mappings_make_disjoint(struct mapping_list *list);
 void mapping_cut_front(struct mapping *mapping, uint64_t new_start);

@@ -1,6 +1,7 @@
 /* What every format does with its list of mappings. */
 #include <stdlib.h>
 
+#include "base/sorted.h"
 #include "dump/format.h"
 
 static const char deleted_suffix[] = " (deleted)";
@@ -13,6 +14,12 @@ static int by_start(const void *left, const void *right)
     if (a->dumped != b->dumped)
         return a->dumped > b->dumped ? -1 : 1;
     return (a->core_offset > b->core_offset) - (a->core_offset < b->core_offset);
+}
+
+const struct mapping *mapping_list_from(struct mapping_list list, uint64_t address)
+{
+    const size_t index = COUNT_UP_TO(list.items, list.count, end, address);
+    return index < list.count ? &list.items[index] : NULL;
 }
 
 void mapping_cut_front(struct mapping *mapping, uint64_t new_start)

@@ -142,8 +142,7 @@ static bool left_on_stack(struct module *module, uint64_t message, struct bytes 
 {
     const struct dump *dump = module->process->dump;
     uint8_t word[sizeof message];
-    for (size_t i = 0; i < dump->word_size; i++)
-        word[dump->big_endian ? dump->word_size - 1 - i : i] = (uint8_t)(message >> (8 * i));
+    store_uint(word, dump->word_size, message, dump->big_endian);
     struct bytes text = constant_text(module, message - module->bias);
     return memmem(stack.data, stack.size, word, dump->word_size) ||
            (text.size >= SHORTEST_TEXT && memmem(stack.data, stack.size, text.data, text.size));

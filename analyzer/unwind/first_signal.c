@@ -1,6 +1,7 @@
 #include "unwind/first_signal.h"
 
 #include "arch/trap.h"
+#include "base/cursor.h"
 #include "base/heap.h"
 #include "base/limits.h"
 #include "process/memory.h"
@@ -119,9 +120,7 @@ static bool find_dead_frame(struct process *process, const struct dump_thread *t
                             .chunk = chunk,
                             .budget = LIMIT_SEARCH_SIZE,
                             .first = first};
-    for (size_t i = 0; i < arch->word_size; i++)
-        search.pc_bytes[arch->big_endian ? arch->word_size - 1 - i : i] =
-            (uint8_t)(thread->registers.pc >> 8 * i);
+    store_uint(search.pc_bytes, arch->word_size, thread->registers.pc, arch->big_endian);
     if (search_below_stack(&search) || (everywhere && search_writable_memory(&search)))
         return true;
     if (everywhere && search.budget == 0)

@@ -77,15 +77,6 @@ struct bytes location_float_register(const struct frame_view *view, uint64_t num
     return (struct bytes){0};
 }
 
-static struct held_value *new_held(struct process *process, uint64_t size)
-{
-    struct held_value *held = ARENA_NEW(process->arena, struct held_value);
-    held->size = size <= LARGEST_HELD ? (size_t)size : 0;
-    held->bytes = ARENA_ARRAY(process->arena, uint8_t, 2 * held->size + 1);
-    held->known = held->bytes + held->size;
-    return held;
-}
-
 /* The bits [at, at + size) of a value. */
 struct piece {
     struct held_value *held;
@@ -111,8 +102,7 @@ static void fill_piece(const struct piece *piece, struct bytes source, uint64_t 
 static void fill_from_number(const struct piece *piece, uint64_t number, size_t size, uint64_t skip)
 {
     uint8_t bytes[sizeof number];
-    for (size_t i = 0; i < size; i++)
-        bytes[piece->big_endian ? size - 1 - i : i] = (uint8_t)(number >> 8 * i);
+    store_uint(bytes, size, number, piece->big_endian);
     if (piece->size + skip <= 8 * size)
         fill_piece(piece, (struct bytes){bytes, size},
                    piece->big_endian ? 8 * size - piece->size - skip : skip);
@@ -287,8 +277,9 @@ static struct object locate(struct locating locating, const struct variable_loca
                    : object;
     }
     struct process *process = locating.module->process;
-    const struct piece whole = {new_held(process, type->size), 0, 8 * type->size,
-                                process->dump->big_endian};
+    const struct piece whole = {
+        held_value_new(process, type->size <= LARGEST_HELD ? type->size : 0), 0, 8 * type->size,
+        process->dump->big_endian};
     if (where->is_constant)
         read_constant(where->expression.attribute, type, &whole);
     else

@@ -13,17 +13,20 @@ struct object object_at(struct module *module, const struct type *type, uint64_t
     return (struct object){module->process, module, type, .address = address};
 }
 
-struct object object_of_number(struct process *process, const struct type *type, uint64_t number)
+struct held_value *held_value_new(struct process *process, uint64_t size)
 {
     struct held_value *held = ARENA_NEW(process->arena, struct held_value);
-    held->size = (size_t)smaller_of(type->size, sizeof number);
-    held->bytes = ARENA_ARRAY(process->arena, uint8_t, 2 * sizeof number);
-    held->known = held->bytes + sizeof number;
-    for (size_t i = 0; i < held->size; i++) {
-        held->bytes[process->dump->big_endian ? held->size - 1 - i : i] =
-            (uint8_t)(number >> 8 * i);
-        held->known[i] = UINT8_MAX;
-    }
+    held->size = (size_t)size;
+    held->bytes = ARENA_ARRAY(process->arena, uint8_t, 2 * held->size + 1);
+    held->known = held->bytes + held->size;
+    return held;
+}
+
+struct object object_of_number(struct process *process, const struct type *type, uint64_t number)
+{
+    struct held_value *held = held_value_new(process, smaller_of(type->size, sizeof number));
+    store_uint(held->bytes, held->size, number, process->dump->big_endian);
+    memset(held->known, UINT8_MAX, held->size);
     return (struct object){process, .type = type, .held = held};
 }
 

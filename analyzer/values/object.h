@@ -34,6 +34,9 @@ struct object {
 
 enum object_state { OBJECT_READ, OBJECT_OPTIMISED_OUT, OBJECT_NOT_DUMPED, OBJECT_UNMAPPED };
 
+/* With none of its bits known. */
+struct held_value *held_value_new(struct process *process, uint64_t size);
+
 struct object object_at(struct module *module, const struct type *type, uint64_t address);
 struct object object_of_number(struct process *process, const struct type *type, uint64_t number);
 struct object object_optimised_out(struct module *module, const struct type *type);

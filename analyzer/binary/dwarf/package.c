@@ -57,9 +57,7 @@ static const struct image_key package_key = {sizeof(struct package), start_packa
 
 static uint64_t number_at(const struct index *index, uint64_t offset, size_t width)
 {
-    struct cursor cursor = index->cursor;
-    cursor_seek(&cursor, INDEX_HEADER_SIZE + offset);
-    return cursor_uint(&cursor, width);
+    return cursor_uint_at(index->cursor, INDEX_HEADER_SIZE + offset, width);
 }
 
 static bool open_index(struct bytes bytes, bool big_endian, struct index *index)

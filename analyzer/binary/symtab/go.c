@@ -36,8 +36,8 @@ static struct cursor cursor_from(struct image *image, uint64_t address)
 
 static uint64_t module_word(struct image *image, struct cursor module, size_t index)
 {
-    cursor_skip(&module, index * image_word_size(image));
-    return cursor_uint(&module, image_word_size(image));
+    return cursor_uint_at(module, module.offset + index * image_word_size(image),
+                          image_word_size(image));
 }
 
 static bool read_header(struct image *image, uint64_t address, struct go_table *table)
@@ -125,12 +125,6 @@ static struct cursor cursor_at(const struct go_table *table, uint64_t offset)
     return cursor;
 }
 
-static uint64_t number_at(const struct go_table *table, uint64_t offset)
-{
-    struct cursor cursor = cursor_at(table, offset);
-    return cursor_uint(&cursor, 4);
-}
-
 static const char *string_at(const struct go_table *table, uint64_t offset)
 {
     struct cursor cursor = cursor_at(table, offset);
@@ -139,7 +133,8 @@ static const char *string_at(const struct go_table *table, uint64_t offset)
 
 static uint64_t start_of(const struct go_table *table, uint64_t index)
 {
-    return table->text_start + number_at(table, table->functions + index * INDEX_ENTRY_SIZE);
+    return table->text_start +
+           cursor_uint_at(table->whole, table->functions + index * INDEX_ENTRY_SIZE, 4);
 }
 
 /* A list of steps, each a change of value and the length of code that it holds for. Gives -1 where
@@ -173,8 +168,10 @@ static void read_record(const struct go_table *table, uint64_t offset, struct re
     cursor_skip(&fields, table->has_start_lines ? 7 : 3);
     uint64_t data_count = cursor_uint(&fields, 1);
     if (list_count > INLINE_INDEX_LIST)
-        record->inline_indexes = number_at(table, fields.offset + INLINE_INDEX_LIST * UINT64_C(4));
-    uint64_t tree = number_at(table, fields.offset + 4 * (list_count + INLINE_TREE_DATA));
+        record->inline_indexes =
+            cursor_uint_at(table->whole, fields.offset + INLINE_INDEX_LIST * UINT64_C(4), 4);
+    uint64_t tree =
+        cursor_uint_at(table->whole, fields.offset + 4 * (list_count + INLINE_TREE_DATA), 4);
     if (data_count > INLINE_TREE_DATA && tree != UINT32_MAX && table->function_data)
         record->inline_tree = table->function_data + tree;
 }
@@ -194,7 +191,8 @@ static bool record_at(const struct go_table *table, uint64_t address, struct rec
     }
     *record = (struct record){.start = start_of(table, low)};
     record->size = start_of(table, low + 1) - record->start;
-    uint64_t offset = number_at(table, table->functions + low * INDEX_ENTRY_SIZE + 4);
+    uint64_t offset =
+        cursor_uint_at(table->whole, table->functions + low * INDEX_ENTRY_SIZE + 4, 4);
     read_record(table, table->functions + offset, record);
     return is_present(record->name);
 }
@@ -239,7 +237,8 @@ size_t go_positions_at(struct image *image, uint64_t address, struct go_position
         int32_t file = value_at(table, record.files, distance);
         int32_t line = value_at(table, record.lines, distance);
         int32_t call = value_at(table, record.inline_indexes, distance);
-        uint64_t path = number_at(table, table->units + 4 * (record.unit + (uint32_t)file));
+        uint64_t path =
+            cursor_uint_at(table->whole, table->units + 4 * (record.unit + (uint32_t)file), 4);
         positions[count] = (struct go_position){
             .function = call < 0 ? record.name : read_inlined_call(image, &record, call, &distance),
             .path = string_at(table, table->files + path),
@@ -259,13 +258,13 @@ const char *go_version(struct image *image)
 {
     enum { FLAGS_AT = 15, HEADER_SIZE = 32, HAS_STRINGS = 2, LONGEST = 64 };
     struct cursor info = image_cursor(image, ".go.buildinfo");
-    cursor_seek(&info, FLAGS_AT);
     uint64_t length;
-    if (cursor_uint(&info, 1) & HAS_STRINGS) {
+    if (cursor_uint_at(info, FLAGS_AT, 1) & HAS_STRINGS) {
         cursor_seek(&info, HEADER_SIZE);
         length = cursor_uleb(&info);
     } else {
-        struct cursor string = cursor_from(image, module_word(image, info, 0));
+        struct cursor string =
+            cursor_from(image, cursor_uint_at(info, FLAGS_AT + 1, image_word_size(image)));
         length = module_word(image, string, 1);
         info = cursor_from(image, module_word(image, string, 0));
     }

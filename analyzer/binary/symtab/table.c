@@ -120,8 +120,8 @@ static void read_through_segment(struct image *image, uint64_t bias, struct symb
     table->gnu_hash = dynamic_bytes(image, bias, DT_GNU_HASH);
     finish(image, table);
     struct cursor old_hash = cursor_over(dynamic_bytes(image, bias, DT_HASH), table->big_endian);
-    cursor_skip(&old_hash, 4);
-    uint64_t count = table->gnu_hash.size > 0 ? count_hashed(table) : cursor_uint(&old_hash, 4);
+    uint64_t count =
+        table->gnu_hash.size > 0 ? count_hashed(table) : cursor_uint_at(old_hash, 4, 4);
     table->count = smaller_of(table->count, count);
 }
 
@@ -288,8 +288,8 @@ static void narrow_by_hash(const struct symbol_table *table, const char *name, s
     uint32_t code = 5381;
     for (const char *at = name; *at; at++)
         code = code * 33 + (uint8_t)*at;
-    cursor_seek(&hash, layout.buckets + 4 * (code % layout.bucket_count));
-    *first = *end = (size_t)cursor_uint(&hash, 4);
+    *first = *end =
+        (size_t)cursor_uint_at(hash, layout.buckets + 4 * (code % layout.bucket_count), 4);
     if (*first == 0 || *first < layout.first_symbol)
         return;
     cursor_seek(&hash, layout.chains + 4 * (*first - layout.first_symbol));

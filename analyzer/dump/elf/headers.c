@@ -3,16 +3,13 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "binary/elf_format.h"
 #include "dump/elf/reader.h"
 
 enum { HEADERS_READ_AT_ONCE = 16384, TYPE_END = EI_NIDENT + 2 };
 
 struct header_table {
     uint64_t offset, count, entry_size;
-};
-
-struct program_header {
-    uint64_t type, flags, offset, address, file_size, memory_size;
 };
 
 static bool check_start(struct bytes head, const char *path, struct error *err)
@@ -27,9 +24,7 @@ static bool check_start(struct bytes head, const char *path, struct error *err)
         return error_set(err, ERROR_DAMAGED,
                          "%s: damaged ELF header: no valid word size or byte order", path);
 
-    struct cursor cursor = cursor_over(head, order == ELFDATA2MSB);
-    cursor_seek(&cursor, EI_NIDENT);
-    switch (cursor_uint(&cursor, 2)) {
+    switch (cursor_uint_at(cursor_over(head, order == ELFDATA2MSB), EI_NIDENT, 2)) {
     case ET_CORE:
         return true;
     case ET_EXEC:
@@ -72,16 +67,12 @@ static uint64_t extended_count(const struct dump *dump, const struct header_tabl
     size_t word = dump->word_size;
     uint8_t raw[sizeof(Elf64_Shdr)];
     size_t got = sections_at ? store_read(store, sections_at, raw, sizeof raw) : 0;
-    struct cursor cursor = dump_cursor(dump, (struct bytes){raw, got});
-    cursor_seek(&cursor, 12 + 4 * word);
-    uint64_t count = cursor_uint(&cursor, 4);
+    uint64_t count = cursor_uint_at(dump_cursor(dump, (struct bytes){raw, got}), 12 + 4 * word, 4);
     if (count > 0)
         return count;
 
     got = store_read(store, table->offset, raw, sizeof raw);
-    cursor = dump_cursor(dump, (struct bytes){raw, got});
-    cursor_seek(&cursor, word);
-    uint64_t contents_at = cursor_uint(&cursor, word);
+    uint64_t contents_at = cursor_uint_at(dump_cursor(dump, (struct bytes){raw, got}), word, word);
     return contents_at > table->offset ? (contents_at - table->offset) / table->entry_size
                                        : PN_XNUM;
 }
@@ -94,32 +85,24 @@ static bool read_elf_header(struct elf_core *core, struct header_table *table, s
     struct bytes head = {raw, store_read(&reader->store, 0, raw, sizeof raw)};
     if (!check_start(head, dump->path, err))
         return false;
-    dump->word_size = raw[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    dump->big_endian = raw[EI_DATA] == ELFDATA2MSB;
-    core->foreign_system = system_named_by(raw[EI_OSABI]);
-
-    struct cursor cursor = dump_cursor(dump, head);
-    cursor_seek(&cursor, TYPE_END);
-    dump->elf_machine = (uint16_t)cursor_uint(&cursor, 2);
-    cursor_skip(&cursor, 4 + dump->word_size); /* version, entry */
-    table->offset = cursor_uint(&cursor, dump->word_size);
-    uint64_t sections_at = cursor_uint(&cursor, dump->word_size);
-    dump->elf_flags = (uint32_t)cursor_uint(&cursor, 4);
-    cursor_skip(&cursor, 2); /* this header's size */
-    table->entry_size = cursor_uint(&cursor, 2);
-    table->count = cursor_uint(&cursor, 2);
-    cursor_skip(&cursor, 2); /* a section header's size */
-    core->has_sections = cursor_uint(&cursor, 2) > 1;
-    if (cursor.failed)
+    struct elf_header header;
+    if (!elf_read_header(head, &header))
         return error_set(err, ERROR_DAMAGED, "%s: truncated inside its ELF header, after %zu bytes",
                          dump->path, head.size);
+    dump->word_size = header.word_size;
+    dump->big_endian = header.big_endian;
+    dump->elf_machine = header.machine;
+    dump->elf_flags = header.flags;
+    core->foreign_system = system_named_by(raw[EI_OSABI]);
+    core->has_sections = header.section_count > 1;
 
-    size_t entry_size = dump->word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
-    if (table->count == 0 || table->offset == 0 || table->entry_size != entry_size)
+    *table = (struct header_table){header.segments_at, header.segment_count,
+                                   elf_segment_size(header.word_size)};
+    if (table->count == 0 || table->offset == 0)
         return error_set(err, ERROR_DAMAGED, "%s: damaged core: it has no valid table of segments",
                          dump->path);
     if (table->count == PN_XNUM)
-        table->count = extended_count(dump, table, sections_at);
+        table->count = extended_count(dump, table, header.sections_at);
     if (table->count > LIMIT_SEGMENTS)
         return error_set(err, ERROR_LIMIT,
                          "%s: %" PRIu64 " segments, more than %d (LIMIT_SEGMENTS)", dump->path,
@@ -127,24 +110,8 @@ static bool read_elf_header(struct elf_core *core, struct header_table *table, s
     return true;
 }
 
-static struct program_header read_program_header(struct cursor *cursor, size_t word)
-{
-    struct program_header header = {.type = cursor_uint(cursor, 4)};
-    if (word == 8)
-        header.flags = cursor_uint(cursor, 4);
-    header.offset = cursor_uint(cursor, word);
-    header.address = cursor_uint(cursor, word);
-    cursor_skip(cursor, word); /* physical address */
-    header.file_size = cursor_uint(cursor, word);
-    header.memory_size = cursor_uint(cursor, word);
-    if (word == 4)
-        header.flags = cursor_uint(cursor, 4);
-    cursor_skip(cursor, word); /* alignment */
-    return header;
-}
-
 /* False if the header is nonsense. */
-static bool add_segment(struct elf_core *core, const struct program_header *header)
+static bool add_segment(struct elf_core *core, const struct segment *header)
 {
     struct dump *dump = core->dump;
     struct dump_reader *reader = dump->reader;
@@ -193,7 +160,7 @@ static void read_program_headers(struct elf_core *core, const struct header_tabl
                                 (size_t)(count * table->entry_size));
         struct cursor cursor = dump_cursor(dump, (struct bytes){raw, got});
         while (cursor_left(&cursor) >= table->entry_size) {
-            struct program_header header = read_program_header(&cursor, dump->word_size);
+            const struct segment header = elf_read_segment(&cursor, dump->word_size);
             nonsense += !add_segment(core, &header);
         }
         done += count;

@@ -43,8 +43,7 @@ void minidump_read_annotations(struct minidump *file)
         read_table(file, minidump_located(file, &module), false);
         read_table(file, minidump_located(file, &module), true);
     }
-    cursor_seek(&info, MASK_AT);
-    const uint64_t mask = cursor_uint(&info, 8);
+    const uint64_t mask = cursor_uint_at(info, MASK_AT, 8);
     if (mask && file->dump->arch->signs_return_addresses)
         file->dump->reader->signature_bits = mask;
 }

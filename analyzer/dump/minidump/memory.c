@@ -58,8 +58,7 @@ static void read_modules(struct minidump *file)
         struct listed_module module = {.start = cursor_uint(&entry, 8)};
         if (!checked_add(module.start, larger_of(cursor_uint(&entry, 4), 1), &module.end))
             continue;
-        cursor_seek(&entry, MODULE_NAME_AT);
-        module.path = name_at(file, cursor_uint(&entry, 4));
+        module.path = name_at(file, cursor_uint_at(entry, MODULE_NAME_AT, 4));
         cursor_seek(&entry, MODULE_ID_AT);
         struct cursor id = minidump_located(file, &entry);
         if (bytes_start_with(cursor_bytes(&id, 4), "LEpB", 4) &&
@@ -110,9 +109,7 @@ static struct mapping_list stacks_as_mappings(const struct minidump *file)
         uint64_t sp;
         if (!registers_get(&dump->threads[i].registers, dump->arch->sp_register, &sp))
             continue;
-        const size_t index = COUNT_UP_TO(file->pieces.items, file->pieces.count, end, sp);
-        const struct mapping *piece =
-            index < file->pieces.count ? &file->pieces.items[index] : NULL;
+        const struct mapping *piece = mapping_list_from(file->pieces, sp);
         if (piece && piece->start - smaller_of(sp, piece->start) < OVERFLOW_REACH)
             *ARENA_PUSH(file->arena, list.items, list.count) =
                 (struct mapping){piece->start & -dump->page_size, piece->end,
@@ -139,10 +136,7 @@ void minidump_read_memory(struct minidump *file)
     mappings_make_disjoint(&mappings);
     for (size_t i = 0; i < mappings.count; i++) {
         struct mapping *mapping = &mappings.items[i];
-        const size_t index =
-            COUNT_UP_TO(file->pieces.items, file->pieces.count, end, mapping->start);
-        const struct mapping *piece =
-            index < file->pieces.count ? &file->pieces.items[index] : NULL;
+        const struct mapping *piece = mapping_list_from(file->pieces, mapping->start);
         if (piece && piece->start <= mapping->start)
             mapping->dumped = smaller_of(piece->end, mapping->end) - mapping->start;
     }

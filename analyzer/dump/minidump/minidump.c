@@ -99,11 +99,9 @@ static struct bytes auxv_on_stack(struct minidump *file)
     for (size_t i = 0; i < dump->thread_count; i++)
         if (dump->threads[i].tid == dump->pid)
             registers_get(&dump->threads[i].registers, dump->arch->sp_register, &sp);
-    const struct mapping_list pieces = dump->reader->pieces;
-    const size_t index = COUNT_UP_TO(pieces.items, pieces.count, end, sp);
-    if (!sp || index == pieces.count)
+    const struct mapping *stack = mapping_list_from(file->pieces, sp);
+    if (!sp || !stack)
         return (struct bytes){0};
-    const struct mapping *stack = &pieces.items[index];
     const uint64_t size = smaller_of(stack->dumped, SEARCHED) / word * word;
     struct cursor words = minidump_part(file, stack->core_offset + stack->dumped - size, size);
     for (size_t at = words.size; at >= word; at -= word) {

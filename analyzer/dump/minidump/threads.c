@@ -37,14 +37,11 @@ static void read_x86_64(const struct arch *arch, struct cursor context, struct d
     static const struct register_layout layout = {COUNT_OF(slots), slots, COUNT_OF(slots) - 1, -1};
     thread->has_registers = arch_read_registers(
         arch, &layout, bytes_of(context, WORDS_AT, FLOATS_AT - WORDS_AT), &thread->registers);
-    cursor_seek(&context, FLAGS_AT);
-    if (cursor_uint(&context, 4) & HAS_FLOATS)
+    if (cursor_uint_at(context, FLAGS_AT, 4) & HAS_FLOATS)
         thread->floats = bytes_of(context, FLOATS_AT, FLOATS_SIZE);
-    cursor_seek(&context, STATUS_AT);
-    thread->registers.status = cursor_uint(&context, 4);
-    cursor_seek(&context, LLDB_FS_AT);
+    thread->registers.status = cursor_uint_at(context, STATUS_AT, 4);
     if (context.size == LLDB_SIZE)
-        thread->thread_pointer = cursor_uint(&context, 8);
+        thread->thread_pointer = cursor_uint_at(context, LLDB_FS_AT, 8);
 }
 
 /* On ARM and AArch64 a word of flags is followed by the registers in the kernel's order. */

@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/limits.h"
+#include "base/sparse_copy.h"
 
 enum {
     CHUNK_SIZE = 128 << 10,
-    HOLE_SIZE = 4096,
     /* A read that misses brings in this much on either side, for the reads that will follow it. */
     NEIGHBOURHOOD = 1 << 20,
 };
@@ -51,24 +51,6 @@ void unpack_mark_bulk(struct unpacker *unpacker, uint64_t offset, uint64_t size)
         unpacker->dropped[chunk / 64] |= UINT64_C(1) << chunk % 64;
 }
 
-static bool is_zero(const uint8_t *data, size_t size)
-{
-    return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
-}
-
-/* The length of the run of whole pages at `data` that are all holes, or none of them. */
-static size_t run_length(const uint8_t *data, size_t size, bool of_holes)
-{
-    size_t length = 0;
-    while (length < size) {
-        size_t page = (size_t)smaller_of(HOLE_SIZE, size - length);
-        if (is_zero(data + length, page) != of_holes)
-            break;
-        length += page;
-    }
-    return length;
-}
-
 static bool cannot_write(const struct unpacker *unpacker, struct error *err)
 {
     return error_set(
@@ -80,16 +62,8 @@ static bool cannot_write(const struct unpacker *unpacker, struct error *err)
 static bool write_sparsely(struct unpacker *unpacker, uint64_t offset, size_t size,
                            struct error *err)
 {
-    const uint8_t *chunk = unpacker->chunk;
-    for (size_t at = run_length(chunk, size, true); at < size;) {
-        size_t length = run_length(chunk + at, size - at, false);
-        if (lseek(unpacker->file, (off_t)(offset + at), SEEK_SET) < 0 ||
-            !file_write_all(unpacker->file, chunk + at, length))
-            return cannot_write(unpacker, err);
-        at += length;
-        at += run_length(chunk + at, size - at, true);
-    }
-    return true;
+    return sparse_write(unpacker->file, offset, (struct bytes){unpacker->chunk, size}) ||
+           cannot_write(unpacker, err);
 }
 
 static bool open_file(struct unpacker *unpacker, struct error *err)
