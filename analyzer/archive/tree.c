@@ -33,7 +33,7 @@ static void read_distant_build_id(struct archive_member *member)
     struct image *image =
         tree_open_member(member, &file, &ignored) ? image_map(file, member->path) : NULL;
     if (image)
-        member->build_id = arena_hex(member->listing->tree->arena, image_build_id(image));
+        member->build_id = arena_hex(member->listing->tree->arena, image->notes.build_id);
 }
 
 static bool is_image_blob(const char *path)

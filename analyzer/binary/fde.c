@@ -27,9 +27,9 @@ struct table {
 
 static struct table table_over(const struct image *image, struct bytes bytes, uint64_t address)
 {
-    return (struct table){.cursor = cursor_over(bytes, image_big_endian(image)),
+    return (struct table){.cursor = cursor_over(bytes, image->big_endian),
                           .address = address,
-                          .word_size = image_word_size(image)};
+                          .word_size = image->word_size};
 }
 
 static uint64_t read_number(struct table *table, unsigned encoding)
@@ -156,12 +156,12 @@ static void add_section(struct function_ranges *ranges, struct image *image, con
         return;
     struct table table = table_over(image, section->bytes, section->address);
     table.is_debug_frame = strcmp(name, ".debug_frame") == 0;
-    add_ranges(ranges, table, image_arena(image));
+    add_ranges(ranges, table, image->arena);
 }
 
 static void find_index(struct function_ranges *ranges, const struct image *image)
 {
-    const struct segment *segment = layout_find(image_layout(image), PT_GNU_EH_FRAME);
+    const struct segment *segment = layout_find(&image->layout, PT_GNU_EH_FRAME);
     if (!segment)
         return;
     struct table header =
@@ -199,7 +199,7 @@ static void start_ranges(void *work, struct image *image)
 static uint64_t index_word(const struct function_ranges *ranges, const struct image *image,
                            size_t number)
 {
-    struct cursor cursor = cursor_over(ranges->index, image_big_endian(image));
+    struct cursor cursor = cursor_over(ranges->index, image->big_endian);
     cursor_seek(&cursor, number * 4);
     return ranges->header_address + (uint64_t)cursor_int(&cursor, 4);
 }

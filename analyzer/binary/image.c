@@ -5,27 +5,11 @@
 
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/text.h"
 
-struct kept {
+struct image_work {
     const struct image_key *key;
     void *work;
-};
-
-struct image {
-    struct arena *arena;
-    const char *path;
-    struct bytes bytes;
-    bool mapped;
-    struct layout layout;
-    struct binary_notes notes;
-    struct section *sections;
-    size_t section_count;
-    bool sections_read;
-    Elf *elf;
-    struct kept *kept;
-    size_t kept_count;
-    struct image_loss *losses;
-    size_t loss_count;
 };
 
 static const char *name_in(struct bytes names, uint32_t offset)
@@ -49,13 +33,9 @@ static void read_sections(struct image *image)
     size_t names_index = header->section_names == SHN_XINDEX ? first.link : header->section_names;
     if (larger_of(count, 1) > table.size / elf_section_size(header->word_size)) {
         if (image->mapped)
-            image_add_loss(
-                image,
-                (struct image_loss){
-                    "debug-unusable",
-                    arena_format(image->arena,
-                                 "%s is cut short, so its symbols and debug information are lost",
-                                 image->path)});
+            image_add_loss(image, "debug-unusable",
+                           "%s is cut short, so its symbols and debug information are lost",
+                           image->path);
         return;
     }
     struct section_header strings = elf_read_section(header, table, names_index);
@@ -106,6 +86,9 @@ static struct image *adopt(struct bytes bytes, bool mapped, const char *path)
         errno = ENOEXEC;
         return NULL;
     }
+    image->word_size = header.word_size;
+    image->big_endian = header.big_endian;
+    image->machine = header.machine;
     uint64_t table_size = (uint64_t)header.segment_count * elf_segment_size(header.word_size);
     image->layout =
         elf_read_layout(&header, bytes_slice(bytes, header.segments_at, table_size), arena);
@@ -167,46 +150,6 @@ void image_close(struct image *image)
     arena_close(image->arena);
 }
 
-const char *image_path(const struct image *image)
-{
-    return image->path;
-}
-
-struct bytes image_bytes(const struct image *image)
-{
-    return image->bytes;
-}
-
-struct bytes image_build_id(const struct image *image)
-{
-    return image->notes.build_id;
-}
-
-size_t image_word_size(const struct image *image)
-{
-    return image->layout.header.word_size;
-}
-
-bool image_big_endian(const struct image *image)
-{
-    return image->layout.header.big_endian;
-}
-
-uint16_t image_machine(const struct image *image)
-{
-    return image->layout.header.machine;
-}
-
-const struct layout *image_layout(const struct image *image)
-{
-    return &image->layout;
-}
-
-const struct binary_notes *image_notes(const struct image *image)
-{
-    return &image->notes;
-}
-
 bool image_is_debug_only(struct image *image)
 {
     const struct section *text = image_section(image, ".text");
@@ -261,7 +204,7 @@ const struct section *image_section(struct image *image, const char *name)
 struct cursor image_cursor(struct image *image, const char *section)
 {
     const struct section *found = image_section(image, section);
-    return cursor_over(found ? found->bytes : (struct bytes){0}, image_big_endian(image));
+    return cursor_over(found ? found->bytes : (struct bytes){0}, image->big_endian);
 }
 
 const struct section *image_section_at(struct image *image, uint64_t address)
@@ -288,25 +231,19 @@ struct bytes image_bytes_at(const struct image *image, uint64_t address)
     return (struct bytes){0};
 }
 
-struct arena *image_arena(struct image *image)
+void image_add_loss(struct image *image, const char *code, const char *format, ...)
 {
-    return image->arena;
-}
-
-void image_add_loss(struct image *image, struct image_loss loss)
-{
+    SCOPED(text_free) struct text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
     for (size_t i = 0; i < image->loss_count; i++)
-        if (strcmp(image->losses[i].message, loss.message) == 0)
+        if (strcmp(image->losses[i].message, text_string(&message)) == 0)
             return;
-    loss.message = arena_string(image->arena, loss.message);
     if (image->loss_count <= LIMIT_WARNINGS)
-        *ARENA_PUSH(image->arena, image->losses, image->loss_count) = loss;
-}
-
-const struct image_loss *image_losses(const struct image *image, size_t *count)
-{
-    *count = image->loss_count;
-    return image->losses;
+        *ARENA_PUSH(image->arena, image->losses, image->loss_count) =
+            (struct warning){code, .message = text_copy(&message, image->arena)};
 }
 
 void *image_work(struct image *image, const struct image_key *key)
@@ -315,7 +252,7 @@ void *image_work(struct image *image, const struct image_key *key)
         if (image->kept[i].key == key)
             return image->kept[i].work;
     void *work = ARENA_ARRAY(image->arena, uint8_t, key->size);
-    *ARENA_PUSH(image->arena, image->kept, image->kept_count) = (struct kept){key, work};
+    *ARENA_PUSH(image->arena, image->kept, image->kept_count) = (struct image_work){key, work};
     if (key->start)
         key->start(work, image);
     return work;

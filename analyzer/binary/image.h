@@ -8,8 +8,28 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "binary/elf_format.h"
+#include "model/crash.h"
 
-struct image;
+struct image {
+    const char *path;
+    struct bytes bytes;
+    size_t word_size;
+    bool big_endian;
+    uint16_t machine;
+    struct layout layout;
+    struct binary_notes notes;
+    struct arena *arena;    /* for the work that is kept on it */
+    struct warning *losses; /* see image_add_loss() */
+    size_t loss_count;
+
+    /* Private. */
+    bool mapped, sections_read;
+    struct section *sections;
+    size_t section_count;
+    Elf *elf;
+    struct image_work *kept;
+    size_t kept_count;
+};
 
 struct section {
     const char *name;
@@ -31,14 +51,6 @@ struct image *image_from_memory(uint8_t *data, size_t size, const char *name);
 void image_close(struct image *image);
 SCOPED_POINTER(image_close, struct image)
 
-const char *image_path(const struct image *image);
-struct bytes image_bytes(const struct image *image);
-struct bytes image_build_id(const struct image *image);
-size_t image_word_size(const struct image *image);
-bool image_big_endian(const struct image *image);
-uint16_t image_machine(const struct image *image);
-const struct layout *image_layout(const struct image *image);
-const struct binary_notes *image_notes(const struct image *image);
 /* Whether it is a separate debug file: a binary's headers without its code. */
 bool image_is_debug_only(struct image *image);
 /* Whether it is an object that was never linked, as a JIT compiler hands over. */
@@ -68,17 +80,10 @@ struct image_key {
 
 /* Zeroed, and then started, on first use. */
 void *image_work(struct image *image, const struct image_key *key);
-struct arena *image_arena(struct image *image);
 
 /* What a reader had to do without. It stays with the image, as the work does, since every core
- * that reuses the work needs the warning. */
-struct image_loss {
-    const char *code; /* a literal, as for a warning; NULL for no loss */
-    const char *message;
-};
-
-/* Copies the message, once. */
-void image_add_loss(struct image *image, struct image_loss loss);
-const struct image_loss *image_losses(const struct image *image, size_t *count);
+ * that reuses the work needs the warning. `code` is a literal. Keeps each message once. */
+void image_add_loss(struct image *image, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 #endif

@@ -265,7 +265,7 @@ const struct function *function_within(struct code_address at, Dwarf_Die *entry,
     if (!code_file_bytes(at.module, at.address).size)
         return &no_function;
     struct image *image = module_image(at.module);
-    struct arena *arena = image_arena(image);
+    struct arena *arena = image->arena;
     struct known_functions *known = image_work(image, &key);
     struct part_range described[MOST_PARTS];
     struct part_range *parts =

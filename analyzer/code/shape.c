@@ -111,8 +111,7 @@ const char *shape_of_function(struct code_address at)
     if (!hash)
         return NULL;
     const uint64_t order = twins_before(at, size, hash);
-    shape =
-        arena_format(image_arena(image), "%012" PRIx64, XXH64(&order, sizeof order, hash) >> 16);
-    map_put(shapes, at.address - at.module->bias, shape, image_arena(image));
+    shape = arena_format(image->arena, "%012" PRIx64, XXH64(&order, sizeof order, hash) >> 16);
+    map_put(shapes, at.address - at.module->bias, shape, image->arena);
     return shape;
 }

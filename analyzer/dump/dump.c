@@ -15,7 +15,8 @@ void dump_add_gap(struct dump *dump, const char *code, const char *format, ...)
     va_start(arguments, format);
     const char *message = arena_vformat(arena, format, arguments);
     va_end(arguments);
-    *ARENA_PUSH(arena, dump->reader->gaps, dump->gap_count) = (struct dump_gap){code, message};
+    *ARENA_PUSH(arena, dump->reader->gaps, dump->gap_count) =
+        (struct warning){code, .message = message};
     dump->gaps = dump->reader->gaps;
 }
 

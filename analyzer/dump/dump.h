@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 #include "base/source.h"
 #include "base/strings.h"
+#include "model/crash.h"
 
 enum { PERMIT_EXECUTE = 1, PERMIT_WRITE = 2, PERMIT_READ = 4 };
 
@@ -78,11 +79,6 @@ struct listed_module {
     struct bytes build_id;
 };
 
-struct dump_gap {
-    const char *code; /* a warning's code, such as "core-truncated" */
-    const char *message;
-};
-
 /* Never changed once open. It lives in the arena given to dump_open(). */
 struct dump {
     const char *path;
@@ -113,7 +109,7 @@ struct dump {
     size_t module_count;
     struct string_list annotations; /* NAME=VALUE; private */
     bool truncated;
-    const struct dump_gap *gaps;
+    const struct warning *gaps;
     size_t gap_count;
 
     struct dump_reader *reader; /* private to dump/ */

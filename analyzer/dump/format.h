@@ -26,7 +26,7 @@ struct dump_reader {
     /* What the dump shows as const. */
     struct dump_thread *threads; /* on the heap */
     struct mapping *mappings;
-    struct dump_gap *gaps;
+    struct warning *gaps;
     struct mapping_list pieces; /* the memory, where that is not stored by mapping */
 
     /* Where a signed return address has its signature: as the dump says, or else as we infer. */

@@ -115,7 +115,7 @@ static const struct paths *paths_to(struct code_address point)
     struct map *known = image_work(module_image(point.module), &key);
     struct paths *paths = map_get(known, point.address - point.module->bias);
     if (!paths) {
-        struct arena *arena = image_arena(module_image(point.module));
+        struct arena *arena = module_image(point.module)->arena;
         paths = ARENA_NEW(arena, struct paths);
         find_paths(point, paths, arena);
         map_put(known, point.address - point.module->bias, paths, arena);

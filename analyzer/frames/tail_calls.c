@@ -43,7 +43,7 @@ bool module_is_program(const struct subject *subject, struct module *module)
     static const struct image_key key = {.size = sizeof(struct module_kind)};
     struct module_kind *cache = image_work(module_image(module), &key);
     if (!string_equal(cache->module, module->name)) {
-        cache->module = arena_string(image_arena(module_image(module)), module->name);
+        cache->module = arena_string(module_image(module)->arena, module->name);
         cache->is_runtime = options->is_runtime && options->is_runtime(options->data, module->name);
     }
     return !cache->is_runtime;

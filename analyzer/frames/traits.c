@@ -220,7 +220,7 @@ static const struct roles *roles_at(struct code_address point, bool in_library)
     struct map *known = image_work(module_image(point.module), &keys[in_library]);
     struct roles *roles = map_get(known, point.address - point.module->bias);
     if (!roles) {
-        struct arena *arena = image_arena(module_image(point.module));
+        struct arena *arena = module_image(point.module)->arena;
         roles = ARENA_NEW(arena, struct roles);
         read_roles(point, in_library, roles, arena);
         map_put(known, point.address - point.module->bias, roles, arena);

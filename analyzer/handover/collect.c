@@ -119,8 +119,7 @@ static bool add_file(struct collection *collection, const char *source, const ch
     ++*tally;
     struct stat status = {.st_mode = 0755};
     SCOPED(file_span_close)
-    const struct file_span from =
-        packages_open_file(finder_packages(collection->process->finder), source);
+    const struct file_span from = packages_open_file(collection->process->finder->packages, source);
     if (from.fd < 0)
         return error_from_errno(collection->err, ERROR_UNREADABLE, source);
     stat(source, &status);
@@ -171,8 +170,8 @@ static bool add_debug_files(struct collection *collection, struct module *module
     for (size_t i = 0; i < sources.count; i++) {
         SCOPED(image_close)
         struct image *image =
-            packages_open_image(finder_packages(module->process->finder), sources.items[i]);
-        struct bytes build_id = image ? image_build_id(image) : (struct bytes){0};
+            packages_open_image(module->process->finder->packages, sources.items[i]);
+        struct bytes build_id = image ? image->notes.build_id : (struct bytes){0};
         const char *name = build_id_name(build_id, ".debug", collection->arena);
         const char *used = NULL;
         /* Two files with one build ID serve equally well. */
@@ -219,8 +218,7 @@ static bool add_log(struct collection *collection)
 {
     const char *path = arena_format(collection->arena, "%s.log", collection->process->dump->path);
     SCOPED(file_span_close)
-    const struct file_span log =
-        packages_open_file(finder_packages(collection->process->finder), path);
+    const struct file_span log = packages_open_file(collection->process->finder->packages, path);
     return log.fd < 0 || make_file(collection, LOG_NAME, 0600, log, NULL);
 }
 

@@ -66,7 +66,7 @@ static enum sighting sighting_at(const struct script *script, struct module *mod
     struct stat status;
     if (stat(path, &status) != 0)
         return SEES_NOTHING;
-    struct image_cache *cache = finder_cache(script->process->finder);
+    struct image_cache *cache = script->process->finder->cache;
     const char *file = module_file(module);
     bool same = file && image_cache_file(cache, path) == image_cache_file(cache, file);
     return same ? SEES_THE_BINARY : SEES_ANOTHER_FILE;
@@ -119,7 +119,7 @@ static struct module *started_module(const struct script *script)
 /* DIR, for a file in DIR/.build-id/. */
 static const char *build_id_root(const struct script *script, const struct image *image)
 {
-    const char *path = image ? image_path(image) : "";
+    const char *path = image ? image->path : "";
     const char *end = strstr(path, "/.build-id/");
     const char *root =
         end ? absolute(script, arena_substring(script->arena, path, (size_t)(end - path))) : NULL;
@@ -173,7 +173,7 @@ static void add_module(const struct script *script, struct module *module)
         add_symbol_file(script, module, file);
     struct image *debug = debug_separate_image(module);
     if (debug && (!file || !build_id_root(script, debug)))
-        add_symbol_file(script, module, image_path(debug));
+        add_symbol_file(script, module, debug->path);
 }
 
 /* No DWARF is needed to choose the thread, and gdb is about to read it itself. */
@@ -202,7 +202,7 @@ bool gdb_script_write(struct process *process, const char *core_path, struct tex
     if (core_path && !is_expressible(core_path))
         return error_set(err, ERROR_USAGE, "%s: a gdb script cannot name this path", core_path);
     struct script script = {.process = process, .arena = process->arena, .out = out};
-    const char *sysroot = absolute(&script, finder_options(process->finder)->sysroot);
+    const char *sysroot = absolute(&script, process->finder->options->sysroot);
     script.sysroot = sysroot ? sysroot : "";
     script.started = started_module(&script);
     script.own_search = can_search_safely(&script);
@@ -242,7 +242,7 @@ bool gdb_script_needs_unpacking(struct process *process)
 {
     for (size_t i = 0; i < process->module_count; i++) {
         const char *file = module_file(&process->modules[i]);
-        if (file && packages_member(finder_packages(process->finder), file))
+        if (file && packages_member(process->finder->packages, file))
             return true;
     }
     return false;

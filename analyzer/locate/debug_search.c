@@ -44,7 +44,7 @@ static struct string_list usual_paths(struct finder *finder, const struct debug_
     if (by_id)
         add(&paths, finder_rooted(finder, by_id), arena);
     /* A build ID is proof enough, so this machine's files serve for another's too. */
-    if (finder_options(finder)->sysroot)
+    if (finder->options->sysroot)
         add(&paths, by_id, arena);
     if (search->name)
         add_named(&paths, finder, search, arena);

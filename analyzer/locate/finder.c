@@ -7,18 +7,6 @@
 #include "locate/image_cache.h"
 #include "locate/sysroot.h"
 
-struct finder {
-    const struct search_options *options;
-    struct arena *arena;
-    struct image_cache *cache;
-    struct folder_index *index;
-    char *core_folder;
-    struct packages *packages;
-    struct sysroot *sysroot; /* opened on first use */
-    struct map split;        /* by folder: a .dwo or .dwp file there, or "" */
-    struct downloader *downloader;
-};
-
 struct finder *finder_open(const struct search_options *options)
 {
     struct arena *arena = arena_open();
@@ -40,21 +28,6 @@ void finder_close(struct finder *finder)
     if (finder->downloader)
         downloader_close(finder->downloader);
     arena_close(finder->arena);
-}
-
-const struct search_options *finder_options(const struct finder *finder)
-{
-    return finder->options;
-}
-
-struct image_cache *finder_cache(struct finder *finder)
-{
-    return finder->cache;
-}
-
-struct packages *finder_packages(struct finder *finder)
-{
-    return finder->packages;
 }
 
 bool finder_check(const struct finder *finder, struct error *err)
@@ -80,19 +53,6 @@ void finder_begin(struct finder *finder, const char *core_path, struct arena *ar
     finder->core_folder = is_file ? folder_of(finder, core_path, arena) : NULL;
 }
 
-const char *finder_core_folder(const struct finder *finder)
-{
-    return finder->core_folder;
-}
-
-static const char *remember(struct finder *finder, struct map *map, const char *key,
-                            const char *path)
-{
-    char *kept = arena_string(finder->arena, path ? path : "");
-    map_put_named(map, arena_string(finder->arena, key), kept, finder->arena);
-    return kept;
-}
-
 const char *finder_rooted(struct finder *finder, const char *path)
 {
     const char *root = finder->options->sysroot;
@@ -101,11 +61,11 @@ const char *finder_rooted(struct finder *finder, const char *path)
     return root ? sysroot_resolve(finder->sysroot, path) : path;
 }
 
-struct image_loss finder_blind_spot(struct finder *finder, const char *path)
+struct warning finder_blind_spot(struct finder *finder, const char *path)
 {
     if (path && finder->sysroot && sysroot_is_tangled(finder->sysroot, path))
-        return (struct image_loss){"limit",
-                                   "the search for files was cut short (LIMIT_SYMBOLIC_LINKS)"};
+        return (struct warning){
+            "limit", .message = "the search for files was cut short (LIMIT_SYMBOLIC_LINKS)"};
     return folder_index_blind_spot(finder->index);
 }
 
@@ -118,10 +78,11 @@ bool finder_sees_split_files(struct finder *finder, const char *folder)
     for (const struct dirent *entry; stream && !found && (entry = readdir(stream));)
         if (string_ends_with(entry->d_name, ".dwo") || string_ends_with(entry->d_name, ".dwp"))
             found = entry->d_name;
-    found = remember(finder, &finder->split, folder, found);
+    char *kept = arena_string(finder->arena, found ? found : "");
+    map_put_named(&finder->split, arena_string(finder->arena, folder), kept, finder->arena);
     if (stream)
         closedir(stream);
-    return *found;
+    return *kept;
 }
 
 const char *finder_build_id_path(const char *folder, struct bytes build_id, const char *suffix,

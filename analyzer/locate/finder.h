@@ -2,6 +2,7 @@
 #ifndef COREWISE_LOCATE_FINDER_H
 #define COREWISE_LOCATE_FINDER_H
 
+#include "base/map.h"
 #include "base/strings.h"
 #include "binary/image.h"
 #include "locate/debuginfod.h"
@@ -16,24 +17,31 @@ struct search_options {
     double download_seconds; /* the longest that one core waits for servers */
 };
 
-struct finder;
+struct finder {
+    const struct search_options *options;
+    struct image_cache *cache;
+    struct packages
+        *packages; /* opens the paths that the finder gives, which may lead into archives */
+    const char *core_folder; /* NULL for a core on standard input */
+
+    /* Private. */
+    struct arena *arena;
+    struct folder_index *index;
+    struct sysroot *sysroot; /* opened on first use */
+    struct map split;        /* by folder: a .dwo or .dwp file there, or "" */
+    struct downloader *downloader;
+};
 
 /* Borrows the options. */
 struct finder *finder_open(const struct search_options *options);
 void finder_close(struct finder *finder);
 SCOPED_POINTER(finder_close, struct finder)
 
-const struct search_options *finder_options(const struct finder *finder);
-struct image_cache *finder_cache(struct finder *finder);
-/* Opens the paths that the finder gives, which may lead into archives. */
-struct packages *finder_packages(struct finder *finder);
 /* False if an archive that --search or --sysroot names has turned out unreadable. */
 bool finder_check(const struct finder *finder, struct error *err);
 
 /* Turns to the next core, whose arena this is. Images that earlier cores used may be closed. */
 void finder_begin(struct finder *finder, const char *core_path, struct arena *arena);
-/* NULL for a core on standard input. */
-const char *finder_core_folder(const struct finder *finder);
 
 /* Whether a .dwo or .dwp file lies in the folder, which may be NULL. */
 bool finder_sees_split_files(struct finder *finder, const char *folder);
@@ -61,6 +69,6 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
 struct download finder_download(struct finder *finder, enum download_kind what,
                                 struct bytes build_id);
 /* What may have hidden a file that was looked for. `path` is its recorded one, or NULL. */
-struct image_loss finder_blind_spot(struct finder *finder, const char *path);
+struct warning finder_blind_spot(struct finder *finder, const char *path);
 
 #endif

@@ -15,7 +15,7 @@ struct folder_index {
     struct map by_name, by_id;
     struct package_index given, found; /* archives */
     bool listed, identified;
-    struct image_loss blind_spot;
+    struct warning blind_spot;
 };
 
 struct folder_index *folder_index_new(struct string_list folders, struct packages *packages,
@@ -29,8 +29,9 @@ struct folder_index *folder_index_new(struct string_list folders, struct package
 
 static void note_limit(struct folder_index *index, const char *limit)
 {
-    index->blind_spot = (struct image_loss){
-        "limit", arena_format(index->arena, "the search for files was cut short (%s)", limit)};
+    index->blind_spot = (struct warning){
+        "limit",
+        .message = arena_format(index->arena, "the search for files was cut short (%s)", limit)};
 }
 
 /* Every ext4 volume has a lost+found that only root can read. */
@@ -38,9 +39,10 @@ static void note_failure(struct folder_index *index, const char *path)
 {
     if (!index->blind_spot.code && image_is_unreadable(errno) &&
         !string_ends_with(path, "/lost+found"))
-        index->blind_spot = (struct image_loss){
-            "search-incomplete",
-            arena_format(index->arena, "--search could not read %s: %s", path, strerror(errno))};
+        index->blind_spot =
+            (struct warning){"search-incomplete",
+                             .message = arena_format(index->arena, "--search could not read %s: %s",
+                                                     path, strerror(errno))};
 }
 
 /* A link to a folder is not followed: it could lead in a circle, or to the whole disk. */
@@ -101,11 +103,11 @@ static void list_files(struct folder_index *index)
     index->listed = true;
 }
 
-struct image_loss folder_index_blind_spot(const struct folder_index *index)
+struct warning folder_index_blind_spot(const struct folder_index *index)
 {
     if (index->blind_spot.code || !index->found.failure)
         return index->blind_spot;
-    return (struct image_loss){"search-incomplete", index->found.failure->message};
+    return (struct warning){"search-incomplete", .message = index->found.failure->message};
 }
 
 bool folder_index_check(const struct folder_index *index, struct error *err)
@@ -138,7 +140,7 @@ static const char *id_of(struct folder_index *index, const char *path)
         note_failure(index, path);
         return NULL;
     }
-    const char *id = image ? arena_hex(index->arena, image_build_id(image)) : NULL;
+    const char *id = image ? arena_hex(index->arena, image->notes.build_id) : NULL;
     return id ? id : "";
 }
 

@@ -20,6 +20,6 @@ void folder_index_with_id(struct folder_index *index, const char *hex_build_id,
 /* False if an archive that was given outright has turned out unreadable. */
 bool folder_index_check(const struct folder_index *index, struct error *err);
 /* The first thing that kept a file out of it, if any has. */
-struct image_loss folder_index_blind_spot(const struct folder_index *index);
+struct warning folder_index_blind_spot(const struct folder_index *index);
 
 #endif

@@ -47,7 +47,7 @@ static struct entry *add(struct image_cache *cache, const char *key, struct imag
     *entry = (struct entry){
         .key = arena_string(cache->arena, key), .image = image, .used = cache->clock};
     *ARENA_PUSH(cache->arena, cache->entries, cache->count) = entry;
-    cache->size += image_bytes(image).size;
+    cache->size += image->bytes.size;
     map_put_named(&cache->by_key, entry->key, entry, cache->arena);
     return entry;
 }
@@ -76,7 +76,7 @@ static void keep_recent(struct image_cache *cache, uint64_t last_core, bool keep
         const struct entry *entry = old.entries[i];
         /* A program with more libraries than the limit keeps them for its next core. */
         bool fits = i < LIMIT_CACHED_IMAGES / 2 && (keeps_heavy || !*heaviness_of(entry->image)) &&
-                    cache->size + image_bytes(entry->image).size <= LIMIT_CACHED_SIZE / 2;
+                    cache->size + entry->image->bytes.size <= LIMIT_CACHED_SIZE / 2;
         if (fits || entry->used == last_core)
             add(cache, entry->key, entry->image)->used = entry->used;
         else
@@ -118,11 +118,11 @@ static struct entry *open_entry(struct image_cache *cache, const char *path)
     if (!image)
         return arena_copy(cache->arena, &(struct entry){.error = errno}, sizeof(struct entry));
     /* The size tells a stripped copy from a whole one. */
-    const char *build_id = arena_hex(cache->arena, image_build_id(image));
+    const char *build_id = arena_hex(cache->arena, image->notes.build_id);
     SCOPED(free) char *real = build_id ? NULL : realpath(path, NULL);
     const char *file = real ? real : path;
     const char *key = arena_format(cache->arena, "%s %zu %s", build_id ? "build" : "file",
-                                   image_bytes(image).size, build_id ? build_id : file);
+                                   image->bytes.size, build_id ? build_id : file);
     struct entry *entry = map_get_named(&cache->by_key, key);
     if (!entry)
         return add(cache, key, image);

@@ -56,7 +56,7 @@ struct bundle *bundle_open(struct source *source, struct finder *finder, bool wa
         return NULL;
     struct arena *arena = arena_open();
     struct bundle *bundle = ARENA_NEW(arena, struct bundle);
-    *bundle = (struct bundle){arena, source->path, finder_packages(finder), .wants_one = wants_one};
+    *bundle = (struct bundle){arena, source->path, finder->packages, .wants_one = wants_one};
     if (!source_make_seekable(source, NAMED(LIMIT_UNPACKED_SIZE), &bundle->failure))
         return bundle;
     bundle->tree =

@@ -25,7 +25,7 @@ struct trial {
 
 static const struct segment *code_segment(const struct image *image)
 {
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     for (size_t i = 0; i < layout->count; i++)
         if (layout->segments[i].type == PT_LOAD && layout->segments[i].flags & PF_X)
             return &layout->segments[i];
@@ -45,7 +45,7 @@ static void apply_placement(struct trial *trial, const struct trace_placement *p
     const struct section *text = image_section(trial->image, ".text"),
                          *data = image_section(trial->image, ".data");
     const struct segment *code = code_segment(trial->image);
-    const char *id = arena_hex(trial->crash->arena, image_build_id(trial->image));
+    const char *id = arena_hex(trial->crash->arena, trial->image->notes.build_id);
     bool fits = true;
     if (placement->build_id) {
         fits = trial->is_verified = string_equal(placement->build_id, id);
@@ -126,7 +126,7 @@ static void check_frame(struct trial *trial, const struct frame *frame, bool fol
 static void check_trial(struct trial *trial)
 {
     const struct trace_placements *placements = trial->placements;
-    if (image_layout(trial->image)->header.type == ET_EXEC)
+    if (trial->image->layout.header.type == ET_EXEC)
         set_bias(trial, 0);
     for (size_t i = 0; i < placements->count; i++)
         if (string_equal(path_basename(placements->items[i].path), trial->name))
@@ -210,7 +210,7 @@ static void name_frames(struct trial *trial, const struct symbol_options *option
 static struct string_list files_for(struct finder *finder, const char *path, bool is_named_outright,
                                     struct arena *arena)
 {
-    const struct search_options *options = finder_options(finder);
+    const struct search_options *options = finder->options;
     struct string_list files = {0};
     if (options->exe && (!path || string_equal(path_basename(path), path_basename(options->exe)) ||
                          !strstr(path, ".so")))

@@ -19,20 +19,19 @@ static const char *nearby_debug_file(const struct module *module, struct image *
     bool has_dwarf = image_section(image, ".debug_info");
     struct string_list paths = {0};
     if (!has_dwarf)
-        paths = finder_collected(finder, image_build_id(image), ".debug", arena);
+        paths = finder_collected(finder, image->notes.build_id, ".debug", arena);
     struct cursor link = image_cursor(image, has_dwarf ? ".gnu_debugaltlink" : ".gnu_debuglink");
     const char *name = cursor_string(&link);
     const char *beside = path_folder(path, arena);
-    const char *folders[] = {finder_core_folder(finder), beside,
-                             path_join(beside, ".debug", arena)};
+    const char *folders[] = {finder->core_folder, beside, path_join(beside, ".debug", arena)};
     for (size_t i = 0; name && i < COUNT_OF(folders); i++)
         if (folders[i])
             string_list_add(&paths, path_join(folders[i], path_basename(name), arena), arena);
     for (size_t i = 0; i < paths.count; i++) {
-        const struct image *found = image_cache_file(finder_cache(finder), paths.items[i]);
-        if (found && image_build_id(found).size)
-            return arena_format(arena, "%s %zu", arena_hex(arena, image_build_id(found)),
-                                image_bytes(found).size);
+        const struct image *found = image_cache_file(finder->cache, paths.items[i]);
+        if (found && found->notes.build_id.size)
+            return arena_format(arena, "%s %zu", arena_hex(arena, found->notes.build_id),
+                                found->bytes.size);
         if (found || errno == ENOEXEC || image_is_unreadable(errno))
             return paths.items[i];
     }
@@ -46,8 +45,7 @@ static const char *split_folders(const struct module *module, struct image *imag
     struct process *process = module->process;
     if (!has_debug_file && !image_section(image, ".debug_addr"))
         return "";
-    const char *folders[] = {finder_core_folder(process->finder),
-                             path_folder(path, process->arena)};
+    const char *folders[] = {process->finder->core_folder, path_folder(path, process->arena)};
     struct string_list holding = {0};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (finder_sees_split_files(process->finder, folders[i]))
@@ -62,29 +60,27 @@ static struct image *image_to_use(const struct module *module, struct image *ima
 {
     const char *debug_file = nearby_debug_file(module, image, path);
     const char *folders = split_folders(module, image, path, *debug_file);
-    const struct archive_tree *input = packages_input(finder_packages(module->process->finder));
+    const struct archive_tree *input = packages_input(module->process->finder->packages);
     const char *archive = input && input->binaries.count ? input->listings[0]->path : "";
     if (!*debug_file && !*folders && !*archive)
         return image;
     const char *kind =
         arena_format(module->process->arena, "%s\n%s\n%s", debug_file, folders, archive);
-    struct image *twin = image_cache_twin(finder_cache(module->process->finder), path, kind);
-    return twin && bytes_equal(image_build_id(twin), image_build_id(image)) ? twin : image;
+    struct image *twin = image_cache_twin(module->process->finder->cache, path, kind);
+    return twin && bytes_equal(twin->notes.build_id, image->notes.build_id) ? twin : image;
 }
 
 /* Uses the file if it is the module's, and otherwise keeps the reason in `rejection`, if empty. */
 static bool try_file(struct module *module, const char *path, struct rejection *rejection)
 {
     struct module_state *state = module->state;
-    struct image *image =
-        path ? image_cache_file(finder_cache(module->process->finder), path) : NULL;
+    struct image *image = path ? image_cache_file(module->process->finder->cache, path) : NULL;
     if (path && !image && image_is_unreadable(errno) && !state->unreadable.file)
         state->unreadable =
             (struct rejection){path, arena_string(module->process->arena, strerror(errno))};
     if (!image)
         return false;
-    const struct archive_member *member =
-        packages_member(finder_packages(module->process->finder), path);
+    const struct archive_member *member = packages_member(module->process->finder->packages, path);
     path = member && path != state->given ? member->path : path;
     struct verification result = verify_binary(module, image);
     if (result.status < MODULE_UNVERIFIED) {
@@ -94,10 +90,10 @@ static bool try_file(struct module *module, const char *path, struct rejection *
             state->status = MODULE_MISMATCH;
         return false;
     }
-    if (!state->layout.count && !module_place(module, image_layout(image), result.bias))
+    if (!state->layout.count && !module_place(module, &image->layout, result.bias))
         return false;
     if (result.status == MODULE_VERIFIED && !module->build_id.size)
-        module->build_id = image_build_id(image);
+        module->build_id = image->notes.build_id;
     if (!module->path) {
         module_set_path(module, path);
         state->given = path;
@@ -118,7 +114,7 @@ static bool try_named(struct module *module, const char *path)
 static bool try_recorded(struct module *module, const char *path)
 {
     struct process *process = module->process;
-    if (!path || (path[0] != '/' && !finder_options(process->finder)->sysroot))
+    if (!path || (path[0] != '/' && !process->finder->options->sysroot))
         return false;
     return try_named(module, finder_rooted(process->finder, path));
 }
@@ -147,7 +143,7 @@ static bool try_tails(struct module *module, const char *folder, const char *pat
 static const char *program_folder(const struct module *module)
 {
     const struct process *process = module->process;
-    const char *exe = finder_options(process->finder)->exe;
+    const char *exe = process->finder->options->exe;
     if (module->is_executable || !process->executable)
         return NULL;
     if (!exe && module->path && module->path[0] != '/')
@@ -160,7 +156,7 @@ static bool try_nearby(struct module *module, const char *path)
     struct process *process = module->process;
     if (!path)
         return false;
-    if (try_tails(module, finder_core_folder(process->finder), path) ||
+    if (try_tails(module, process->finder->core_folder, path) ||
         try_tails(module, program_folder(module), path))
         return true;
     struct string_list named = finder_by_name(process->finder, path, process->arena);
@@ -216,15 +212,14 @@ static const char *other_path(const struct module *module)
 static bool try_fuller_copy(struct module *module)
 {
     struct process *process = module->process;
-    struct image_cache *cache = finder_cache(process->finder);
-    const char *folder = finder_core_folder(process->finder);
+    struct image_cache *cache = process->finder->cache;
+    const char *folder = process->finder->core_folder;
     const char *path = folder ? path_join(folder, module->name, process->arena) : NULL;
     const struct image *copy = path ? image_cache_file(cache, path) : NULL;
     const char *recorded =
         copy && module->path ? finder_rooted(process->finder, module->path) : NULL;
     const struct image *installed = recorded ? image_cache_file(cache, recorded) : NULL;
-    return installed && image_bytes(copy).size > image_bytes(installed).size &&
-           try_file(module, path, NULL);
+    return installed && copy->bytes.size > installed->bytes.size && try_file(module, path, NULL);
 }
 
 static bool find_file(struct module *module)
@@ -294,5 +289,5 @@ const struct layout *module_layout(struct module *module)
 {
     if (module->state->layout.count)
         return &module->state->layout;
-    return module_file(module) ? image_layout(module->state->image) : NULL;
+    return module_file(module) ? &module->state->image->layout : NULL;
 }

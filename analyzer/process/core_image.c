@@ -151,7 +151,7 @@ static struct image *copy_vdso(const struct module *module)
 static const char *cache_key(const struct module *module, uint64_t size)
 {
     const struct process *process = module->process;
-    const char *folder = module->is_vdso ? NULL : finder_core_folder(process->finder);
+    const char *folder = module->is_vdso ? NULL : process->finder->core_folder;
     if (!module->build_id.size || process->dump->truncated)
         return NULL;
     return arena_format(process->arena, "core %s %" PRIu64 " %s",
@@ -171,7 +171,7 @@ struct image *core_image(struct module *module)
                    module->name);
     if (!size || size > LIMIT_REBUILT_SIZE)
         return NULL;
-    struct image_cache *cache = finder_cache(process->finder);
+    struct image_cache *cache = process->finder->cache;
     const char *key = cache_key(module, size);
     struct image *image = key ? image_cache_get(cache, key) : NULL;
     if (image)

@@ -74,10 +74,10 @@ static bool is_proven(void *data, struct image *image)
     const char *name;
     if (wanted->supplement.size > 0)
         return bytes_equal(read_supplement(image, &name), wanted->supplement);
-    if (wanted->build_id.size > 0 && image_build_id(image).size > 0)
-        return bytes_equal(image_build_id(image), wanted->build_id);
-    struct bytes whole = image_bytes(image);
-    return wanted->has_checksum && image_machine(image) == wanted->machine &&
+    if (wanted->build_id.size > 0 && image->notes.build_id.size > 0)
+        return bytes_equal(image->notes.build_id, wanted->build_id);
+    struct bytes whole = image->bytes;
+    return wanted->has_checksum && image->machine == wanted->machine &&
            libdeflate_crc32(0, whole.data, whole.size) == wanted->checksum;
 }
 
@@ -104,7 +104,7 @@ static const char *fault_of(const char *path, struct image *image, int error, st
     size_t sections = 0;
     image_sections(image, &sections);
     if (!sections)
-        return image_layout(image)->header.sections_at ? "is cut short" : NULL;
+        return image->layout.header.sections_at ? "is cut short" : NULL;
     if (has_dwarf(image) || !image_section(image, ".text"))
         return "does not match the build ID or checksum that the binary gives";
     return NULL;
@@ -114,7 +114,7 @@ static const char *fault_of(const char *path, struct image *image, int error, st
  * first reason why one that should have served did not. */
 static struct image *search(struct module *module, struct debug_search wanted,
                             bool (*accept)(void *data, struct image *candidate), void *data,
-                            struct image_loss *loss)
+                            struct warning *loss)
 {
     struct finder *finder = module->process->finder;
     struct arena *arena = module->process->arena;
@@ -124,36 +124,38 @@ static struct image *search(struct module *module, struct debug_search wanted,
         struct string_list paths = debug_search_paths(finder, &wanted, place, arena);
         for (size_t i = 0; i < paths.count; i++) {
             const char *path = paths.items[i];
-            struct image *image = packages_open_image(finder_packages(finder), path);
+            struct image *image = packages_open_image(finder->packages, path);
             int error = errno;
             if (image && accept(data, image))
                 return image;
-            bool is_rival = !loss->code && !string_equal(path, finder_options(finder)->exe);
+            bool is_rival = !loss->code && !string_equal(path, finder->options->exe);
             const char *fault = is_rival ? fault_of(path, image, error, arena) : NULL;
             if (fault)
-                *loss = (struct image_loss){
+                *loss = (struct warning){
                     "debug-unusable",
-                    arena_format(arena, "the debug file %s is not used: it %s", path, fault)};
+                    .message =
+                        arena_format(arena, "the debug file %s is not used: it %s", path, fault)};
             if (image)
                 image_close(image);
         }
     }
     const char *failure = finder_download(finder, DOWNLOAD_DEBUG_FILE, wanted.build_id).failure;
     if (failure && !loss->code)
-        *loss = (struct image_loss){
-            "debuginfod", arena_format(arena, "--debuginfod got no debug file: %s", failure)};
+        *loss = (struct warning){
+            "debuginfod",
+            .message = arena_format(arena, "--debuginfod got no debug file: %s", failure)};
     return NULL;
 }
 
 /* As search(), but with nowhere else to look, so that a failure stays on the binary. */
 static struct image *last_search(struct module *module, struct debug_search wanted,
                                  bool (*accept)(void *data, struct image *candidate), void *data,
-                                 struct image_loss loss)
+                                 struct warning loss)
 {
     struct image *found = search(module, wanted, accept, data, &loss);
     files_of(module_image(module))->is_incomplete |= !found;
     if (!found && loss.code)
-        image_add_loss(module_image(module), loss);
+        image_add_loss(module_image(module), loss.code, "%s", loss.message);
     return found;
 }
 
@@ -163,7 +165,7 @@ static struct image *separate_file(struct module *module, struct image *binary)
     if (sought->done || module->is_jit)
         return sought->image;
     sought->done = true;
-    struct proof wanted = {.machine = image_machine(binary), .build_id = image_build_id(binary)};
+    struct proof wanted = {.machine = binary->machine, .build_id = binary->notes.build_id};
     if (wanted.build_id.size == 0)
         wanted.build_id = module->build_id;
     struct cursor link = image_cursor(binary, ".gnu_debuglink");
@@ -175,9 +177,9 @@ static struct image *separate_file(struct module *module, struct image *binary)
         return NULL;
     /* A binary that lost only its DWARF must not be taken for its own debug file. */
     bool needs_symbols = !has_section(binary, ".symtab");
-    sought->image = last_search(
-        module, (struct debug_search){.build_id = wanted.build_id, .name = name},
-        needs_symbols ? is_symbol_file : is_debug_file, &wanted, (struct image_loss){0});
+    sought->image =
+        last_search(module, (struct debug_search){.build_id = wanted.build_id, .name = name},
+                    needs_symbols ? is_symbol_file : is_debug_file, &wanted, (struct warning){0});
     return sought->image;
 }
 
@@ -201,15 +203,12 @@ static struct image *unpack_mini(struct image *binary)
     size_t size = (size_t)stream.total_out;
     lzma_end(&stream);
     if (status == LZMA_STREAM_END)
-        return image_from_memory(data, size, image_path(binary));
+        return image_from_memory(data, size, binary->path);
     if (status == LZMA_MEMLIMIT_ERROR || size >= LIMIT_MINI_DEBUG_SIZE)
-        image_add_loss(
-            binary,
-            (struct image_loss){
-                "limit", "its MiniDebugInfo is too large to unpack (LIMIT_MINI_DEBUG_SIZE)"});
+        image_add_loss(binary, "limit",
+                       "its MiniDebugInfo is too large to unpack (LIMIT_MINI_DEBUG_SIZE)");
     else
-        image_add_loss(binary, (struct image_loss){"debug-unusable",
-                                                   "its MiniDebugInfo could not be unpacked"});
+        image_add_loss(binary, "debug-unusable", "its MiniDebugInfo could not be unpacked");
     free(data);
     return NULL;
 }
@@ -253,8 +252,8 @@ static struct image *find_shared(struct module *module, struct image *holder)
     if (!name || (wanted.build_id.size == 0 && wanted.supplement.size == 0))
         return NULL;
     struct debug_search linked = {
-        .build_id = wanted.build_id, .name = name, .holder = image_path(holder)};
-    return last_search(module, linked, is_proven, &wanted, (struct image_loss){0});
+        .build_id = wanted.build_id, .name = name, .holder = holder->path};
+    return last_search(module, linked, is_proven, &wanted, (struct warning){0});
 }
 
 struct image *debug_shared_image(struct module *module)
@@ -274,7 +273,7 @@ static bool is_package(void *data, struct image *image)
 }
 
 /* The .dwp file that is named after it, and was first found to hold one of its units; or NULL. */
-static struct image *package_file(struct module *module, uint64_t unit_id, struct image_loss *loss)
+static struct image *package_file(struct module *module, uint64_t unit_id, struct warning *loss)
 {
     struct debug_files *files = files_of(module_image(module));
     const char *paths[] = {module_file(module), module->path};
@@ -290,10 +289,8 @@ static struct image *package_file(struct module *module, uint64_t unit_id, struc
 
 static void take_losses(struct image *binary, const struct image *debug_file)
 {
-    size_t count = 0;
-    const struct image_loss *losses = debug_file ? image_losses(debug_file, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        image_add_loss(binary, losses[i]);
+    for (size_t i = 0; debug_file && i < debug_file->loss_count; i++)
+        image_add_loss(binary, debug_file->losses[i].code, "%s", debug_file->losses[i].message);
 }
 
 static bool joins(void *unit, struct image *image)
@@ -310,12 +307,13 @@ void debug_find_split(struct module *module, struct debug_unit *unit)
     unit->split_sought = true;
     if (!debug_split_wanted(unit, &id, &wanted.name))
         return;
-    struct image_loss loss = {0};
+    struct warning loss = {0};
     struct image *package = package_file(module, id, &loss);
     if (package && debug_split_join(unit, package))
         return;
     if (package && debug_package_lists(package, id))
-        loss = (struct image_loss){"debug-unusable", "a unit of its .dwp file could not be read"};
+        loss = (struct warning){"debug-unusable",
+                                .message = "a unit of its .dwp file could not be read"};
     SCOPED(image_close) struct image *own = last_search(module, wanted, joins, unit, loss);
     take_losses(module_image(module), own);
 }
@@ -325,11 +323,10 @@ bool debug_is_incomplete(struct image *binary)
     return files_of(binary)->is_incomplete;
 }
 
-const struct image_loss *debug_losses(struct image *binary, size_t *count)
+void debug_gather_losses(struct image *binary)
 {
     const struct debug_files *files = files_of(binary);
     take_losses(binary, files->separate.image);
     take_losses(binary, files->shared.image);
     take_losses(binary, files->package.image);
-    return image_losses(binary, count);
 }

@@ -20,7 +20,7 @@ void debug_find_split(struct module *module, struct debug_unit *unit);
 
 /* Whether some debug file was looked for and not found. */
 bool debug_is_incomplete(struct image *binary);
-/* What has been lost of a binary and of its debug files so far. */
-const struct image_loss *debug_losses(struct image *binary, size_t *count);
+/* Adds what has been lost of its debug files so far to a binary's own losses. */
+void debug_gather_losses(struct image *binary);
 
 #endif

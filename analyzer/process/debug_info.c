@@ -8,8 +8,8 @@
 static struct debug_info *info_of(struct module *module)
 {
     struct image *holder = debug_image(module);
-    if (holder && image_bytes(holder).size > HEAVY_SIZE)
-        image_cache_note_heavy(finder_cache(module->process->finder), module_image(module));
+    if (holder && holder->bytes.size > HEAVY_SIZE)
+        image_cache_note_heavy(module->process->finder->cache, module_image(module));
     return holder ? debug_info_of(holder, debug_shared_image(module)) : NULL;
 }
 
@@ -44,7 +44,7 @@ struct string_list debug_files(struct module *module, struct arena *arena)
     struct image *images[] = {debug_separate_image(module), debug_shared_image(module)};
     for (size_t i = 0; i < COUNT_OF(images); i++)
         if (images[i])
-            string_list_add(&paths, arena_string(arena, image_path(images[i])), arena);
+            string_list_add(&paths, arena_string(arena, images[i]->path), arena);
     struct debug_info *info = info_of(module);
     size_t count = 0;
     struct debug_unit **units = info ? debug_info_skeletons(info, arena, &count) : NULL;

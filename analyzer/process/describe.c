@@ -12,7 +12,7 @@ static const char *package_of(const struct module *module)
     const struct module_state *state = module->state;
     struct bytes note = state->package;
     if (!note.size && state->file)
-        note = image_notes(state->image)->package;
+        note = state->image->notes.package;
     if (!note.size)
         return NULL;
     const char *json = (const char *)note.data;
@@ -108,9 +108,9 @@ static bool is_absent(const struct module *module)
 /* Under a launcher such as Pin, the program that the user means is one module among the others. */
 static bool serves_another_module(struct process *process, const char *file)
 {
-    struct image *image = image_cache_file(finder_cache(process->finder), file);
-    for (size_t i = 0; image && image_build_id(image).size && i < process->module_count; i++)
-        if (bytes_equal(process->modules[i].build_id, image_build_id(image)) &&
+    struct image *image = image_cache_file(process->finder->cache, file);
+    for (size_t i = 0; image && image->notes.build_id.size && i < process->module_count; i++)
+        if (bytes_equal(process->modules[i].build_id, image->notes.build_id) &&
             module_file(&process->modules[i]))
             return true;
     return false;

@@ -10,7 +10,7 @@
 struct image *given_image(struct process *process, const char *option, const char *path,
                           struct error *err)
 {
-    struct image *image = image_cache_file(finder_cache(process->finder), path);
+    struct image *image = image_cache_file(process->finder->cache, path);
     if (image)
         return image;
     if (errno != ENOEXEC)
@@ -26,7 +26,7 @@ static bool bias_for(struct process *process, struct image *image, const char *s
 {
     uint64_t start = 0;
     uint64_t end = 0;
-    if (!layout_extent(image_layout(image), process->dump->page_size, &start, &end))
+    if (!layout_extent(&image->layout, process->dump->page_size, &start, &end))
         return false;
     const struct section *section = section_name ? image_section(image, section_name) : NULL;
     *bias = address - (section ? section->address : start);
@@ -54,7 +54,7 @@ static bool parse(struct process *process, const char *typed, struct module *mod
                          section ? section : "loadable segment");
     *module = module_new(process, path);
     module->state->given = path;
-    if (!module_place(module, image_layout(image), bias))
+    if (!module_place(module, &image->layout, bias))
         return error_set(err, ERROR_USAGE, "--module %s: the file does not fit there", typed);
     return true;
 }
@@ -80,7 +80,7 @@ static void add(struct process *process, struct module *given)
         struct additions additions = {0};
         module_read_header(given, given->start);
         struct verification result =
-            verify_binary(given, image_cache_file(finder_cache(process->finder), given->path));
+            verify_binary(given, image_cache_file(process->finder->cache, given->path));
         if (result.status < MODULE_UNVERIFIED && !given->state->layout.count) {
             crash_warn(process->crash, "module-mismatch",
                        "--module %s is not used: at %#" PRIx64 " it %s", given->path, given->start,

@@ -7,7 +7,7 @@
 /* Of the entries with this tag. With `name`, the one that has it as its file name. */
 static const char *dynamic_name(const struct image *image, uint64_t tag, const char *name)
 {
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     const struct segment *segment = layout_find(layout, PT_DYNAMIC);
     if (!segment)
         return NULL;

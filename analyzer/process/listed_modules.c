@@ -55,15 +55,15 @@ struct string_list listed_modules_usual_paths(const struct module *module)
 bool listed_modules_identify(const struct module *module, struct image *image)
 {
     enum { FOLDED = 4096 };
-    const struct section *code = image_build_id(image).size ? NULL : image_section(image, ".text");
+    const struct section *code = image->notes.build_id.size ? NULL : image_section(image, ".text");
     uint8_t folded[16] = {0};
     for (size_t i = 0;
          code && i < smaller_of(code->bytes.size + -code->bytes.size % sizeof folded, FOLDED);
          i++) {
-        const struct bytes byte = bytes_slice(
-            image_bytes(image), (size_t)(code->bytes.data - image_bytes(image).data) + i, 1);
+        const struct bytes byte =
+            bytes_slice(image->bytes, (size_t)(code->bytes.data - image->bytes.data) + i, 1);
         folded[i % sizeof folded] ^= byte.size ? *byte.data : 0;
     }
     return bytes_equal(module->build_id,
-                       code ? (struct bytes){folded, sizeof folded} : image_build_id(image));
+                       code ? (struct bytes){folded, sizeof folded} : image->notes.build_id);
 }

@@ -6,7 +6,7 @@
 
 static const struct dump *dump_of(const struct image *image, const char *path, struct arena *arena)
 {
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     struct mapping *mappings = NULL;
     size_t count = 0;
     for (size_t i = 0; i < layout->count; i++) {
@@ -19,14 +19,13 @@ static const struct dump *dump_of(const struct image *image, const char *path, s
                 (struct mapping){load->address, end,          load->flags & (PF_R | PF_W | PF_X),
                                  true,          .path = path, .file_offset = load->offset};
     }
-    return dump_blank(image_machine(image), image_word_size(image), image_big_endian(image),
-                      mappings, count, arena);
+    return dump_blank(image->machine, image->word_size, image->big_endian, mappings, count, arena);
 }
 
 struct process *process_of_file(const char *path, struct finder *finder, struct crash *crash)
 {
     struct arena *arena = crash->arena;
-    struct image *image = image_cache_file(finder_cache(finder), path);
+    struct image *image = image_cache_file(finder->cache, path);
     if (!image)
         return NULL;
     const struct dump *dump = dump_of(image, path, arena);
@@ -34,16 +33,16 @@ struct process *process_of_file(const char *path, struct finder *finder, struct 
     *process = (struct process){dump,  dump->arch, finder,
                                 crash, arena,      .state = ARENA_NEW(arena, struct process_state)};
     struct module module = module_new(process, path);
-    *module.state = (struct module_state){.layout = *image_layout(image),
+    *module.state = (struct module_state){.layout = image->layout,
                                           .given = path,
                                           .searched = true,
                                           .status = MODULE_UNVERIFIED,
                                           .image = image,
                                           .file = path};
-    module.build_id = image_build_id(image);
+    module.build_id = image->notes.build_id;
     errno = ENOEXEC;
-    if (!dump->arch || image_layout(image)->header.type == ET_CORE ||
-        !module_place(&module, image_layout(image), 0))
+    if (!dump->arch || image->layout.header.type == ET_CORE ||
+        !module_place(&module, &image->layout, 0))
         return NULL;
     process->modules = arena_copy(arena, &module, sizeof module);
     process->module_count = 1;

@@ -32,7 +32,7 @@ void losses_warn_of_headers(struct module *module)
     const struct layout *layout = module_layout(module);
     if (layout)
         warn_of_layout(module, layout);
-    if (module_file(module) && image_notes(module_image(module))->has_long_build_id)
+    if (module_file(module) && module_image(module)->notes.has_long_build_id)
         warn(module, "its build ID is too long to be used", "LIMIT_BUILD_ID_SIZE");
 }
 
@@ -61,7 +61,7 @@ static bool warn_of_search(struct module *module)
         (!lacks_binary && (!state->use || !debug_is_incomplete(state->image))))
         return false;
     bool matters = state->use >= (lacks_binary ? USE_BINARY : USE_DEBUG_INFO);
-    struct image_loss blind_spot =
+    struct warning blind_spot =
         finder_blind_spot(process->finder, lacks_binary ? module->path : NULL);
     if (blind_spot.code && (lacks_binary || matters))
         warn_of_loss(process, matters, blind_spot.code, blind_spot.message);
@@ -84,11 +84,11 @@ static bool warn_of_module(struct module *module)
                                   "%s: %s is gone, though " MANIFEST_NAME
                                   " lists it; copy the collected folder whole",
                                   module->name, gone));
-    size_t count = 0;
-    const struct image_loss *losses = state->image && (state->use || state->consulted)
-                                          ? debug_losses(state->image, &count)
-                                          : NULL;
-    for (size_t i = 0; i < count; i++)
+    if (!state->image || (!state->use && !state->consulted))
+        return lacks_a_file;
+    debug_gather_losses(state->image);
+    const struct warning *losses = state->image->losses;
+    for (size_t i = 0; i < state->image->loss_count; i++)
         warn_of_loss(process, state->use == USE_DEBUG_INFO, losses[i].code,
                      arena_format(process->arena, "%s: %s", module->name, losses[i].message));
     return lacks_a_file;
@@ -114,7 +114,7 @@ void losses_warn(struct process *process)
     for (size_t i = 0; i < process->state->used_count; i++)
         if (process->state->used[i]->is_jit)
             warn_of_module(process->state->used[i]);
-    const struct search_options *options = finder_options(process->finder);
+    const struct search_options *options = process->finder->options;
     warn_unless_folder(process, lacks_a_file, "--sysroot", options->sysroot);
     for (size_t i = 0; i < options->folders.count; i++)
         warn_unless_folder(process, lacks_a_file, "--search", options->folders.items[i]);

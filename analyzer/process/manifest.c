@@ -15,8 +15,8 @@ static void check_file(struct process *process, const char *folder, const char *
                        struct given_files *given)
 {
     char *path = file ? path_join(folder, file, process->arena) : NULL;
-    if (path && access(path, F_OK) != 0 &&
-        !packages_member(finder_packages(process->finder), path) && !map_get(&given->gone, base))
+    if (path && access(path, F_OK) != 0 && !packages_member(process->finder->packages, path) &&
+        !map_get(&given->gone, base))
         map_put(&given->gone, base, path, process->arena);
 }
 
@@ -37,7 +37,7 @@ static void read_module(struct process *process, const char *folder, const json_
     if (!option || !file)
         return;
     const char *path = path_join(folder, file, process->arena);
-    if (!image_cache_file(finder_cache(process->finder), path))
+    if (!image_cache_file(process->finder->cache, path))
         return;
     if (!string_equal(option, "exe"))
         string_list_add(&given->modules, arena_format(process->arena, "%s@%s", path, base),
@@ -48,12 +48,12 @@ static void read_module(struct process *process, const char *folder, const json_
 
 void manifest_read(struct process *process, struct given_files *given)
 {
-    const char *folder = finder_core_folder(process->finder);
+    const char *folder = process->finder->core_folder;
     if (!folder || !string_equal(path_basename(process->dump->path), "core"))
         return;
     SCOPED(file_span_close)
     const struct file_span file = packages_open_file(
-        finder_packages(process->finder), path_join(folder, MANIFEST_NAME, process->arena));
+        process->finder->packages, path_join(folder, MANIFEST_NAME, process->arena));
     if (file.fd < 0)
         return;
     if (file.size > LIMIT_TEXT_SIZE) {

@@ -12,7 +12,7 @@ static struct bytes constant_bytes(struct process *process, uint64_t address)
     if (!module || !module_file(module))
         return (struct bytes){0};
     const struct image *image = module_image(module);
-    const struct segment *segment = layout_load_at(image_layout(image), address - module->bias);
+    const struct segment *segment = layout_load_at(&image->layout, address - module->bias);
     if (!segment || (segment->flags & PF_W && !(segment->flags & PF_X)))
         return (struct bytes){0};
     return image_bytes_at(image, address - module->bias);

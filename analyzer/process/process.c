@@ -15,9 +15,9 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
                                 .arena = crash->arena,
                                 .state = ARENA_NEW(crash->arena, struct process_state)};
     finder_begin(finder, dump->path, crash->arena);
-    packages_expect(finder_packages(finder), dump);
+    packages_expect(finder->packages, dump);
     struct given_files *given = &process->state->given;
-    const struct search_options *options = finder_options(finder);
+    const struct search_options *options = finder->options;
     given->exe = options->exe;
     manifest_read(process, given);
     for (size_t i = 0; i < options->modules.count; i++)
@@ -30,7 +30,7 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
 
 void process_close(struct process *process)
 {
-    packages_expect(finder_packages(process->finder), NULL);
+    packages_expect(process->finder->packages, NULL);
     for (size_t i = 0; i < process->state->image_count; i++)
         image_close(process->state->images[i]);
 }

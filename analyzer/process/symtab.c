@@ -150,7 +150,7 @@ bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol)
     if (!symtab)
         return false;
     address -= module->bias;
-    struct arena *arena = image_arena(symtab->image);
+    struct arena *arena = symtab->image->arena;
     struct candidates found = {0};
     symbol_table_visit(full_table(module, symtab), address, arena, consider, &found);
     /* MiniDebugInfo leaves out whatever is exported. */
@@ -215,7 +215,7 @@ bool symtab_alias(struct module *module, uint64_t address, const char *name, str
     struct symtab *symtab = symtab_of(module);
     struct alias_search search = {.name = name, .address = address - module->bias};
     if (symtab)
-        symbol_table_visit(full_table(module, symtab), search.address, image_arena(symtab->image),
+        symbol_table_visit(full_table(module, symtab), search.address, symtab->image->arena,
                            match_alias, &search);
     if (!search.found.table)
         return false;
@@ -229,7 +229,7 @@ static bool find_named(struct module *module, const struct symbol_table *table, 
 {
     struct named *named = map_get_named(known, name);
     if (!named) {
-        struct arena *arena = image_arena(module_image(module));
+        struct arena *arena = module_image(module)->arena;
         named = ARENA_NEW(arena, struct named);
         named->found = symbol_table_find(table, name, &named->entry);
         map_put_named(known, arena_string(arena, name), named, arena);

@@ -37,7 +37,7 @@ uint64_t thread_storage_of(struct module *module, const struct dump_thread *thre
     struct process *process = module->process;
     const struct arch *arch = process->arch;
     const struct image *image = module_image(module);
-    const struct segment *segment = image ? layout_find(image_layout(image), PT_TLS) : NULL;
+    const struct segment *segment = image ? layout_find(&image->layout, PT_TLS) : NULL;
     if (!segment || !thread || !thread->thread_pointer)
         return 0;
     uint64_t pointer = thread->thread_pointer - arch->thread_pointer_bias;

@@ -12,11 +12,11 @@ enum { POINTERS_TO_ONE_REDIRECTED = 16 };
 
 static bool is_cut_short(const struct image *image)
 {
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     for (size_t i = 0; i < layout->count; i++) {
         const struct segment *segment = &layout->segments[i];
         if (segment->type == PT_LOAD && segment->file_size &&
-            segment->offset + segment->file_size > image_bytes(image).size)
+            segment->offset + segment->file_size > image->bytes.size)
             return true;
     }
     return false;
@@ -167,14 +167,13 @@ static bool layout_fits(const struct module *module, const struct layout *layout
 static bool dynamic_agrees(const struct module *module, const struct image *image, uint64_t bias)
 {
     struct process *process = module->process;
-    const struct segment *segment = layout_find(image_layout(image), PT_DYNAMIC);
+    const struct segment *segment = layout_find(&image->layout, PT_DYNAMIC);
     if (!segment)
         return true;
-    size_t word = image_word_size(image);
-    bool big_endian = image_big_endian(image);
+    size_t word = image->word_size;
+    bool big_endian = image->big_endian;
     struct cursor file = cursor_over(image_bytes_at(image, segment->address), big_endian);
-    struct cursor live =
-        cursor_over(loaded_dynamic(process, image_layout(image), bias), big_endian);
+    struct cursor live = cursor_over(loaded_dynamic(process, &image->layout, bias), big_endian);
     while (cursor_left(&live) >= 2 * word) {
         uint64_t tag = cursor_uint(&file, word);
         uint64_t value = cursor_uint(&file, word);
@@ -202,13 +201,12 @@ static bool holds(const struct section *section, uint64_t address)
 static bool function_tables_agree(const struct module *module, struct image *image, uint64_t bias)
 {
     struct process *process = module->process;
-    const struct segment *fixed = layout_find(image_layout(image), PT_GNU_RELRO);
+    const struct segment *fixed = layout_find(&image->layout, PT_GNU_RELRO);
     if (!fixed)
         return true;
-    size_t word = image_word_size(image);
+    size_t word = image->word_size;
     uint64_t size = smaller_of(fixed->file_size, LIMIT_COMPARED_SIZE);
-    struct cursor file =
-        cursor_over(image_bytes_at(image, fixed->address), image_big_endian(image));
+    struct cursor file = cursor_over(image_bytes_at(image, fixed->address), image->big_endian);
     struct cursor live = cursor_over(
         loaded_bytes(process, live_address(process, bias, fixed->address), size), file.big_endian);
     const struct section *code = image_section(image, ".text");
@@ -266,7 +264,7 @@ static bool constants_agree(const struct module *module, struct image *image, ui
                           section->bytes, section->flags & SHF_EXECINSTR, &allowance))
             return false;
     }
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     for (size_t i = 0; !count && i < layout->count; i++) {
         const struct segment *segment = &layout->segments[i];
         uint64_t start = segment->address;
@@ -286,8 +284,8 @@ static bool constants_agree(const struct module *module, struct image *image, ui
 
 static bool has_relocated_code(const struct image *image)
 {
-    const struct segment *dynamic = layout_find(image_layout(image), PT_DYNAMIC);
-    return dynamic && elf_dynamic_value(&image_layout(image)->header,
+    const struct segment *dynamic = layout_find(&image->layout, PT_DYNAMIC);
+    return dynamic && elf_dynamic_value(&image->layout.header,
                                         image_bytes_at(image, dynamic->address), DT_FLAGS) &
                           DF_TEXTREL;
 }
@@ -306,7 +304,7 @@ static struct verification rejected(enum module_status status, const char *reaso
 static struct verification another_build(const struct module *module, const struct image *image)
 {
     struct arena *arena = module->process->arena;
-    const char *found = arena_hex(arena, image_build_id(image));
+    const char *found = arena_hex(arena, image->notes.build_id);
     return rejected(MODULE_MISMATCH,
                     found ? arena_format(arena, "has build ID %s", found) : "has no build ID");
 }
@@ -314,12 +312,12 @@ static struct verification another_build(const struct module *module, const stru
 struct verification verify_binary(struct module *module, struct image *image)
 {
     struct process *process = module->process;
-    const struct layout *layout = image_layout(image);
+    const struct layout *layout = &image->layout;
     if (!loaded_header_suits(process->dump, &layout->header))
         return rejected(MODULE_MISMATCH, "is for another CPU");
     const bool is_listed = module->state->anchor == ANCHOR_START && module->build_id.size;
     if (is_listed ? !listed_modules_identify(module, image)
-                  : module->build_id.size && !bytes_equal(module->build_id, image_build_id(image)))
+                  : module->build_id.size && !bytes_equal(module->build_id, image->notes.build_id))
         return another_build(module, image);
     if (image_is_debug_only(image))
         return rejected(MODULE_MISSING, "holds only debug information");
@@ -337,7 +335,7 @@ struct verification verify_binary(struct module *module, struct image *image)
         return rejected(MODULE_MISMATCH, "does not fit the core's mappings");
     /* The file says where its build ID would be, which may be in the core after all. */
     struct bytes dumped_id = loaded_notes(process, layout, bias).build_id;
-    if (dumped_id.size && bytes_equal(dumped_id, image_build_id(image)))
+    if (dumped_id.size && bytes_equal(dumped_id, image->notes.build_id))
         return (struct verification){.status = MODULE_VERIFIED, .bias = bias};
     if (!bytes_agree(module, image, bias))
         return rejected(MODULE_MISMATCH, "differs from the bytes in the core");

@@ -24,7 +24,7 @@ struct string_list outline_literals(struct code_address at)
     struct string_list *literals = map_get(known, at.address - at.module->bias);
     if (literals)
         return *literals;
-    struct arena *arena = image_arena(image);
+    struct arena *arena = image->arena;
     literals = ARENA_NEW(arena, struct string_list);
     map_put(known, at.address - at.module->bias, literals, arena);
     const struct function *function = outline_at(at);

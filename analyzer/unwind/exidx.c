@@ -116,7 +116,7 @@ const struct row *exidx_row_of(struct bytes instructions, struct arena *arena)
 
 static uint64_t word_at(const struct image *image, uint64_t address, bool *failed)
 {
-    struct cursor cursor = cursor_over(image_bytes_at(image, address), image_big_endian(image));
+    struct cursor cursor = cursor_over(image_bytes_at(image, address), image->big_endian);
     uint64_t word = cursor_uint(&cursor, 4);
     *failed |= cursor.failed;
     return word;
@@ -131,7 +131,7 @@ static uint64_t target_at(const struct image *image, uint64_t address, bool *fai
 /* The address of the last entry to begin at or before `address`; 0 if there is none. */
 static uint64_t find_entry(const struct image *image, uint64_t address)
 {
-    const struct segment *index = layout_find(image_layout(image), PT_ARM_EXIDX);
+    const struct segment *index = layout_find(&image->layout, PT_ARM_EXIDX);
     if (!index)
         return 0;
     uint64_t table = index->address, low = 0, high = index->file_size / ENTRY_SIZE;

@@ -108,7 +108,7 @@ static bool describe_index(const struct run *run, struct module *module,
 {
     static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                            DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    const struct segment *index = layout_find(image_layout(module_image(module)), PT_GNU_EH_FRAME);
+    const struct segment *index = layout_find(&module_image(module)->layout, PT_GNU_EH_FRAME);
     uint64_t header = index ? index->address + module->bias : 0, entries;
     uint8_t start[sizeof usual_header];
     if (!index || memory_read(run->process, header, start, sizeof start) != sizeof start ||

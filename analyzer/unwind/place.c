@@ -97,7 +97,7 @@ static struct site *site_in_image(const struct place *place, struct image *image
     if (site)
         return site;
     struct process *process = place->module->process;
-    site = new_site(process, place->pc, image_arena(image));
+    site = new_site(process, place->pc, image->arena);
     if (!site->trampoline)
         find_row(site, place, image, interrupted);
     if (process->step_hooks && !site->trampoline && !site->row)

@@ -38,7 +38,7 @@ struct code_place *code_place_at(struct module *module, uint64_t address)
     struct map *places = image_work(image, &key);
     struct code_place *place = map_get(places, address - module->bias);
     if (!place) {
-        struct arena *arena = image_arena(image);
+        struct arena *arena = image->arena;
         place = ARENA_NEW(arena, struct code_place);
         place->address = address - module->bias;
         name_place(module, place, arena);
@@ -106,7 +106,7 @@ static const char *physical_name(struct module *module, const struct code_place 
 static void read_symtab_lines(struct module *module, struct code_place *place)
 {
     struct image *image = module_image(module);
-    struct arena *arena = image_arena(image);
+    struct arena *arena = image->arena;
     struct go_position positions[LIMIT_DIE_DEPTH];
     size_t count = go_positions_at(image, place->address, positions, COUNT_OF(positions));
     for (size_t i = 0; i < count; i++) {

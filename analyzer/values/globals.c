@@ -125,7 +125,7 @@ bool global_at(struct module *module, struct debug_unit *unit, uint64_t address,
         struct symbol_search search = {.symbol = &symbol};
         struct variable_walk walk = {module, unit, declares, &search, false, unit->root.addr};
         walk_variables(&walk, &unit->root, 0);
-        struct arena *arena = image_arena(image);
+        struct arena *arena = image->arena;
         variable = arena_copy(arena, &search.found, sizeof search.found);
         map_put_named(searches, arena_string(arena, question), variable, arena);
     }

@@ -162,7 +162,7 @@ static void read_scope(const struct index_walk *walk, const struct name_scope *s
 static void read_unit(struct module *module, struct debug_unit *unit)
 {
     /* What dwz has moved to a unit of its own is read with the first that imports it. */
-    struct index_walk walk = {index_of(module), image_arena(module_image(module)), unit,
+    struct index_walk walk = {index_of(module), module_image(module)->arena, unit,
                               entry_is_c(&unit->root)};
     if (dwarf_tag(&unit->root) != DW_TAG_partial_unit)
         read_root(&walk, &unit->root, 0);
@@ -213,7 +213,7 @@ enum truth name_index_find(struct module *module, const struct name_query *query
     if (!module_image(module))
         return TRUTH_FALSE;
     struct name_index *index = index_of(module);
-    struct arena *arena = image_arena(module_image(module));
+    struct arena *arena = module_image(module)->arena;
     if (query->home)
         read_unit(module, query->home);
     struct namesake *seen = NULL;

@@ -27,7 +27,7 @@ static void start_store(struct type_store *store, struct arena *arena, size_t wo
 
 static void start_image_store(void *work, struct image *image)
 {
-    start_store(work, image_arena(image), image_word_size(image), image_big_endian(image));
+    start_store(work, image->arena, image->word_size, image->big_endian);
 }
 
 static struct type_store *store_of(struct module *module)

@@ -183,7 +183,7 @@ static void analyse(struct process *process)
 
 static void make_plan(struct plan *plan, struct image *image, enum loaded_mode mode)
 {
-    plan->layout = *image_layout(image);
+    plan->layout = image->layout;
     plan->bias = plan->layout.header.type == ET_DYN ? LOADED_BIAS : 0;
     const struct section *text = image_section(image, ".text");
     plan->code = plan->bias + (text ? text->address : plan->layout.header.entry);
@@ -192,7 +192,7 @@ static void make_plan(struct plan *plan, struct image *image, enum loaded_mode m
         plan->code = LOADED_COPY + PAGE;
     if (mode == LOADED_IN_COPY)
         plan->code_size = PAGE / 16;
-    write_core(plan, image_bytes(image));
+    write_core(plan, image->bytes);
 }
 
 void loaded_binary_analyse(struct bytes binary, enum loaded_mode mode)

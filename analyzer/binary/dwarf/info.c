@@ -150,7 +150,7 @@ static void read_listed_ranges(struct debug_info *info)
 {
     struct debug_section *section = &info->main.sections[DEBUG_ARANGES];
     struct bytes whole = debug_section_whole(section);
-    bool big_endian = image_big_endian(info->image);
+    bool big_endian = info->image->big_endian;
     for (size_t offset = 0; offset < whole.size;) {
         size_t offset_size;
         struct cursor set =
@@ -215,7 +215,7 @@ struct debug_info *debug_info_of(struct image *image, struct image *shared)
     static const struct image_key key = {sizeof(struct debug_info), NULL, release_info};
     struct debug_info *info = image_work(image, &key);
     if (!info->image) {
-        *info = (struct debug_info){.arena = image_arena(image),
+        *info = (struct debug_info){.arena = image->arena,
                                     .image = image,
                                     .shared_image = shared,
                                     .lowest_code = lowest_code_of(image)};
@@ -244,7 +244,7 @@ static bool refers_to_other_units(Dwarf_Die *head)
 static bool read_head(struct debug_info *info, Dwarf *dwarf, uint64_t offset, Dwarf_Die *head)
 {
     struct debug_section *section = &info->main.sections[DEBUG_INFO];
-    bool big_endian = image_big_endian(info->image);
+    bool big_endian = info->image->big_endian;
     size_t size;
     Dwarf_Off next;
     if (debug_section_unit(section, offset, big_endian, &size).size == 0)
@@ -274,7 +274,7 @@ static struct debug_unit *unit_at_offset(struct debug_info *info, uint64_t offse
     unit = ARENA_NEW(info->arena, struct debug_unit);
     *unit = (struct debug_unit){.info = info,
                                 .arena = info->arena,
-                                .big_endian = image_big_endian(info->image),
+                                .big_endian = info->image->big_endian,
                                 .root = head,
                                 .head = head,
                                 .lowest_code = info->lowest_code};

@@ -134,7 +134,7 @@ static void join_units(struct image *holder, struct wrapped_section *info, struc
 {
     size_t count;
     const struct section *sections = image_sections(holder, &count);
-    for (size_t i = 0; i < count && units->length <= image_bytes(holder).size; i++)
+    for (size_t i = 0; i < count && units->length <= holder->bytes.size; i++)
         if (string_equal(sections[i].name, info->name) && !(sections[i].flags & SHF_COMPRESSED))
             text_add_bytes(units, sections[i].bytes.data, sections[i].bytes.size);
     if (units->length > info->bytes.size)
@@ -145,7 +145,7 @@ static uint64_t row_of(struct image *holder, uint64_t unit_id, struct index *ind
 {
     struct package *package = image_work(holder, &package_key);
     struct bytes bytes = debug_section_whole(&package->sections[INDEX]);
-    return open_index(bytes, image_big_endian(holder), index) ? find_row(index, unit_id) : 0;
+    return open_index(bytes, holder->big_endian, index) ? find_row(index, unit_id) : 0;
 }
 
 bool debug_package_lists(struct image *holder, uint64_t unit_id)
@@ -175,7 +175,7 @@ int debug_package_extract(struct image *holder, const struct split_identity *uni
     if (!row)
         join_units(holder, &sections[INFO], &units);
     else
-        gather_strings(unit, image_big_endian(holder), sections, &offsets, &strings);
+        gather_strings(unit, holder->big_endian, sections, &offsets, &strings);
     /* Files in memory escape a worker's limit, and a bad index can give each unit everything. */
     for (enum part part = 0; part < INDEX; part++)
         package->extracted += sections[part].bytes.size;

@@ -30,9 +30,7 @@ enum {
 
 static void lose(const struct debug_section *section, const char *code, const char *why)
 {
-    SCOPED(text_free) struct text message = {0};
-    text_format(&message, "%s of %s %s", section->name, image_path(section->image), why);
-    image_add_loss(section->image, (struct image_loss){code, message.data});
+    image_add_loss(section->image, code, "%s of %s %s", section->name, section->image->path, why);
 }
 
 static void expect_unpacked(struct debug_section *section, enum packing packing, uint64_t size,
@@ -59,8 +57,8 @@ static void expect_unpacked(struct debug_section *section, enum packing packing,
 
 static void open_compressed(struct debug_section *section, struct image *image, struct bytes stored)
 {
-    size_t word_size = image_word_size(image);
-    struct cursor header = cursor_over(stored, image_big_endian(image));
+    size_t word_size = image->word_size;
+    struct cursor header = cursor_over(stored, image->big_endian);
     uint64_t type = cursor_uint(&header, 4);
     cursor_seek(&header, word_size);
     uint64_t size = cursor_uint(&header, word_size);
@@ -110,13 +108,13 @@ static void relocate(struct debug_section *section, struct image *image, const c
     struct symbol_table symbols = {0};
     symbol_table_static(image, &symbols);
     symbols.placed = image_sections(image, &symbols.placed_count);
-    size_t word_size = image_word_size(image);
+    size_t word_size = image->word_size;
     struct cursor entries = cursor_over(stored->bytes, symbols.big_endian);
     while (cursor_left(&entries) > 0) {
         uint64_t at = cursor_uint(&entries, word_size);
         uint64_t info = cursor_uint(&entries, word_size);
         uint64_t number = symbols.wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-        size_t width = relocation_width(image_machine(image),
+        size_t width = relocation_width(image->machine,
                                         symbols.wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
         struct cursor field = cursor_over(bytes_slice(original, at, width), symbols.big_endian);
         uint64_t addend =

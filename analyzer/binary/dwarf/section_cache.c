@@ -26,7 +26,7 @@ enum {
  * So the packed bytes count too: samples of them, and their end with zlib's checksum. */
 static void name_entry(const struct debug_section *section, char *name, size_t size)
 {
-    const struct bytes packed = section->packed, id = image_build_id(section->image);
+    const struct bytes packed = section->packed, id = section->image->notes.build_id;
     uint64_t hash = packed.size;
     for (size_t i = 0; i <= SAMPLES && packed.size >= SAMPLE_SIZE; i++)
         hash = XXH3_64bits_withSeed(
@@ -58,7 +58,7 @@ static uint64_t sum_of_heads(const struct debug_section *section, int fd)
         const struct bytes head = stored_at(section, fd, offset, room,
                                             smaller_of(sizeof room, section->bytes.size - offset));
         sum = sum * 31 + XXH3_64bits(head.data, head.size);
-        offset = unit_after(head, offset, image_big_endian(section->image));
+        offset = unit_after(head, offset, section->image->big_endian);
     }
     return sum;
 }

@@ -38,7 +38,7 @@ static void keep_heads(const struct debug_section *section, const uint8_t *block
             return;
         const bool is_wanted = map_get(&section->expected, blocks->head);
         blocks->head = unit_after(bytes_slice(section->bytes, blocks->head, LENGTH_SIZE),
-                                  blocks->head, image_big_endian(section->image));
+                                  blocks->head, section->image->big_endian);
         blocks->wanted_end = is_wanted ? blocks->head : blocks->wanted_end;
     }
 }

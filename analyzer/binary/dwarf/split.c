@@ -107,7 +107,7 @@ static bool is_plain_split_file(struct image *image)
     const struct section *sections = image_sections(image, &count);
     for (size_t i = 0; i < count; i++) {
         info_count += string_equal(sections[i].name, ".debug_info.dwo");
-        struct cursor packing = cursor_over(sections[i].bytes, image_big_endian(image));
+        struct cursor packing = cursor_over(sections[i].bytes, image->big_endian);
         if (sections[i].flags & SHF_COMPRESSED && cursor_uint(&packing, 4) != ELFCOMPRESS_ZLIB)
             return false;
         for (size_t mark = 0; mark < COUNT_OF(marks); mark++)
@@ -149,9 +149,9 @@ bool debug_split_wanted(struct debug_unit *unit, uint64_t *id, const char **path
 static int open_plain(const struct image *image)
 {
     struct error ignored;
-    const int own = file_open_regular(image_path(image), NULL),
+    const int own = file_open_regular(image->path, NULL),
               fd = own >= 0 ? own : file_open_temporary(&ignored);
-    if (own >= 0 || file_write_all(fd, image_bytes(image).data, image_bytes(image).size))
+    if (own >= 0 || file_write_all(fd, image->bytes.data, image->bytes.size))
         return fd;
     file_close(&fd);
     return -1;
@@ -171,7 +171,7 @@ bool debug_split_join(struct debug_unit *unit, struct image *candidate)
     /* Through the descriptor, the file cannot be swapped for another after our check. */
     const char *path = arena_format(unit->arena, "/proc/self/fd/%d", fd);
     SCOPED(free)
-    char *real = is_plain && access(path, R_OK) != 0 ? realpath(image_path(candidate), NULL) : NULL;
+    char *real = is_plain && access(path, R_OK) != 0 ? realpath(candidate->path, NULL) : NULL;
     struct wrapped_section sections[] = {
         {.name = ".debug_info"},
         {.name = ".debug_abbrev"},
@@ -189,6 +189,6 @@ bool debug_split_join(struct debug_unit *unit, struct image *candidate)
         return false;
     }
     unit->root = root;
-    unit->split_path = arena_string(unit->arena, image_path(candidate));
+    unit->split_path = arena_string(unit->arena, candidate->path);
     return true;
 }

@@ -61,7 +61,7 @@ static void put_section_header(struct writer *writer, size_t name_at, uint32_t t
 static uint8_t *write_headers(const struct image *like, const struct wrapped_section *sections,
                               size_t count, bool sections_follow, size_t *size)
 {
-    struct writer writer = {NULL, image_word_size(like), image_big_endian(like)};
+    struct writer writer = {NULL, like->word_size, like->big_endian};
     size_t names_at = elf_header_size(writer.word_size) +
                       (FIRST_WRAPPED + count) * elf_section_size(writer.word_size);
     size_t names_size = 1;
@@ -70,7 +70,7 @@ static uint8_t *write_headers(const struct image *like, const struct wrapped_sec
     *size = names_at + names_size;
     uint8_t *headers = writer.at = heap_zeroed(*size, 1);
 
-    put_file_header(&writer, image_machine(like), FIRST_WRAPPED + count);
+    put_file_header(&writer, like->machine, FIRST_WRAPPED + count);
     put_section_header(&writer, 0, SHT_NULL, 0, 0, 0);
     put_section_header(&writer, 0, SHT_STRTAB, 0, names_at, names_size);
     size_t name_at = 1;

@@ -31,19 +31,18 @@ struct record {
 
 static struct cursor cursor_from(struct image *image, uint64_t address)
 {
-    return cursor_over(image_bytes_at(image, address), image_big_endian(image));
+    return cursor_over(image_bytes_at(image, address), image->big_endian);
 }
 
 static uint64_t module_word(struct image *image, struct cursor module, size_t index)
 {
-    return cursor_uint_at(module, module.offset + index * image_word_size(image),
-                          image_word_size(image));
+    return cursor_uint_at(module, module.offset + index * image->word_size, image->word_size);
 }
 
 static bool read_header(struct image *image, uint64_t address, struct go_table *table)
 {
     struct cursor header = table->whole = cursor_from(image, address);
-    size_t word_size = image_word_size(image);
+    size_t word_size = image->word_size;
     uint64_t magic = cursor_uint(&header, 4);
     table->address = address;
     table->has_start_lines = magic == MAGIC_1_20;
@@ -68,7 +67,7 @@ static struct cursor find_module(struct image *image, struct go_table *table)
     struct cursor data = image_cursor(image, ".go.module");
     if (!data.size)
         data = image_cursor(image, ".noptrdata");
-    for (; cursor_left(&data); cursor_skip(&data, image_word_size(image))) {
+    for (; cursor_left(&data); cursor_skip(&data, image->word_size)) {
         uint64_t address = module_word(image, data, 0);
         uint64_t names = module_word(image, data, MODULE_NAMES) - address;
         if (names > 0 && names <= LARGEST_HEADER && read_header(image, address, table) &&
@@ -264,11 +263,10 @@ const char *go_version(struct image *image)
         length = cursor_uleb(&info);
     } else {
         struct cursor string =
-            cursor_from(image, cursor_uint_at(info, FLAGS_AT + 1, image_word_size(image)));
+            cursor_from(image, cursor_uint_at(info, FLAGS_AT + 1, image->word_size));
         length = module_word(image, string, 1);
         info = cursor_from(image, module_word(image, string, 0));
     }
     struct bytes text = cursor_bytes(&info, smaller_of(length, LONGEST));
-    return text.size ? arena_substring(image_arena(image), (const char *)text.data, text.size)
-                     : NULL;
+    return text.size ? arena_substring(image->arena, (const char *)text.data, text.size) : NULL;
 }

@@ -16,7 +16,7 @@ static struct relocations relocations_in(struct image *image, const char *with_a
     bool has_addends = image_section(image, with_addends);
     struct relocations relocations = {.entries =
                                           image_cursor(image, has_addends ? with_addends : without),
-                                      .word_size = image_word_size(image)};
+                                      .word_size = image->word_size};
     relocations.entry_size = (has_addends ? 3 : 2) * relocations.word_size;
     relocations.count = relocations.entries.size / relocations.entry_size;
     return relocations;
@@ -104,7 +104,7 @@ bool plt_stub_at(struct image *image, const struct arch *arch, const struct symb
     if (number == STN_UNDEF || number >= exported->count)
         return false;
     struct table_symbol target = symbol_table_entry(exported, (size_t)number);
-    stub->name = arena_format(image_arena(image), "%s@plt", symbol_table_name(exported, &target));
+    stub->name = arena_format(image->arena, "%s@plt", symbol_table_name(exported, &target));
     return true;
 }
 

@@ -49,8 +49,8 @@ static struct bytes section_bytes(struct image *image, const char *name)
 
 static void finish(struct image *image, struct symbol_table *table)
 {
-    table->wide = image_word_size(image) == 8;
-    table->big_endian = image_big_endian(image);
+    table->wide = image->word_size == 8;
+    table->big_endian = image->big_endian;
     /* With a NUL at the end, every name is terminated. */
     while (table->names.size > 0 && table->names.data[table->names.size - 1] != '\0')
         table->names.size--;
@@ -101,9 +101,9 @@ static uint64_t count_hashed(const struct symbol_table *table)
 
 static struct bytes dynamic_bytes(struct image *image, uint64_t bias, uint64_t wanted_tag)
 {
-    const struct segment *dynamic = layout_find(image_layout(image), PT_DYNAMIC);
+    const struct segment *dynamic = layout_find(&image->layout, PT_DYNAMIC);
     uint64_t address = dynamic
-                           ? elf_dynamic_value(&image_layout(image)->header,
+                           ? elf_dynamic_value(&image->layout.header,
                                                image_bytes_at(image, dynamic->address), wanted_tag)
                            : 0;
     if (!address)
