@@ -9,6 +9,13 @@
 #define SORT(items, count, compare)                                                                \
     ((count) > 1 ? qsort(items, count, sizeof(*(items)), compare) : (void)0)
 
+/* For items whose first member is a uint64_t. */
+static inline int by_first_member(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 /* How many of the items have a `member`, which is a uint64_t, of at most `address`. */
 #define COUNT_UP_TO(items, count, member, address)                                                 \
     ((count) ? count_up_to(&(items)->member, count, sizeof(*(items)), address) : 0)

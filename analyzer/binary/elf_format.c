@@ -134,6 +134,17 @@ void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
     }
 }
 
+bool elf_read_relocation(struct cursor *table, size_t word, bool has_addends,
+                         struct relocation *relocation)
+{
+    relocation->offset = cursor_uint(table, word);
+    uint64_t info = cursor_uint(table, word);
+    relocation->symbol = word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+    relocation->type = word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
+    relocation->addend = cursor_uint(table, has_addends ? word : 0);
+    return !table->failed;
+}
+
 uint64_t elf_dynamic_value(const struct elf_header *header, struct bytes dynamic, uint64_t tag)
 {
     struct cursor cursor = cursor_over(dynamic, header->big_endian);

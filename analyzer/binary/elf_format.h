@@ -32,6 +32,11 @@ struct section_header {
     uint32_t link;
 };
 
+struct relocation {
+    uint64_t offset, symbol, type;
+    uint64_t addend; /* 0 where the table has none */
+};
+
 /* What a binary's notes say about it; borrowed from them. */
 struct binary_notes {
     struct bytes build_id;
@@ -63,6 +68,10 @@ struct section_header elf_read_section(const struct elf_header *header, struct b
 /* Fills in what `found` still lacks. */
 void elf_read_notes(struct bytes notes, bool big_endian, uint64_t alignment,
                     struct binary_notes *found);
+/* The next one of a table. False at its end. */
+bool elf_read_relocation(struct cursor *table, size_t word, bool has_addends,
+                         struct relocation *relocation);
+
 /* The value of a dynamic section's first entry with that tag, or 0. */
 uint64_t elf_dynamic_value(const struct elf_header *header, struct bytes dynamic, uint64_t tag);
 

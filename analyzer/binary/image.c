@@ -231,6 +231,12 @@ struct bytes image_bytes_at(const struct image *image, uint64_t address)
     return (struct bytes){0};
 }
 
+struct bytes image_dynamic(const struct image *image)
+{
+    const struct segment *segment = layout_find(&image->layout, PT_DYNAMIC);
+    return segment ? image_bytes_at(image, segment->address) : (struct bytes){0};
+}
+
 void image_add_loss(struct image *image, const char *code, const char *format, ...)
 {
     SCOPED(text_free) struct text message = {0};

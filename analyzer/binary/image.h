@@ -66,6 +66,9 @@ struct cursor image_cursor(struct image *image, const char *section);
 /* The file's bytes from `address` to the end of their segment. */
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 
+/* Empty if it has no dynamic section. */
+struct bytes image_dynamic(const struct image *image);
+
 /* Says that these bytes of the file are done with, so that they no longer count as memory in use.
  */
 void image_release(const struct image *image, struct bytes bytes);

@@ -231,19 +231,13 @@ static bool find_ways_out(struct function *function, struct code_address end)
     return is_indirect;
 }
 
-static int compare_parts(const void *left, const void *right)
-{
-    const struct part_range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 static struct function *decode_function(struct code_address at, struct part_range *parts,
                                         size_t count, struct arena *arena)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
     struct sweep sweep = {at, scratch, .function = {.entry = parts->start, .is_complete = true}};
     at.address = parts->end + at.module->bias;
-    qsort(parts, count, sizeof *parts, compare_parts);
+    qsort(parts, count, sizeof *parts, by_first_member);
     for (size_t i = 0; i < count; i++)
         if (!decode_part(&sweep, parts[i]))
             sweep.function.is_complete = false;

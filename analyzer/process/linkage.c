@@ -8,10 +8,7 @@
 static const char *dynamic_name(const struct image *image, uint64_t tag, const char *name)
 {
     const struct layout *layout = &image->layout;
-    const struct segment *segment = layout_find(layout, PT_DYNAMIC);
-    if (!segment)
-        return NULL;
-    struct bytes dynamic = image_bytes_at(image, segment->address);
+    struct bytes dynamic = image_dynamic(image);
     struct bytes names =
         image_bytes_at(image, elf_dynamic_value(&layout->header, dynamic, DT_STRTAB));
     struct cursor cursor = cursor_over(dynamic, layout->header.big_endian);

@@ -167,13 +167,10 @@ static bool layout_fits(const struct module *module, const struct layout *layout
 static bool dynamic_agrees(const struct module *module, const struct image *image, uint64_t bias)
 {
     struct process *process = module->process;
-    const struct segment *segment = layout_find(&image->layout, PT_DYNAMIC);
-    if (!segment)
-        return true;
     size_t word = image->word_size;
-    bool big_endian = image->big_endian;
-    struct cursor file = cursor_over(image_bytes_at(image, segment->address), big_endian);
-    struct cursor live = cursor_over(loaded_dynamic(process, &image->layout, bias), big_endian);
+    struct cursor file = cursor_over(image_dynamic(image), image->big_endian);
+    struct cursor live =
+        cursor_over(loaded_dynamic(process, &image->layout, bias), image->big_endian);
     while (cursor_left(&live) >= 2 * word) {
         uint64_t tag = cursor_uint(&file, word);
         uint64_t value = cursor_uint(&file, word);
@@ -282,17 +279,11 @@ static bool constants_agree(const struct module *module, struct image *image, ui
     return true;
 }
 
-static bool has_relocated_code(const struct image *image)
-{
-    const struct segment *dynamic = layout_find(&image->layout, PT_DYNAMIC);
-    return dynamic && elf_dynamic_value(&image->layout.header,
-                                        image_bytes_at(image, dynamic->address), DT_FLAGS) &
-                          DF_TEXTREL;
-}
-
 static bool bytes_agree(const struct module *module, struct image *image, uint64_t bias)
 {
-    return (has_relocated_code(image) || constants_agree(module, image, bias)) &&
+    bool has_relocated_code =
+        elf_dynamic_value(&image->layout.header, image_dynamic(image), DT_FLAGS) & DF_TEXTREL;
+    return (has_relocated_code || constants_agree(module, image, bias)) &&
            dynamic_agrees(module, image, bias) && function_tables_agree(module, image, bias);
 }
 

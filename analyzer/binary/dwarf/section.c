@@ -108,21 +108,17 @@ static void relocate(struct debug_section *section, struct image *image, const c
     struct symbol_table symbols = {0};
     symbol_table_static(image, &symbols);
     symbols.placed = image_sections(image, &symbols.placed_count);
-    size_t word_size = image->word_size;
-    struct cursor entries = cursor_over(stored->bytes, symbols.big_endian);
-    while (cursor_left(&entries) > 0) {
-        uint64_t at = cursor_uint(&entries, word_size);
-        uint64_t info = cursor_uint(&entries, word_size);
-        uint64_t number = symbols.wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-        size_t width = relocation_width(image->machine,
-                                        symbols.wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
-        struct cursor field = cursor_over(bytes_slice(original, at, width), symbols.big_endian);
-        uint64_t addend =
-            with_addends ? cursor_uint(&entries, word_size) : cursor_uint(&field, width);
-        if (!entries.failed && field.size > 0 && number < symbols.count)
-            store_uint(section->buffer + at, width,
-                       symbol_table_entry(&symbols, (size_t)number).address + addend,
-                       symbols.big_endian);
+    struct cursor entries = cursor_over(stored->bytes, image->big_endian);
+    for (struct relocation entry;
+         elf_read_relocation(&entries, image->word_size, with_addends, &entry);) {
+        size_t width = relocation_width(image->machine, entry.type);
+        struct cursor field =
+            cursor_over(bytes_slice(original, entry.offset, width), image->big_endian);
+        uint64_t addend = with_addends ? entry.addend : cursor_uint(&field, width);
+        if (field.size > 0 && entry.symbol < symbols.count)
+            store_uint(section->buffer + entry.offset, width,
+                       symbol_table_entry(&symbols, (size_t)entry.symbol).address + addend,
+                       image->big_endian);
     }
 }
 

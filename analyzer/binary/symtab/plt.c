@@ -7,57 +7,48 @@
 
 struct relocations {
     struct cursor entries;
-    size_t word_size, entry_size, count;
+    size_t word_size;
+    bool has_addends;
 };
 
 static struct relocations relocations_in(struct image *image, const char *with_addends,
                                          const char *without)
 {
     bool has_addends = image_section(image, with_addends);
-    struct relocations relocations = {.entries =
-                                          image_cursor(image, has_addends ? with_addends : without),
-                                      .word_size = image->word_size};
-    relocations.entry_size = (has_addends ? 3 : 2) * relocations.word_size;
-    relocations.count = relocations.entries.size / relocations.entry_size;
-    return relocations;
+    return (struct relocations){image_cursor(image, has_addends ? with_addends : without),
+                                image->word_size, has_addends};
 }
 
-/* Gives the number of its symbol. */
-static uint64_t read_relocation(struct relocations *relocations, uint64_t index, uint64_t *slot)
+static uint64_t symbol_for_slot(struct relocations table, uint64_t slot)
 {
-    cursor_seek(&relocations->entries, index * relocations->entry_size);
-    *slot = cursor_uint(&relocations->entries, relocations->word_size);
-    uint64_t info = cursor_uint(&relocations->entries, relocations->word_size);
-    return relocations->word_size == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-}
-
-static uint64_t symbol_for_slot(struct relocations relocations, uint64_t wanted)
-{
-    for (size_t i = 0; i < relocations.count; i++) {
-        uint64_t slot;
-        uint64_t number = read_relocation(&relocations, i, &slot);
-        if (slot == wanted)
-            return number;
-    }
+    for (struct relocation entry;
+         elf_read_relocation(&table.entries, table.word_size, table.has_addends, &entry);)
+        if (entry.offset == slot)
+            return entry.symbol;
     return STN_UNDEF;
 }
 
 static struct plt_slots survey_slots(const struct arch *arch, struct relocations lazy)
 {
     struct plt_slots slots = {.lowest = UINT64_MAX};
-    for (size_t i = 0; i < lazy.count; i++) {
-        cursor_seek(&lazy.entries, i * lazy.entry_size);
-        uint64_t slot = cursor_uint(&lazy.entries, lazy.word_size);
-        uint64_t info = cursor_uint(&lazy.entries, lazy.word_size);
-        if (relocation_is_tls_descriptor(
-                arch->elf_machine, lazy.word_size == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info))) {
+    for (struct relocation entry;
+         elf_read_relocation(&lazy.entries, lazy.word_size, lazy.has_addends, &entry);) {
+        if (relocation_is_tls_descriptor(arch->elf_machine, entry.type)) {
             slots.has_tls_descriptors = true;
         } else {
             slots.count++;
-            slots.lowest = smaller_of(slots.lowest, slot);
+            slots.lowest = smaller_of(slots.lowest, entry.offset);
         }
     }
     return slots;
+}
+
+static const char *name_of(const struct symbol_table *exported, uint64_t number)
+{
+    if (number == STN_UNDEF || number >= exported->count)
+        return NULL;
+    const struct table_symbol target = symbol_table_entry(exported, (size_t)number);
+    return symbol_table_name(exported, &target);
 }
 
 /* Gives the number of the symbol that the stub at `address` calls, and the stub's extent. */
@@ -99,20 +90,14 @@ bool plt_stub_at(struct image *image, const struct arch *arch, const struct symb
                  uint64_t address, struct plt_stub *stub)
 {
     const struct section *section = plt_section_at(image, address);
-    uint64_t number =
-        section && arch ? locate_stub(image, arch, section, address, stub) : STN_UNDEF;
-    if (number == STN_UNDEF || number >= exported->count)
-        return false;
-    struct table_symbol target = symbol_table_entry(exported, (size_t)number);
-    stub->name = arena_format(image->arena, "%s@plt", symbol_table_name(exported, &target));
-    return true;
+    const char *name = section && arch
+                           ? name_of(exported, locate_stub(image, arch, section, address, stub))
+                           : NULL;
+    stub->name = name ? arena_format(image->arena, "%s@plt", name) : NULL;
+    return name != NULL;
 }
 
 const char *plt_slot_name(struct image *image, const struct symbol_table *exported, uint64_t slot)
 {
-    const uint64_t number = symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot);
-    if (number == STN_UNDEF || number >= exported->count)
-        return NULL;
-    const struct table_symbol target = symbol_table_entry(exported, (size_t)number);
-    return symbol_table_name(exported, &target);
+    return name_of(exported, symbol_for_slot(relocations_in(image, ".rela.dyn", ".rel.dyn"), slot));
 }

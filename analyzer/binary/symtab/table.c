@@ -101,11 +101,7 @@ static uint64_t count_hashed(const struct symbol_table *table)
 
 static struct bytes dynamic_bytes(struct image *image, uint64_t bias, uint64_t wanted_tag)
 {
-    const struct segment *dynamic = layout_find(&image->layout, PT_DYNAMIC);
-    uint64_t address = dynamic
-                           ? elf_dynamic_value(&image->layout.header,
-                                               image_bytes_at(image, dynamic->address), wanted_tag)
-                           : 0;
+    uint64_t address = elf_dynamic_value(&image->layout.header, image_dynamic(image), wanted_tag);
     if (!address)
         return (struct bytes){0};
     struct bytes bytes = image_bytes_at(image, address);

@@ -1,6 +1,7 @@
 /* Lua 5.4. No symbol leads to a state, so those that run are sought on the thread's stack. */
 #include <stdlib.h>
 
+#include "base/sorted.h"
 #include "process/memory.h"
 #include "process/symtab.h"
 #include "runtimes/lua/code.h"
@@ -66,12 +67,6 @@ static bool is_running(struct process *process, uint64_t state)
                memory_peek(process, state + STATE_STACK);
 }
 
-static int by_guard(const void *a, const void *b)
-{
-    const struct running_state *first = a, *second = b;
-    return (first->guard > second->guard) - (first->guard < second->guard);
-}
-
 /* Innermost first. A state that is protected on another thread's stack runs there. */
 static size_t find_states(const struct script *script, struct running_state states[MOST_STATES])
 {
@@ -92,7 +87,7 @@ static size_t find_states(const struct script *script, struct running_state stat
         if (is_running(process, state) && (!guard || guard - low < high - low))
             states[count++] = (struct running_state){guard ? guard : UINT64_MAX, state};
     }
-    qsort(states, count, sizeof *states, by_guard);
+    qsort(states, count, sizeof *states, by_first_member);
     return count;
 }
 
