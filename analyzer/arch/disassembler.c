@@ -5,31 +5,23 @@
 
 #include "base/library.h"
 
-#define QUOTED(text) #text
-#define SONAME(major) "libcapstone.so." QUOTED(major)
+#define SONAME(major) "libcapstone.so." LIBRARY_QUOTED(major)
+
+#define CAPSTONE(EACH) EACH(cs_open) EACH(cs_close) EACH(cs_disasm) EACH(cs_free)
 
 struct capstone {
-    LIBRARY_POINTER(cs_open);
-    LIBRARY_POINTER(cs_close);
-    LIBRARY_POINTER(cs_disasm);
-    LIBRARY_POINTER(cs_free);
+    CAPSTONE(LIBRARY_POINTER)
     bool tried, loaded;
 };
 
 static struct capstone *capstone(void)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL(struct capstone, cs_open),
-        LIBRARY_SYMBOL(struct capstone, cs_close),
-        LIBRARY_SYMBOL(struct capstone, cs_disasm),
-        LIBRARY_SYMBOL(struct capstone, cs_free),
-    };
     static struct capstone library;
     if (!library.tried) {
         struct error ignored;
         library.tried = true;
         library.loaded =
-            library_load(SONAME(CS_API_MAJOR), symbols, COUNT_OF(symbols), &library, &ignored);
+            library_load(SONAME(CS_API_MAJOR), LIBRARY_SYMBOLS(CAPSTONE), &library, &ignored);
     }
     return library.loaded ? &library : NULL;
 }

@@ -2,11 +2,8 @@
 
 bool libarchive_open(struct libarchive *library, const char *path, struct error *err)
 {
-#define LIST(function) LIBRARY_SYMBOL(struct libarchive, function),
-    static const struct library_symbol symbols[] = {LIBARCHIVE_FUNCTIONS(LIST)};
-#undef LIST
     struct error cause;
-    if (!library_load("libarchive.so.13", symbols, COUNT_OF(symbols), library, &cause))
+    if (!library_load("libarchive.so.13", LIBRARY_SYMBOLS(LIBARCHIVE_FUNCTIONS), library, &cause))
         return error_set(err, cause.kind, "%s: %s", path, cause.message);
     library->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     return true;

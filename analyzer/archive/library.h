@@ -67,9 +67,7 @@
 /* clang-format on */
 
 struct libarchive {
-#define DECLARE(function) LIBRARY_POINTER(function);
-    LIBARCHIVE_FUNCTIONS(DECLARE)
-#undef DECLARE
+    LIBARCHIVE_FUNCTIONS(LIBRARY_POINTER)
     /* libarchive converts names to the thread's locale, and drops those that it cannot. */
     locale_t utf8;
 };

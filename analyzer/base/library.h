@@ -2,34 +2,33 @@
 #ifndef COREWISE_BASE_LIBRARY_H
 #define COREWISE_BASE_LIBRARY_H
 
-#include <stddef.h>
-
 #include "base/error.h"
 
 struct library_symbol {
     const char *name;
-    size_t offset;        /* of its pointer in the caller's table */
     void (*linked)(void); /* the function itself, in a static program that has it */
 };
 
-/* A table is a struct of function pointers, each named after its function:
- *     struct api { LIBRARY_POINTER(sqlite3_step); };
- *     const struct library_symbol symbols[] = {LIBRARY_SYMBOL(struct api, sqlite3_step)}; */
+/* One list of functions gives both the pointers that begin a table, and their symbols:
+ *     #define SQLITE(EACH) EACH(sqlite3_step) EACH(sqlite3_reset)
+ *     struct sqlite { SQLITE(LIBRARY_POINTER) } table;
+ *     library_load("libsqlite3.so.0", LIBRARY_SYMBOLS(SQLITE), &table, err); */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration. */
-#define LIBRARY_POINTER(function) __typeof__(function) *(function)
-#ifdef STATIC_PROGRAM
-#define LIBRARY_LINKED(function) (void (*)(void))(function)
-#else
-#define LIBRARY_LINKED(function) NULL
-#endif
-/* clang-format off */
-#define LIBRARY_SYMBOL(table, function) {#function, offsetof(table, function), LIBRARY_LINKED(function)}
+#define LIBRARY_POINTER(function) __typeof__(function) *(function);
+#define LIBRARY_SYMBOLS(LIST) ((const struct library_symbol[]){LIST(LIBRARY_SYMBOL){0}})
 /* Of a library that a static program does without. */
-#define LIBRARY_SYMBOL_IF_SHARED(table, function) {#function, offsetof(table, function), NULL}
-/* clang-format on */
+#define LIBRARY_SYMBOLS_IF_SHARED(LIST) ((const struct library_symbol[]){LIST(LIBRARY_NAME){0}})
+
+#define LIBRARY_NAME(function) {#function, NULL},
+#ifdef STATIC_PROGRAM
+#define LIBRARY_SYMBOL(function) {LIBRARY_QUOTED(function), (void (*)(void))(function)},
+#else
+#define LIBRARY_SYMBOL(function) {LIBRARY_QUOTED(function), NULL},
+#endif
+#define LIBRARY_QUOTED(text) #text /* a header may define a function's name as another */
 
 /* Fills `table`. The library stays loaded. Fails with ERROR_UNSUPPORTED. */
-bool library_load(const char *soname, const struct library_symbol *symbols, size_t count,
-                  void *table, struct error *err);
+bool library_load(const char *soname, const struct library_symbol *symbols, void *table,
+                  struct error *err);
 
 #endif

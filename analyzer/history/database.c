@@ -30,13 +30,8 @@
     EACH(sqlite3_column_text)
 
 struct sqlite {
-#define AS_POINTER(function) LIBRARY_POINTER(function);
-    SQLITE_FUNCTIONS(AS_POINTER)
+    SQLITE_FUNCTIONS(LIBRARY_POINTER)
 };
-
-static const struct library_symbol sqlite_symbols[] = {
-#define AS_SYMBOL(function) LIBRARY_SYMBOL(struct sqlite, function),
-    SQLITE_FUNCTIONS(AS_SYMBOL)};
 
 struct history {
     struct arena *arena;
@@ -88,7 +83,7 @@ static bool check(struct history *history, int code)
 struct history *database_open(const char *path, bool create, double patience, struct error *err)
 {
     struct sqlite api;
-    if (!library_load("libsqlite3.so.0", sqlite_symbols, COUNT_OF(sqlite_symbols), &api, err))
+    if (!library_load("libsqlite3.so.0", LIBRARY_SYMBOLS(SQLITE_FUNCTIONS), &api, err))
         return NULL;
     struct arena *arena = arena_open();
     struct history *history = ARENA_NEW(arena, struct history);

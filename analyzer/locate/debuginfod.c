@@ -15,15 +15,15 @@
 
 enum { LOG_SIZE = 64 * 1024 };
 
+#define DEBUGINFOD(EACH)                                                                           \
+    EACH(debuginfod_begin)                                                                         \
+    EACH(debuginfod_end)                                                                           \
+    EACH(debuginfod_find_executable) EACH(debuginfod_find_debuginfo)                               \
+        EACH(debuginfod_set_progressfn) EACH(debuginfod_set_verbose_fd)                            \
+            EACH(debuginfod_set_user_data) EACH(debuginfod_get_user_data)
+
 struct api {
-    LIBRARY_POINTER(debuginfod_begin);
-    LIBRARY_POINTER(debuginfod_end);
-    LIBRARY_POINTER(debuginfod_find_executable);
-    LIBRARY_POINTER(debuginfod_find_debuginfo);
-    LIBRARY_POINTER(debuginfod_set_progressfn);
-    LIBRARY_POINTER(debuginfod_set_verbose_fd);
-    LIBRARY_POINTER(debuginfod_set_user_data);
-    LIBRARY_POINTER(debuginfod_get_user_data);
+    DEBUGINFOD(LIBRARY_POINTER)
 };
 
 struct downloader {
@@ -68,21 +68,11 @@ static int is_overdue(debuginfod_client *client, long done, long total)
 /* Gives the reason if it fails. */
 static const char *start(struct downloader *downloader)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_begin),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_end),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_find_executable),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_find_debuginfo),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_progressfn),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_verbose_fd),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_set_user_data),
-        LIBRARY_SYMBOL_IF_SHARED(struct api, debuginfod_get_user_data),
-    };
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (!servers || !*servers)
         return "DEBUGINFOD_URLS names no server";
     struct error err;
-    if (!library_load("libdebuginfod.so.1", symbols, COUNT_OF(symbols), &api, &err))
+    if (!library_load("libdebuginfod.so.1", LIBRARY_SYMBOLS_IF_SHARED(DEBUGINFOD), &api, &err))
         return arena_string(downloader->arena, err.message);
     downloader->client = api.debuginfod_begin();
     if (!downloader->client)

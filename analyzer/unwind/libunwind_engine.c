@@ -30,13 +30,13 @@ static bool unavailable(struct process *process, const char *reason)
 #include "process/function_range.h"
 #include "process/memory.h"
 
+#define COREDUMP(EACH)                                                                             \
+    EACH(_UCD_create)                                                                              \
+    EACH(_UCD_destroy)                                                                             \
+    EACH(_UCD_get_num_threads) EACH(_UCD_select_thread) EACH(_UCD_get_pid) EACH(_UCD_access_reg)
+
 struct coredump_api {
-    LIBRARY_POINTER(_UCD_create);
-    LIBRARY_POINTER(_UCD_destroy);
-    LIBRARY_POINTER(_UCD_get_num_threads);
-    LIBRARY_POINTER(_UCD_select_thread);
-    LIBRARY_POINTER(_UCD_get_pid);
-    LIBRARY_POINTER(_UCD_access_reg);
+    COREDUMP(LIBRARY_POINTER)
 };
 
 /* Exported for perf's sake, but in no header. */
@@ -45,19 +45,15 @@ int unw_dwarf_search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *
                                   int, void *);
 
 /* The header turns each unw_ name into one that holds the CPU's. */
-struct unwind_api {
-    __typeof__(unw_create_addr_space) *create_addr_space;
-    __typeof__(unw_destroy_addr_space) *destroy_addr_space;
-    __typeof__(unw_set_caching_policy) *set_caching_policy;
-    __typeof__(unw_init_remote) *init_remote;
-    __typeof__(unw_step) *step;
-    __typeof__(unw_get_reg) *get_reg;
-    __typeof__(unw_dwarf_search_unwind_table) *dwarf_search_unwind_table;
-};
+#define UNWIND(EACH)                                                                               \
+    EACH(unw_create_addr_space)                                                                    \
+    EACH(unw_destroy_addr_space)                                                                   \
+    EACH(unw_set_caching_policy) EACH(unw_init_remote) EACH(unw_step) EACH(unw_get_reg)            \
+        EACH(unw_dwarf_search_unwind_table)
 
-/* clang-format off */
-#define UNWIND_SYMBOL(name) {"_U" HOST_CPU "_" #name, offsetof(struct unwind_api, name), LIBRARY_LINKED(unw_##name)}
-/* clang-format on */
+struct unwind_api {
+    UNWIND(LIBRARY_POINTER)
+};
 
 /* One for a process. */
 struct libunwind_session {
@@ -145,8 +141,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
         !(describe_index(run, module, &info.u.rti) ||
           describe_lone_entry(run, module, pc, &info.u.rti)))
         return -UNW_ENOINFO;
-    int result =
-        run->api->dwarf_search_unwind_table(space, pc, &info, procedure, need_unwind_info, data);
+    int result = run->api->unw_dwarf_search_unwind_table(space, pc, &info, procedure,
+                                                         need_unwind_info, data);
     run->lone_entry[1] = 0;
     return result;
 }
@@ -208,31 +204,13 @@ static void read_threads(struct libunwind_session *session, const struct coredum
 
 static bool open_session(struct libunwind_session *session, struct process *process)
 {
-    static const struct library_symbol unwind_symbols[] = {
-        UNWIND_SYMBOL(create_addr_space),
-        UNWIND_SYMBOL(destroy_addr_space),
-        UNWIND_SYMBOL(set_caching_policy),
-        UNWIND_SYMBOL(init_remote),
-        UNWIND_SYMBOL(step),
-        UNWIND_SYMBOL(get_reg),
-        UNWIND_SYMBOL(dwarf_search_unwind_table),
-    };
-    static const struct library_symbol coredump_symbols[] = {
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_create),
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_destroy),
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_get_num_threads),
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_select_thread),
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_get_pid),
-        LIBRARY_SYMBOL(struct coredump_api, _UCD_access_reg),
-    };
     if (!string_equal(process->arch->name, HOST_CPU))
         return unavailable(process, "it reads only cores of this machine's CPU, " HOST_CPU);
     struct coredump_api coredump;
     struct error err;
-    if (!library_load("libunwind-" HOST_CPU ".so.8", unwind_symbols, COUNT_OF(unwind_symbols),
-                      &session->api, &err) ||
-        !library_load("libunwind-coredump.so.0", coredump_symbols, COUNT_OF(coredump_symbols),
-                      &coredump, &err))
+    if (!library_load("libunwind-" HOST_CPU ".so.8", LIBRARY_SYMBOLS(UNWIND), &session->api,
+                      &err) ||
+        !library_load("libunwind-coredump.so.0", LIBRARY_SYMBOLS(COREDUMP), &coredump, &err))
         return unavailable(process, err.message);
     read_threads(session, &coredump, process);
     return true;
@@ -251,16 +229,16 @@ static const struct libunwind_session *session_of(struct process *process)
 static void start(void *data)
 {
     struct run *run = data;
-    run->started = run->api->init_remote(&run->cursor, run->space, run) == 0;
+    run->started = run->api->unw_init_remote(&run->cursor, run->space, run) == 0;
 }
 
 static void read_caller(struct run *run, struct registers *registers)
 {
     *registers = (struct registers){0};
-    run->api->get_reg(&run->cursor, UNW_REG_IP, &registers->pc);
+    run->api->unw_get_reg(&run->cursor, UNW_REG_IP, &registers->pc);
     for (int slot = 0; slot < UNW_REG_IP; slot++) {
         unw_word_t value;
-        if (run->api->get_reg(&run->cursor, slot, &value) == 0)
+        if (run->api->unw_get_reg(&run->cursor, slot, &value) == 0)
             registers_set(registers, slot, value);
     }
 }
@@ -275,7 +253,7 @@ static enum stop take_step(void *data, struct step *step)
     const struct row *row = step->place->site->row;
     if (row && row->cfa.kind == REGISTER_EXPRESSION && step_by_tables(step) == STOP_NO_UNWIND_INFO)
         return STOP_NO_UNWIND_INFO;
-    int result = run->started ? run->api->step(&run->cursor) : -UNW_EBADREG;
+    int result = run->started ? run->api->unw_step(&run->cursor) : -UNW_EBADREG;
     if (result <= 0 && !has_cfi)
         return place_lacks_binary(step->place) ? STOP_MODULE_MISSING : STOP_NO_UNWIND_INFO;
     if (result <= 0)
@@ -309,12 +287,12 @@ bool libunwind_walk(struct process *process, const struct dump_thread *thread, b
     struct run run = {.process = process,
                       .api = &session->api,
                       .registers = registers ? registers : &thread->registers,
-                      .space = session->api.create_addr_space(accessors, 0)};
+                      .space = session->api.unw_create_addr_space(accessors, 0)};
     if (!run.space)
         return unavailable(process, "it could not make an address space");
-    session->api.set_caching_policy(run.space, UNW_CACHE_GLOBAL);
+    session->api.unw_set_caching_policy(run.space, UNW_CACHE_GLOBAL);
     walk_thread(process, thread, crashed, &(struct engine){start, take_step, &run}, arena, stack);
-    session->api.destroy_addr_space(run.space);
+    session->api.unw_destroy_addr_space(run.space);
     return true;
 }
 

@@ -24,19 +24,17 @@ struct inflater {
 enum step { STEP_FAILED, STEP_GOES_ON, STEP_ENDED };
 
 #ifdef HAVE_ISA_L_IGZIP_LIB_H
+#define ISAL(EACH) EACH(isal_inflate_init) EACH(isal_inflate)
+
 /* ISA-L is three times as fast as zlib, but not every CPU or distribution has it. */
 static struct isal {
-    LIBRARY_POINTER(isal_inflate_init);
-    LIBRARY_POINTER(isal_inflate);
+    ISAL(LIBRARY_POINTER)
 } isal;
 
 static void load_isal(void)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL_IF_SHARED(struct isal, isal_inflate_init),
-        LIBRARY_SYMBOL_IF_SHARED(struct isal, isal_inflate)};
     struct error ignored;
-    library_load("libisal.so.2", symbols, COUNT_OF(symbols), &isal, &ignored);
+    library_load("libisal.so.2", LIBRARY_SYMBOLS_IF_SHARED(ISAL), &isal, &ignored);
 }
 
 static struct inflate_state *open_fast(const struct inflate_state *like)

@@ -47,13 +47,6 @@ static void advance(struct codec_buffers *transfer, size_t consumed, size_t prod
     transfer->room -= produced;
 }
 
-static bool open_none(struct decoder *decoder, struct error *err)
-{
-    (void)decoder;
-    (void)err;
-    return true;
-}
-
 static bool reset_none(struct decoder *decoder)
 {
     (void)decoder;
@@ -69,72 +62,47 @@ static enum step_result step_none(struct decoder *decoder, struct codec_buffers 
     return count ? STEP_GOES_ON : STEP_ENDED_FRAME;
 }
 
-const struct codec codec_none = {"plain", {0}, open_none, reset_none, step_none, NULL};
-
-struct zstd {
-    LIBRARY_POINTER(ZSTD_createDCtx_advanced);
-    LIBRARY_POINTER(ZSTD_DCtx_setParameter);
-    LIBRARY_POINTER(ZSTD_DCtx_reset);
-    LIBRARY_POINTER(ZSTD_decompressStream);
-    LIBRARY_POINTER(ZSTD_isError);
-    ZSTD_DCtx *context;
-};
+const struct codec codec_none = {"plain", {0}, NULL, reset_none, step_none, NULL};
 
 static bool open_zstd(struct decoder *decoder, struct error *err)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL(struct zstd, ZSTD_createDCtx_advanced),
-        LIBRARY_SYMBOL(struct zstd, ZSTD_DCtx_setParameter),
-        LIBRARY_SYMBOL(struct zstd, ZSTD_DCtx_reset),
-        LIBRARY_SYMBOL(struct zstd, ZSTD_decompressStream),
-        LIBRARY_SYMBOL(struct zstd, ZSTD_isError),
-    };
-    struct zstd *zstd = decoder->state = allocate(decoder, sizeof *zstd);
-    if (!library_load("libzstd.so.1", symbols, COUNT_OF(symbols), zstd, err))
-        return false;
-    zstd->context = zstd->ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, keep, decoder});
-    zstd->ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
+    (void)err;
+    decoder->state = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, keep, decoder});
+    ZSTD_DCtx_setParameter(decoder->state, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
     decoder->is_in_blocks = true;
     return true;
 }
 
 static bool reset_zstd(struct decoder *decoder)
 {
-    struct zstd *zstd = decoder->state;
-    return !zstd->ZSTD_isError(zstd->ZSTD_DCtx_reset(zstd->context, ZSTD_reset_session_only));
+    return !ZSTD_isError(ZSTD_DCtx_reset(decoder->state, ZSTD_reset_session_only));
 }
 
 static enum step_result step_zstd(struct decoder *decoder, struct codec_buffers *transfer)
 {
-    struct zstd *zstd = decoder->state;
     ZSTD_inBuffer input = {transfer->input.data, transfer->input.size, 0};
     ZSTD_outBuffer output = {transfer->output, transfer->room, 0};
-    size_t result = zstd->ZSTD_decompressStream(zstd->context, &output, &input);
+    size_t result = ZSTD_decompressStream(decoder->state, &output, &input);
     advance(transfer, input.pos, output.pos);
-    if (zstd->ZSTD_isError(result))
+    if (ZSTD_isError(result))
         return STEP_FAILED;
     return result ? STEP_GOES_ON : STEP_ENDED_FRAME;
 }
 
+#define LZ4(EACH)                                                                                  \
+    EACH(LZ4F_createDecompressionContext)                                                          \
+    EACH(LZ4F_freeDecompressionContext) EACH(LZ4F_decompress) EACH(LZ4F_isError)
+
 struct lz4 {
-    LIBRARY_POINTER(LZ4F_createDecompressionContext);
-    LIBRARY_POINTER(LZ4F_freeDecompressionContext);
-    LIBRARY_POINTER(LZ4F_decompress);
-    LIBRARY_POINTER(LZ4F_isError);
+    LZ4(LIBRARY_POINTER)
     LZ4F_dctx *context;
 };
 
 /* Not every system's liblz4 takes an allocator, so its state is not in our blocks. */
 static bool open_lz4(struct decoder *decoder, struct error *err)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL(struct lz4, LZ4F_createDecompressionContext),
-        LIBRARY_SYMBOL(struct lz4, LZ4F_freeDecompressionContext),
-        LIBRARY_SYMBOL(struct lz4, LZ4F_decompress),
-        LIBRARY_SYMBOL(struct lz4, LZ4F_isError),
-    };
     struct lz4 *lz4 = decoder->state = allocate(decoder, sizeof *lz4);
-    return library_load("liblz4.so.1", symbols, COUNT_OF(symbols), lz4, err);
+    return library_load("liblz4.so.1", LIBRARY_SYMBOLS(LZ4), lz4, err);
 }
 
 static void close_lz4(struct decoder *decoder)
@@ -239,25 +207,20 @@ static enum step_result step_gzip(struct decoder *decoder, struct codec_buffers 
     return result == Z_OK || result == Z_BUF_ERROR ? STEP_GOES_ON : STEP_FAILED;
 }
 
+#define BZIP2(EACH) EACH(BZ2_bzDecompressInit) EACH(BZ2_bzDecompress) EACH(BZ2_bzDecompressEnd)
+
 struct bzip2 {
-    LIBRARY_POINTER(BZ2_bzDecompressInit);
-    LIBRARY_POINTER(BZ2_bzDecompress);
-    LIBRARY_POINTER(BZ2_bzDecompressEnd);
+    BZIP2(LIBRARY_POINTER)
     bz_stream stream;
 };
 
 /* It cannot be reset, only made anew, so its state is not in our blocks. */
 static bool open_bzip2(struct decoder *decoder, struct error *err)
 {
-    static const struct library_symbol symbols[] = {
-        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompressInit),
-        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompress),
-        LIBRARY_SYMBOL(struct bzip2, BZ2_bzDecompressEnd),
-    };
     decoder->state = allocate(decoder, sizeof(struct bzip2));
     /* Distributions differ on its name. */
-    return library_load("libbz2.so.1.0", symbols, COUNT_OF(symbols), decoder->state, err) ||
-           library_load("libbz2.so.1", symbols, COUNT_OF(symbols), decoder->state, err);
+    return library_load("libbz2.so.1.0", LIBRARY_SYMBOLS(BZIP2), decoder->state, err) ||
+           library_load("libbz2.so.1", LIBRARY_SYMBOLS(BZIP2), decoder->state, err);
 }
 
 static void close_bzip2(struct decoder *decoder)
@@ -329,7 +292,7 @@ bool codec_open(struct decoder *decoder, const struct codec *codec, struct arena
 {
     decoder->codec = codec;
     decoder->arena = arena;
-    return codec->open(decoder, err);
+    return !codec->open || codec->open(decoder, err);
 }
 
 void codec_close(struct decoder *decoder)

@@ -37,7 +37,7 @@ enum step_result { STEP_GOES_ON, STEP_ENDED_FRAME, STEP_FAILED };
 struct codec {
     const char *name;
     struct bytes magic;
-    bool (*open)(struct decoder *decoder, struct error *err);
+    bool (*open)(struct decoder *decoder, struct error *err); /* may be NULL */
     /* Makes it ready for the start of a frame. */
     bool (*reset)(struct decoder *decoder);
     enum step_result (*step)(struct decoder *decoder, struct codec_buffers *transfer);
