@@ -139,6 +139,12 @@ static inline bool arch_is_thumb(const struct arch *arch, const struct registers
     return (registers->status & arch->thumb_status_bit) != 0;
 }
 
+/* What a call pushes. */
+static inline int64_t arch_pushed_size(const struct arch *arch)
+{
+    return arch->pushes_return_address ? (int64_t)arch->word_size : 0;
+}
+
 /* A name for any CPU, supported or not; NULL for one that we have not heard of. */
 const char *arch_machine_name(uint16_t elf_machine, size_t word_size);
 

@@ -62,13 +62,8 @@ static void provide_interruption(const struct subject *subject)
     size_t i = stack->fault_frame;
     while (i < end_of_reach(stack) && !stack->frames[i].signal_frame)
         i++;
-    if (i == end_of_reach(stack))
-        return;
-    const struct signal_frame pushed = {
-        signal_frame_layout_at(process, stack->frames[i].registers.pc),
-        frame_sp(process->arch, &stack->frames[i])};
     struct first_signal signal;
-    if (!pushed.layout || !delivery_identify(process, stack->thread, pushed, &signal))
+    if (i == end_of_reach(stack) || !delivery_at_frame(process, stack, i, &signal))
         return;
     crash_set_text(subject->crash, FACT_SIGNAL_INTERRUPTING, signal_name(signal.info.number));
     if (signal.info.has_code &&

@@ -32,9 +32,10 @@ struct process {
     size_t module_count;
     struct module *executable; /* may be NULL */
     struct process_state *state;
-    struct map frame_patterns;           /* kept by symbols/ */
-    struct environment *environment;     /* kept by environment.c */
-    struct unwind_places *unwind_places; /* kept by unwind/, in the arena */
+    struct map frame_patterns;       /* kept by frames/ */
+    struct environment *environment; /* kept by environment.c */
+    struct map places[2];            /* kept by unwind/: return addresses, then interrupted PCs */
+    struct libunwind_session *libunwind; /* likewise */
     struct interpreters *interpreters;   /* kept by runtimes/script.c */
 
     /* From runtimes_attach(); NULL until then. */

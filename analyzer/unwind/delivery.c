@@ -366,6 +366,16 @@ bool delivery_identify(struct process *process, const struct dump_thread *thread
     return (has_siginfo && !left_over) || identify_without_siginfo(&witnesses, fresh, info);
 }
 
+bool delivery_at_frame(struct process *process, const struct stack *stack, size_t index,
+                       struct first_signal *signal)
+{
+    const struct physical_frame *frame = &stack->frames[index];
+    const struct signal_frame pushed = {
+        frame->signal_frame ? signal_frame_layout_at(process, frame->registers.pc) : NULL,
+        frame->registers.value[process->arch->sp_register]};
+    return pushed.layout && delivery_identify(process, stack->thread, pushed, signal);
+}
+
 /* The kernel aligns the area, and puts a magic number in the part that the CPU leaves free. */
 static bool points_to_own_xsave_area(struct process *process, struct signal_frame frame)
 {

@@ -11,6 +11,10 @@
 bool delivery_identify(struct process *process, const struct dump_thread *thread,
                        struct signal_frame frame, struct first_signal *signal);
 
+/* The same for a frame of the stack, which is false unless it is a trampoline's. */
+bool delivery_at_frame(struct process *process, const struct stack *stack, size_t index,
+                       struct first_signal *signal);
+
 /* Whether the bytes alone show it to be the frame of a fault or an abort. */
 bool delivery_is_evident(struct process *process, const struct dump_thread *thread,
                          struct signal_frame frame);

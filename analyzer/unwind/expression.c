@@ -82,28 +82,6 @@ static void ask_caller(struct machine *machine, const Dwarf_Op *op)
     push_if(machine, known, value);
 }
 
-static bool run_source(struct machine *machine, const Dwarf_Op *op)
-{
-    const struct expression_context *context = machine->context;
-    if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-        push(machine, (uint64_t)op->atom - DW_OP_lit0);
-    else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
-        push(machine, op->number);
-    else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-        push_register(machine, (uint64_t)op->atom - DW_OP_breg0, op->number);
-    else if (op->atom == DW_OP_bregx)
-        push_register(machine, op->number, op->number2);
-    else if (op->atom == DW_OP_addr)
-        push(machine, op->number + context->bias);
-    else if (op->atom == DW_OP_fbreg)
-        push_if(machine, context->has_frame_base, context->frame_base + op->number);
-    else if (op->atom == DW_OP_call_frame_cfa)
-        push_if(machine, context->has_cfa, context->cfa);
-    else
-        return false;
-    return true;
-}
-
 /* Moves the top value down by `places`. */
 static void sink(struct machine *machine, size_t places)
 {
@@ -116,35 +94,6 @@ static void sink(struct machine *machine, size_t places)
     *lowest = top;
 }
 
-static bool run_shuffle(struct machine *machine, const Dwarf_Op *op)
-{
-    switch (op->atom) {
-    case DW_OP_nop:
-    case DW_OP_GNU_uninit:
-        return true;
-    case DW_OP_dup:
-        push(machine, peek(machine, 0));
-        return true;
-    case DW_OP_over:
-        push(machine, peek(machine, 1));
-        return true;
-    case DW_OP_pick:
-        push(machine, peek(machine, op->number));
-        return true;
-    case DW_OP_drop:
-        pop(machine);
-        return true;
-    case DW_OP_swap:
-        sink(machine, 1);
-        return true;
-    case DW_OP_rot:
-        sink(machine, 2);
-        return true;
-    default:
-        return false;
-    }
-}
-
 /* Between integers. The context answers with the type's size, negated if it is signed. */
 static void convert(struct machine *machine, const Dwarf_Op *op)
 {
@@ -153,38 +102,6 @@ static void convert(struct machine *machine, const Dwarf_Op *op)
     int64_t size = sign_extend(pop(machine), machine->bits);
     machine->type = (struct width){(uint8_t)(size < 0 ? -size : size), size < 0};
     push_if(machine, machine->type.size <= machine->bits / 8, width_extend(machine->type, value));
-}
-
-static bool run_unary(struct machine *machine, const Dwarf_Op *op)
-{
-    switch (op->atom) {
-    case DW_OP_deref:
-        dereference(machine, machine->bits / 8);
-        return true;
-    case DW_OP_deref_size:
-        dereference(machine, op->number);
-        return true;
-    case DW_OP_convert:
-    case DW_OP_GNU_convert:
-        convert(machine, op);
-        return true;
-    case DW_OP_abs: {
-        uint64_t value = pop(machine);
-        push(machine, sign_extend(value, machine->bits) < 0 ? -value : value);
-        return true;
-    }
-    case DW_OP_neg:
-        push(machine, -pop(machine));
-        return true;
-    case DW_OP_not:
-        push(machine, ~pop(machine));
-        return true;
-    case DW_OP_plus_uconst:
-        push(machine, pop(machine) + op->number);
-        return true;
-    default:
-        return false;
-    }
 }
 
 static uint64_t shift_right_signed(int64_t value, uint64_t count)
@@ -240,6 +157,47 @@ static bool run_binary(struct machine *machine, const Dwarf_Op *op)
     machine->depth -= 2;
     push(machine, result);
     return true;
+}
+
+/* Any operation but a branch. */
+static void run(struct machine *machine, const Dwarf_Op *op)
+{
+    const struct expression_context *context = machine->context;
+    const uint8_t atom = op->atom;
+    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+        push(machine, (uint64_t)atom - DW_OP_lit0);
+    else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+        push(machine, op->number);
+    else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+        push_register(machine, (uint64_t)atom - DW_OP_breg0, op->number);
+    else if (atom == DW_OP_bregx)
+        push_register(machine, op->number, op->number2);
+    else if (atom == DW_OP_addr)
+        push(machine, op->number + context->bias);
+    else if (atom == DW_OP_fbreg)
+        push_if(machine, context->has_frame_base, context->frame_base + op->number);
+    else if (atom == DW_OP_call_frame_cfa)
+        push_if(machine, context->has_cfa, context->cfa);
+    else if (atom == DW_OP_dup || atom == DW_OP_over || atom == DW_OP_pick)
+        push(machine, peek(machine, atom == DW_OP_pick ? op->number : atom == DW_OP_over));
+    else if (atom == DW_OP_drop)
+        pop(machine);
+    else if (atom == DW_OP_swap || atom == DW_OP_rot)
+        sink(machine, atom == DW_OP_swap ? 1 : 2);
+    else if (atom == DW_OP_deref || atom == DW_OP_deref_size)
+        dereference(machine, atom == DW_OP_deref ? machine->bits / 8 : op->number);
+    else if (atom == DW_OP_convert || atom == DW_OP_GNU_convert)
+        convert(machine, op);
+    else if (atom == DW_OP_abs && sign_extend(peek(machine, 0), machine->bits) >= 0)
+        return;
+    else if (atom == DW_OP_neg || atom == DW_OP_abs)
+        push(machine, -pop(machine));
+    else if (atom == DW_OP_not)
+        push(machine, ~pop(machine));
+    else if (atom == DW_OP_plus_uconst)
+        push(machine, pop(machine) + op->number);
+    else if (atom != DW_OP_nop && atom != DW_OP_GNU_uninit && !run_binary(machine, op))
+        ask_caller(machine, op);
 }
 
 /* The index of the operation that a branch goes to; `count` for the end. */
@@ -304,9 +262,7 @@ bool expression_evaluate(const struct expression_context *context, const Dwarf_O
             at = taken ? branch_target(&machine, ops, count, at) : at + 1;
             continue;
         }
-        if (!run_source(&machine, op) && !run_shuffle(&machine, op) && !run_unary(&machine, op) &&
-            !run_binary(&machine, op))
-            ask_caller(&machine, op);
+        run(&machine, op);
         at++;
     }
     location->value = pop(&machine);

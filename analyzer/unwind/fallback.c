@@ -9,8 +9,8 @@
 /* A return leaves its target just below the stack pointer, or in the link register. */
 static bool came_by_return(const struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
-    const struct dump *dump = step->reader->process->dump;
+    const struct arch *arch = step->arch;
+    const struct dump *dump = step->process->dump;
     uint64_t pc = step->frame->registers.pc, word;
     if (registers_get(&step->frame->registers, arch->link_register, &word) &&
         dump_code_address(dump, word) == pc)
@@ -62,20 +62,19 @@ static bool is_in_absent_vdso(const struct place *place)
 /* Its functions only make a system call, with no frame. */
 static bool leave_absent_vdso(struct step *step)
 {
-    return !step->reader->process->dump->holds.vdso && is_in_absent_vdso(step->place) &&
+    return !step->process->dump->holds.vdso && is_in_absent_vdso(step->place) &&
            step_from_entry(step, TRUST_CALL_SITE) == STEP_TAKEN && inference_is_credible(step);
 }
 
 /* Nothing in the vDSO calls out, so a return to it is a handler's. */
 static bool find_unreadable_trampoline(const struct step *step, uint64_t sp)
 {
-    struct process *process = step->reader->process;
     struct place *place = step->place;
     if (place_lacks_binary(place))
         return scan_finds_trampoline(step, place->pc, sp);
     if (!is_in_absent_vdso(place))
         return false;
-    place->site->trampoline = signal_frame_layout_fitting(process, sp);
+    place->site->trampoline = signal_frame_layout_fitting(step->process, sp);
     return place->site->trampoline != NULL;
 }
 
@@ -87,14 +86,14 @@ static enum stop step_without_tables(struct step *step)
         step->frame->interrupted = true; /* so that it is named after the function at its PC */
         return STOP_OUTERMOST;
     }
-    uint64_t sp = frame_sp(step->reader->process->arch, step->frame);
+    uint64_t sp = frame_sp(step->arch, step->frame);
     if (!step->frame->interrupted && find_unreadable_trampoline(step, sp)) {
         step->frame->signal_frame = true;
         return step_by_tables(step);
     }
     if (step->frame->interrupted && leave_absent_vdso(step))
         return STEP_TAKEN;
-    const struct step_hooks *hooks = step->reader->process->step_hooks;
+    const struct step_hooks *hooks = step->process->step_hooks;
     if (hooks && !step->place->module && hooks->step_generated(step))
         return STEP_TAKEN;
     enum inferred inferred = inference_step(step);
@@ -125,10 +124,9 @@ static enum stop step_without_tables(struct step *step)
 /* Hand-written CFI often leaves out the pushes, so the code has the last word. */
 static enum stop doubt_tables(struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
     bool is_zero = step->caller_place && step->caller->registers.pc == 0;
     uint64_t slot = step->return_address_at;
-    uint64_t above = is_zero ? frame_sp(arch, step->caller) : 0;
+    uint64_t above = is_zero ? frame_sp(step->arch, step->caller) : 0;
     if (outermost_of_process(step) || (is_zero && (slot == 0 || outermost_of_thread(step))))
         return STOP_OUTERMOST;
     if (inference_step(step) == INFERRED_CALLER)
@@ -154,7 +152,6 @@ enum stop fallback_step(struct step *step, enum stop by_tables)
 
 enum stop fallback_check_tables(struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
     enum stop stop = step_by_tables(step);
     if (stop != STEP_TAKEN || !inference_is_credible(step)) {
         /* A leaf has no frame pointer, and a scan would only hide that its stack is smashed. */
@@ -163,8 +160,8 @@ enum stop fallback_check_tables(struct step *step)
         return stop == STEP_TAKEN || stop == STOP_OUTERMOST ? stop : fallback_step(step, stop);
     }
     /* The word that the row points at may be a return address left by an earlier call. */
-    uint64_t sp = frame_sp(arch, step->caller);
-    if (inference_step(step) == INFERRED_CALLER && frame_sp(arch, step->caller) != sp)
+    uint64_t sp = frame_sp(step->arch, step->caller);
+    if (inference_step(step) == INFERRED_CALLER && frame_sp(step->arch, step->caller) != sp)
         return STEP_TAKEN;
     return step_by_tables(step);
 }

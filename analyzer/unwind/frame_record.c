@@ -12,7 +12,7 @@ static struct register_rule stored_at(int slot, int base, int64_t offset)
  * caller's stack pointer. The caller's own row does: it says where the caller's record lies. */
 static void settle_stack_pointer(struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
+    const struct arch *arch = step->arch;
     const struct frame_record *record = &arch->frame_record;
     const struct row *row = step->caller_place->site->row;
     uint64_t base;
@@ -33,7 +33,7 @@ static void settle_stack_pointer(struct step *step)
 
 static bool find_row(const struct step *step, struct row *row)
 {
-    const struct arch *arch = step->reader->process->arch;
+    const struct arch *arch = step->arch;
     const struct frame_record *record = &arch->frame_record;
     int base = record->base_register;
     uint64_t address, sp = frame_sp(arch, step->frame);
@@ -62,19 +62,18 @@ static bool find_row(const struct step *step, struct row *row)
 /* Runtimes push return addresses that follow no call, but only into code of their own. */
 static bool returns_credibly(const struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
     const struct site *site = step->caller_place->site;
     if (site->trampoline || inference_call(step).kind != CALL_NONE)
         return true;
     uint64_t next;
     return (!site->row || site->row_is_doubtful) && step->caller_place->is_code == TRUTH_TRUE &&
-           registers_get(&step->caller->registers, arch->frame_record.base_register, &next) &&
-           next >= frame_sp(arch, step->caller);
+           registers_get(&step->caller->registers, step->arch->frame_record.base_register, &next) &&
+           next >= frame_sp(step->arch, step->caller);
 }
 
 bool frame_record_step(struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
+    const struct arch *arch = step->arch;
     const struct frame_record *record = &arch->frame_record;
     struct register_rule saved;
     struct row row = {.saved = &saved};

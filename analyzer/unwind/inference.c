@@ -7,17 +7,16 @@
 
 struct call inference_call(const struct step *step)
 {
-    struct process *process = step->reader->process;
     struct place *place = step->caller_place;
     if (!place->has_call)
-        place->call = call_of_frame(process, &step->caller->registers);
+        place->call = call_of_frame(step->process, &step->caller->registers);
     place->has_call = true;
     return place->call;
 }
 
 bool inference_climbs(const struct step *step)
 {
-    const struct dump *dump = step->reader->process->dump;
+    const struct dump *dump = step->process->dump;
     uint64_t sp = frame_sp(dump->arch, step->frame);
     uint64_t caller_sp = frame_sp(dump->arch, step->caller);
     if (caller_sp < sp || (caller_sp == sp && !step->frame->interrupted))
@@ -55,14 +54,13 @@ bool inference_function_start(const struct step *step, uint64_t *start)
     } else if (!function_range_at(place->module, place->address, start, &end)) {
         return false;
     }
-    *start |= frame_code_address(step->reader->process->arch, step->frame) - place->pc;
+    *start |= frame_code_address(step->arch, step->frame) - place->pc;
     return true;
 }
 
 static struct question question_of(const struct step *step, uint64_t *left, struct arena *arena)
 {
-    struct process *process = step->reader->process;
-    return (struct question){process, frame_code_address(process->arch, step->frame),
+    return (struct question){step->process, frame_code_address(step->arch, step->frame),
                              step->frame->interrupted, left, arena};
 }
 

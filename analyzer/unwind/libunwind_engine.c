@@ -48,8 +48,8 @@ int unw_dwarf_search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *
 #define UNWIND(EACH)                                                                               \
     EACH(unw_create_addr_space)                                                                    \
     EACH(unw_destroy_addr_space)                                                                   \
-    EACH(unw_set_caching_policy) EACH(unw_init_remote) EACH(unw_step) EACH(unw_get_reg)            \
-        EACH(unw_dwarf_search_unwind_table)
+    EACH(unw_set_caching_policy)                                                                   \
+    EACH(unw_init_remote) EACH(unw_step) EACH(unw_get_reg) EACH(unw_dwarf_search_unwind_table)
 
 struct unwind_api {
     UNWIND(LIBRARY_POINTER)
@@ -218,12 +218,11 @@ static bool open_session(struct libunwind_session *session, struct process *proc
 
 static const struct libunwind_session *session_of(struct process *process)
 {
-    struct unwind_places *places = places_of(process);
-    if (!places->libunwind) {
-        places->libunwind = ARENA_NEW(process->arena, struct libunwind_session);
-        places->libunwind->usable = open_session(places->libunwind, process);
+    if (!process->libunwind) {
+        process->libunwind = ARENA_NEW(process->arena, struct libunwind_session);
+        process->libunwind->usable = open_session(process->libunwind, process);
     }
-    return places->libunwind;
+    return process->libunwind;
 }
 
 static void start(void *data)

@@ -10,7 +10,7 @@ enum { START_CODE_SIZE = 96 };
 /* Whether the frame is at one of the calls that the code at `entry` makes straight away. */
 static bool is_near_entry(const struct step *step, uint64_t entry)
 {
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     uint64_t pc = frame_code_address(process->arch, step->frame);
     if (entry == 0 || pc - entry >= START_CODE_SIZE)
         return false;
@@ -29,7 +29,7 @@ static bool is_near_entry(const struct step *step, uint64_t entry)
 bool outermost_of_process(const struct step *step)
 {
     enum { ENTRY_AT = 24 };
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     uint64_t entry, loader = process->dump->start.loader_base;
     if (is_near_entry(step, process->dump->start.entry))
         return true;
@@ -55,7 +55,7 @@ static bool watch_clone(void *data, enum event event, const struct code_path *pa
 bool outermost_of_thread(const struct step *step)
 {
     enum { LONGEST_WAY = 64 };
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     uint64_t pc = frame_code_address(process->arch, step->frame);
     if (step->frame->interrupted ||
         call_of_frame(process, &step->frame->registers).kind != CALL_INDIRECT)
@@ -75,17 +75,15 @@ bool outermost_of_thread(const struct step *step)
 
 bool outermost_of_fiber(const struct step *step)
 {
-    struct process *process = step->reader->process;
     uint64_t pc = step->place->pc, start, end;
     return !step->frame->interrupted && function_range_at(step->place->module, pc, &start, &end) &&
-           start == pc && call_of_frame(process, &step->frame->registers).kind == CALL_NONE;
+           start == pc && call_of_frame(step->process, &step->frame->registers).kind == CALL_NONE;
 }
 
 bool outermost_by_back_chain(const struct step *step)
 {
-    const struct arch *arch = step->reader->process->arch;
-    uint64_t sp = frame_sp(arch, step->frame), next, beyond;
-    return arch->frame_record.back_chain && !step->frame->interrupted &&
+    uint64_t sp = frame_sp(step->arch, step->frame), next, beyond;
+    return step->arch->frame_record.back_chain && !step->frame->interrupted &&
            reader_word(step->reader, sp, &next) && next > sp &&
            reader_word(step->reader, next, &beyond) && beyond == 0 && outermost_below(step, next);
 }
@@ -93,7 +91,7 @@ bool outermost_by_back_chain(const struct step *step)
 bool outermost_below(const struct step *step, uint64_t start)
 {
     enum { WORDS = 256 };
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     const struct mapping *stack = dump_mapping_at(process->dump, start);
     for (uint64_t i = 0; stack && i < WORDS; i++) {
         uint64_t word, address = start + i * process->arch->word_size;

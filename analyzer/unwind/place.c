@@ -14,7 +14,7 @@
 struct image_sites {
     Dwarf_CFI *eh_frame;
     struct debug_wrapper reordered;
-    struct map by_pc[2]; /* as in struct unwind_places */
+    struct map by_pc[2]; /* as the places of a process */
 };
 
 static void release_sites(void *work)
@@ -66,7 +66,7 @@ static struct site *new_site(struct process *process, uint64_t pc, struct arena 
  * assembly with .cfi_startproc and no other directive, such as V8's builtins. */
 static bool is_entry_row(const struct arch *arch, const struct row *row)
 {
-    int64_t pushed = arch->pushes_return_address ? (int64_t)arch->word_size : 0;
+    int64_t pushed = arch_pushed_size(arch);
     return row->count == 0 &&
            row->return_address.kind == (pushed ? REGISTER_STORED : REGISTER_SUM) &&
            row->cfa.kind == REGISTER_SUM && row->cfa.base == arch->sp_register &&
@@ -150,16 +150,9 @@ static struct place *new_place(struct process *process, uint64_t pc, bool interr
     return place;
 }
 
-struct unwind_places *places_of(struct process *process)
-{
-    if (!process->unwind_places)
-        process->unwind_places = ARENA_NEW(process->arena, struct unwind_places);
-    return process->unwind_places;
-}
-
 struct place *place_at(struct process *process, uint64_t pc, bool interrupted)
 {
-    struct map *places = &places_of(process)->by_pc[interrupted];
+    struct map *places = &process->places[interrupted];
     struct place *place = map_get(places, pc);
     if (!place) {
         place = new_place(process, pc, interrupted);

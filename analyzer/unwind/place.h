@@ -40,14 +40,6 @@ struct place {
     size_t occurrence;         /* where the walk last listed it */
 };
 
-/* What the threads of one process share. */
-struct unwind_places {
-    struct map by_pc[2]; /* return addresses, then the PCs of interrupted frames */
-    struct libunwind_session *libunwind;
-};
-
-struct unwind_places *places_of(struct process *process);
-
 /* `interrupted` is false when `pc` is a return address. */
 struct place *place_at(struct process *process, uint64_t pc, bool interrupted);
 

@@ -12,16 +12,10 @@ static int64_t difference(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
-/* What a call pushes. */
-static int64_t pushed_size(const struct arch *arch)
-{
-    return arch->pushes_return_address ? (int64_t)arch->word_size : 0;
-}
-
 static struct register_rule pushed_return_address(const struct arch *arch)
 {
     return (struct register_rule){
-        .kind = REGISTER_STORED, .base = BASE_CFA, .offset = -pushed_size(arch)};
+        .kind = REGISTER_STORED, .base = BASE_CFA, .offset = -arch_pushed_size(arch)};
 }
 
 static bool is_on_stack(const struct arch *arch, struct symbolic_value term)
@@ -46,7 +40,8 @@ static struct register_rule where(const struct arch *arch, const struct symbolic
         return (struct register_rule){
             .kind = REGISTER_STORED,
             .base = BASE_CFA,
-            .offset = difference(cell->address.offset, pushed_size(arch) + arch->cfa_above_sp)};
+            .offset =
+                difference(cell->address.offset, arch_pushed_size(arch) + arch->cfa_above_sp)};
     if (term_equal(state->registers[slot], term_initial(slot)))
         return (struct register_rule){.kind = REGISTER_SUM, .base = slot};
     for (int holder = 0; holder < TARGET_SLOT; holder++)
@@ -63,10 +58,11 @@ static const struct row *row_from_entry(const struct question *question,
         return NULL;
     struct register_rule saved[REGISTER_SLOTS];
     struct row row = {.saved = saved};
-    row.cfa = (struct register_rule){.kind = REGISTER_SUM,
-                                     .base = anchor,
-                                     .offset = difference(pushed_size(arch) + arch->cfa_above_sp,
-                                                          state->registers[anchor].offset)};
+    row.cfa =
+        (struct register_rule){.kind = REGISTER_SUM,
+                               .base = anchor,
+                               .offset = difference(arch_pushed_size(arch) + arch->cfa_above_sp,
+                                                    state->registers[anchor].offset)};
     row.return_address = arch->pushes_return_address ? pushed_return_address(arch)
                                                      : where(arch, state, arch->link_register);
     if (row.return_address.kind == REGISTER_LOST)
@@ -199,7 +195,7 @@ static bool releases_frame(const struct question *question, const struct code_pa
 {
     const struct arch *arch = question->process->arch;
     struct symbolic_value initial = term_initial(arch->sp_register);
-    int64_t pushed = pushed_size(arch);
+    int64_t pushed = arch_pushed_size(arch);
     if (path->has_called && path->sp_at_call.kind == sp.kind && path->sp_at_call.base == sp.base &&
         difference(sp.offset, path->sp_at_call.offset) <= pushed)
         return false;
@@ -221,7 +217,8 @@ static const struct row *row_at_exit(const struct question *question, const stru
     struct row row = {
         .cfa = rule_of(sp), .return_address = rule_of(return_address), .saved = saved};
     /* GCC's x86 code that realigns the stack keeps the old stack pointer in its frame. */
-    if (sp.kind == TERM_STORED && sp.base == arch->frame_record.base_register && pushed_size(arch))
+    if (sp.kind == TERM_STORED && sp.base == arch->frame_record.base_register &&
+        arch_pushed_size(arch))
         row.return_address = pushed_return_address(arch);
     else if (sp.kind == TERM_STORED)
         return NULL;
@@ -251,7 +248,7 @@ static const struct row *row_at_tail_call(const struct question *question,
     if (!arch->pushes_return_address)
         return row_at_exit(question, path, sp, path->state.registers[arch->link_register]);
     struct symbolic_value return_address = {TERM_STORED, sp.base, sp.offset, 0};
-    sp.offset = difference(sp.offset, -pushed_size(arch));
+    sp.offset = difference(sp.offset, -arch_pushed_size(arch));
     return row_at_exit(question, path, sp, return_address);
 }
 

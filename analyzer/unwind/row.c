@@ -110,6 +110,17 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
     return ROW_APPLIED;
 }
 
+struct row row_of_plain_frame(const struct arch *arch, int64_t size)
+{
+    int64_t pushed = arch_pushed_size(arch), cfa = size + pushed + arch->cfa_above_sp;
+    struct row row = {.cfa = {REGISTER_SUM, .base = arch->sp_register, .offset = cfa},
+                      .return_address = {REGISTER_SUM, .base = arch->link_register}};
+    if (pushed || size > 0)
+        row.return_address = (struct register_rule){REGISTER_STORED, .base = BASE_CFA,
+                                                    .offset = pushed ? -pushed : -cfa};
+    return row;
+}
+
 const struct row *row_copy(const struct row *row, struct arena *arena)
 {
     struct row *copy = arena_copy(arena, row, sizeof *row);

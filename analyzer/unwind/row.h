@@ -51,6 +51,10 @@ enum row_result row_apply(const struct row *row, uint64_t bias, struct reader *r
                           const struct registers *callee, struct registers *caller,
                           struct row_outcome *outcome);
 
+/* Of a function that has moved the stack pointer by `size`, and saved no register. Where calls use
+ * a link register, one that has a frame keeps that at the frame's bottom. */
+struct row row_of_plain_frame(const struct arch *arch, int64_t size);
+
 /* `row` and its rules, but not their expressions. */
 const struct row *row_copy(const struct row *row, struct arena *arena);
 

@@ -174,7 +174,7 @@ static enum strength weigh_direct_call(const struct scan *scan, struct candidate
 
 bool scan_finds_trampoline(const struct step *step, uint64_t pc, uint64_t sp)
 {
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     const struct arch *arch = process->arch;
     bool may_have_handler =
         delivery_ended_itself(process->dump) == TRUTH_TRUE || delivery_blocks_a_crash(step->thread);
@@ -275,7 +275,7 @@ static void find_range(const struct scan *scan, uint64_t *start, uint64_t *end)
 bool scan_step(struct step *step, enum scan_demand demand, uint64_t end)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
-    const struct scan scan = {step, step->reader->process, arena};
+    const struct scan scan = {step, step->process, arena};
     const struct arch *arch = scan.process->arch;
     enum strength least = demand == SCAN_FOR_ANY ? STRENGTH_POSSIBLE : STRENGTH_LIKELY;
     struct best best = {STRENGTH_NONE, {0}};

@@ -6,7 +6,7 @@
 /* A stack that the core leaves out, or a frame that points at nothing? */
 static enum stop why_unreadable(const struct step *step, uint64_t address)
 {
-    const struct dump *dump = step->reader->process->dump;
+    const struct dump *dump = step->process->dump;
     const struct mapping *mapping = dump_mapping_at(dump, address);
     if (mapping)
         return mapping->permits_known && !(mapping->permits & PERMIT_READ) ? STOP_STACK_CORRUPT
@@ -20,7 +20,7 @@ static enum stop why_unreadable(const struct step *step, uint64_t address)
 
 enum stop step_arrive(struct step *step, enum trust trust, bool interrupted)
 {
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     const struct arch *arch = process->arch;
     struct physical_frame *caller = step->caller;
     struct registers *registers = &caller->registers;
@@ -61,26 +61,17 @@ enum stop step_by_row(struct step *step, const struct row *row, enum trust trust
 
 enum stop step_from_entry(struct step *step, enum trust trust)
 {
-    const struct arch *arch = step->reader->process->arch;
-    struct row row = {
-        .cfa = {.kind = REGISTER_SUM, .base = arch->sp_register, .offset = arch->cfa_above_sp},
-        .return_address = {.kind = REGISTER_SUM, .base = arch->link_register}};
-    if (arch->pushes_return_address) {
-        row.cfa.offset = (int64_t)arch->word_size;
-        row.return_address =
-            (struct register_rule){.kind = REGISTER_STORED, .base = arch->sp_register};
-    }
+    const struct row row = row_of_plain_frame(step->arch, 0);
     return step_by_row(step, &row, trust);
 }
 
 static enum stop step_over_signal(struct step *step)
 {
-    struct process *process = step->reader->process;
     const struct signal_frame frame = {step->place->site->trampoline,
-                                       frame_sp(process->arch, step->frame)};
+                                       frame_sp(step->arch, step->frame)};
     step->return_address_at = 0;
     step->caller_place = NULL;
-    if (!signal_frame_registers(process, frame, &step->caller->registers))
+    if (!signal_frame_registers(step->process, frame, &step->caller->registers))
         return why_unreadable(step, frame.address + (uint64_t)frame.layout->registers_at);
     return step_arrive(step, TRUST_CFI, true);
 }

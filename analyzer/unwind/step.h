@@ -9,6 +9,8 @@
 #define STEP_TAKEN STOP_UNKNOWN
 
 struct step {
+    struct process *process;
+    const struct arch *arch;
     struct reader *reader;
     const struct dump_thread *thread;
     struct physical_frame *frame; /* gains its CFA */

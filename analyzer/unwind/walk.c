@@ -57,7 +57,7 @@ static enum stop native_step(struct step *step)
  * or a switch of stacks, can make a walk endless. */
 static bool goes_round(struct walk *walk, const struct step *step)
 {
-    const struct arch *arch = walk->process->arch;
+    const struct arch *arch = step->arch;
     uint64_t sp = frame_sp(arch, step->frame);
     uint64_t caller_sp = frame_sp(arch, step->caller);
     uint64_t slot = step->return_address_at;
@@ -125,7 +125,9 @@ static enum stop stop_at_limit(const struct walk *walk, const char *limit)
 static enum stop climb(struct walk *walk)
 {
     const struct engine *engine = walk->engine;
-    struct step step = {.reader = &walk->reader,
+    struct step step = {.process = walk->process,
+                        .arch = walk->process->arch,
+                        .reader = &walk->reader,
                         .thread = walk->stack->thread,
                         .budget = &walk->budget,
                         .caller = fold_spare(&walk->fold)};

@@ -30,16 +30,9 @@ static size_t frames_near_top(const struct stack *stack)
 static size_t find_quit(struct process *process, const struct stack *stack,
                         struct first_signal *quit)
 {
-    for (size_t i = 0; i + 1 < frames_near_top(stack); i++) {
-        const struct physical_frame *frame = &stack->frames[i];
-        if (!frame->signal_frame)
-            continue;
-        const struct signal_frame pushed = {signal_frame_layout_at(process, frame->registers.pc),
-                                            frame_sp(process->arch, frame)};
-        if (pushed.layout && delivery_identify(process, stack->thread, pushed, quit) &&
-            quit->info.number == LINUX_SIGQUIT)
+    for (size_t i = 0; i + 1 < frames_near_top(stack); i++)
+        if (delivery_at_frame(process, stack, i, quit) && quit->info.number == LINUX_SIGQUIT)
             return i + 1;
-    }
     return 0;
 }
 

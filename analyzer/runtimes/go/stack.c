@@ -55,7 +55,7 @@ static bool resume_goroutine(struct step *step, enum stop *stop)
 {
     if (step->frame->interrupted)
         return false;
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     uint64_t m = find_m(process, step->thread, frame_sp(process->arch, step->frame));
     uint64_t g = find_goroutine(process, m);
     if (!g) {
@@ -89,26 +89,14 @@ static bool step_to_interrupted(struct step *step, enum stop *stop)
     return true;
 }
 
-/* Where calls use a link register, a function that has a frame keeps it at the frame's bottom. */
 const struct row *go_row_at(struct module *module, uint64_t address, struct arena *arena)
 {
-    const struct arch *arch = module->process->arch;
     struct go_function function;
     if (!go_function_at(module_image(module), address - module->bias, &function) ||
         function.frame_size < 0)
         return NULL;
-    int64_t pushed = arch->pushes_return_address ? (int64_t)arch->word_size : 0;
-    struct row *row = ARENA_NEW(arena, struct row);
-    row->cfa = (struct register_rule){.kind = REGISTER_SUM,
-                                      .base = arch->sp_register,
-                                      .offset = function.frame_size + pushed + arch->cfa_above_sp};
-    row->return_address =
-        pushed || function.frame_size > 0
-            ? (struct register_rule){.kind = REGISTER_STORED,
-                                     .base = BASE_CFA,
-                                     .offset = pushed ? -pushed : -row->cfa.offset}
-            : (struct register_rule){.kind = REGISTER_SUM, .base = arch->link_register};
-    return row;
+    const struct row row = row_of_plain_frame(module->process->arch, function.frame_size);
+    return row_copy(&row, arena);
 }
 
 const struct step_hook *go_step_at(struct module *module, uint64_t address)

@@ -36,7 +36,7 @@ static bool is_readable(const struct hotspot *hotspot)
 /* Compiled code has no frame pointer, but its blob gives the size of a frame that is complete. */
 static bool step_generated(struct step *step)
 {
-    struct process *process = step->reader->process;
+    struct process *process = step->process;
     struct hotspot *hotspot = script_open(process, &runtime_jvm);
     const struct physical_frame *frame = step->frame;
     const struct arch *arch = process->arch;
@@ -118,7 +118,7 @@ static void frames(void *interpreter, struct script *script)
 static bool infer_above_interpreter(struct step *step)
 {
     enum { MOST_ARGUMENT_BYTES = 4096, WORDS_BELOW = 3 };
-    const struct arch *arch = step->reader->process->arch;
+    const struct arch *arch = step->arch;
     uint64_t sp = frame_sp(arch, step->frame), real_sp;
     if (step->place->module || step->frame->trust != TRUST_FRAME_POINTER ||
         !reader_word(step->reader, sp - WORDS_BELOW * arch->word_size, &real_sp) || real_sp <= sp ||
