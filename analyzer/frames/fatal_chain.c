@@ -163,10 +163,8 @@ static bool is_likely_helper(const struct subject *subject, const struct link *l
     if (!caller || !link->never_returns || !link->is_straight || link->frame->path)
         return caller && link->never_returns && link->is_straight && !says_something(link) &&
                caller->words.is_conditional && says_something(caller);
-    struct symbol symbol;
     struct module *module = subject->stack->frames[link->physical].module;
-    return !is_present(link->frame->symbol) ||
-           symtab_exported(module, link->frame->symbol, &symbol) ||
+    return !is_present(link->frame->symbol) || symtab_exports(module, link->frame->symbol) ||
            (caller->words.is_conditional && says_something(caller));
 }
 
@@ -188,11 +186,9 @@ static bool may_be_shared(const struct subject *subject, const struct fatal_chai
     if (chain->speaker == chain->count)
         return false;
     const struct link *link = &chain->links[chain->speaker];
-    struct symbol symbol;
-    return !link->frame->path && is_present(link->frame->symbol) &&
+    return !link->frame->path &&
            !(link > chain->links && link[-1].is_program && link->words.file) &&
-           symtab_exported(subject->stack->frames[link->physical].module, link->frame->symbol,
-                           &symbol);
+           symtab_exports(subject->stack->frames[link->physical].module, link->frame->symbol);
 }
 
 void fatal_chain_find(const struct subject *subject, struct fatal_chain *chain)

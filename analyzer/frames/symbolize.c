@@ -1,10 +1,14 @@
 #include "frames/symbolize.h"
 
+#include <inttypes.h>
+
 #include "base/escape.h"
 #include "base/map.h"
+#include "names/demangle.h"
 #include "process/debug_info.h"
 #include "process/losses.h"
 #include "process/memory.h"
+#include "process/symtab.h"
 #include "values/arguments.h"
 
 /* The frames for one address, without what differs from one stack to the next. Threads and
@@ -16,11 +20,6 @@ struct pattern {
     bool is_runtime;
     bool has_variables;
 };
-
-static bool is_runtime(const struct symbol_options *options, const struct module *module)
-{
-    return options->is_runtime && options->is_runtime(options->data, module->name);
-}
 
 /* Where nothing reliable lists the files, code outside every known module may be a module's all the
  * same. Generated code was written to, so the kernel dumps it; qemu-user dumps a file's too, and
@@ -104,11 +103,11 @@ static struct pattern *make_pattern(struct process *process, struct module *modu
     struct code_place *place = pattern->place = module ? code_place_at(module, address) : NULL;
     size_t activation_count = 0;
     if (module)
-        losses_note_use(module, is_runtime(options, module) ? USE_BINARY : USE_DEBUG_INFO);
+        losses_note_use(module, module_is_runtime(options, module) ? USE_BINARY : USE_DEBUG_INFO);
     if (place) {
         physical.has_start = place->has_start;
         physical.start = place->start;
-        pattern->is_runtime = is_runtime(options, module);
+        pattern->is_runtime = module_is_runtime(options, module);
         if (options->full || !pattern->is_runtime) {
             code_place_read_source(module, place);
             activation_count = place->activation_count;
@@ -197,7 +196,7 @@ static void announce_addresses(struct process *process, const struct stack *stac
         const struct physical_frame *frame = &stack->frames[i];
         uint64_t address = physical_frame_address(frame);
         if (frame->module && !map_get(&process->frame_patterns, address) &&
-            (options->full || !is_runtime(options, frame->module)))
+            (options->full || !module_is_runtime(options, frame->module)))
             debug_expect(frame->module, address - frame->module->bias);
     }
 }
@@ -242,12 +241,19 @@ struct frame *symbolize_address(struct process *process, uint64_t address,
 
 size_t symbolize_scopes(struct module *module, uint64_t address, Dwarf_Die *scopes, size_t capacity)
 {
-    struct code_place *place = code_place_at(module, address);
-    if (!place)
-        return 0;
-    code_place_read_source(module, place);
-    size_t count = place->scopes.count > 0 ? smaller_of(place->activation_count, capacity) : 0;
+    const struct code_place *place = code_place_with_scopes(module, address);
+    size_t count = place ? smaller_of(place->activation_count, capacity) : 0;
     for (size_t i = 0; i < count; i++)
         scopes[i] = *place->activations[i].entry;
     return count;
+}
+
+const char *symbolize_label(struct module *module, uint64_t address, bool is_return_address)
+{
+    struct arena *arena = module->process->arena;
+    const char *symbol = symtab_name_at(module, address - is_return_address);
+    return utf8_repaired(
+        *symbol ? demangle_symbol(symbol, arena)
+                : arena_format(arena, "%s+0x%" PRIx64, module->name, address - module->bias),
+        arena);
 }

@@ -21,6 +21,9 @@ struct frame *symbolize_address(struct process *process, uint64_t address,
 size_t symbolize_scopes(struct module *module, uint64_t address, Dwarf_Die *scopes,
                         size_t capacity);
 
+/* The name of the function there, or else MODULE+OFFSET. */
+const char *symbolize_label(struct module *module, uint64_t address, bool is_return_address);
+
 /* Gives a frame its `source`, if a file that looks like the one compiled is at hand. */
 void symbolize_quote_line(struct crash *crash, struct frame *frame,
                           const struct symbol_options *options);

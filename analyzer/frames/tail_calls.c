@@ -37,14 +37,13 @@ struct code_address frame_point(const struct subject *subject, size_t physical)
 
 bool module_is_program(const struct subject *subject, struct module *module)
 {
-    const struct symbol_options *options = subject->symbols;
     if (!module || module->is_jit || !module_image(module))
         return false;
     static const struct image_key key = {.size = sizeof(struct module_kind)};
     struct module_kind *cache = image_work(module_image(module), &key);
     if (!string_equal(cache->module, module->name)) {
         cache->module = arena_string(module_image(module)->arena, module->name);
-        cache->is_runtime = options->is_runtime && options->is_runtime(options->data, module->name);
+        cache->is_runtime = module_is_runtime(subject->symbols, module);
     }
     return !cache->is_runtime;
 }

@@ -8,13 +8,6 @@
 
 enum { MAPPINGS_TO_DYNAMIC = 8 };
 
-static void add_one(struct process *process, const struct module *module)
-{
-    struct additions additions = {0};
-    module_list_add(&additions, module);
-    module_list_settle(process, &additions);
-}
-
 static void add_vdso(struct process *process)
 {
     uint64_t address = process->dump->start.vdso;
@@ -26,7 +19,8 @@ static void add_vdso(struct process *process)
     if (!module_read_header(&module, address))
         module.start = module.bias = address;
     module.end = mapping->end;
-    add_one(process, &module);
+    module_list_add(&module);
+    module_list_settle(process);
 }
 
 /* Without NT_FILE. The kernel's short name is the last resort, as it is cut at 15 bytes. */
@@ -117,7 +111,8 @@ static void find_started_program(struct process *process)
     program.is_executable = true;
     program.state->given = process->state->given.exe;
     if (program.path || program.end)
-        add_one(process, &program);
+        module_list_add(&program);
+    module_list_settle(process);
 }
 
 /* `ld.so ./app` starts the loader, which has no DT_DEBUG entry. The program is the module whose
@@ -205,8 +200,7 @@ static struct module *module_of_entry(struct process *process, const struct link
 static void add_linked_modules(struct process *process)
 {
     uint64_t root = find_root(process);
-    struct additions additions = {0};
-    module_list_settle(process, &additions); /* Finding a file may have moved its module. */
+    module_list_settle(process); /* Finding a file may have moved its module. */
     struct link_map map = link_map_read(process, root);
     for (size_t i = 0; i < map.count; i++) {
         const struct link_entry *entry = &map.entries[i];
@@ -218,10 +212,10 @@ static void add_linked_modules(struct process *process)
                 mark_loaded_program(process, known);
         } else if (entry->dynamic && make_linked(process, entry, &added)) {
             link_module(&added, entry);
-            module_list_add(&additions, &added);
+            module_list_add(&added);
         }
     }
-    module_list_settle(process, &additions);
+    module_list_settle(process);
 }
 
 /* Later stages read a module's bias and extent directly, so they must be final by then. */
@@ -229,7 +223,7 @@ static void place_by_files(struct process *process)
 {
     for (size_t i = 0; i < process->module_count; i++)
         module_layout(&process->modules[i]);
-    module_list_settle(process, &(struct additions){0});
+    module_list_settle(process);
 }
 
 bool discover_modules(struct process *process, struct error *err)

@@ -24,8 +24,3 @@ bool function_fde_at(struct module *module, uint64_t address, uint64_t *fde)
     *fde = last.address + module->bias;
     return address - module->bias < last.end && last.address;
 }
-
-bool function_begins_between(struct module *module, uint64_t after, uint64_t up_to)
-{
-    return last_fde(module, up_to).start > after - module->bias;
-}

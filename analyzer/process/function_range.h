@@ -8,7 +8,5 @@
 bool function_range_at(struct module *module, uint64_t address, uint64_t *start, uint64_t *end);
 /* The live address of the FDE in .eh_frame that covers `address`. */
 bool function_fde_at(struct module *module, uint64_t address, uint64_t *fde);
-/* Whether some FDE begins in (after, up_to]. */
-bool function_begins_between(struct module *module, uint64_t after, uint64_t up_to);
 
 #endif

@@ -77,7 +77,6 @@ static void add(struct process *process, struct module *given)
                    ", inside %s, which starts at %#" PRIx64,
                    given->path, given->start, known->name, known->start);
     } else {
-        struct additions additions = {0};
         module_read_header(given, given->start);
         struct verification result =
             verify_binary(given, image_cache_file(process->finder->cache, given->path));
@@ -87,8 +86,8 @@ static void add(struct process *process, struct module *given)
                        result.reason);
             return;
         }
-        module_list_add(&additions, given);
-        module_list_settle(process, &additions);
+        module_list_add(given);
+        module_list_settle(process);
     }
 }
 

@@ -7,7 +7,6 @@
 void listed_modules_add(struct process *process)
 {
     const struct dump *dump = process->dump;
-    struct additions additions = {0};
     for (size_t i = 0; i < dump->module_count; i++) {
         const struct listed_module *listed = &dump->modules[i];
         const struct mapping *first = dump_mapping_at(dump, listed->start);
@@ -21,9 +20,9 @@ void listed_modules_add(struct process *process)
         if (!module_read_header(&module, listed->start))
             module.state->anchor = ANCHOR_START;
         module.build_id = module.build_id.size ? module.build_id : listed->build_id;
-        module_list_add(&additions, &module);
+        module_list_add(&module);
     }
-    module_list_settle(process, &additions);
+    module_list_settle(process);
 }
 
 struct string_list listed_modules_usual_paths(const struct module *module)

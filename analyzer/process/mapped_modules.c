@@ -76,7 +76,6 @@ static bool find_header(struct process *process, size_t code_index, size_t *unre
 void mapped_modules_add_with_headers(struct process *process)
 {
     const struct dump *dump = process->dump;
-    struct additions additions = {0};
     struct module last = {0};
     size_t unread = 0;
     for (size_t i = 0; i < dump->mapping_count; i++) {
@@ -88,11 +87,11 @@ void mapped_modules_add_with_headers(struct process *process)
         struct module module;
         if (find_header(process, i, &unread, &module) &&
             !(last.state && module.start == last.start)) {
-            module_list_add(&additions, &module);
+            module_list_add(&module);
             last = module;
         }
     }
-    module_list_settle(process, &additions);
+    module_list_settle(process);
 }
 
 /* Whether `upper` can follow `lower` in one loaded binary, and not begin a second copy of it. */
@@ -155,7 +154,6 @@ void mapped_modules_add_without_headers(struct process *process)
 {
     const struct dump *dump = process->dump;
     bool headers_dumped = has_dumped_headers(process);
-    struct additions additions = {0};
     uint64_t covered = 0;
     for (size_t i = 0; i < dump->mapping_count; i++) {
         const struct mapping *code = &dump->mappings[i];
@@ -171,7 +169,7 @@ void mapped_modules_add_without_headers(struct process *process)
         mapped_modules_span(&module, code);
         module.state->anchor = ANCHOR_MAPPING;
         module.state->code = code;
-        module_list_add(&additions, &module);
+        module_list_add(&module);
     }
-    module_list_settle(process, &additions);
+    module_list_settle(process);
 }

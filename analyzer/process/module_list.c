@@ -50,13 +50,14 @@ bool module_read_header(struct module *module, uint64_t address)
     return true;
 }
 
-void module_list_add(struct additions *additions, const struct module *module)
+void module_list_add(const struct module *module)
 {
     struct process *process = module->process;
-    if (process->module_count + additions->count >= LIMIT_MODULES)
+    struct process_state *state = process->state;
+    if (process->module_count + state->added_count >= LIMIT_MODULES)
         crash_warn(process->crash, "limit", "further modules are left out (LIMIT_MODULES)");
     else
-        *ARENA_PUSH(process->arena, additions->modules, additions->count) = *module;
+        *ARENA_PUSH(process->arena, state->added, state->added_count) = *module;
 }
 
 static int by_start(const void *a, const void *b)
@@ -68,12 +69,13 @@ static int by_start(const void *a, const void *b)
     return (left->end > right->end) - (left->end < right->end);
 }
 
-void module_list_settle(struct process *process, struct additions *additions)
+void module_list_settle(struct process *process)
 {
-    for (size_t i = 0; i < additions->count; i++)
-        *ARENA_PUSH(process->arena, process->modules, process->module_count) =
-            additions->modules[i];
-    *additions = (struct additions){0};
+    struct process_state *state = process->state;
+    for (size_t i = 0; i < state->added_count; i++)
+        *ARENA_PUSH(process->arena, process->modules, process->module_count) = state->added[i];
+    state->added = NULL;
+    state->added_count = 0;
     SORT(process->modules, process->module_count, by_start);
     process->executable = NULL;
     for (size_t i = 0; i < process->module_count; i++) {

@@ -11,14 +11,9 @@ void module_set_path(struct module *module, const char *path);
 /* Places it by the ELF header at `address`, and takes its build ID. False if there is none. */
 bool module_read_header(struct module *module, uint64_t address);
 
-/* Modules that are added wait here, unseen by process_binary_at(), until the list is settled. */
-struct additions {
-    struct module *modules;
-    size_t count;
-};
-
-void module_list_add(struct additions *additions, const struct module *module);
+/* It waits, unseen by process_binary_at(), until the list is settled. */
+void module_list_add(const struct module *module);
 /* Merges them in. Where two overlap, the one that starts later cuts the other short. */
-void module_list_settle(struct process *process, struct additions *additions);
+void module_list_settle(struct process *process);
 
 #endif

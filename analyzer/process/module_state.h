@@ -46,6 +46,8 @@ struct module_state {
 
 struct process_state {
     struct given_files given;
+    struct module *added; /* since the list was last settled */
+    size_t added_count;
     struct image **images; /* those that close with the process */
     size_t image_count;
     struct module **used; /* those with a `use`, JIT objects included */

@@ -4,6 +4,7 @@
 
 #include "arch/linkage.h"
 #include "base/map.h"
+#include "binary/fde.h"
 #include "binary/symtab/go.h"
 #include "binary/symtab/plt.h"
 #include "binary/symtab/table.h"
@@ -131,14 +132,12 @@ static bool unsized_covers(struct module *module, struct symtab *symtab,
         return symbol->address == address && symbol->type == STT_OBJECT;
     if (symbol->address == address)
         return true;
-    if (function_begins_between(module, symbol->address + module->bias, address + module->bias))
+    const struct fde last = fde_before(symtab->image, address);
+    if (last.start > symbol->address)
         return false;
-    uint64_t start;
-    uint64_t end;
     struct code code = {symbol->address, .bytes = image_bytes_at(symtab->image, symbol->address)};
-    if (function_range_at(module, symbol->address + module->bias, &start, &end)
-            ? address + module->bias >= end
-            : unsized_ends_before(module->process->arch, code, address))
+    if (symbol->address < last.end ? address >= last.end
+                                   : unsized_ends_before(module->process->arch, code, address))
         return false;
     return !symbol_table_has_sized_in(&symtab->full, symbol->address, address) &&
            !symbol_table_has_sized_in(&symtab->exported, symbol->address, address);
@@ -255,4 +254,15 @@ bool symtab_named(struct module *module, const char *name, struct symbol *symbol
     struct symtab *symtab = symtab_of(module);
     return symtab &&
            find_named(module, full_table(module, symtab), &symtab->full_names, name, symbol);
+}
+
+const char *symtab_name_at(struct module *module, uint64_t address)
+{
+    struct symbol symbol;
+    return symtab_at(module, address, &symbol) ? symbol.name : "";
+}
+
+bool symtab_exports(struct module *module, const char *name)
+{
+    return is_present(name) && symtab_exported(module, name, &(struct symbol){0});
 }

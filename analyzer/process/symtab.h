@@ -14,6 +14,7 @@ struct symbol {
 
 /* The symbol that really covers `address`, code or data; never merely the nearest. */
 bool symtab_at(struct module *module, uint64_t address, struct symbol *symbol);
+const char *symtab_name_at(struct module *module, uint64_t address); /* "" for none */
 /* Likewise, in whichever module holds the address. */
 bool process_symbol_at(struct process *process, uint64_t address, struct symbol *symbol);
 /* The symbol that a slot of the global offset table is bound to, or NULL. */
@@ -25,5 +26,6 @@ bool symtab_alias(struct module *module, uint64_t address, const char *name, str
 bool symtab_named(struct module *module, const char *name, struct symbol *symbol);
 /* The same among its dynamic symbols alone, which needs no debug file. */
 bool symtab_exported(struct module *module, const char *name, struct symbol *symbol);
+bool symtab_exports(struct module *module, const char *name);
 
 #endif

@@ -169,12 +169,11 @@ void script_give_up(struct script *script, const char *format, ...)
 /* Whether the script's frame would have been the culprit. */
 static bool faults_in_interpreter(const struct script *script)
 {
-    const struct symbol_options *options = script->options;
     for (size_t i = script->stack->fault_frame; i < script->stack->frame_count; i++) {
         const struct module *module = script->stack->frames[i].module;
         if (script->is_interpreter[i])
             return true;
-        if (module && !(options->is_runtime && options->is_runtime(options->data, module->name)))
+        if (module && !module_is_runtime(script->options, module))
             return false;
     }
     return false;

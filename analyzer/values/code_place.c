@@ -154,3 +154,11 @@ void code_place_read_source(struct module *module, struct code_place *place)
         place->activations[place->activation_count++] =
             (struct activation){.function = place->function, .position = position};
 }
+
+struct code_place *code_place_with_scopes(struct module *module, uint64_t address)
+{
+    struct code_place *place = code_place_at(module, address);
+    if (place)
+        code_place_read_source(module, place);
+    return place && place->scopes.count > 0 ? place : NULL;
+}

@@ -39,4 +39,7 @@ struct code_place {
 struct code_place *code_place_at(struct module *module, uint64_t address);
 void code_place_read_source(struct module *module, struct code_place *place);
 
+/* With its source read; NULL unless DWARF has a function there. */
+struct code_place *code_place_with_scopes(struct module *module, uint64_t address);
+
 #endif

@@ -133,17 +133,6 @@ static struct call_record *record_of(struct code_place *place)
     return place->calls;
 }
 
-static struct module *module_of(const struct frame_view *view)
-{
-    return view->stack->frames[view->index].module;
-}
-
-static bool is_runtime(const struct frame_view *view)
-{
-    const struct symbol_options *options = view->options;
-    return options->is_runtime && options->is_runtime(options->data, module_of(view)->name);
-}
-
 /* A value must not depend on --full, so one module's frames never ask the runtime's. */
 static bool open_caller(const struct frame_view *view, struct frame_view *caller)
 {
@@ -156,7 +145,8 @@ static bool open_caller(const struct frame_view *view, struct frame_view *caller
     const struct physical_frame *frame = &stack->frames[caller->index];
     if (!frame->module || frame->interrupted || frame->signal_frame || frame->guessed)
         return false;
-    if (frame->module != module_of(view) && is_runtime(caller) && !is_runtime(view))
+    if (frame->module != view_module(view) && module_is_runtime(view->options, frame->module) &&
+        !module_is_runtime(view->options, view_module(view)))
         return false;
     return frame_view_open(caller);
 }
@@ -168,15 +158,15 @@ static bool was_called_directly(const struct frame_view *view, const struct fram
     const struct call_record *own = record_of(view->place);
     if (!own->has_own_entry)
         return false;
-    uint64_t entry = own->own_entry + module_of(view)->bias;
+    uint64_t entry = own->own_entry + view_module(view)->bias;
     struct symbol symbol;
     struct location target;
     if (call->has_entry)
-        return call->entry + module_of(caller)->bias == entry;
+        return call->entry + view_module(caller)->bias == entry;
     if (call->callee_name)
         return (view->place->start == own->own_entry &&
                 string_equal(view->place->symbol, call->callee_name)) ||
-               symtab_alias(module_of(view), entry, call->callee_name, &symbol);
+               symtab_alias(view_module(view), entry, call->callee_name, &symbol);
     return frame_view_evaluate(caller, &call->target, &target) && target.value == entry;
 }
 

@@ -23,12 +23,8 @@ struct evaluation {
 bool frame_view_open(struct frame_view *view)
 {
     const struct physical_frame *frame = &view->stack->frames[view->index];
-    view->place =
-        frame->module ? code_place_at(frame->module, physical_frame_address(frame)) : NULL;
-    if (!view->place)
-        return false;
-    code_place_read_source(frame->module, view->place);
-    return view->place->scopes.count > 0;
+    view->place = code_place_with_scopes(frame->module, physical_frame_address(frame));
+    return view->place != NULL;
 }
 
 struct expression expression_of(const struct debug_unit *unit, Dwarf_Die *entry, unsigned name,
@@ -83,7 +79,7 @@ static bool size_of_conversion(const struct evaluation *evaluation, const Dwarf_
     if (op->number == 0 || dwarf_getlocation_die(&own, op, &entry) != 0)
         return op->number == 0;
     const struct frame_view *view = evaluation->view;
-    const struct type *type = type_at(view->stack->frames[view->index].module, &entry);
+    const struct type *type = type_at(view_module(view), &entry);
     *size = type->is_signed ? -type->size : type->size;
     return type_is_integral(type) && type->size >= 1 && type->size <= sizeof *size;
 }
@@ -97,7 +93,7 @@ static bool resolve(void *data, const Dwarf_Op *op, uint64_t *value)
     case DW_OP_GNU_addr_index:
         if (!expression_read_indexed(evaluation->expression, op, value))
             return false;
-        *value += view->stack->frames[view->index].module->bias;
+        *value += view_module(view)->bias;
         return true;
     case DW_OP_constx:
     case DW_OP_GNU_const_index:

@@ -23,6 +23,11 @@ struct expression {
     size_t count; /* 0 when there is none */
 };
 
+static inline struct module *view_module(const struct frame_view *view)
+{
+    return view->stack->frames[view->index].module;
+}
+
 /* `view->place` is set here, from the other fields. False if DWARF has no function there. */
 bool frame_view_open(struct frame_view *view);
 

@@ -294,9 +294,8 @@ struct object location_in_frame(const struct frame_view *view,
 {
     struct frame_view counted = *view;
     counted.questions = &(unsigned){0};
-    return locate((struct locating){view->stack->frames[view->index].module, view->stack->thread,
-                                    &counted, 0},
-                  where, type);
+    return locate((struct locating){view_module(view), view->stack->thread, &counted, 0}, where,
+                  type);
 }
 
 struct object location_outside_frames(struct module *module, const struct dump_thread *thread,

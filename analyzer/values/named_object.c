@@ -58,11 +58,8 @@ static bool is_reserved(const char *name)
 bool pointer_in_register(const struct frame_view *view, uint64_t address, int slot,
                          struct named_pointer *pointer)
 {
-    struct module *module = view->stack->frames[view->index].module;
     struct frame_view earlier = *view;
-    earlier.place = code_place_at(module, address);
-    code_place_read_source(module, earlier.place);
-    if (earlier.place->scopes.count == 0)
+    if (!(earlier.place = code_place_with_scopes(view_module(view), address)))
         return false;
     /* Every match is a true name for the value. The most useful is the programmer's own, in a
      * function that is still on the stack. */
@@ -106,7 +103,7 @@ bool naming_in_global(const struct frame_view *view, uint64_t address, uint64_t 
                       struct named_pointer *named)
 {
     struct object global;
-    if (!global_at(view->stack->frames[view->index].module, view->place->unit, address, &global))
+    if (!global_at(view_module(view), view->place->unit, address, &global))
         return false;
     *named = (struct named_pointer){{global.spelling, global.type, false},
                                     view->place->activations[0].function};

@@ -3,6 +3,7 @@
 #define COREWISE_VALUES_OPTIONS_H
 
 #include "base/strings.h"
+#include "process/process.h"
 
 struct knowledge;
 
@@ -15,5 +16,11 @@ struct symbol_options {
     bool (*is_runtime)(const void *data, const char *module);
     const void *data;
 };
+
+static inline bool module_is_runtime(const struct symbol_options *options,
+                                     const struct module *module)
+{
+    return options->is_runtime && options->is_runtime(options->data, module->name);
+}
 
 #endif

@@ -16,12 +16,10 @@ static bool has_source(struct provenance *provenance)
 {
     struct frame_view *view = &provenance->view;
     struct module *module = provenance->at.module;
-    const struct symbol_options *options = view->options;
-    if (options->is_runtime && options->is_runtime(options->data, module->name))
+    if (module_is_runtime(view->options, module))
         return false;
-    view->place = code_place_at(module, provenance->at.address);
-    code_place_read_source(module, view->place);
-    return view->place->scopes.count > 0;
+    view->place = code_place_with_scopes(module, provenance->at.address);
+    return view->place != NULL;
 }
 
 /* DWARF knows the pieces of a function that were moved out of line. */

@@ -33,7 +33,7 @@ struct scope scope_of(struct process *process, const struct stack *stack,
 static struct module *module_of(const struct scope *scope)
 {
     const struct frame_view *view = &scope->view;
-    return view->index < view->stack->frame_count ? view->stack->frames[view->index].module : NULL;
+    return view->index < view->stack->frame_count ? view_module(view) : NULL;
 }
 
 /* gcc puts two underscores before what a lambda has captured. */

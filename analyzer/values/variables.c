@@ -80,7 +80,7 @@ static void add_scope(struct listing *listing, Dwarf_Die *scope)
 
 static struct listing begin_listing(const struct frame_view *view, int tag)
 {
-    return (struct listing){view->place, view->stack->frames[view->index].module,
+    return (struct listing){view->place, view_module(view),
                             ARENA_NEW(view->place->unit->arena, struct variable_list), tag, 0};
 }
 
@@ -119,8 +119,8 @@ static uint64_t length_in_frame(const struct frame_view *view, const struct type
     if (entry_follow(&bound, name, &holder)) {
         const struct variable_location where =
             variable_location_of(place->unit, &holder, place->address);
-        const struct object length = location_in_frame(
-            view, &where, type_of(view->stack->frames[view->index].module, &holder));
+        const struct object length =
+            location_in_frame(view, &where, type_of(view_module(view), &holder));
         if (!object_number(&length, &location.value))
             return 0;
     } else {

@@ -150,10 +150,8 @@ static bool is_same_in_every_build(const struct subject *subject, const struct f
     if (!chain->speaker || !helper->is_program || speaker->innermost->fatal_helper == TRUTH_TRUE)
         return false;
     struct module *module = subject->stack->frames[helper->physical].module;
-    struct symbol symbol;
     return phrase->is_format || module != subject->stack->frames[speaker->physical].module ||
-           (is_present(helper->frame->symbol) &&
-            symtab_exported(module, helper->frame->symbol, &symbol));
+           symtab_exports(module, helper->frame->symbol);
 }
 
 void provide_fatal(const struct subject *subject)

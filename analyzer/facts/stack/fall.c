@@ -8,6 +8,7 @@
 #include "code/function.h"
 #include "code/origin.h"
 #include "facts/stack/stack.h"
+#include "frames/symbolize.h"
 #include "names/clone.h"
 #include "names/demangle.h"
 #include "process/function_range.h"
@@ -163,20 +164,16 @@ static enum truth fell_from_entry(const struct subject *subject, size_t index, s
 
 static bool calls(struct module *module, const struct operation *call, const char *prefix)
 {
-    struct symbol symbol;
     return call->kind == INSTRUCTION_CALL && call->has_target &&
-           symtab_at(module, call->target + module->bias, &symbol) &&
-           string_starts_with(symbol.name, prefix);
+           string_starts_with(symtab_name_at(module, call->target + module->bias), prefix);
 }
 
 /* A function that runs on into its own cleanup for exceptions deletes its locals a second time. */
 static bool deletes_in_cleanup(struct process *process, const struct physical_frame *frame)
 {
     struct call call = call_of_frame(process, &frame->registers);
-    struct symbol callee;
     if (frame->interrupted || !call.has_target ||
-        !symtab_at(frame->module, call.target.address, &callee) ||
-        !string_starts_with(callee.name, "_Zd"))
+        !string_starts_with(symtab_name_at(frame->module, call.target.address), "_Zd"))
         return false;
     const struct function *code = function_at(call.at);
     const struct operation *step = function_operation(code, call.at);
@@ -228,21 +225,10 @@ static enum truth fell_into(const struct subject *subject, size_t index, struct 
     return could_have ? TRUTH_UNKNOWN : TRUTH_FALSE;
 }
 
-static const char *name_of(struct module *module, uint64_t start, struct arena *arena)
-{
-    struct symbol symbol;
-    const char *name =
-        symtab_at(module, start, &symbol)
-            ? demangle_symbol(symbol.name, arena)
-            : arena_format(arena, "%s+0x%" PRIx64, module->name, start - module->bias);
-    return utf8_repaired(name, arena);
-}
-
 static void set_fall(const struct subject *subject, struct module *module, uint64_t start,
                      bool surely)
 {
-    crash_set_text(subject->crash, FACT_STACK_FELL_FROM,
-                   name_of(module, start, subject->crash->arena));
+    crash_set_text(subject->crash, FACT_STACK_FELL_FROM, symbolize_label(module, start, false));
     crash_set_bool(subject->crash, FACT_STACK_FELL_SURELY, surely);
 }
 

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "facts/stack/stack.h"
+#include "frames/symbolize.h"
 #include "model/recursion.h"
 #include "names/demangle.h"
 #include "process/memory.h"
@@ -79,26 +80,19 @@ static bool provide_from_frames(const struct subject *subject, const struct over
 static const char *name_of_code(struct process *process, uint64_t address)
 {
     struct module *module = process_module_at(process, address);
-    struct symbol symbol;
-    if (!module)
-        return arena_format(process->arena, "0x%" PRIx64, address);
-    const char *name =
-        symtab_at(module, address - 1, &symbol)
-            ? demangle_symbol(symbol.name, process->arena)
-            : arena_format(process->arena, "%s+0x%" PRIx64, module->name, address - module->bias);
-    return utf8_repaired(name, process->arena);
+    return module ? symbolize_label(module, address, true)
+                  : arena_format(process->arena, "0x%" PRIx64, address);
 }
 
 /* Counts each address of code among the words of one piece of the stack. */
 static struct map sample_stack(struct process *process, uint64_t start)
 {
     const struct dump *dump = process->dump;
-    uint8_t *bytes = ARENA_ARRAY(process->arena, uint8_t, SAMPLE_SIZE);
-    size_t size = dump_read(dump, start - start % dump->word_size, bytes, SAMPLE_SIZE);
-    struct cursor cursor = cursor_over((struct bytes){bytes, size}, dump->big_endian);
+    start -= start % dump->word_size;
+    const struct words words = memory_words(process, start, start + SAMPLE_SIZE);
     struct map counts = {0};
-    while (cursor_left(&cursor) >= dump->word_size) {
-        uint64_t word = dump_code_address(dump, cursor_uint(&cursor, dump->word_size));
+    for (size_t i = 0; i < words.count; i++) {
+        uint64_t word = dump_code_address(dump, words.values[i]);
         uint64_t *count = map_get(&counts, word);
         if (!count && memory_is_code(process, word) == TRUTH_TRUE) {
             count = ARENA_NEW(process->arena, uint64_t);

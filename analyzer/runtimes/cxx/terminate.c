@@ -122,10 +122,10 @@ static bool is_clang_call_terminate(const struct backtrace *bt, size_t frame)
 static bool is_cold_part_of_thrower(const struct backtrace *bt, size_t frame)
 {
     struct module *module = bt->frames[frame].module;
-    struct symbol symbol;
-    return module == bt->frames[frame - 1].module && module &&
-           symtab_at(module, backtrace_frame_entry(bt, frame), &symbol) &&
-           (strstr(symbol.name, "__cxa_throw") || strstr(symbol.name, "rethrow"));
+    const char *name = module == bt->frames[frame - 1].module
+                           ? symtab_name_at(module, backtrace_frame_entry(bt, frame))
+                           : "";
+    return strstr(name, "__cxa_throw") || strstr(name, "rethrow");
 }
 
 /* `caller` is the frame that called std::terminate. NULL when it cannot be told. */

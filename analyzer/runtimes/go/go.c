@@ -58,9 +58,7 @@ static bool began_crash(struct process *process, const struct stack *stack)
 
 static bool is_in(const struct physical_frame *frame, const char *function)
 {
-    struct symbol symbol;
-    return frame->module && symtab_at(frame->module, physical_frame_address(frame), &symbol) &&
-           string_equal(symbol.name, function);
+    return string_equal(symtab_name_at(frame->module, physical_frame_address(frame)), function);
 }
 
 /* The handler made the faulting code call sigpanic, and returned. The last signal's frame has since

@@ -72,8 +72,7 @@ static bool resume_goroutine(struct step *step, enum stop *stop)
     bool at_entry = symtab_at(step->place->module, pc, &symbol) && symbol.address == pc;
     /* In newer releases that function has a frame record, and nothing else, at the saved SP. */
     if (!at_entry && process->arch->pushes_return_address &&
-        symtab_at(step->place->module, pc, &symbol) &&
-        string_starts_with(symbol.name, "runtime.systemstack_switch"))
+        string_starts_with(symtab_name_at(step->place->module, pc), "runtime.systemstack_switch"))
         registers_set(&step->caller->registers, process->arch->frame_record.base_register,
                       word_of(process, g, G_SCHED_SP));
     *stop = step_arrive(step, TRUST_CFI, at_entry);
@@ -112,13 +111,11 @@ const struct step_hook *go_step_at(struct module *module, uint64_t address)
         {"runtime.morestack", &growing},    {"runtime.systemstack", &switching},
         {"runtime.asmcgocall", &switching},
     };
-    struct symbol symbol;
-    if (!runtime_go.detect(module) || !symtab_at(module, address, &symbol))
-        return NULL;
+    const char *name = runtime_go.detect(module) ? symtab_name_at(module, address) : "";
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        if (!string_starts_with(symbol.name, roles[i].name))
+        if (!string_starts_with(name, roles[i].name))
             continue;
-        const char *rest = symbol.name + strlen(roles[i].name);
+        const char *rest = name + strlen(roles[i].name);
         if (!*rest || string_equal(rest, ".abi0"))
             return roles[i].hook;
     }

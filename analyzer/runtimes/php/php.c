@@ -30,15 +30,14 @@ static bool detect(struct module *module)
 static void *open_interpreter(struct module *module)
 {
     struct process *process = module->process;
-    struct symbol globals, other;
-    if (!symtab_exported(module, "zend_execute", &other))
+    struct symbol globals;
+    if (!symtab_exports(module, "zend_execute"))
         return NULL;
     struct php *php = ARENA_NEW(process->arena, struct php);
     php->process = process;
     const char *release =
-        !symtab_exported(module, "zend_ini_parse_quantity", &other) ? "before 8.2"
-        : symtab_exported(module, "php_version", &other) ||
-                symtab_exported(module, "zend_call_stack_get", &other)
+        !symtab_exports(module, "zend_ini_parse_quantity") ? "before 8.2"
+        : symtab_exports(module, "php_version") || symtab_exports(module, "zend_call_stack_get")
             ? "after 8.2"
         : !symtab_exported(module, "executor_globals", &globals) || process->dump->word_size != 8
             ? "8.2 in this build"

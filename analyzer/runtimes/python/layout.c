@@ -83,11 +83,11 @@ static unsigned minor_of(struct module *module)
                              symbol.address + (module->process->dump->big_endian ? 4 : 0)) >>
                    16 &
                0xff;
-    if (symtab_exported(module, "Py_NewRef", &symbol))
+    if (symtab_exports(module, "Py_NewRef"))
         return 10;
-    if (symtab_exported(module, "PyFrame_GetCode", &symbol))
+    if (symtab_exports(module, "PyFrame_GetCode"))
         return 9;
-    return symtab_exported(module, "PyConfig_Clear", &symbol) ? 8 : 7;
+    return symtab_exports(module, "PyConfig_Clear") ? 8 : 7;
 }
 
 struct python *python_open(struct module *module)
