@@ -6,6 +6,8 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
+#include "process/process.h"
+
 struct prototype {
     bool never_returns, variadic, returns_value, returns_pointer, is_method;
     /* Its parameters by type: void pointers, strings, pointers to anything else, and numbers. */
@@ -15,6 +17,6 @@ struct prototype {
     bool starts_with_value; /* its first parameter is a number or a void pointer */
 };
 
-struct prototype prototype_read(Dwarf_Die *function);
+struct prototype prototype_read(struct module *module, Dwarf_Die *function);
 
 #endif

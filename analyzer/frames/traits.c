@@ -200,7 +200,7 @@ static void read_roles(struct code_address point, bool in_library, struct roles 
 
     struct usual_path path = {0};
     for (size_t i = 0; i < count && count < MOST_SCOPES; i++) {
-        struct prototype prototype = prototype_read(&scopes[i]);
+        struct prototype prototype = prototype_read(point.module, &scopes[i]);
         if (!(in_library && (may_give_up(&prototype) || takes_nothing(&prototype))) &&
             !may_wrap(&prototype, in_library))
             continue;

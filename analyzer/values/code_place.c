@@ -49,15 +49,12 @@ struct code_place *code_place_at(struct module *module, uint64_t address)
 
 static struct source_position call_position(struct debug_unit *unit, Dwarf_Die *call)
 {
-    struct source_position position = {0};
-    uint64_t number;
-    if (entry_number(call, DW_AT_call_file, &number))
-        position.file = lines_file(unit, number);
-    if (entry_number(call, DW_AT_call_line, &number))
-        position.line = (uint32_t)number;
-    if (entry_number(call, DW_AT_call_column, &number))
-        position.column = (uint32_t)number;
-    return position;
+    uint64_t file, line = 0, column = 0;
+    entry_number(call, DW_AT_call_line, &line);
+    entry_number(call, DW_AT_call_column, &column);
+    return (struct source_position){
+        entry_number(call, DW_AT_call_file, &file) ? lines_file(unit, file) : NULL, (uint32_t)line,
+        (uint32_t)column};
 }
 
 static const struct source_file *declared_file(struct debug_unit *unit, Dwarf_Die *function)
@@ -92,9 +89,7 @@ static const char *physical_name(struct module *module, const struct code_place 
     if (name_is_outline(place->function))
         return fuller_function_name(place->function, entry_function_name(place->unit, function),
                                     place->unit->arena);
-    const char *name = entry_linkage_name(function);
-    if (!name)
-        name = entry_name(function);
+    const char *name = entry_symbol_name(function);
     struct symbol symbol;
     if (!name || (name[0] == '_' && name[1] != 'Z') || string_starts_with(place->symbol, name) ||
         !symtab_alias(module, place->start + module->bias, name, &symbol))

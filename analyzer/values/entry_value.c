@@ -38,7 +38,6 @@ static bool is_call_site(Dwarf_Die *entry)
 
 static bool has_tail_call(Dwarf_Die *scope, int depth, size_t *budget)
 {
-    Dwarf_Die child;
     FOR_EACH_CHILD(scope, child)
     {
         int tag = dwarf_tag(&child);
@@ -68,7 +67,6 @@ static bool may_reenter(Dwarf_Die *function)
 static bool find_call_site(const struct code_place *place, Dwarf_Die *site)
 {
     for (size_t i = place->scopes.count; i > 0; i--) {
-        Dwarf_Die child;
         FOR_EACH_CHILD(&place->scopes.entries[i - 1], child)
         {
             if (!is_call_site(&child))
@@ -97,12 +95,10 @@ static void read_call_site(const struct code_place *place, Dwarf_Die *site,
         uint64_t end;
         record->has_entry =
             scope_entry_range(&other, &record->entry, &end) && record->entry >= unit->lowest_code;
-        const char *linkage_name = entry_linkage_name(&other);
-        record->callee_name = linkage_name ? linkage_name : entry_name(&other);
+        record->callee_name = entry_symbol_name(&other);
     }
     record->target = expression_of(
         unit, site, is_gnu ? DW_AT_GNU_call_site_target : DW_AT_call_target, place->address);
-    Dwarf_Die child;
     FOR_EACH_CHILD(site, child)
     {
         struct expression where = expression_of(unit, &child, DW_AT_location, place->address);

@@ -23,7 +23,6 @@ struct variable_walk {
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_SCOPE. */
 static bool walk_variables(struct variable_walk *walk, Dwarf_Die *parent, int depth)
 {
-    Dwarf_Die child;
     FOR_EACH_CHILD(parent, child)
     {
         if (child.addr <= walk->furthest)
@@ -41,12 +40,6 @@ static bool walk_variables(struct variable_walk *walk, Dwarf_Die *parent, int de
     return false;
 }
 
-static const char *symbol_name(Dwarf_Die *variable)
-{
-    const char *name = entry_linkage_name(variable);
-    return name ? name : entry_name(variable);
-}
-
 static struct object named(struct object object, Dwarf_Die *variable)
 {
     const char *name = entry_name(variable);
@@ -62,7 +55,7 @@ static struct object object_of(struct module *module, struct debug_unit *unit, D
         location_outside_frames(module, thread, &where, type_of(module, variable));
     /* A library's variable that the program refers to has been moved into the program. */
     struct module *program = module->process->executable;
-    const char *name = symbol_name(variable);
+    const char *name = entry_symbol_name(variable);
     struct symbol copy;
     if (program && program != module && !object.held && !where.is_thread_local && name &&
         entry_flag(variable, DW_AT_external) && symtab_named(program, name, &copy) &&
@@ -91,7 +84,7 @@ static bool declares(const struct variable_walk *walk, Dwarf_Die *variable)
 {
     struct symbol_search *search = walk->data;
     const struct symbol *symbol = search->symbol;
-    const char *name = symbol_name(variable);
+    const char *name = entry_symbol_name(variable);
     if (!name)
         return false;
     if (dwarf_hasattr(variable, DW_AT_location)) {

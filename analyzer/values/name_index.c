@@ -84,7 +84,6 @@ static void add_type(const struct index_walk *walk, const struct name_scope *sco
     if (dwarf_tag(entry) != DW_TAG_enumeration_type)
         return;
     type.kind = NAME_ENUMERATOR;
-    Dwarf_Die child;
     FOR_EACH_CHILD(entry, child)
     {
         add_name(walk, entry_name(&child), type);
@@ -142,8 +141,7 @@ static void read_scope(const struct index_walk *walk, const struct name_scope *s
         Dwarf_Die child = next;
         int tag = dwarf_tag(&child);
         more = entry_next(&next);
-        bool is_record =
-            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+        bool is_record = entry_is_record(tag);
         if (is_record && !dwarf_hasattr(&child, DW_AT_declaration))
             add_type(walk, scope, &child, NAME_RECORD);
         else if (tag == DW_TAG_enumeration_type || tag == DW_TAG_base_type ||

@@ -178,8 +178,7 @@ static bool find_member(struct object record, struct bytes name, int depth, size
 {
     object_define(&record);
     size_t count = 0;
-    const struct type_member *members =
-        type_is_record(record.type) ? type_members(record.type, &count) : NULL;
+    const struct type_member *members = type_members(record.type, &count);
     for (size_t i = 0; i < count; i++) {
         const char *own = members[i].name;
         if (own && bytes_equal(name, (struct bytes){(const uint8_t *)own, strlen(own)}))

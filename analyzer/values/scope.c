@@ -218,8 +218,7 @@ static void add_members(const struct type *record, int depth, struct string_list
                         struct arena *arena)
 {
     size_t count = 0;
-    const struct type_member *members =
-        type_is_record(record) ? type_members(record, &count) : NULL;
+    const struct type_member *members = type_members(record, &count);
     for (size_t i = 0; i < count && names->count < MOST_NAMES; i++) {
         string_list_add(names, members[i].name ? members[i].name : "", arena);
         if (!members[i].name && depth < DEEPEST_BASE)

@@ -101,7 +101,6 @@ static void read_array(struct type *array, int depth)
     struct type_store *store = array->store;
     Dwarf_Die dimensions[MOST_DIMENSIONS] = {0};
     size_t rank = 0;
-    Dwarf_Die child;
     FOR_EACH_CHILD(&array->entry, child)
     {
         if (rank == MOST_DIMENSIONS)
@@ -156,14 +155,13 @@ static const struct type *read_type(struct type_store *store, Dwarf_Die entry, i
     type->tag = name_of(store, &entry);
     if (!read_constant(&entry, DW_AT_byte_size, &type->size) || type->size > INT64_MAX)
         type->size = 0;
+    bool is_reference = tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type;
     if (tag == DW_TAG_base_type) {
         read_encoding(type);
-    } else if (entry_is_pointer(&entry) || tag == DW_TAG_unspecified_type) {
-        bool is_reference = tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type;
+    } else if (tag == DW_TAG_pointer_type || is_reference || tag == DW_TAG_unspecified_type) {
         type->kind = is_reference ? KIND_REFERENCE : KIND_POINTER;
         type->size = store->word_size;
-    } else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-               tag == DW_TAG_union_type) {
+    } else if (entry_is_record(tag)) {
         type->kind = tag == DW_TAG_union_type ? KIND_UNION : KIND_STRUCT;
         type->is_incomplete = dwarf_hasattr(&entry, DW_AT_declaration);
     } else if (tag == DW_TAG_enumeration_type) {
@@ -266,7 +264,6 @@ static struct type_member *add_member(const struct type *record, Dwarf_Die *entr
 
 static void add_variants(const struct type *record, Dwarf_Die *part)
 {
-    Dwarf_Die child;
     FOR_EACH_CHILD(part, child)
     {
         Dwarf_Die field = child;
@@ -289,15 +286,6 @@ static void add_argument(const struct type *record, Dwarf_Die *entry)
             follow(record->store, entry, 0);
 }
 
-static void add_arguments(const struct type *record, Dwarf_Die *pack)
-{
-    Dwarf_Die child;
-    FOR_EACH_CHILD(pack, child)
-    {
-        add_argument(record, &child);
-    }
-}
-
 static void add_enumerator(const struct type *type, Dwarf_Die *entry)
 {
     struct enumerator enumerator = {.name = name_of(type->store, entry)};
@@ -316,7 +304,6 @@ static const struct type_details *children_of(const struct type *type)
     if (type->details->has_children || !entry.addr)
         return type->details;
     type->details->has_children = true;
-    Dwarf_Die child;
     FOR_EACH_CHILD(&entry, child)
     {
         int tag = dwarf_tag(&child);
@@ -327,7 +314,10 @@ static const struct type_details *children_of(const struct type *type)
         else if (tag == DW_TAG_enumerator)
             add_enumerator(type, &child);
         else if (tag == DW_TAG_GNU_template_parameter_pack)
-            add_arguments(type, &child);
+            FOR_EACH_CHILD(&child, argument)
+            {
+                add_argument(type, &argument);
+            }
         else
             add_argument(type, &child);
     }
@@ -337,7 +327,7 @@ static const struct type_details *children_of(const struct type *type)
 const struct type_member *type_members(const struct type *type, size_t *count)
 {
     const struct type_details *details = children_of(type);
-    *count = details->member_count;
+    *count = type_is_record(type) ? details->member_count : 0;
     return details->members;
 }
 
@@ -367,7 +357,7 @@ uint64_t type_alignment(const struct type *type)
     else if (!type_is_record(type))
         alignment = smaller_of(type->size, type->store->word_size == 4 ? 4 : 16);
     size_t count = 0;
-    const struct type_member *members = type_is_record(type) ? type_members(type, &count) : NULL;
+    const struct type_member *members = type_members(type, &count);
     for (size_t i = 0; i < count && type->store->depth < DEEPEST_TYPE; i++) {
         type->store->depth++;
         alignment = larger_of(alignment, type_alignment(members[i].type));

@@ -50,7 +50,6 @@ static const char *parameters_of(struct spelling *spelling, const struct type *f
 {
     struct string_list names = {0};
     Dwarf_Die entry = function->entry;
-    Dwarf_Die child;
     FOR_EACH_CHILD(&entry, child)
     {
         if (spelling->parts >= MOST_PARTS_OF_A_NAME)

@@ -52,7 +52,6 @@ static void add_scope(struct listing *listing, Dwarf_Die *scope)
     const struct code_place *place = listing->place;
     listing->first = listing->list->count;
     Dwarf_Die origin = entry_origin(scope);
-    Dwarf_Die child;
     FOR_EACH_CHILD(&origin, child)
     {
         if (dwarf_tag(&child) == listing->tag)

@@ -62,7 +62,6 @@ static const struct type *class_of_method(const struct vtable *vtable, uint64_t 
         !string_equal(place->activations[place->activation_count - 1].function, place->function))
         return NULL;
     Dwarf_Die function = entry_origin(&place->scopes.entries[0]);
-    Dwarf_Die child;
     FOR_EACH_CHILD(&function, child)
     {
         if (dwarf_tag(&child) == DW_TAG_formal_parameter)

@@ -51,10 +51,15 @@ Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Attribut
     return NULL;
 }
 
-const char *entry_name(Dwarf_Die *entry)
+const char *entry_string(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(entry_attribute(entry, DW_AT_name, &attribute));
+    return dwarf_formstring(entry_attribute(entry, name, &attribute));
+}
+
+const char *entry_name(Dwarf_Die *entry)
+{
+    return entry_string(entry, DW_AT_name);
 }
 
 bool entry_flag(Dwarf_Die *entry, unsigned name)
@@ -93,19 +98,6 @@ bool entry_constant(Dwarf_Attribute *attribute, uint64_t *constant)
     return true;
 }
 
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
-{
-    *type = *entry;
-    for (int i = 0; i < LONGEST_CHAIN; i++) {
-        if (!entry_declared_type(type, type))
-            return false;
-        entry_follow(type, DW_AT_signature, type);
-        if (!entry_is_alias(dwarf_tag(type)))
-            return true;
-    }
-    return false;
-}
-
 Dwarf_Die entry_origin(Dwarf_Die *entry)
 {
     Dwarf_Die origin = *entry;
@@ -114,19 +106,16 @@ Dwarf_Die entry_origin(Dwarf_Die *entry)
     return origin;
 }
 
-bool entry_is_pointer(Dwarf_Die *type)
-{
-    int tag = dwarf_tag(type);
-    return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
-           tag == DW_TAG_rvalue_reference_type;
-}
-
 const char *entry_linkage_name(Dwarf_Die *function)
 {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(entry_attribute(function, DW_AT_linkage_name, &attribute));
-    return name ? name
-                : dwarf_formstring(entry_attribute(function, DW_AT_MIPS_linkage_name, &attribute));
+    const char *name = entry_string(function, DW_AT_linkage_name);
+    return name ? name : entry_string(function, DW_AT_MIPS_linkage_name);
+}
+
+const char *entry_symbol_name(Dwarf_Die *entry)
+{
+    const char *name = entry_linkage_name(entry);
+    return name ? name : entry_name(entry);
 }
 
 /* The entry that sits in the function's own namespace or class. */
@@ -144,7 +133,6 @@ static size_t find_enclosing(Dwarf_Die *entry, Dwarf_Die scopes[DEEPEST_SCOPE])
     if (!dwarf_diecu(entry, &parent, NULL, NULL))
         return 0;
     for (size_t depth = 0; depth < DEEPEST_SCOPE; depth++) {
-        Dwarf_Die child;
         Dwarf_Die holder = {0};
         FOR_EACH_CHILD(&parent, child)
         {
@@ -161,7 +149,7 @@ static size_t find_enclosing(Dwarf_Die *entry, Dwarf_Die scopes[DEEPEST_SCOPE])
     return 0;
 }
 
-static bool is_class(int tag)
+bool entry_is_record(int tag)
 {
     return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
@@ -183,7 +171,7 @@ static const char *qualified_name(Dwarf_Die *function, const char *name, int dep
                 depth < DEEPEST_SCOPE ? function_name(scope, depth + 1, arena) : NULL;
             return outer ? arena_format(arena, "%s::%s", outer, name) : name;
         }
-        if (tag != DW_TAG_namespace && !is_class(tag))
+        if (tag != DW_TAG_namespace && !entry_is_record(tag))
             continue;
         entry_follow(scope, DW_AT_signature, scope);
         const char *outer = entry_name(scope);

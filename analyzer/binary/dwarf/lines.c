@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/escape.h"
+#include "binary/dwarf/entries.h"
 #include "binary/range_index.h"
 
 enum { ROWS_BETWEEN_MARKS = 128 };
@@ -75,13 +76,9 @@ static void read_field(struct debug_unit *unit, struct cursor *header, struct cu
         number = cursor_uint(header, 1);
         break;
     case DW_FORM_data2:
-        number = cursor_uint(header, 2);
-        break;
     case DW_FORM_data4:
-        number = cursor_uint(header, 4);
-        break;
     case DW_FORM_data8:
-        number = cursor_uint(header, 8);
+        number = cursor_uint(header, (size_t)2 << (form - DW_FORM_data2));
         break;
     case DW_FORM_data16:
         block = cursor_bytes(header, MD5_SIZE);
@@ -133,9 +130,8 @@ static void read_old_entries(struct debug_unit *unit, struct cursor *header, str
 
 static bool read_header(struct debug_unit *unit, struct line_table *table)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(&unit->head, DW_AT_stmt_list, &attribute), &offset) != 0)
+    uint64_t offset;
+    if (!entry_number(&unit->head, DW_AT_stmt_list, &offset))
         return false;
     struct cursor header =
         cursor_over(debug_section_unit(debug_unit_section(unit, DEBUG_LINE), offset,
@@ -284,8 +280,7 @@ const struct source_file *lines_file(struct debug_unit *unit, uint64_t number)
     const char *path = entry->name;
     if (entry->folder > 0 && entry->folder < table->folders.count)
         path = under(table->folders.entries[entry->folder].name, path, unit->arena);
-    Dwarf_Attribute attribute;
-    const char *built_in = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_comp_dir, &attribute));
+    const char *built_in = entry_string(&unit->head, DW_AT_comp_dir);
     if (!built_in && table->folders.count > 0)
         built_in = table->folders.entries[0].name;
     entry->file.path = utf8_repaired(under(built_in, path, unit->arena), unit->arena);

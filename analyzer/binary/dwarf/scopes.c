@@ -43,8 +43,7 @@ static bool may_hold_functions(const struct walk *walk, int tag)
     if (tag == DW_TAG_namespace || tag == DW_TAG_module)
         return true;
     return walk->everywhere && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-                                tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
-                                tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type);
+                                entry_is_record(tag) || tag == DW_TAG_enumeration_type);
 }
 
 /* `end` is where the parent's next sibling starts, so that no entry is visited twice. */
@@ -122,7 +121,6 @@ static bool hides_address(Dwarf_Die *call, uint64_t address)
 /* A block that has no code of its own may still hold scopes that do. */
 static bool find_inner(Dwarf_Die *parent, uint64_t address, bool through_blocks, Dwarf_Die *inner)
 {
-    Dwarf_Die child;
     FOR_EACH_CHILD(parent, child)
     {
         if (!is_scope(dwarf_tag(&child)))

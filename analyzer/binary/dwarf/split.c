@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/strings.h"
+#include "binary/dwarf/entries.h"
 #include "binary/dwarf/package.h"
 
 /* What the split unit inherits. */
@@ -135,11 +136,10 @@ bool debug_split_wanted(struct debug_unit *unit, uint64_t *id, const char **path
     struct skeleton skeleton;
     if (!read_skeleton(unit, &skeleton))
         return false;
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_dwo_name, &attribute));
+    const char *name = entry_string(&unit->head, DW_AT_dwo_name);
     if (!name)
-        name = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_GNU_dwo_name, &attribute));
-    const char *folder = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_comp_dir, &attribute));
+        name = entry_string(&unit->head, DW_AT_GNU_dwo_name);
+    const char *folder = entry_string(&unit->head, DW_AT_comp_dir);
     *path = name && name[0] != '/' && folder ? path_join(folder, name, unit->arena) : name;
     *id = skeleton.split.id;
     return true;
