@@ -2,6 +2,8 @@
 #ifndef COREWISE_BASE_STRINGS_H
 #define COREWISE_BASE_STRINGS_H
 
+#include <ctype.h>
+
 #include "base/arena.h"
 
 struct string_list {
@@ -25,6 +27,11 @@ void string_list_sort_unique(struct string_list *list);
 char *string_list_join(struct string_list list, const char *separator, struct arena *arena);
 /* The member nearest to a mistyped `word`, or NULL if none is near. */
 const char *string_list_nearest(struct string_list list, const char *word);
+
+static inline bool is_identifier_char(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
 
 /* NULL equals only NULL. */
 bool string_equal(const char *a, const char *b);

@@ -37,9 +37,4 @@ void fatal_chain_mark(const struct fatal_chain *chain);
 /* The step by which a link entered the one before it; or NULL. */
 const struct call_step *fatal_own_call(const struct link *link);
 
-static inline bool fatal_is_own_call(const struct link *link, const struct call_step *step)
-{
-    return step == fatal_own_call(link);
-}
-
 #endif

@@ -61,18 +61,13 @@ static struct local *add_local(const struct subject *subject, struct frame *fram
     return local;
 }
 
-static bool is_word_part(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 /* Past the next step of a path such as a->b[i].c; or `at` itself. */
 static const char *end_of_step(const char *at)
 {
     const char *end = at + (string_starts_with(at, "->") ? 2 : *at == '.' || *at == '[');
-    if (end == at || !is_word_part(*end))
+    if (end == at || !is_identifier_char(*end))
         return at;
-    while (is_word_part(*end))
+    while (is_identifier_char(*end))
         end++;
     return *at != '[' ? end : *end == ']' ? end + 1 : at;
 }
@@ -109,9 +104,9 @@ static void add_line(const struct subject *subject, const struct scope *scope, s
         const char *start = at++;
         if (*start == '"')
             at += strcspn(at, "\"") + (strchr(at, '"') != NULL);
-        if (!is_word_part(*start))
+        if (!is_identifier_char(*start))
             continue;
-        while (is_word_part(*at))
+        while (is_identifier_char(*at))
             at++;
         bool is_member =
             start > line &&

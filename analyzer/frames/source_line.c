@@ -74,11 +74,6 @@ static char *read_source(const char *path, struct crash *crash, struct stat *sta
     return NULL;
 }
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 /* The word of a function's name that its definition spells. A lambda or a closure has none, so
  * this is then that of the function around it, and `*is_own` is false. */
 static const char *spelled_name(const char *function, bool *is_own, struct arena *arena)
@@ -88,7 +83,7 @@ static const char *spelled_name(const char *function, bool *is_own, struct arena
     int depth = 0;
     for (const char *at = function; *at && !string_starts_with(at, "operator()");) {
         size_t length = 0;
-        while (is_word_character(at[length]))
+        while (is_identifier_char(at[length]))
             length++;
         if (length == 0)
             depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
@@ -160,17 +155,19 @@ static bool bears_out(const struct frame *frame, const char *text, const char *l
     return has_word(is_own ? heading : text, name) || is_macro_call(heading);
 }
 
+static bool is_newer(const struct stat *a, const struct stat *b)
+{
+    return a->st_mtim.tv_sec != b->st_mtim.tv_sec ? a->st_mtim.tv_sec > b->st_mtim.tv_sec
+                                                  : a->st_mtim.tv_nsec > b->st_mtim.tv_nsec;
+}
+
 static bool is_newer_than_module(const struct stat *source, const struct crash *crash,
                                  const struct frame *frame)
 {
     const struct module_record *module =
         frame->module ? crash_module_named(crash, frame->module) : NULL;
     struct stat binary;
-    if (!module || !module->file || stat(module->file, &binary) != 0)
-        return false;
-    if (source->st_mtim.tv_sec != binary.st_mtim.tv_sec)
-        return source->st_mtim.tv_sec > binary.st_mtim.tv_sec;
-    return source->st_mtim.tv_nsec > binary.st_mtim.tv_nsec;
+    return module && module->file && stat(module->file, &binary) == 0 && is_newer(source, &binary);
 }
 
 /* A script is read as it runs, so one that has changed since the core was written is another. */
@@ -178,14 +175,11 @@ static bool is_script_that_ran(const struct stat *source, const struct crash *cr
                                const struct frame *frame, const char *text)
 {
     struct stat core;
-    if (!is_present(frame->function) || stat(crash->path, &core) != 0 ||
-        source->st_mtim.tv_sec > core.st_mtim.tv_sec ||
-        (source->st_mtim.tv_sec == core.st_mtim.tv_sec &&
-         source->st_mtim.tv_nsec > core.st_mtim.tv_nsec))
+    if (!is_present(frame->function) || stat(crash->path, &core) != 0 || is_newer(source, &core))
         return false;
     const char *name = frame->function + strlen(frame->function);
     while (name > frame->function &&
-           (isalnum((unsigned char)name[-1]) || name[-1] == '_' || (unsigned char)name[-1] > '~'))
+           (is_identifier_char(name[-1]) || (unsigned char)name[-1] > '~'))
         name--;
     return !*name || strchr(frame->function, ' ') || string_equal(name, "main") ||
            strstr(text, name);

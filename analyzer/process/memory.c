@@ -83,16 +83,25 @@ char *memory_string(struct process *process, uint64_t address, size_t limit, str
     return NULL;
 }
 
+uint64_t memory_peek_uint(struct process *process, uint64_t address, size_t width)
+{
+    uint64_t value;
+    return memory_uint(process, address, width, &value) ? value : 0;
+}
+
 uint64_t memory_peek(struct process *process, uint64_t address)
 {
-    uint64_t value = 0;
-    return memory_word(process, address, &value) ? value : 0;
+    return memory_peek_uint(process, address, process->dump->word_size);
 }
 
 uint32_t memory_peek32(struct process *process, uint64_t address)
 {
-    uint64_t value = 0;
-    return memory_uint(process, address, 4, &value) ? (uint32_t)value : 0;
+    return (uint32_t)memory_peek_uint(process, address, 4);
+}
+
+uint64_t memory_field(struct process *process, uint64_t object, uint64_t index)
+{
+    return memory_peek(process, object + index * process->dump->word_size);
 }
 
 struct words memory_words(struct process *process, uint64_t start, uint64_t end)

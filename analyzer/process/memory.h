@@ -13,6 +13,9 @@ bool memory_word(struct process *process, uint64_t address, uint64_t *value);
 /* These give 0 for what was not captured. */
 uint64_t memory_peek(struct process *process, uint64_t address);
 uint32_t memory_peek32(struct process *process, uint64_t address);
+uint64_t memory_peek_uint(struct process *process, uint64_t address, size_t width);
+/* The word that is `index` words into an object. */
+uint64_t memory_field(struct process *process, uint64_t object, uint64_t index);
 
 struct words {
     uint64_t address; /* of the first */

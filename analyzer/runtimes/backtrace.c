@@ -1,6 +1,7 @@
 #include "runtimes/backtrace.h"
 
 #include "code/call.h"
+#include "code/origin.h"
 #include "process/function_range.h"
 
 enum { FRAME_BYTES = 2048 };
@@ -98,6 +99,19 @@ uint64_t backtrace_frame_entry(const struct backtrace *bt, size_t frame)
         return 0;
     struct call call = call_of_frame(bt->process, &bt->frames[frame + 1].registers);
     return call.kind == CALL_DIRECT ? code_pointer(call_beyond_stub(bt->process, call.target)) : 0;
+}
+
+bool backtrace_arguments(const struct backtrace *bt, size_t frame, size_t count,
+                         uint64_t *arguments)
+{
+    if (frame >= bt->frame_count || bt->frames[frame].guessed || bt->frames[frame].interrupted)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct origin *origin = origin_at_call(bt->process, &bt->frames[frame].registers,
+                                                     bt->process->arch->argument_registers[i]);
+        arguments[i] = origin->may_be_stale ? 0 : origin->value;
+    }
+    return true;
 }
 
 uint64_t backtrace_frame_sp(const struct backtrace *bt, size_t frame)

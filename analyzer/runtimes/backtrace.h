@@ -37,6 +37,11 @@ bool backtrace_range_at(const struct backtrace *bt, uint64_t address, uint64_t *
 const char *backtrace_function(const struct backtrace *bt, size_t frame);
 bool backtrace_function_range(const struct backtrace *bt, size_t frame, uint64_t *start,
                               uint64_t *end);
+/* The first `count` arguments that the frame passed to its callee, read from the code before the
+ * call, with 0 for each that cannot be proved. False if the frame is not surely in a call. */
+bool backtrace_arguments(const struct backtrace *bt, size_t frame, size_t count,
+                         uint64_t *arguments);
+
 /* Where the call that made this frame went; 0 unless it was a direct one. */
 uint64_t backtrace_frame_entry(const struct backtrace *bt, size_t frame);
 uint64_t backtrace_frame_sp(const struct backtrace *bt, size_t frame);

@@ -35,11 +35,9 @@ static const char *name_at(struct process *process, uint64_t address)
 static const char *name_after(struct process *process, uint64_t extent_at)
 {
     size_t word = process->dump->word_size;
-    uint64_t text, is_kept;
     for (uint64_t at = extent_at; at - extent_at < LOADER_RECORD_SIZE; at += word)
-        if (memory_word(process, at, &text) && text == at + 3 * word &&
-            memory_uint(process, at + 2 * word, sizeof(uint32_t), &is_kept) && is_kept == 1)
-            return name_at(process, text);
+        if (memory_peek(process, at) == at + 3 * word && memory_peek32(process, at + 2 * word) == 1)
+            return name_at(process, at + 3 * word);
     return NULL;
 }
 

@@ -84,4 +84,7 @@ bool vtable_at(struct process *process, uint64_t address, struct vtable *vtable)
 /* Its class, whose module is `vtable->module`; NULL without debug information. */
 const struct type *vtable_class(const struct vtable *vtable);
 
+/* The mangled name in a std::type_info, or NULL. */
+const char *type_info_name(struct process *process, uint64_t type_info);
+
 #endif

@@ -12,20 +12,20 @@
 
 enum { MOST_FUNCTIONS_TRIED = 64, DEEPEST_BASE = 32, FURTHEST_TOP = 1 << 28 };
 
+const char *type_info_name(struct process *process, uint64_t type_info)
+{
+    const char *name = memory_constant_text(process, memory_field(process, type_info, 1));
+    return name && *name == '*' ? name + 1 : name; /* the star marks internal linkage */
+}
+
 static const char *name_in_type_info(struct process *process, uint64_t type_info)
 {
-    size_t word = process->dump->word_size;
-    uint64_t own_table, kind, kind_name, name;
-    if (!memory_word(process, type_info, &own_table) ||
-        !memory_word(process, own_table - word, &kind) ||
-        !memory_word(process, kind + word, &kind_name) ||
-        !memory_word(process, type_info + word, &name))
-        return NULL;
-    const char *kind_text = memory_constant_text(process, kind_name);
-    const char *text = kind_text && string_ends_with(kind_text, "_type_infoE")
-                           ? memory_constant_text(process, name)
-                           : NULL;
-    return text && *text == '*' ? text + 1 : text; /* the star marks internal linkage */
+    uint64_t kind =
+        memory_peek(process, memory_peek(process, type_info) - process->dump->word_size);
+    const char *kind_text = type_info_name(process, kind);
+    return kind_text && string_ends_with(kind_text, "_type_infoE")
+               ? type_info_name(process, type_info)
+               : NULL;
 }
 
 bool vtable_at(struct process *process, uint64_t address, struct vtable *vtable)

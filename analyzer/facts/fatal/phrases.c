@@ -21,7 +21,7 @@ static bool is_sentence(const char *wording)
 
 static bool is_identifier(const char *text)
 {
-    while (isalnum((unsigned char)*text) || *text == '_' || *text == ':' || *text == '~')
+    while (is_identifier_char(*text) || *text == ':' || *text == '~')
         text++;
     return !*text;
 }
@@ -122,7 +122,7 @@ static bool read_texts(const struct gathering *gathering, const struct link *lin
         }
     }
     phrase->whole = phrase->fixed = string_list_join(texts, ": ", gathering->arena);
-    phrase->goes_on = !fatal_is_own_call(link, step);
+    phrase->goes_on = step != fatal_own_call(link);
     /* What it printed was made earlier. */
     for (size_t i = 0; i < 2 && step->prints && !texts.count; i++) {
         const char *text =
@@ -152,16 +152,16 @@ static bool read_step(const struct gathering *gathering, const struct link *link
     if (!read_format(gathering, link, step, phrase) && !read_texts(gathering, link, step, phrase))
         return false;
     bool calls_helper = link > chain->links && link[-1].is_program;
-    bool is_handed = fatal_is_own_call(link, step) && calls_helper && may_print(chain, link);
+    bool is_handed = step == fatal_own_call(link) && calls_helper && may_print(chain, link);
     bool has_words = wording_letters(phrase->wording) >= FEWEST_LETTERS;
     if (link->words.placing == step && (is_handed || step->prints))
         phrase->is_certain = has_words || !wording_has_gaps(phrase->wording);
     else if (is_handed || step->prints)
         phrase->is_certain = has_words;
-    else if (!fatal_is_own_call(link, step))
+    else if (step != fatal_own_call(link))
         phrase->is_certain = is_sentence(phrase->wording) && link->words.is_conditional &&
                              (calls_helper || link->words.file ||
-                              fatal_is_own_call(link, step + 1) || chain->is_by_store);
+                              step + 1 == fatal_own_call(link) || chain->is_by_store);
     /* A function that made no decision, and means to go on, was only saying how far it had got. */
     return phrase->is_certain ||
            (has_words && (link->words.is_conditional || link->words.file || !link->has_way_out));

@@ -35,9 +35,7 @@ static bool read_dynamic(struct process *process, uint64_t link_map, uint64_t wa
                          uint64_t *value)
 {
     size_t word = process->dump->word_size;
-    uint64_t entry;
-    if (!memory_word(process, link_map + 2 * word, &entry)) /* l_ld */
-        return false;
+    uint64_t entry = memory_field(process, link_map, 2); /* l_ld */
     uint64_t tag;
     for (size_t i = 0; i < DYNAMIC_ENTRIES && memory_word(process, entry, &tag) && tag != DT_NULL;
          i++) {
@@ -53,13 +51,11 @@ static bool read_dynamic(struct process *process, uint64_t link_map, uint64_t wa
 static bool is_in_resolver(struct process *process, const struct module *module, uint64_t pc)
 {
     uint64_t got;
-    uint64_t resolver;
     if (!read_dynamic(process, module->link_map, DT_PLTGOT, &got))
         return false;
     if (got < module->bias)
         got += module->bias;
-    return memory_word(process, got + 2 * process->dump->word_size, &resolver) &&
-           pc - resolver < RESOLVER_SIZE;
+    return pc - memory_field(process, got, 2) < RESOLVER_SIZE;
 }
 
 /* `return_slot` is where the caller's return address would be. */

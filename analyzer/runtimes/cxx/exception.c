@@ -62,7 +62,7 @@ static bool read_exception(const struct backtrace *bt, const struct header_layou
         .object = object,
         .type = memory_peek(bt->process, moved(object, layout->type - layout->object)),
         .unwind_header = header,
-        .terminate_handler = memory_peek(bt->process, fields + 3 * bt->word),
+        .terminate_handler = memory_field(bt->process, fields, 3),
         .caught = memory_peek32(bt->process, fields + 5 * bt->word) != 0,
         .found_handler = memory_peek(bt->process, moved(header, layout->language_data)) != 0,
         .landing_pad = memory_peek(bt->process, moved(header, layout->landing_pad)),

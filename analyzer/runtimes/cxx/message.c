@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/cursor.h"
-#include "runtimes/call_site.h"
 #include "runtimes/cxx/cxx.h"
 #include "runtimes/outline.h"
 #include "runtimes/printed.h"
@@ -60,7 +59,7 @@ static const char *libstdcxx_assertion(const struct backtrace *bt)
     const char *text = NULL;
     if (frame != NO_FRAME) {
         uint64_t passed[4];
-        if (call_site_constants(bt, frame + 1, COUNT_OF(passed), passed))
+        if (backtrace_arguments(bt, frame + 1, COUNT_OF(passed), passed))
             text = libstdcxx_text(bt, passed);
         struct words saved = printed_arguments(bt);
         for (size_t i = 0; !text && i + 3 < saved.count; i++)
@@ -92,7 +91,7 @@ static void add_debug_text(const struct backtrace *bt, uint64_t formatter, const
             continue;
         }
         uint64_t at = formatter + (DEBUG_PARAMETERS_AT + index * DEBUG_PARAMETER_SIZE) * bt->word;
-        uint64_t value = memory_peek(bt->process, at + DEBUG_VALUE_AT * bt->word);
+        uint64_t value = memory_field(bt->process, at, DEBUG_VALUE_AT);
         if (text[2] == ';' && memory_peek32(bt->process, at) == DEBUG_INTEGER)
             text_add_decimal(out, sign_extend(value, (unsigned)bt->word * 8));
         else
@@ -119,8 +118,8 @@ static const char *libstdcxx_debug_error(const struct backtrace *bt)
                 : NULL;
         const char *text =
             file && strstr(file, "/c++/")
-                ? memory_constant_text(
-                      bt->process, memory_peek(bt->process, formatter + DEBUG_TEXT_AT * bt->word))
+                ? memory_constant_text(bt->process,
+                                       memory_field(bt->process, formatter, DEBUG_TEXT_AT))
                 : NULL;
         if (!text)
             continue;

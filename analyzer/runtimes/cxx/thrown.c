@@ -188,7 +188,7 @@ static struct string_list nested_exceptions(const struct backtrace *bt, struct o
     while (nested.count < MOST_NESTED) {
         uint64_t base = type_info_base(&type, "std::nested_exception");
         struct exception inner;
-        if (!base || !exception_of_object(bt, memory_peek(bt->process, base + bt->word), &inner))
+        if (!base || !exception_of_object(bt, memory_field(bt->process, base, 1), &inner))
             break;
         type = type_info_read(bt, inner.type, inner.object);
         if (!type.name)

@@ -5,15 +5,9 @@
 #include "names/demangle.h"
 #include "names/type.h"
 #include "process/symtab.h"
+#include "values/object.h"
 
 enum { MOST_CLASSES = 64, BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8 };
-
-static const char *mangled_name(const struct backtrace *bt, uint64_t type_info)
-{
-    const char *name =
-        memory_constant_text(bt->process, memory_peek(bt->process, type_info + bt->word));
-    return name && name[0] == '*' ? name + 1 : name; /* the star marks internal linkage */
-}
 
 static uint64_t base_address(const struct backtrace *bt, uint64_t derived,
                              uint64_t offset_and_flags)
@@ -31,7 +25,7 @@ static uint64_t base_address(const struct backtrace *bt, uint64_t derived,
 static void add_class(const struct backtrace *bt, uint64_t type_info, uint64_t address,
                       struct object_type *type)
 {
-    const char *mangled = mangled_name(bt, type_info);
+    const char *mangled = type_info_name(bt->process, type_info);
     if (!mangled || type->class_count == MOST_CLASSES)
         return;
     *ARENA_PUSH(bt->arena, type->classes, type->class_count) =
@@ -39,8 +33,8 @@ static void add_class(const struct backtrace *bt, uint64_t type_info, uint64_t a
 
     /* The type_info's own dynamic type says what follows the name. */
     uint64_t word = bt->word, rest = type_info + 2 * word;
-    const char *kind =
-        mangled_name(bt, memory_peek(bt->process, memory_peek(bt->process, type_info) - word));
+    const char *kind = type_info_name(
+        bt->process, memory_peek(bt->process, memory_peek(bt->process, type_info) - word));
     if (string_equal(kind, "N10__cxxabiv121__vmi_class_type_infoE")) {
         uint64_t count = smaller_of(memory_peek32(bt->process, rest + 4), MOST_CLASSES);
         for (uint64_t entry = rest + 8; count > 0; count--, entry += 2 * word)
@@ -54,7 +48,7 @@ static void add_class(const struct backtrace *bt, uint64_t type_info, uint64_t a
 
 struct object_type type_info_read(const struct backtrace *bt, uint64_t type_info, uint64_t object)
 {
-    struct object_type type = {.mangled = mangled_name(bt, type_info)};
+    struct object_type type = {.mangled = type_info_name(bt->process, type_info)};
     add_class(bt, type_info, object, &type);
     if (type.class_count == 0)
         return type;

@@ -77,8 +77,8 @@ static const char *state_of(struct census *census, const struct goroutine *g)
     const char **reason = &census->wait_reasons[g->wait_reason];
     if (!*reason) {
         size_t at = 2 * (size_t)g->wait_reason;
-        uint64_t text = word_of(process, census->scheduler.wait_reasons, at);
-        uint64_t length = word_of(process, census->scheduler.wait_reasons, at + 1);
+        uint64_t text = memory_field(process, census->scheduler.wait_reasons, at);
+        uint64_t length = memory_field(process, census->scheduler.wait_reasons, at + 1);
         if (length < LONGEST_REASON && memory_is_constant(process, text))
             *reason = memory_counted_text(process, text, length);
         *reason = *reason ? utf8_repaired(*reason, process->arena) : names[STATUS_WAITING];
@@ -169,14 +169,15 @@ static uint64_t sudog_pointer(const struct census *census, uint64_t sudog, size_
 {
     bool is_wide = image_section(module_image(census->scheduler.module), ".go.module") != NULL;
     size_t moved = !is_wide ? 0 : field == SUDOG_ELEMENT ? 1 : 2;
-    return word_of(census->process, sudog, field + moved);
+    return memory_field(census->process, sudog, field + moved);
 }
 
 static const char *channel_of(struct census *census, const struct goroutine *g)
 {
     struct process *process = census->process;
     uint64_t sudog = census->scheduler.start_pc ? g->words[census->scheduler.start_pc + 2] : 0;
-    if (process->arch->word_size != sizeof sudog || word_of(process, sudog, SUDOG_G) != g->address)
+    if (process->arch->word_size != sizeof sudog ||
+        memory_field(process, sudog, SUDOG_G) != g->address)
         return NULL;
     uint64_t channel = sudog_pointer(census, sudog, SUDOG_CHANNEL);
     char *label = map_get(&census->channels, channel);
@@ -211,10 +212,10 @@ static const char *semaphore_of(struct census *census, const struct goroutine *g
     size_t word = process->arch->word_size;
     uint64_t sp = frame_sp(process->arch, frame);
     for (size_t i = 0; i < FRAME_WORDS && sp + i * word < frame->cfa; i++) {
-        uint64_t sudog = word_of(process, sp, i);
+        uint64_t sudog = memory_field(process, sp, i);
         bool is_on_stack = sudog >= g->words[G_STACK_LOW] && sudog < g->words[G_STACK_HIGH];
         if (!is_on_stack && !process_module_at(process, sudog) &&
-            word_of(process, sudog, SUDOG_G) == g->address)
+            memory_field(process, sudog, SUDOG_G) == g->address)
             return semaphore_label(census, sudog_pointer(census, sudog, SUDOG_ELEMENT));
     }
     return NULL;

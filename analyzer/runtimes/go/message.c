@@ -21,8 +21,7 @@ static const char fatal_prefix[] = "fatal error: ";
 /* The value of an `any`. Before it prints a panic, the runtime turns an error into its string. */
 static const char *value_text(const struct backtrace *bt, uint64_t address)
 {
-    uint64_t type = memory_peek(bt->process, address),
-             data = memory_peek(bt->process, address + bt->word);
+    uint64_t type = memory_peek(bt->process, address), data = memory_field(bt->process, address, 1);
     uint64_t kind, number;
     if (!memory_is_constant(bt->process, type) ||
         !memory_uint(bt->process, type + 2 * bt->word + 7, 1, &kind))
@@ -31,7 +30,7 @@ static const char *value_text(const struct backtrace *bt, uint64_t address)
     kind &= KIND_MASK;
     if (kind == KIND_STRING && size == 2 * bt->word)
         return memory_counted_text(bt->process, memory_peek(bt->process, data),
-                                   memory_peek(bt->process, data + bt->word));
+                                   memory_field(bt->process, data, 1));
     if (kind < KIND_INT || kind > KIND_UINTPTR || size < 1 || size > 8 ||
         !memory_uint(bt->process, data, (size_t)size, &number))
         return NULL;

@@ -24,11 +24,11 @@ static bool learn_layout(struct go_scheduler *scheduler, uint64_t g)
     enum { FIRST_STATUS = 18, LAST_STATUS = 19, STATUS_TO_ID = 8, TOP_REACH = 256 };
     struct process *process = scheduler->module->process;
     size_t word = process->arch->word_size;
-    if (word_of(process, g, G_SCHED_G) != g)
+    if (memory_field(process, g, G_SCHED_G) != g)
         return false;
     for (size_t status = FIRST_STATUS; status <= LAST_STATUS; status++) {
-        uint64_t id, top = word_of(process, g, status - 2);
-        if (word_of(process, g, G_STACK_HIGH) - top < TOP_REACH &&
+        uint64_t id, top = memory_field(process, g, status - 2);
+        if (memory_field(process, g, G_STACK_HIGH) - top < TOP_REACH &&
             memory_uint(process, g + status * word + STATUS_TO_ID, sizeof id, &id) && id == 1) {
             scheduler->status = status;
             return true;
@@ -50,7 +50,7 @@ static bool is_list(struct go_scheduler *scheduler, const uint64_t *slice)
 static bool ends_well(const struct go_scheduler *scheduler, uint64_t capacity)
 {
     struct process *process = scheduler->module->process;
-    return word_of(process, scheduler->list, scheduler->count - 1) != 0 &&
+    return memory_field(process, scheduler->list, scheduler->count - 1) != 0 &&
            capacity <= 4 * scheduler->count;
 }
 
@@ -77,7 +77,7 @@ static size_t find_start_pc(const struct go_scheduler *scheduler)
     struct module *module = scheduler->module;
     uint64_t g = memory_peek(module->process, scheduler->list);
     for (size_t i = scheduler->status; i + 2 < G_WORDS; i++) {
-        uint64_t pc = word_of(module->process, g, i) - module->bias;
+        uint64_t pc = memory_field(module->process, g, i) - module->bias;
         struct go_function function;
         if (go_function_at(module_image(module), pc, &function) && function.start == pc &&
             string_equal(function.name, "runtime.main"))

@@ -9,11 +9,6 @@ enum { G_STACK_LOW, G_STACK_HIGH, G_M = 6, G_SCHED_SP, G_SCHED_PC, G_SCHED_G };
 
 enum { G_WORDS = 64 }; /* that hold all that we read */
 
-static inline uint64_t word_of(struct process *process, uint64_t object, uint64_t index)
-{
-    return memory_peek(process, object + index * process->arch->word_size);
-}
-
 struct go_scheduler {
     struct module *module;
     uint64_t list, count;  /* allgs */

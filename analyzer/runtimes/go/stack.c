@@ -9,15 +9,16 @@ enum { M_G0 = 0, M_WORDS = 48, TLS_WORDS = 32 };
 
 static bool stack_holds(struct process *process, uint64_t g, uint64_t address)
 {
-    return address >= word_of(process, g, G_STACK_LOW) &&
-           address < word_of(process, g, G_STACK_HIGH);
+    return address >= memory_field(process, g, G_STACK_LOW) &&
+           address < memory_field(process, g, G_STACK_HIGH);
 }
 
 /* The m of the thread whose g is `g`, if `sp` is 0 or on that thread's system stack; or else 0. */
 static uint64_t m_of(struct process *process, uint64_t g, uint64_t sp)
 {
-    uint64_t m = word_of(process, g, G_M), g0 = word_of(process, m, M_G0);
-    return m && word_of(process, g0, G_M) == m && (!sp || stack_holds(process, g0, sp)) ? m : 0;
+    uint64_t m = memory_field(process, g, G_M), g0 = memory_field(process, m, M_G0);
+    return m && memory_field(process, g0, G_M) == m && (!sp || stack_holds(process, g0, sp)) ? m
+                                                                                             : 0;
 }
 
 /* The running g is in one of the thread's first thread-local words. */
@@ -26,7 +27,7 @@ static uint64_t find_m(struct process *process, const struct dump_thread *thread
     uint64_t first = thread->thread_pointer - TLS_WORDS * process->arch->word_size;
     uint64_t m = 0;
     for (uint64_t i = 0; i < 2 * TLS_WORDS && !m; i++)
-        m = m_of(process, word_of(process, first, i), sp);
+        m = m_of(process, memory_field(process, first, i), sp);
     for (int slot = 0; slot < REGISTER_SLOTS && !m; slot++)
         m = m_of(process, thread->registers.value[slot], sp);
     return m;
@@ -37,10 +38,10 @@ static uint64_t find_m(struct process *process, const struct dump_thread *thread
 static uint64_t find_goroutine(struct process *process, uint64_t m)
 {
     for (uint64_t i = M_G0 + 1; m && i < M_WORDS; i++) {
-        uint64_t g = word_of(process, m, i);
-        if (g && g != word_of(process, m, M_G0) && word_of(process, g, G_M) == m &&
-            word_of(process, g, G_SCHED_PC) != 0 &&
-            stack_holds(process, g, word_of(process, g, G_SCHED_SP)))
+        uint64_t g = memory_field(process, m, i);
+        if (g && g != memory_field(process, m, M_G0) && memory_field(process, g, G_M) == m &&
+            memory_field(process, g, G_SCHED_PC) != 0 &&
+            stack_holds(process, g, memory_field(process, g, G_SCHED_SP)))
             return g;
     }
     return 0;
@@ -62,9 +63,9 @@ static bool resume_goroutine(struct step *step, enum stop *stop)
         *stop = STOP_OUTERMOST; /* the goroutine was preempted, and is among the tasks */
         return m && step->place->site->hook == &growing;
     }
-    step->caller->registers = (struct registers){.pc = word_of(process, g, G_SCHED_PC)};
+    step->caller->registers = (struct registers){.pc = memory_field(process, g, G_SCHED_PC)};
     registers_set(&step->caller->registers, process->arch->sp_register,
-                  word_of(process, g, G_SCHED_SP));
+                  memory_field(process, g, G_SCHED_SP));
     step->return_address_at = 0;
     /* The saved PC may be the first instruction of a function that only marks the switch. */
     struct symbol symbol;
@@ -74,7 +75,7 @@ static bool resume_goroutine(struct step *step, enum stop *stop)
     if (!at_entry && process->arch->pushes_return_address &&
         string_starts_with(symtab_name_at(step->place->module, pc), "runtime.systemstack_switch"))
         registers_set(&step->caller->registers, process->arch->frame_record.base_register,
-                      word_of(process, g, G_SCHED_SP));
+                      memory_field(process, g, G_SCHED_SP));
     *stop = step_arrive(step, TRUST_CFI, at_entry);
     return *stop == STEP_TAKEN;
 }
@@ -128,19 +129,20 @@ static bool fault_in(struct process *process, uint64_t g, uint64_t pc, struct si
 {
     enum { SIGCODE0 = 2, SIGCODE1 = 1, SLICE = 5, INT_SIZE = 4 };
     uint64_t at = G_SCHED_PC + SLICE + 1;
-    while (at < G_WORDS && (word_of(process, g, at) != pc || !word_of(process, g, at - SIGCODE0)))
+    while (at < G_WORDS &&
+           (memory_field(process, g, at) != pc || !memory_field(process, g, at - SIGCODE0)))
         at++;
     uint64_t slice = g + (at - SLICE) * process->arch->word_size, number = 0;
     for (uint64_t back = INT_SIZE; at < G_WORDS && back <= 2 * INT_SIZE; back += INT_SIZE) {
         memory_uint(process, slice - back, INT_SIZE, &number);
         if (number != LINUX_SIGSEGV && number != LINUX_SIGBUS && number != LINUX_SIGFPE)
             continue;
-        int code = (uint8_t)word_of(process, g, at - SIGCODE0);
+        int code = (uint8_t)memory_field(process, g, at - SIGCODE0);
         *info = (struct signal_info){.number = (int)number,
                                      .has_code = true,
                                      .code = code,
                                      .has_address = code != LINUX_SI_KERNEL,
-                                     .address = word_of(process, g, at - SIGCODE1)};
+                                     .address = memory_field(process, g, at - SIGCODE1)};
         return true;
     }
     return false;
@@ -151,8 +153,8 @@ bool go_fault_at(struct process *process, const struct dump_thread *thread, uint
 {
     uint64_t m = find_m(process, thread, 0);
     for (uint64_t i = M_G0; m && i < M_WORDS; i++) {
-        uint64_t g = word_of(process, m, i);
-        if (g && word_of(process, g, G_M) == m && fault_in(process, g, pc, info))
+        uint64_t g = memory_field(process, m, i);
+        if (g && memory_field(process, g, G_M) == m && fault_in(process, g, pc, info))
             return true;
     }
     return false;

@@ -1,6 +1,5 @@
 /* The last message of node and CPython, where no `call` block can tell it. */
 #include "names/wording.h"
-#include "runtimes/call_site.h"
 #include "runtimes/outline.h"
 #include "runtimes/runtime.h"
 
@@ -22,7 +21,7 @@ static const char *unexported_python_message(const struct backtrace *bt)
     size_t frame = outline_find_frame(bt, NULL, python_prefix);
     for (size_t i = frame; frame != NO_FRAME && i <= frame + 1; i++) {
         uint64_t passed[2];
-        if (!call_site_constants(bt, i + 1, COUNT_OF(passed), passed))
+        if (!backtrace_arguments(bt, i + 1, COUNT_OF(passed), passed))
             continue;
         const char *function = memory_constant_text(bt->process, passed[0]);
         const char *format = memory_constant_text(bt->process, passed[1]);
@@ -87,11 +86,10 @@ static const char *v8_uncaught(const struct backtrace *bt)
 static const char *node_assertion(const struct backtrace *bt)
 {
     uint64_t info;
-    if (!call_site_constants(bt, backtrace_frame_named(bt, "node::Assert") + 1, 1, &info))
+    if (!backtrace_arguments(bt, backtrace_frame_named(bt, "node::Assert") + 1, 1, &info))
         return NULL;
     const char *place = memory_constant_text(bt->process, memory_peek(bt->process, info));
-    const char *expression =
-        memory_constant_text(bt->process, memory_peek(bt->process, info + bt->word));
+    const char *expression = memory_constant_text(bt->process, memory_field(bt->process, info, 1));
     return place && expression ? arena_format(bt->arena, "%s: Check failed: %s", place, expression)
                                : NULL;
 }

@@ -14,8 +14,8 @@ struct hotspot {
     uint64_t table, type_table, strides[2], columns[7];
 };
 
-/* NULL unless the module is HotSpot. Its tables are read on first use. */
-struct hotspot *hotspot_open(struct module *module);
+/* A struct hotspot; NULL unless the module is HotSpot. Its tables are read on first use. */
+void *hotspot_open(struct module *module);
 bool hotspot_has(struct hotspot *hotspot, const char *name);
 /* These give 0, and set `lacks_field`, for a name that the tables lack. */
 uint64_t hotspot_place(struct hotspot *hotspot, const char *name);

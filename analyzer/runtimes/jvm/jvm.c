@@ -22,11 +22,6 @@ static bool detect(struct module *module)
     return string_equal(module->name, "libjvm.so");
 }
 
-static void *open_interpreter(struct module *module)
-{
-    return hotspot_open(module);
-}
-
 static bool is_readable(const struct hotspot *hotspot)
 {
     return hotspot && hotspot->process->arch->elf_machine == EM_X86_64 &&
@@ -153,7 +148,7 @@ static const char *jvm_message(const struct backtrace *bt)
 }
 
 const struct runtime runtime_jvm = {.detect = detect,
-                                    .open_interpreter = open_interpreter,
+                                    .open_interpreter = hotspot_open,
                                     .frames = frames,
                                     .message = jvm_message,
                                     .may_trap = true,

@@ -11,8 +11,7 @@ struct stream {
 
 static uint64_t read_byte(struct stream *stream)
 {
-    uint64_t byte = 0;
-    return memory_uint(stream->hotspot->process, stream->at++, 1, &byte) ? byte : 0;
+    return memory_peek_uint(stream->hotspot->process, stream->at++, 1);
 }
 
 /* Base 64, ended by a byte below 192. Since JDK 20 no byte is 0, so each is one more. */

@@ -12,7 +12,7 @@ static uint64_t exported_word(struct module *module, const char *name)
                                                   : 0;
 }
 
-struct hotspot *hotspot_open(struct module *module)
+void *hotspot_open(struct module *module)
 {
     static const char *const columns[] = {
         "StructEntryTypeName", "StructEntryFieldName", "StructEntryIsStatic", "StructEntryOffset",
@@ -84,10 +84,7 @@ uint64_t hotspot_place(struct hotspot *hotspot, const char *name)
 
 uint64_t hotspot_read(struct hotspot *hotspot, uint64_t object, const char *name, size_t size)
 {
-    uint64_t value = 0;
-    return memory_uint(hotspot->process, object + hotspot_place(hotspot, name), size, &value)
-               ? value
-               : 0;
+    return memory_peek_uint(hotspot->process, object + hotspot_place(hotspot, name), size);
 }
 
 bool hotspot_interprets(struct hotspot *hotspot, uint64_t pc)

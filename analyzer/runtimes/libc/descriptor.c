@@ -21,10 +21,8 @@ struct glibc_mark {
 
 static uint32_t live_tid_at(const struct roster *roster, uint64_t address)
 {
-    uint64_t tid;
-    return memory_uint(roster->process, address, 4, &tid) && tid && map_get(&roster->by_tid, tid)
-               ? (uint32_t)tid
-               : 0;
+    uint32_t tid = memory_peek32(roster->process, address);
+    return map_get(&roster->by_tid, tid) ? tid : 0;
 }
 
 /* Just after the ID comes the head of the robust list, which tells the kernel how far a mutex's
@@ -116,8 +114,8 @@ uint32_t descriptor_musl_joined(const struct roster *roster, uint64_t word)
     uint64_t id = word - MUSL_ID_BEFORE_STATE;
     uint32_t tid = live_tid_at(roster, id);
     for (uint64_t words = MUSL_FEWEST_WORDS; tid && words <= MUSL_MOST_WORDS; words++) {
-        uint64_t start = id - words * roster->process->dump->word_size, self;
-        if (memory_word(roster->process, start, &self) && self == start)
+        uint64_t start = id - words * roster->process->dump->word_size;
+        if (memory_peek(roster->process, start) == start)
             return tid;
     }
     return 0;

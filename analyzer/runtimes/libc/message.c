@@ -1,7 +1,6 @@
 /* The last message of the C library. */
 #include <inttypes.h>
 
-#include "runtimes/call_site.h"
 #include "runtimes/libc/libc.h"
 #include "runtimes/printed.h"
 
@@ -54,7 +53,7 @@ static char *musl_message(const struct backtrace *bt)
             return text;
     }
     uint64_t passed[4];
-    char *text = call_site_constants(bt, frame + 1, COUNT_OF(passed), passed)
+    char *text = backtrace_arguments(bt, frame + 1, COUNT_OF(passed), passed)
                      ? musl_text(bt, passed[0], passed[1], passed[3], passed[2])
                      : NULL;
     if (text)

@@ -40,8 +40,7 @@ enum {
 const char *lua_text(struct process *process, uint64_t string)
 {
     enum { STRING = 4, TEXT = 24 };
-    uint64_t kind;
-    return memory_uint(process, string + 8, 1, &kind) && (kind & 15) == STRING
+    return (memory_peek_uint(process, string + 8, 1) & 15) == STRING
                ? memory_text(process, string + TEXT)
                : NULL;
 }

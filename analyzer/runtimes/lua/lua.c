@@ -57,8 +57,8 @@ static void *open_interpreter(struct module *module)
 
 static bool is_running(struct process *process, uint64_t state)
 {
-    uint64_t kind, status, top = memory_peek(process, state + STATE_TOP);
-    return memory_uint(process, state + STATE_KIND, 1, &kind) && kind == THREAD &&
+    uint64_t status, top = memory_peek(process, state + STATE_TOP);
+    return memory_peek_uint(process, state + STATE_KIND, 1) == THREAD &&
            memory_uint(process, state + STATE_STATUS, 1, &status) && status == 0 && top &&
            top >= memory_peek(process, state + STATE_STACK) &&
            top <= memory_peek(process, state + STATE_END) + 5 * 16 &&
@@ -94,8 +94,8 @@ static size_t find_states(const struct script *script, struct running_state stat
 /* The prototype that a call runs, and where in it; 0 for a C function, which is then `*pc`. */
 static uint64_t prototype_of(struct process *process, uint64_t call, uint64_t *pc)
 {
-    uint64_t slot = memory_peek(process, call), value = memory_peek(process, slot), tag;
-    memory_uint(process, slot + 8, 1, &tag);
+    uint64_t slot = memory_peek(process, call), value = memory_peek(process, slot);
+    uint64_t tag = memory_peek_uint(process, slot + 8, 1);
     uint64_t code = tag == C_FUNCTION ? value : memory_peek(process, value + CLOSURE_CODE);
     *pc = tag == SCRIPT_CLOSURE
               ? (memory_peek(process, call + CALL_PC) - memory_peek(process, code + LUA_CODE)) / 4
@@ -110,7 +110,7 @@ static const char *name_of(struct lua *lua, uint64_t state, uint64_t call, uint6
 {
     struct process *process = lua->module->process;
     uint32_t first_line = memory_peek32(process, prototype + LUA_FIRST_LINE);
-    uint64_t closure = memory_peek(process, memory_peek(process, call)), status, pc;
+    uint64_t closure = memory_peek(process, memory_peek(process, call)), pc;
     if (!first_line)
         return "main chunk";
     const char **global = map_get(&lua->names, closure);
@@ -119,7 +119,7 @@ static const char *name_of(struct lua *lua, uint64_t state, uint64_t call, uint6
         *global = lua_global_name(process, state, closure);
         map_put(&lua->names, closure, (void *)global, process->arena);
     }
-    memory_uint(process, call + CALL_STATUS, 2, &status);
+    uint64_t status = memory_peek_uint(process, call + CALL_STATUS, 2);
     uint64_t caller = prototype_of(process, memory_peek(process, call + CALL_CALLER), &pc);
     const char *name = *global || !caller || status & WAS_TAIL_CALL
                            ? *global

@@ -90,7 +90,7 @@ static unsigned minor_of(struct module *module)
     return symtab_exports(module, "PyConfig_Clear") ? 8 : 7;
 }
 
-struct python *python_open(struct module *module)
+void *python_open(struct module *module)
 {
     struct process *process = module->process;
     struct symbol runtime, code_type;

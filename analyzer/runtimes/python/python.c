@@ -21,11 +21,6 @@ static bool detect(struct module *module)
            string_starts_with(module->name, "libpython");
 }
 
-static void *open_interpreter(struct module *module)
-{
-    return python_open(module);
-}
-
 /* A pthread_t is the thread pointer, or on some CPUs a little below it. */
 static void add_state(struct python *python, uint64_t state, uint64_t gil)
 {
@@ -170,4 +165,4 @@ static bool wait_for_gil(struct roster *roster, const struct futex_call *call, s
 }
 
 const struct runtime runtime_python = {
-    .detect = detect, .open_interpreter = open_interpreter, .frames = frames, .wait = wait_for_gil};
+    .detect = detect, .open_interpreter = python_open, .frames = frames, .wait = wait_for_gil};

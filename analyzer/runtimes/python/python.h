@@ -27,8 +27,8 @@ struct python {
     bool has_states;
 };
 
-/* NULL unless the module is CPython. */
-struct python *python_open(struct module *module);
+/* A struct python; NULL unless the module is CPython. */
+void *python_open(struct module *module);
 
 /* A str as UTF-8, cut short if it is long; or NULL. */
 const char *python_text(const struct python *python, uint64_t object);

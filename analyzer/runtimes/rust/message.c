@@ -22,7 +22,7 @@ static bool read_location(const struct backtrace *bt, uint64_t address, struct l
     if (!rust_is_static(bt, address))
         return false;
     location->file = memory_peek(bt->process, address);
-    location->file_length = memory_peek(bt->process, address + bt->word);
+    location->file_length = memory_field(bt->process, address, 1);
     location->line = memory_peek32(bt->process, address + 2 * bt->word);
     location->column = memory_peek32(bt->process, address + 2 * bt->word + 4);
     return location->file_length > 0 && location->file_length < LONGEST_PATH &&

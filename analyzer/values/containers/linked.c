@@ -37,24 +37,19 @@ static const struct linking linkings[] = {
      .header_words = 2},
 };
 
-static uint64_t link_of(struct process *process, uint64_t node, unsigned place)
-{
-    return memory_peek(process, node + place * process->dump->word_size);
-}
-
 static uint64_t next_in_tree(struct process *process, const struct linking *linking, uint64_t head,
                              uint64_t node)
 {
-    uint64_t below = link_of(process, node, linking->next);
+    uint64_t below = memory_field(process, node, linking->next);
     for (int depth = 0; below && depth < DEEPEST_TREE; depth++) {
-        uint64_t left = link_of(process, below, linking->left);
+        uint64_t left = memory_field(process, below, linking->left);
         if (!left)
             return below;
         below = left;
     }
     for (int depth = 0; !below && depth < DEEPEST_TREE; depth++) {
-        uint64_t parent = link_of(process, node, linking->parent);
-        if (parent == head || link_of(process, parent, linking->left) == node)
+        uint64_t parent = memory_field(process, node, linking->parent);
+        if (parent == head || memory_field(process, parent, linking->left) == node)
             return parent;
         node = parent;
     }
@@ -98,7 +93,7 @@ static const char *walk_nodes(const struct linking *linking, const struct object
         *ARENA_PUSH(process->arena, container->items, container->item_count) = object_at(
             head->module, element, node + (header + alignment - 1) / alignment * alignment);
         node = linking->is_tree ? next_in_tree(process, linking, end, node)
-                                : link_of(process, node, linking->next);
+                                : memory_field(process, node, linking->next);
     }
     return node == end && container->item_count != container->count
                ? "it has fewer nodes than its size says"
