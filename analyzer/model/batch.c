@@ -129,22 +129,18 @@ static int compare_optional(const char *a, const char *b)
     return strcmp(a ? a : "", b ? b : "");
 }
 
-int member_compare(const struct member *a, const struct member *b)
+int member_compare(const void *left, const void *right)
 {
+    const struct member *a = left, *b = right;
     int order = compare_optional(a->path, b->path);
     if (order == 0)
         order = compare_optional(a->host, b->host);
     return order ? order : compare_optional(a->identity, b->identity);
 }
 
-static int compare_members(const void *a, const void *b)
-{
-    return member_compare(a, b);
-}
-
 void members_sort(struct member *members, size_t count)
 {
-    SORT(members, count, compare_members);
+    SORT(members, count, member_compare);
 }
 
 static int compare_tallies(const void *left, const void *right)

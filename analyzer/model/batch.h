@@ -107,7 +107,7 @@ struct member member_of(const struct report *report);
 /* Takes the first name off a member's callers, and leaves NULL after the last. */
 const char *callers_next(const char **callers, struct arena *arena);
 /* Orders members by path, host and identity. */
-int member_compare(const struct member *a, const struct member *b);
+int member_compare(const void *left, const void *right);
 void members_sort(struct member *members, size_t count);
 
 /* Fills in all that follows from its sample and its members. */

@@ -75,7 +75,6 @@ struct crash {
     const char *host;
     const char *identity; /* hex; equal for every copy of one crash, so that it counts once */
     const char *unwinder; /* the engine that found the frames */
-    bool from_report;     /* read back from saved JSON */
 
     int64_t pid; /* 0 when unknown */
     const char *executable;

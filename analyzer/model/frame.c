@@ -1,11 +1,44 @@
 #include "model/frame.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 
 static const struct declaration attributes[ATTRIBUTE_COUNT] = {
 #define ATTRIBUTE(id, ...) {__VA_ARGS__},
 #include "model/attributes.def"
 #undef ATTRIBUTE
+};
+
+/* The attributes that are just a member of the frame. */
+#define MEMBER(name)                                                                                                                     \
+    {                                                                                                                                    \
+        _Generic(((struct frame *)NULL)->name, const char *: AS_TEXT, bool: AS_BOOL, enum truth: AS_TRUTH), offsetof(struct frame, name) \
+    }
+static const struct {
+    enum { AS_OTHER, AS_TEXT, AS_BOOL, AS_TRUTH } kind;
+    size_t offset;
+} members[ATTRIBUTE_COUNT] = {
+    [ATTRIBUTE_FUNCTION] = MEMBER(function),
+    [ATTRIBUTE_SYMBOL] = MEMBER(symbol),
+    [ATTRIBUTE_SHAPE] = MEMBER(shape),
+    [ATTRIBUTE_MODULE] = MEMBER(module),
+    [ATTRIBUTE_MODULE_PATH] = MEMBER(module_path),
+    [ATTRIBUTE_PLUGIN] = MEMBER(plugin),
+    [ATTRIBUTE_PATH] = MEMBER(path),
+    [ATTRIBUTE_INLINED] = MEMBER(inlined),
+    [ATTRIBUTE_GUESSED] = MEMBER(guessed),
+    [ATTRIBUTE_HAS_CFI] = MEMBER(has_cfi),
+    [ATTRIBUTE_GENERATED] = MEMBER(generated),
+    [ATTRIBUTE_SIGNAL_FRAME] = MEMBER(signal_frame),
+    [ATTRIBUTE_NEVER_RETURNS] = MEMBER(never_returns),
+    [ATTRIBUTE_THIN] = MEMBER(thin),
+    [ATTRIBUTE_UNTYPED] = MEMBER(untyped),
+    [ATTRIBUTE_FATAL_HELPER] = MEMBER(fatal_helper),
+    [ATTRIBUTE_TAIL_CALL] = MEMBER(tail_call),
+    [ATTRIBUTE_LINKED_RUNTIME] = MEMBER(linked_runtime),
+    [ATTRIBUTE_INTERPRETER] = MEMBER(interpreter),
+    [ATTRIBUTE_MAPPING_KIND] = MEMBER(mapping_kind),
+    [ATTRIBUTE_MAPPING_PERMS] = MEMBER(mapping_perms),
 };
 
 static const char *const trust_names[] = {
@@ -58,67 +91,31 @@ static struct value number_if(bool known, enum value_type type, uint64_t number)
 
 struct value frame_stored_attribute(const struct frame *frame, enum attribute_id id)
 {
+    const void *member = (const char *)frame + members[id].offset;
+    if (members[id].kind == AS_TEXT)
+        return value_of_text(attributes[id].type, *(const char *const *)member);
+    if (members[id].kind == AS_BOOL)
+        return value_of_number(TYPE_BOOL, *(const bool *)member);
+    if (members[id].kind == AS_TRUTH)
+        return value_of_truth(*(const enum truth *)member);
     switch (id) {
     case ATTRIBUTE_PC:
         return number_if(frame->has_pc, TYPE_ADDRESS, frame->pc);
-    case ATTRIBUTE_FUNCTION:
-        return value_of_text(TYPE_TEXT, frame->function);
-    case ATTRIBUTE_SYMBOL:
-        return value_of_text(TYPE_TEXT, frame->symbol);
-    case ATTRIBUTE_SHAPE:
-        return value_of_text(TYPE_TEXT, frame->shape);
-    case ATTRIBUTE_MODULE:
-        return value_of_text(TYPE_TEXT, frame->module);
-    case ATTRIBUTE_MODULE_PATH:
-        return value_of_text(TYPE_TEXT, frame->module_path);
-    case ATTRIBUTE_PLUGIN:
-        return value_of_number(TYPE_BOOL, frame->plugin);
     case ATTRIBUTE_OFFSET:
         return number_if(frame->has_offset, TYPE_ADDRESS, frame->offset);
     case ATTRIBUTE_START:
         return number_if(frame->has_start, TYPE_ADDRESS, frame->start);
     case ATTRIBUTE_FILE:
         return value_of_text(TYPE_TEXT, frame->path ? path_basename(frame->path) : NULL);
-    case ATTRIBUTE_PATH:
-        return value_of_text(TYPE_TEXT, frame->path);
     case ATTRIBUTE_LINE:
         return number_if(frame->line != 0, TYPE_INT, frame->line);
     case ATTRIBUTE_LANGUAGE:
         return value_of_text(TYPE_CONSTANT, frame->language ? frame->language : "");
-    case ATTRIBUTE_INLINED:
-        return value_of_number(TYPE_BOOL, frame->inlined);
     case ATTRIBUTE_TRUST:
         return value_of_text(TYPE_CONSTANT, trust_name(frame->trust));
-    case ATTRIBUTE_GUESSED:
-        return value_of_number(TYPE_BOOL, frame->guessed);
-    case ATTRIBUTE_HAS_CFI:
-        return value_of_truth(frame->has_cfi);
-    case ATTRIBUTE_GENERATED:
-        return value_of_truth(frame->generated);
-    case ATTRIBUTE_SIGNAL_FRAME:
-        return value_of_number(TYPE_BOOL, frame->signal_frame);
-    case ATTRIBUTE_NEVER_RETURNS:
-        return value_of_truth(frame->never_returns);
-    case ATTRIBUTE_THIN:
-        return value_of_truth(frame->thin);
-    case ATTRIBUTE_UNTYPED:
-        return value_of_truth(frame->untyped);
-    case ATTRIBUTE_FATAL_HELPER:
-        return value_of_truth(frame->fatal_helper);
-    case ATTRIBUTE_TAIL_CALL:
-        return value_of_number(TYPE_BOOL, frame->tail_call);
-    case ATTRIBUTE_LINKED_RUNTIME:
-        return value_of_number(TYPE_BOOL, frame->linked_runtime);
-    case ATTRIBUTE_INTERPRETER:
-        return value_of_number(TYPE_BOOL, frame->interpreter);
-    case ATTRIBUTE_MAPPING_KIND:
-        return value_of_text(TYPE_CONSTANT, frame->mapping_kind);
-    case ATTRIBUTE_MAPPING_PERMS:
-        return value_of_text(TYPE_TEXT, frame->mapping_perms);
-    case ATTRIBUTE_COUNT:
-        break;
+    default:
+        return (struct value){0};
     }
-    return (struct value){0};
 }
 
 struct value frame_attribute(const struct frame *frame, enum attribute_id id)
@@ -153,98 +150,31 @@ void frame_set_attribute(struct frame *frame, enum attribute_id id, struct value
         return;
     const char *text = present ? value.text : value.state == VALUE_ABSENT ? "" : NULL;
     uint64_t number = present ? value.number : 0;
-    enum truth truth = present ? truth_of(number) : TRUTH_UNKNOWN;
-    switch (id) {
-    case ATTRIBUTE_PC:
+    void *member = (char *)frame + members[id].offset;
+    if (members[id].kind == AS_TEXT) {
+        *(const char **)member = text;
+    } else if (members[id].kind == AS_BOOL) {
+        *(bool *)member = number;
+    } else if (members[id].kind == AS_TRUTH) {
+        *(enum truth *)member = present ? truth_of(number) : TRUTH_UNKNOWN;
+    } else if (id == ATTRIBUTE_PC) {
         frame->has_pc = present;
         frame->pc = number;
-        break;
-    case ATTRIBUTE_FUNCTION:
-        frame->function = text;
-        break;
-    case ATTRIBUTE_SYMBOL:
-        frame->symbol = text;
-        break;
-    case ATTRIBUTE_SHAPE:
-        frame->shape = text;
-        break;
-    case ATTRIBUTE_MODULE:
-        frame->module = text;
-        break;
-    case ATTRIBUTE_MODULE_PATH:
-        frame->module_path = text;
-        break;
-    case ATTRIBUTE_PLUGIN:
-        frame->plugin = number;
-        break;
-    case ATTRIBUTE_OFFSET:
+    } else if (id == ATTRIBUTE_OFFSET) {
         frame->has_offset = present;
         frame->offset = number;
-        break;
-    case ATTRIBUTE_START:
+    } else if (id == ATTRIBUTE_START) {
         frame->has_start = present;
         frame->start = number;
-        break;
-    case ATTRIBUTE_FILE:
-        if (!frame->path || !string_equal(path_basename(frame->path), text))
-            frame->path = text;
-        break;
-    case ATTRIBUTE_PATH:
+    } else if (id == ATTRIBUTE_FILE &&
+               !(frame->path && string_equal(path_basename(frame->path), text))) {
         frame->path = text;
-        break;
-    case ATTRIBUTE_LINE:
+    } else if (id == ATTRIBUTE_LINE) {
         frame->line = (uint32_t)number;
-        break;
-    case ATTRIBUTE_LANGUAGE:
+    } else if (id == ATTRIBUTE_LANGUAGE) {
         frame->language = is_present(text) ? text : NULL;
-        break;
-    case ATTRIBUTE_INLINED:
-        frame->inlined = number;
-        break;
-    case ATTRIBUTE_TRUST:
+    } else if (id == ATTRIBUTE_TRUST) {
         frame->trust = trust_named(text);
-        break;
-    case ATTRIBUTE_GUESSED:
-        frame->guessed = number;
-        break;
-    case ATTRIBUTE_HAS_CFI:
-        frame->has_cfi = truth;
-        break;
-    case ATTRIBUTE_GENERATED:
-        frame->generated = truth;
-        break;
-    case ATTRIBUTE_SIGNAL_FRAME:
-        frame->signal_frame = number;
-        break;
-    case ATTRIBUTE_NEVER_RETURNS:
-        frame->never_returns = truth;
-        break;
-    case ATTRIBUTE_THIN:
-        frame->thin = truth;
-        break;
-    case ATTRIBUTE_UNTYPED:
-        frame->untyped = truth;
-        break;
-    case ATTRIBUTE_FATAL_HELPER:
-        frame->fatal_helper = truth;
-        break;
-    case ATTRIBUTE_TAIL_CALL:
-        frame->tail_call = number;
-        break;
-    case ATTRIBUTE_LINKED_RUNTIME:
-        frame->linked_runtime = number;
-        break;
-    case ATTRIBUTE_INTERPRETER:
-        frame->interpreter = number;
-        break;
-    case ATTRIBUTE_MAPPING_KIND:
-        frame->mapping_kind = text;
-        break;
-    case ATTRIBUTE_MAPPING_PERMS:
-        frame->mapping_perms = text;
-        break;
-    case ATTRIBUTE_COUNT:
-        break;
     }
 }
 

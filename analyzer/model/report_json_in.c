@@ -251,7 +251,6 @@ static void read_origin(struct reader *reader, const json_t *root, struct crash 
 {
     const json_t *input = member(reader, root, "input", JSON_OBJECT);
     const json_t *process = member(reader, root, "process", JSON_OBJECT);
-    crash->from_report = true;
     crash->unwinder = read_text(reader, member(reader, root, "tool", JSON_OBJECT), "unwinder");
     crash->path = read_text_or(reader, input, "path", crash->path);
     crash->host = read_text_or(reader, input, "host", NULL);

@@ -95,14 +95,6 @@ static bool is_first_of_its_name(const struct frame *frame, size_t index)
     return frame->args[index].name != NULL;
 }
 
-static bool has_known_argument(const struct frame *frame)
-{
-    for (size_t i = 0; i < frame->arg_count; i++)
-        if (frame->args[i].value.state == VALUE_PRESENT)
-            return true;
-    return false;
-}
-
 static bool is_local(const struct argument *argument)
 {
     return string_starts_with(argument->name, LOCAL_PREFIX);
@@ -143,39 +135,35 @@ static void put_locals(struct json_writer *json, const struct frame *frame)
     json_close_object(json);
 }
 
-static void put_tested_locals(struct json_writer *json, const struct frame *frame)
+/* With `locals`, those that are kept for a rule; otherwise the true ones. */
+static void put_argument_values(struct json_writer *json, const char *key,
+                                const struct frame *frame, bool locals)
 {
-    if (!frame->arg_count || !is_local(&frame->args[frame->arg_count - 1]))
-        return;
     SCOPED(text_free) struct text value = {0};
-    json_open_object(json, "locals_tested");
-    for (const struct argument *at = frame->args; at < frame->args + frame->arg_count; at++) {
-        if (!is_local(at) || at->value.state != VALUE_PRESENT)
+    json_open_object(json, key);
+    for (size_t i = 0; i < frame->arg_count; i++) {
+        const struct argument *argument = &frame->args[i];
+        if (argument->value.state != VALUE_PRESENT || is_local(argument) != locals ||
+            !is_first_of_its_name(frame, i))
             continue;
         text_truncate(&value, 0);
-        value_format(at->value, &value);
-        json_put_string(json, at->name + strlen(LOCAL_PREFIX), text_string(&value));
+        value_format(argument->value, &value);
+        json_put_string(json, argument->name + (locals ? strlen(LOCAL_PREFIX) : 0),
+                        text_string(&value));
     }
     json_close_object(json);
 }
 
 static void put_arguments(struct json_writer *json, const struct frame *frame)
 {
-    SCOPED(text_free) struct text value = {0};
-    bool has_data = false;
-    json_open_object(json, "args");
+    bool has_value = false, has_data = false;
     for (size_t i = 0; i < frame->arg_count; i++) {
-        const struct argument *argument = &frame->args[i];
-        has_data |= argument->data != NULL;
-        if (argument->value.state != VALUE_PRESENT || is_local(argument) ||
-            !is_first_of_its_name(frame, i))
-            continue;
-        text_truncate(&value, 0);
-        value_format(argument->value, &value);
-        json_put_string(json, argument->name, text_string(&value));
+        has_value |= frame->args[i].value.state == VALUE_PRESENT;
+        has_data |= frame->args[i].data != NULL;
     }
-    json_close_object(json);
-    if (!has_data)
+    if (has_value)
+        put_argument_values(json, "args", frame, false);
+    if (!has_value || !has_data)
         return;
     json_open_object(json, "arg_data");
     for (size_t i = 0; i < frame->arg_count; i++)
@@ -199,11 +187,11 @@ void json_put_frame(struct json_writer *json, const struct frame *frame)
     }
     put_known_int(json, "column", frame->column);
     json_put_text(json, "source", frame->source);
-    if (has_known_argument(frame))
-        put_arguments(json, frame);
+    put_arguments(json, frame);
     if (has_own_local(frame))
         put_locals(json, frame);
-    put_tested_locals(json, frame);
+    if (frame->arg_count && is_local(&frame->args[frame->arg_count - 1]))
+        put_argument_values(json, "locals_tested", frame, true);
     put_mark(json, "extra_source", frame->extra_source);
     put_mark(json, "extra_args", frame->extra_args);
     json_close_object(json);
@@ -309,8 +297,7 @@ void json_put_warnings(struct json_writer *json, const struct crash *crash)
         json_open_object(json, NULL);
         json_put_string(json, "code", crash->warnings[i].code);
         json_put_string(json, "message", crash->warnings[i].message);
-        if (crash->warnings[i].is_loss)
-            json_put_bool(json, "loss", true);
+        put_mark(json, "loss", crash->warnings[i].is_loss);
         json_close_object(json);
     }
     json_close_array(json);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "base/sorted.h"
 
 /* The groups that share a stack. */
 struct link {
@@ -60,8 +61,7 @@ struct task_groups task_groups_of(const struct crash *crash, struct arena *arena
         if (!string_equal(group->waits_for, task->waits_for))
             group->waits_for = NULL;
     }
-    if (groups.count > 1)
-        qsort(groups.items, groups.count, sizeof *groups.items, compare_groups);
+    SORT(groups.items, groups.count, compare_groups);
     return groups;
 }
 
