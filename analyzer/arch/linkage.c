@@ -71,8 +71,7 @@ bool plt_slot_of(const struct arch *arch, uint64_t address, uint64_t size, struc
 {
     struct instruction instruction;
     for (uint64_t at = 0; at < size && at < code.size; at += instruction.size) {
-        struct code rest = {.address = address + at,
-                            .bytes = bytes_slice(code, at, code.size - at)};
+        struct code rest = {.address = address + at, .bytes = bytes_from(code, at)};
         if (!instruction_decode(arch, &rest, &instruction))
             return false;
         if (instruction.kind == INSTRUCTION_JUMP) {
@@ -95,7 +94,7 @@ bool unsized_ends_before(const struct arch *arch, struct code code, uint64_t add
         if (!instruction_decode(arch, &code, &instruction))
             return code.address != address;
         code.address += instruction.size;
-        code.bytes = bytes_slice(code.bytes, instruction.size, code.bytes.size - instruction.size);
+        code.bytes = bytes_from(code.bytes, instruction.size);
         if (code.address > address)
             return false;
         /* A plain jump far beyond the address may be to another function. */

@@ -49,9 +49,9 @@ static bool is_text(struct bytes head)
 enum file_kind kind_of_head(struct bytes head)
 {
     if (head.size > EI_NIDENT && STARTS_WITH(head, ELFMAG)) {
-        struct cursor header = cursor_over(head, head.data[EI_DATA] == ELFDATA2MSB);
-        cursor_seek(&header, EI_NIDENT);
-        return cursor_uint(&header, sizeof(Elf32_Half)) == ET_CORE ? KIND_DUMP : KIND_BINARY;
+        const struct cursor header = cursor_over(head, head.data[EI_DATA] == ELFDATA2MSB);
+        return cursor_uint_at(header, EI_NIDENT, sizeof(Elf32_Half)) == ET_CORE ? KIND_DUMP
+                                                                                : KIND_BINARY;
     }
     if (STARTS_WITH(head, "!<arch>\ndebian-binary") || STARTS_WITH(head, "\xed\xab\xee\xdb"))
         return KIND_PACKAGE;

@@ -279,7 +279,7 @@ static bool next_block(struct member_reader *reader, struct error *err)
 
 static void consume(struct member_reader *reader, size_t size)
 {
-    reader->block = bytes_slice(reader->block, size, reader->block.size - size);
+    reader->block = bytes_from(reader->block, size);
     reader->block_offset += size;
 }
 

@@ -16,9 +16,8 @@ const char *wanted_id_in(struct bytes head, bool *has_more, struct arena *arena)
     *has_more = false;
     if (!elf_read_header(head, &header))
         return NULL;
-    const uint64_t table_at = smaller_of(header.segments_at, head.size);
     const struct layout layout =
-        elf_read_layout(&header, bytes_slice(head, table_at, head.size - table_at), arena);
+        elf_read_layout(&header, bytes_from(head, header.segments_at), arena);
     struct binary_notes notes = {0};
     *has_more = layout.count < header.segment_count;
     for (size_t i = 0; i < layout.count; i++) {

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <assert.h>
 #include <strings.h>
 
 size_t utf8_decode(const char *at, uint32_t *code_point)
@@ -200,4 +201,29 @@ void utf8_add(struct text *out, uint32_t code_point)
     text_add_char(out, (char)((more ? 0xff80U >> more : 0) | code_point >> 6 * more));
     while (more-- > 0)
         text_add_char(out, (char)(0x80 | (code_point >> 6 * more & 0x3f)));
+}
+
+void escape_line(struct text *out, const char *format, ...)
+{
+    SCOPED(text_free) struct text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&line, format, arguments);
+    va_end(arguments);
+    escape_terminal(out, text_string(&line));
+    text_add_char(out, '\n');
+}
+
+void escape_format(struct text *out, void (*escaper)(struct text *out, const char *string),
+                   const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *gap; (gap = strchr(format, '%')); format = gap + strlen("%s")) {
+        assert(gap[1] == 's');
+        text_add_bytes(out, format, (size_t)(gap - format));
+        escaper(out, va_arg(arguments, const char *));
+    }
+    va_end(arguments);
+    text_add(out, format);
 }

@@ -2,6 +2,7 @@
 #ifndef COREWISE_BASE_ESCAPE_H
 #define COREWISE_BASE_ESCAPE_H
 
+#include "base/compiler.h"
 #include "base/text.h"
 
 /* Control characters, invalid bytes and direction overrides become \xNN or \uNNNN. */
@@ -14,6 +15,12 @@ void escape_json(struct text *out, const char *string);
 void escape_markup(struct text *out, const char *string);
 /* For running text and table cells. */
 void escape_markdown(struct text *out, const char *string);
+
+/* A whole line, with its break, escaped for a terminal. */
+void escape_line(struct text *out, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fills in a format that has only %s. The arguments are escaped, and the format is not. */
+void escape_format(struct text *out, void (*escaper)(struct text *out, const char *string),
+                   const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The length of the valid UTF-8 character at `at` in a terminated string, or 0. */
 size_t utf8_decode(const char *at, uint32_t *code_point);

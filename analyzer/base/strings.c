@@ -16,6 +16,14 @@ void string_list_add(struct string_list *list, const char *item, struct arena *a
     *ARENA_PUSH(arena, list->items, list->count) = item;
 }
 
+void string_list_format(struct string_list *list, struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    string_list_add(list, arena_vformat(arena, format, arguments), arena);
+    va_end(arguments);
+}
+
 bool string_list_has(struct string_list list, const char *item)
 {
     for (size_t i = 0; i < list.count; i++)

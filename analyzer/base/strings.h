@@ -13,6 +13,8 @@ struct string_list {
 
 /* Borrows `item`. Only for a list that this function has built, from {0}. */
 void string_list_add(struct string_list *list, const char *item, struct arena *arena);
+void string_list_format(struct string_list *list, struct arena *arena, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 bool string_list_has(struct string_list list, const char *item);
 /* Sorts by bytes and drops repeats. */
 /* Whether the last part of the path matches, ignoring case. `pattern` is a literal, and a POSIX

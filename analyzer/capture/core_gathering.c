@@ -103,9 +103,8 @@ static void add_kept(struct core_search *search, const char *path, int64_t pid, 
         return;
     }
     string_list_add(&search->findings.cores, path, arena);
-    string_list_add(
-        &search->findings.notices,
-        arena_format(arena, "the core of %s %s; it is kept as %s", process, whence, path), arena);
+    string_list_format(&search->findings.notices, arena, "the core of %s %s; it is kept as %s",
+                       process, whence, path);
 }
 
 static const struct owner *owner_of(const struct gathering *gathering,
@@ -207,9 +206,8 @@ static void rescue(struct core_search *search, const struct watched_file *victim
                           : string_equal(kept, path)
                               ? "it has been put back"
                               : arena_format(arena, "it is kept as %s", kept);
-    string_list_add(&search->findings.notices,
-                    arena_format(arena, "a core replaced the earlier %s; %s", path, outcome),
-                    arena);
+    string_list_format(&search->findings.notices, arena, "a core replaced the earlier %s; %s", path,
+                       outcome);
 }
 
 static bool is_reserved(const struct gathering *gathering, const struct watched_file *file)

@@ -44,7 +44,9 @@ static int deliver(const struct options *options, size_t index, const struct tex
         text_add(&reports, result->data + at);
     }
     if (failure && error_is_about_input(failure->kind) && !reports.length && format == FORMAT_JSON)
-        render_failure_json(options->operands.items[0], failure, &reports);
+        render_failure(
+            &(struct input_error){options->operands.items[0], failure->kind, failure->message},
+            NULL, false, &reports);
     return reports.length ? output_deliver_to(destination->path, &reports) : STATUS_OK;
 }
 

@@ -91,7 +91,7 @@ static bool write_reports(const struct batch *batch, struct spool *reports, stru
     uname(&machine);
     SCOPED(text_free) struct text errors = {0};
     for (size_t i = 0; i < batch->error_count; i++)
-        render_failure_line(&batch->errors[i], machine.nodename, &errors);
+        render_failure(&batch->errors[i], machine.nodename, true, &errors);
     output_write(output, errors.data, errors.length);
     return true;
 }

@@ -23,9 +23,7 @@ int command_cache(const struct options *options)
 
     SCOPED(text_free) struct text out = {0};
     if (options->render.format == FORMAT_JSON) {
-        struct json_writer json = {.out = &out, .broken_depth = 1};
-        json_open_object(&json, NULL);
-        json_put_int(&json, "schema", REPORT_SCHEMA);
+        struct json_writer json = json_open_document(&out, 1);
         json_put_string(&json, "folder", folder);
         json_put_int(&json, "entries", (int64_t)usage.entries);
         json_put_int(&json, "bytes", (int64_t)usage.size);

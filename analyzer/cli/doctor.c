@@ -36,9 +36,7 @@ static void write_text(const struct checkup *checkup, struct text *out)
 
 static void write_json(const struct checkup *checkup, struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 2};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, 2);
     json_put_string(&json, "status", health_names[checkup->health]);
     json_put_text(&json, "core_pattern", checkup->settings.pattern);
     json_put_string(&json, "destination", checkup->destination);

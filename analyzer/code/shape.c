@@ -70,7 +70,7 @@ static uint64_t hash_range(struct code_address start, uint64_t end)
         if (instruction.kind != INSTRUCTION_NOP)
             hashes[count++] = hash_instruction(&instruction);
         code.address += instruction.size;
-        code.bytes = bytes_slice(code.bytes, instruction.size, code.bytes.size - instruction.size);
+        code.bytes = bytes_from(code.bytes, instruction.size);
     }
     if (count > HASHED_WHOLE)
         return hash_samples(hashes, count);

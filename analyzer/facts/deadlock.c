@@ -162,8 +162,7 @@ static void set_facts(struct graph *graph)
     for (size_t i = 0; i < graph->member_count; i++) {
         size_t thread = graph->members[i];
         const struct wait *wait = &graph->waits[thread];
-        string_list_add(&threads,
-                        arena_format(arena, "%" PRId64, graph->crash->threads[thread].tid), arena);
+        string_list_format(&threads, arena, "%" PRId64, graph->crash->threads[thread].tid);
         if (wait->kind != WAIT_JOIN && name_of(graph, wait->lock)->variable)
             string_list_add(&locks, name_of(graph, wait->lock)->variable, arena);
         if (i < WAITS_TOLD) {

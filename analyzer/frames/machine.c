@@ -29,11 +29,8 @@ static const char *target_of(struct process *process, uint64_t value)
 
 static void add_register(struct process *process, const char *name, uint64_t value)
 {
-    string_list_add(&process->crash->registers,
-                    arena_format(process->arena, "%-4s 0x%0*" PRIx64 "%s", name,
-                                 (int)process->dump->word_size * 2, value,
-                                 target_of(process, value)),
-                    process->arena);
+    string_list_format(&process->crash->registers, process->arena, "%-4s 0x%0*" PRIx64 "%s", name,
+                       (int)process->dump->word_size * 2, value, target_of(process, value));
 }
 
 /* Only the function's own decoding tells where earlier instructions begin. */
@@ -52,11 +49,8 @@ static void add_instructions(struct process *process, const struct registers *re
     for (int after = 0;
          after <= INSTRUCTIONS_AFTER && code_decode(process, code, &instruction) == TRUTH_TRUE;
          code.address += instruction.size) {
-        string_list_add(&process->crash->instructions,
-                        arena_format(process->arena, "%s 0x%" PRIx64 "  %s",
-                                     code.address == at.address ? ">" : " ", code.address,
-                                     instruction.text),
-                        process->arena);
+        string_list_format(&process->crash->instructions, process->arena, "%s 0x%" PRIx64 "  %s",
+                           code.address == at.address ? ">" : " ", code.address, instruction.text);
         after += code.address >= at.address;
     }
 }

@@ -99,9 +99,7 @@ struct string_list finder_collected(struct finder *finder, struct bytes build_id
     const char *folder = finder->core_folder;
     if (folder && build_id.size > 1) {
         string_list_add(&paths, finder_build_id_path(folder, build_id, suffix, arena), arena);
-        string_list_add(&paths,
-                        arena_format(arena, "%s/%s%s", folder, arena_hex(arena, build_id), suffix),
-                        arena);
+        string_list_format(&paths, arena, "%s/%s%s", folder, arena_hex(arena, build_id), suffix);
     }
     return paths;
 }

@@ -10,6 +10,9 @@ enum { REPORT_SCHEMA = 1 };
 
 enum json_layout { JSON_INDENTED, JSON_ONE_LINE };
 
+/* Opens the outermost object, and gives it its schema. */
+struct json_writer json_open_document(struct text *out, unsigned broken_depth);
+
 /* Ends with a newline. */
 void report_to_json(const struct report *report, enum json_layout layout, struct text *out);
 

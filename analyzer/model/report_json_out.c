@@ -303,13 +303,18 @@ void json_put_warnings(struct json_writer *json, const struct crash *crash)
     json_close_array(json);
 }
 
+struct json_writer json_open_document(struct text *out, unsigned broken_depth)
+{
+    struct json_writer json = {.out = out, .broken_depth = broken_depth};
+    json_open_object(&json, NULL);
+    json_put_int(&json, "schema", REPORT_SCHEMA);
+    return json;
+}
+
 void report_to_json(const struct report *report, enum json_layout layout, struct text *out)
 {
     const struct crash *crash = report->crash;
-    struct json_writer json = {.out = out};
-    json.broken_depth = layout == JSON_INDENTED ? BROKEN_DEPTH : 0;
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, layout == JSON_INDENTED ? BROKEN_DEPTH : 0);
     put_origin(&json, report);
     put_verdict(&json, report);
     json_put_text(&json, "why", report->why);

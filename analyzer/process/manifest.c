@@ -40,8 +40,7 @@ static void read_module(struct process *process, const char *folder, const json_
     if (!image_cache_file(process->finder->cache, path))
         return;
     if (!string_equal(option, "exe"))
-        string_list_add(&given->modules, arena_format(process->arena, "%s@%s", path, base),
-                        process->arena);
+        string_list_format(&given->modules, process->arena, "%s@%s", path, base);
     else if (!given->exe)
         given->exe = path;
 }

@@ -7,11 +7,8 @@
 
 static void add_row(struct text *out, const char *label, const char *value)
 {
-    if (!is_present(value))
-        return;
-    text_format(out, "  %-9s ", label);
-    escape_terminal(out, value);
-    text_add_char(out, '\n');
+    if (is_present(value))
+        escape_line(out, "  %-9s %s", label, value);
 }
 
 static const char *plus(const char *name, uint64_t offset, struct arena *arena)
@@ -48,10 +45,7 @@ static void add_frames(struct text *out, const struct address_record *record, st
 
 static void add_record(struct text *out, const struct address_record *record, struct arena *arena)
 {
-    text_add_hex(out, record->address);
-    text_add(out, "  ");
-    escape_terminal(out, summary(record, arena));
-    text_add_char(out, '\n');
+    escape_line(out, "0x%" PRIx64 "  %s", record->address, summary(record, arena));
     if (record->end)
         add_row(out, "Mapping",
                 arena_format(arena, "0x%" PRIx64 "-0x%" PRIx64 " %s %s", record->start, record->end,
@@ -92,11 +86,9 @@ void render_addresses_text(const struct address_record *records, size_t count,
         text_add(out, i ? "\n" : "");
         add_record(out, &records[i], crash->arena);
     }
-    for (size_t i = 0; i < crash->warning_count; i++) {
-        text_add(out, i ? "Warning: " : "\nWarning: ");
-        escape_terminal(out, crash->warnings[i].message);
-        text_add_char(out, '\n');
-    }
+    text_add(out, crash->warning_count ? "\n" : "");
+    for (size_t i = 0; i < crash->warning_count; i++)
+        escape_line(out, "Warning: %s", crash->warnings[i].message);
 }
 
 static void put_source(struct json_writer *json, const struct frame *frame)
@@ -175,9 +167,7 @@ static void put_record(struct json_writer *json, const struct address_record *re
 void render_addresses_json(const struct address_record *records, size_t count,
                            const struct crash *crash, struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 3};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", 1);
+    struct json_writer json = json_open_document(out, 3);
     json_open_array(&json, "addresses");
     for (size_t i = 0; i < count; i++)
         put_record(&json, &records[i]);

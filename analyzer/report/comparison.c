@@ -27,20 +27,17 @@ void render_comparison_text(const struct snapshots *comparison, struct arena *ar
     size_t stuck = 0;
     for (size_t i = 0; i < comparison->thread_count; i++)
         stuck += comparison->threads[i].is_stuck;
-    page_line(&page, STYLE_BOLD,
-              arena_format(arena, "%s (pid %" PRId64 ") in %zu snapshots: %zu stuck, %zu moving",
-                           comparison->program ? comparison->program : "The process",
-                           comparison->pid, comparison->snapshots, stuck,
-                           comparison->thread_count - stuck));
+    page_line(&page, STYLE_BOLD, "%s (pid %" PRId64 ") in %zu snapshots: %zu stuck, %zu moving",
+              comparison->program ? comparison->program : "The process", comparison->pid,
+              comparison->snapshots, stuck, comparison->thread_count - stuck);
     for (int wanted = 1; wanted >= 0; wanted--) {
         for (size_t i = 0; i < comparison->thread_count; i++) {
             const struct compared_thread *thread = &comparison->threads[i];
             if (thread->is_stuck != wanted)
                 continue;
             text_add_char(out, '\n');
-            page_line(&page, STYLE_BOLD,
-                      arena_format(arena, "Thread %" PRId64 " %s", thread->shared.tid,
-                                   heading_of(thread, comparison->snapshots, arena)));
+            page_line(&page, STYLE_BOLD, "Thread %" PRId64 " %s", thread->shared.tid,
+                      heading_of(thread, comparison->snapshots, arena));
             if (thread->shared.frame_count)
                 stack_text(&thread->shared, NULL, &page);
         }
@@ -49,9 +46,7 @@ void render_comparison_text(const struct snapshots *comparison, struct arena *ar
 
 void render_comparison_json(const struct snapshots *comparison, struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 4};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, 4);
     json_put_int(&json, "pid", comparison->pid);
     json_put_int(&json, "snapshots", (int64_t)comparison->snapshots);
     json_open_array(&json, "threads");

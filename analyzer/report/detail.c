@@ -26,10 +26,8 @@ static size_t shown_of(size_t count, size_t most, const struct page *page)
 static void add_remainder(struct details *details, size_t shown, size_t count, struct arena *arena)
 {
     if (shown < count && details->count)
-        string_list_add(
-            &details->items[details->count - 1].values,
-            arena_format(arena, "and %s", wording_count(count - shown, "more", "more", arena)),
-            arena);
+        string_list_format(&details->items[details->count - 1].values, arena, "and %s",
+                           wording_count(count - shown, "more", "more", arena));
 }
 
 static const char *lesser_diagnosis(const struct diagnosis *diagnosis, const struct page *page)

@@ -2,6 +2,7 @@
 #ifndef COREWISE_REPORT_FORMATS_H
 #define COREWISE_REPORT_FORMATS_H
 
+#include "base/escape.h"
 #include "base/map.h"
 #include "model/history.h"
 #include "model/json_writer.h"
@@ -20,9 +21,9 @@ void html_batch(const struct batch *batch, const struct page *page);
 void html_history(const struct history_listing *listing, const struct page *page);
 void junit_batch(const struct batch *batch, const struct page *page);
 
-/* For other pages. `text` is escaped, and what stands around it is not. */
+/* For other pages. */
+#define MARKUP(page, ...) escape_format((page)->out, escape_markup, __VA_ARGS__)
 void html_open_document(const char *title, const struct page *page);
-void html_add(const struct page *page, const char *before, const char *text, const char *after);
 /* `buckets`, by ID, is needed only for details that name others. */
 void html_details(struct details details, const struct map *buckets, const struct page *page);
 void html_diagnosis_and_stack(const struct report *report, const struct page *page);

@@ -41,9 +41,8 @@ static struct string_list remarks_on(const struct heap_summary *summary, struct 
 {
     struct string_list remarks = {0};
     for (size_t i = 0; i < summary->damage_count; i++)
-        string_list_add(
-            &remarks,
-            arena_format(arena, "Damage: %s.", description_of(&summary->damage[i], arena)), arena);
+        string_list_format(&remarks, arena, "Damage: %s.",
+                           description_of(&summary->damage[i], arena));
     if (!summary->damage_count && summary->blocks)
         string_list_add(&remarks, "No damage was found.", arena);
     if (summary->is_cut && summary->blocks)
@@ -64,16 +63,15 @@ static const char *label_of(const struct heap_group *group, struct arena *arena)
 static void heap_text(const struct heap_summary *summary, const struct page *page)
 {
     struct arena *arena = page->arena;
-    page_line(page, STYLE_BOLD, headline_of(summary, arena));
+    page_line(page, STYLE_BOLD, "%s", headline_of(summary, arena));
     const struct string_list remarks = remarks_on(summary, arena);
     for (size_t i = 0; i < remarks.count; i++)
-        page_line(page, STYLE_PLAIN, remarks.items[i]);
+        page_line(page, STYLE_PLAIN, "%s", remarks.items[i]);
     text_add(page->out, summary->group_count ? "\n       Bytes       Count  What\n" : "");
     for (const struct heap_group *group = summary->groups;
          group && group < summary->groups + summary->group_count; group++)
-        page_line(page, STYLE_PLAIN,
-                  arena_format(arena, "%12s%12" PRIu64 "  %s", size_in_words(group->bytes, arena),
-                               group->count, label_of(group, arena)));
+        page_line(page, STYLE_PLAIN, "%12s%12" PRIu64 "  %s", size_in_words(group->bytes, arena),
+                  group->count, label_of(group, arena));
 }
 
 static void heap_html(const struct heap_summary *summary, const struct page *page)
@@ -82,12 +80,12 @@ static void heap_html(const struct heap_summary *summary, const struct page *pag
     html_open_document(headline_of(summary, arena), page);
     const struct string_list remarks = remarks_on(summary, arena);
     for (size_t i = 0; i < remarks.count; i++)
-        html_add(page, "<p>", remarks.items[i], "</p>\n");
+        MARKUP(page, "<p>%s</p>\n", remarks.items[i]);
     text_add(page->out, "<table>\n<tr><th>What<th class=\"count\">Count<th "
                         "class=\"count\">Bytes<th>Share of the bytes in use\n");
     for (const struct heap_group *group = summary->groups;
          group && group < summary->groups + summary->group_count; group++) {
-        html_add(page, "<tr><td><code>", label_of(group, arena), "</code>");
+        MARKUP(page, "<tr><td><code>%s</code>", label_of(group, arena));
         text_add(page->out, "<td class=\"count\">");
         text_add_grouped(page->out, group->count);
         text_format(page->out,
@@ -102,9 +100,7 @@ static void heap_html(const struct heap_summary *summary, const struct page *pag
 static void heap_json(const struct heap_summary *summary, const struct crash *crash,
                       struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 2};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, 2);
     json_put_string(&json, "allocator", summary->allocator);
     json_put_int(&json, "bytes_in_use", (int64_t)summary->bytes_in_use);
     json_put_int(&json, "bytes_free", (int64_t)summary->bytes_free);

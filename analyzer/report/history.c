@@ -14,14 +14,6 @@ static const char *plural(uint64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-static struct json_writer open_document(struct text *out)
-{
-    struct json_writer json = {.out = out, .broken_depth = JSON_BROKEN_DEPTH};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
-    return json;
-}
-
 static void put_entry(struct json_writer *json, const struct history_entry *entry)
 {
     json_put_string(json, "id", entry->id);
@@ -42,7 +34,7 @@ static void put_entry(struct json_writer *json, const struct history_entry *entr
 
 static void listing_as_json(const struct history_listing *listing, struct text *out)
 {
-    struct json_writer json = open_document(out);
+    struct json_writer json = json_open_document(out, JSON_BROKEN_DEPTH);
     json_open_array(&json, "buckets");
     for (size_t i = 0; i < listing->entry_count; i++) {
         json_open_object(&json, NULL);
@@ -63,11 +55,8 @@ static void add_cell(struct text *out, const char *content, size_t width)
 
 static void add_field(struct text *out, const char *label, const char *content)
 {
-    if (!content)
-        return;
-    text_format(out, "  %-12s", label);
-    escape_terminal(out, content);
-    text_add_char(out, '\n');
+    if (content)
+        escape_line(out, "  %-12s%s", label, content);
 }
 
 static void listing_as_text(const struct history_listing *listing, struct text *out)
@@ -91,8 +80,7 @@ static void listing_as_text(const struct history_listing *listing, struct text *
         text_format(out, "%6" PRIu64 "  ", entry->count);
         add_cell(out, entry->first_seen, width);
         add_cell(out, entry->last_seen, width);
-        escape_terminal(out, entry->signature);
-        text_add_char(out, '\n');
+        escape_line(out, "%s", entry->signature);
         if (entry->trend.kind == TREND_RISING)
             text_format(out, "  %-12sfrom about %" PRIu64 " a run\n", "Rising", entry->trend.usual);
         if (entry->trend.kind == TREND_QUIET)
@@ -117,7 +105,7 @@ void render_history(const struct history_listing *listing, const struct render_o
 
 static void entry_as_json(const struct history_entry *entry, struct text *out)
 {
-    struct json_writer json = open_document(out);
+    struct json_writer json = json_open_document(out, JSON_BROKEN_DEPTH);
     put_entry(&json, entry);
     if (entry->runs.count) {
         json_put_list(&json, "former_ids", entry->former_ids);
@@ -145,20 +133,15 @@ static void add_tallies(struct text *out, const char *heading, struct tally_list
         text_format(out, "\n%s", heading);
     if (end - first < tallies.count)
         text_format(out, " (%zu of %zu)", end - first, tallies.count);
-    for (size_t i = first; i < end; i++) {
-        text_format(out, "%s%8" PRIu64 "  ", i == first ? "\n" : "", tallies.items[i].count);
-        escape_terminal(out, tallies.items[i].label);
-        text_add_char(out, '\n');
-    }
+    text_add(out, end > first ? "\n" : "");
+    for (size_t i = first; i < end; i++)
+        escape_line(out, "%8" PRIu64 "  %s", tallies.items[i].count, tallies.items[i].label);
 }
 
 static void entry_as_text(const struct history_entry *entry, const struct render_options *options,
                           struct text *out)
 {
-    text_add(out, "Bucket ");
-    add_cell(out, entry->id, 0);
-    escape_terminal(out, entry->signature);
-    text_add_char(out, '\n');
+    escape_line(out, "Bucket %s  %s", entry->id, entry->signature);
     add_field(out, "Status", entry->status);
     add_field(out, "Marked at", entry->marked_at);
     add_field(out, "Note", entry->note);
@@ -175,9 +158,8 @@ static void entry_as_text(const struct history_entry *entry, const struct render
     add_tallies(out, "Paths", entry->paths, 0);
     if (!entry->sample.crash)
         return;
-    text_add(out, "\nFrom the last of those runs: ");
-    escape_terminal(out, entry->cores[0].path);
-    text_add(out, "\n\n");
+    escape_format(out, escape_terminal, "\nFrom the last of those runs: %s\n\n",
+                  entry->cores[0].path);
     render_report(&entry->sample, options, out);
 }
 
@@ -192,7 +174,7 @@ void render_history_entry(const struct history_entry *entry, const struct render
 
 static void rebucketing_as_json(const struct rebucketing *result, struct text *out)
 {
-    struct json_writer json = open_document(out);
+    struct json_writer json = json_open_document(out, JSON_BROKEN_DEPTH);
     json_put_bool(&json, "applied", result->applied);
     json_put_int(&json, "crashes", (int64_t)result->crash_count);
     json_put_int(&json, "moved", (int64_t)result->moved_count);
@@ -222,11 +204,8 @@ static void add_move(struct text *out, const struct bucket_move *move)
     text_format(out, "  %-11s %6" PRIu64 " to ", kind, move->count);
     add_cell(out, move->to ? move->to : "", 0);
     escape_terminal(out, move->to_signature ? move->to_signature : "");
-    if (move->mark && !string_equal(move->mark, "open")) {
-        text_add(out, "  (");
-        escape_terminal(out, move->mark);
-        text_add_char(out, ')');
-    }
+    if (move->mark && !string_equal(move->mark, "open"))
+        escape_format(out, escape_terminal, "  (%s)", move->mark);
     text_add_char(out, '\n');
 }
 
@@ -237,12 +216,9 @@ static void rebucketing_as_text(const struct rebucketing *result, struct text *o
                 result->applied ? "moved" : "would move; nothing was changed");
     for (size_t i = 0; i < result->move_count; i++) {
         const struct bucket_move *move = &result->moves[i];
-        if (i == 0 || !string_equal(move->from, move[-1].from)) {
-            text_add_char(out, '\n');
-            add_cell(out, move->from ? move->from : "", 0);
-            escape_terminal(out, move->from_signature ? move->from_signature : "");
-            text_add_char(out, '\n');
-        }
+        if (i == 0 || !string_equal(move->from, move[-1].from))
+            escape_format(out, escape_terminal, "\n%s  %s\n", move->from ? move->from : "",
+                          move->from_signature ? move->from_signature : "");
         add_move(out, move);
     }
 }

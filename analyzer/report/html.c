@@ -6,13 +6,6 @@
 #include "report/stack_text.h"
 #include "report/wording.h"
 
-void html_add(const struct page *page, const char *before, const char *text, const char *after)
-{
-    text_add(page->out, before);
-    escape_markup(page->out, text);
-    text_add(page->out, after);
-}
-
 void html_open_document(const char *title, const struct page *page)
 {
     text_add(page->out,
@@ -20,9 +13,9 @@ void html_open_document(const char *title, const struct page *page)
              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
              "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
-    html_add(page, "<title>", title, " - corewise</title>\n");
+    MARKUP(page, "<title>%s - corewise</title>\n", title);
     text_format(page->out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
-    html_add(page, "<h1>", title, "</h1>\n");
+    MARKUP(page, "<h1>%s</h1>\n", title);
 }
 
 void html_close_document(const struct page *page)
@@ -35,21 +28,19 @@ void html_details(struct details details, const struct map *buckets, const struc
     text_add(page->out, details.count ? "<dl>\n" : "");
     for (size_t d = 0; d < details.count; d++) {
         const struct detail *detail = &details.items[d];
-        html_add(page, "<dt>", detail->label, "</dt>");
+        MARKUP(page, "<dt>%s</dt>", detail->label);
         for (size_t i = 0; i < detail->values.count; i++) {
             const char *value = detail->values.items[i];
             const struct bucket *other =
                 detail->kind == DETAIL_BUCKET && buckets ? map_get_named(buckets, value) : NULL;
             if (other) {
-                html_add(page, "<dd><a href=\"#b", value, "\">");
-                html_add(page, "", other->signature, "</a></dd>\n");
+                MARKUP(page, "<dd><a href=\"#b%s\">%s</a></dd>\n", value, other->signature);
             } else if (detail->kind == DETAIL_LINK && detail_is_web_address(value)) {
-                html_add(page, "<dd><a rel=\"noreferrer\" href=\"", value, "\">");
-                html_add(page, "", value, "</a></dd>\n");
+                MARKUP(page, "<dd><a rel=\"noreferrer\" href=\"%s\">%s</a></dd>\n", value, value);
             } else if (detail->kind == DETAIL_CODE) {
-                html_add(page, "<dd><code>", value, "</code></dd>\n");
+                MARKUP(page, "<dd><code>%s</code></dd>\n", value);
             } else {
-                html_add(page, "<dd>", value, "</dd>\n");
+                MARKUP(page, "<dd>%s</dd>\n", value);
             }
         }
     }
@@ -59,9 +50,9 @@ void html_details(struct details details, const struct map *buckets, const struc
 /* NOLINTNEXTLINE(misc-no-recursion): a value's depth is bounded where it is read. */
 static void add_value(const struct shown *value, const struct page *page)
 {
-    html_add(page, value->part_count ? "<details><summary><b>" : "<p><b>", value->name, "</b> = ");
-    html_add(page, "", value->text, "");
-    html_add(page, " <span class=\"dim\">", value->type ? value->type : "", "</span>");
+    text_add(page->out, value->part_count ? "<details><summary>" : "<p>");
+    MARKUP(page, "<b>%s</b> = ", value->name);
+    MARKUP(page, "%s <span class=\"dim\">%s</span>", value->text, value->type ? value->type : "");
     text_add(page->out, value->part_count ? "</summary>\n" : "</p>\n");
     bool is_pointer =
         value->part_count == 1 && string_equal(value->parts->name, "*") && value->parts->part_count;
@@ -80,9 +71,8 @@ static void add_variables(const struct report *report, const struct page *page)
             continue;
         text_add(page->out, frame == report_culprit(report) ? "<details class=\"values\" open>"
                                                             : "<details class=\"values\">");
-        html_add(page, "<summary>Variables of <b>", stack_short_label(frame, page), "</b> ");
-        html_add(page, "<span class=\"dim\">", wording_place(frame, page->arena),
-                 "</span></summary>\n");
+        MARKUP(page, "<summary>Variables of <b>%s</b> <span class=\"dim\">%s</span></summary>\n",
+               stack_short_label(frame, page), wording_place(frame, page->arena));
         for (size_t j = 0; j < frame->local_count; j++)
             add_value(&frame->locals[j].shown, page);
         text_add(page->out, "</details>\n");
@@ -92,19 +82,19 @@ static void add_variables(const struct report *report, const struct page *page)
 void html_diagnosis_and_stack(const struct report *report, const struct page *page)
 {
     const struct diagnosis lead = wording_lead(report, page->arena);
-    html_add(page, "<p class=\"dim\">", wording_headline(report->crash, page->arena), "");
+    MARKUP(page, "<p class=\"dim\">%s", wording_headline(report->crash, page->arena));
     if (lead.rule)
-        html_add(page, " &middot; ", wording_attribution(&lead, page->arena), "");
+        MARKUP(page, " &middot; %s", wording_attribution(&lead, page->arena));
     text_add(page->out, "</p>\n");
     if (is_present(lead.explanation))
-        html_add(page, "<p>", lead.explanation, "</p>\n");
+        MARKUP(page, "<p>%s</p>\n", lead.explanation);
     html_details(details_of_verdict(report, page), NULL, page);
 
     SCOPED(text_free) struct text stacks = {0};
     const struct page plain = page_into(page, &stacks);
     threads_text(report, &plain);
     if (stacks.length)
-        html_add(page, "<pre>", stacks.data, "</pre>\n");
+        MARKUP(page, "<pre>%s</pre>\n", stacks.data);
     add_variables(report, page);
     html_details(details_of_crash(report->crash, page), NULL, page);
 }
@@ -115,11 +105,10 @@ void html_report(const struct report *report, const struct page *page)
     html_open_document(wording_lead(report, page->arena).title, page);
     html_diagnosis_and_stack(report, page);
     if (report->why)
-        html_add(page, "<pre>", report->why, "</pre>\n");
-    html_add(page, "<dl><dt>Bucket</dt><dd><code>", bucket->id, "</code> ");
-    html_add(page, "", bucket->signature, "</dd>");
+        MARKUP(page, "<pre>%s</pre>\n", report->why);
+    MARKUP(page, "<dl><dt>Bucket</dt><dd><code>%s</code> %s</dd>", bucket->id, bucket->signature);
     if (wording_quality(bucket->quality))
-        html_add(page, "<dd>", wording_quality(bucket->quality), "</dd>");
+        MARKUP(page, "<dd>%s</dd>", wording_quality(bucket->quality));
     text_add(page->out, "</dl>\n");
     html_close_document(page);
 }

@@ -25,24 +25,22 @@ static void add_row(struct bucket_row row, const struct page *whole)
     const struct report sample = sample_open(row.sample, arena);
     const struct diagnosis lead = wording_lead(&sample, arena);
     const char *rule = row.sample->rule ? row.sample->rule : "none";
-    html_add(page, "<details id=\"b", row.id, "\"");
-    html_add(page, " data-rule=\"", rule, "\"");
-    html_add(page, " data-status=\"", row.status ? row.status : "", "\"");
+    MARKUP(page, "<details id=\"b%s\" data-rule=\"%s\" data-status=\"%s\"", row.id, rule,
+           row.status ? row.status : "");
     text_format(page->out, " data-count=\"%" PRIu64 "\">\n<summary>", row.count);
     if (row.status) {
-        html_add(page, "<span class=\"", row.status, "\">");
-        html_add(page, "", row.status, "</span> ");
+        MARKUP(page, "<span class=\"%s\">%s</span> ", row.status, row.status);
     }
     text_format(page->out, "<span class=\"count\">%" PRIu64 "</span> ", row.count);
-    html_add(page, "<span><b>", row.sample->signature, "</b> ");
-    html_add(page, "<small class=\"dim\">", lead.title, "</small>");
+    MARKUP(page, "<span><b>%s</b> <small class=\"dim\">%s</small>", row.sample->signature,
+           lead.title);
     if (is_present(row.remark))
-        html_add(page, " <small>", row.remark, "</small>");
-    html_add(page, "</span> <span class=\"wide\"><code>", rule, "</code> <small class=\"dim\">");
+        MARKUP(page, " <small>%s</small>", row.remark);
+    MARKUP(page, "</span> <span class=\"wide\"><code>%s</code> <small class=\"dim\">", rule);
     if (lead.rule)
         text_format(page->out, "%s confidence, ", confidence_name(lead.confidence));
     text_format(page->out, "%s key</small></span> ", quality_name(row.quality));
-    html_add(page, "<code class=\"wide\">", row.id, "</code>");
+    MARKUP(page, "<code class=\"wide\">%s</code>", row.id);
     if (row.status) {
         text_add(page->out, "<span class=\"wide\">");
         html_chart(&row.chart, page);
@@ -68,7 +66,7 @@ static void open_rows(const char *const *statuses, const struct page *page)
         text_add(out, "<select id=\"status\" aria-label=\"Status\">"
                       "<option value=\"\">any status</option>");
         for (; *statuses; statuses++)
-            html_add(page, "<option>", *statuses, "</option>");
+            MARKUP(page, "<option>%s</option>", *statuses);
         text_add(out, "</select>");
     }
     text_add(out, "<span id=\"shown\" class=\"dim\" aria-live=\"polite\"></span></div>\n");
@@ -117,13 +115,13 @@ void html_batch(const struct batch *batch, const struct page *page)
 {
     html_open_document(wording_summary(batch, page->arena), page);
     if (batch->run)
-        html_add(page, "<p class=\"dim\">Run ", batch->run, "</p>\n");
+        MARKUP(page, "<p class=\"dim\">Run %s</p>\n", batch->run);
     if (batch->bucket_count)
         add_buckets(batch, page);
     text_add(page->out, batch->error_count ? "<h2>Could not be read</h2>\n<ul>\n" : "");
     for (size_t i = 0; i < batch->error_count; i++) {
-        html_add(page, "<li><code>", error_code(batch->errors[i].kind), "</code> ");
-        html_add(page, "", batch->errors[i].message, "</li>\n");
+        MARKUP(page, "<li><code>%s</code> %s</li>\n", error_code(batch->errors[i].kind),
+               batch->errors[i].message);
     }
     text_add(page->out, batch->error_count ? "</ul>\n" : "");
     html_details(details_of_batch(batch, page), NULL, page);
@@ -171,10 +169,8 @@ static void add_entry(const struct history_entry *entry, struct string_list runs
 {
     struct string_list remarks = {0};
     if (string_equal(standing_of(entry), "quiet"))
-        string_list_add(&remarks,
-                        arena_format(page->arena, "probably fixed: not seen in %zu runs",
-                                     entry->trend.silent_runs),
-                        page->arena);
+        string_list_format(&remarks, page->arena, "probably fixed: not seen in %zu runs",
+                           entry->trend.silent_runs);
     if (entry->note)
         string_list_add(&remarks, entry->note, page->arena);
     if (entry->ticket)

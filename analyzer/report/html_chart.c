@@ -42,6 +42,6 @@ void html_chart(const struct chart *chart, const struct page *page)
     text_add(page->out, "</svg>");
     if (!chart->caption)
         return;
-    html_add(page, "<footer><span>", runs >= FEWEST_SLOTS ? chart->runs.items[0] : "", "</span>");
-    html_add(page, "<span>", chart->runs.items[runs - 1], "</span></footer></figure>\n");
+    MARKUP(page, "<footer><span>%s</span><span>%s</span></footer></figure>\n",
+           runs >= FEWEST_SLOTS ? chart->runs.items[0] : "", chart->runs.items[runs - 1]);
 }

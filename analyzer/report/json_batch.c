@@ -95,9 +95,7 @@ static void put_errors(struct json_writer *json, const struct input_error *error
 
 void json_batch(const struct batch *batch, const struct page *page)
 {
-    struct json_writer json = {.out = page->out, .broken_depth = BROKEN_DEPTH};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(page->out, BROKEN_DEPTH);
     json_open_object(&json, "tool");
     json_put_text(&json, "version", PACKAGE_VERSION);
     json_put_text(&json, "rules_digest", batch->rules_digest);
@@ -126,21 +124,10 @@ void json_batch(const struct batch *batch, const struct page *page)
     json_close_object(&json);
 }
 
-static void put_failure(struct json_writer json, const struct input_error *error, const char *host)
+void render_failure(const struct input_error *error, const char *host, bool on_one_line,
+                    struct text *out)
 {
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, on_one_line ? 0 : BROKEN_DEPTH);
     put_errors(&json, error, 1, host);
     json_close_object(&json);
-}
-
-void render_failure_json(const char *path, const struct error *err, struct text *out)
-{
-    put_failure((struct json_writer){.out = out, .broken_depth = BROKEN_DEPTH},
-                &(struct input_error){path, err->kind, err->message}, NULL);
-}
-
-void render_failure_line(const struct input_error *error, const char *host, struct text *out)
-{
-    put_failure((struct json_writer){.out = out}, error, host);
 }

@@ -14,19 +14,9 @@ static bool fails(const struct bucket *bucket, enum gate gate)
     return bucket_trips(bucket, gate);
 }
 
-static void add_attribute(const struct page *page, const char *name, const char *value)
-{
-    text_format(page->out, " %s=\"", name);
-    escape_markup(page->out, value);
-    text_add_char(page->out, '"');
-}
-
 static void open_case(const struct page *page, const char *group, const char *name)
 {
-    text_add(page->out, "    <testcase");
-    add_attribute(page, "classname", group);
-    add_attribute(page, "name", name);
-    text_add(page->out, " time=\"0\">\n");
+    MARKUP(page, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">\n", group, name);
 }
 
 static void add_bucket(const struct bucket *bucket, bool failed, bool with_hosts,
@@ -48,23 +38,20 @@ static void add_bucket(const struct bucket *bucket, bool failed, bool with_hosts
     /* The name stays the same from night to night, so that the CI can follow the case. */
     open_case(page, "corewise.buckets",
               arena_format(arena, "%s [%s]", bucket->signature, bucket->id));
-    text_add(page->out, failed ? "      <failure" : "      <skipped");
-    add_attribute(page, "message", message);
     if (failed)
-        add_attribute(page, "type", bucket->rule ? bucket->rule : "crash");
-    text_add(page->out, failed ? ">" : "/>\n      <system-out>");
-    escape_markup(page->out, text_string(&body));
-    text_add(page->out, failed ? "</failure>\n" : "</system-out>\n");
+        MARKUP(page, "      <failure message=\"%s\" type=\"%s\">%s</failure>\n", message,
+               bucket->rule ? bucket->rule : "crash", text_string(&body));
+    else
+        MARKUP(page, "      <skipped message=\"%s\"/>\n      <system-out>%s</system-out>\n",
+               message, text_string(&body));
     text_add(page->out, "    </testcase>\n");
 }
 
 static void add_error(const struct input_error *error, const struct page *page)
 {
     open_case(page, "corewise.inputs", error->path);
-    text_add(page->out, "      <error");
-    add_attribute(page, "message", error->message);
-    add_attribute(page, "type", error_code(error->kind));
-    text_add(page->out, "/>\n    </testcase>\n");
+    MARKUP(page, "      <error message=\"%s\" type=\"%s\"/>\n    </testcase>\n", error->message,
+           error_code(error->kind));
 }
 
 void junit_batch(const struct batch *batch, const struct page *page)

@@ -8,12 +8,7 @@
 /* A job's summary on GitHub may not pass 1 MiB. */
 enum { MOST_LISTED = 5, MOST_DETAILED = 50 };
 
-static void add(const struct page *page, const char *before, const char *text, const char *after)
-{
-    text_add(page->out, before);
-    escape_markdown(page->out, text);
-    text_add(page->out, after);
-}
+#define MARKDOWN(page, ...) escape_format((page)->out, escape_markdown, __VA_ARGS__)
 
 /* The fence is longer than any run of backticks inside, so that nothing can end the block. */
 static void add_fenced(const struct text *lines, const struct page *page)
@@ -50,13 +45,13 @@ static void add_details(struct details details, const struct page *page)
 static void add_diagnosis_and_stack(const struct report *report, const struct page *page)
 {
     const struct diagnosis lead = wording_lead(report, page->arena);
-    add(page, "", wording_headline(report->crash, page->arena), ".");
+    MARKDOWN(page, "%s.", wording_headline(report->crash, page->arena));
     if (lead.rule) /* a saved report is judged again, so this is an ID that a rule file gave */
         text_format(page->out, " Rule `%s`, confidence %s.", lead.rule,
                     confidence_name(lead.confidence));
     text_add(page->out, "\n\n");
     if (is_present(lead.explanation))
-        add(page, "", lead.explanation, "\n\n");
+        MARKDOWN(page, "%s\n\n", lead.explanation);
     add_details(details_of_verdict(report, page), page);
 
     SCOPED(text_free) struct text stacks = {0};
@@ -68,16 +63,15 @@ static void add_diagnosis_and_stack(const struct report *report, const struct pa
 void markdown_report(const struct report *report, const struct page *page)
 {
     const struct bucket_key *bucket = &report->verdict.bucket;
-    add(page, "## ", wording_lead(report, page->arena).title, "\n\n");
+    MARKDOWN(page, "## %s\n\n", wording_lead(report, page->arena).title);
     add_diagnosis_and_stack(report, page);
     add_details(details_of_crash(report->crash, page), page);
     SCOPED(text_free) struct text why = {0};
     escape_terminal_lines(&why, report->why ? report->why : "");
     add_fenced(&why, page);
-    add(page, "Bucket `", bucket->id, "`: ");
-    add(page, "", bucket->signature, "");
+    MARKDOWN(page, "Bucket `%s`: %s", bucket->id, bucket->signature);
     if (wording_quality(bucket->quality))
-        add(page, " (", wording_quality(bucket->quality), ")");
+        MARKDOWN(page, " (%s)", wording_quality(bucket->quality));
     text_add_char(page->out, '\n');
 }
 
@@ -93,9 +87,8 @@ static void add_table(const struct batch *batch, const struct page *page)
             text_format(page->out, "| %s%s%s ", emphasis, bucket_status_name(bucket->status),
                         emphasis);
         text_format(page->out, "| %zu ", bucket->core_count);
-        add(page, "| `", bucket->id, "` ");
-        add(page, "| ", bucket->signature, " ");
-        add(page, "| ", bucket->rule ? bucket->title : "no rule matched", " |\n");
+        MARKDOWN(page, "| `%s` | %s | %s |\n", bucket->id, bucket->signature,
+                 bucket->rule ? bucket->title : "no rule matched");
     }
     text_add_char(page->out, '\n');
 }
@@ -103,7 +96,7 @@ static void add_table(const struct batch *batch, const struct page *page)
 void markdown_batch(const struct batch *batch, const struct page *page)
 {
     bool with_hosts = batch_has_several_hosts(batch);
-    add(page, "## ", wording_summary(batch, page->arena), "\n\n");
+    MARKDOWN(page, "## %s\n\n", wording_summary(batch, page->arena));
     if (batch->bucket_count)
         add_table(batch, page);
     add_details(details_of_batch(batch, page), page);
@@ -115,15 +108,13 @@ void markdown_batch(const struct batch *batch, const struct page *page)
         }
         SCOPED(arena_close) struct arena *arena = arena_open();
         const struct report sample = sample_open(&bucket->sample, arena);
-        add(page, "### `", bucket->id, "` ");
-        add(page, "", wording_lead(&sample, page->arena).title, "\n\n");
+        MARKDOWN(page, "### `%s` %s\n\n", bucket->id, wording_lead(&sample, page->arena).title);
         add_diagnosis_and_stack(&sample, page);
         add_details(details_of_bucket(bucket, with_hosts, MOST_LISTED, page), page);
     }
     if (batch->error_count)
         text_add(page->out, "### Could not be read\n\n");
     for (size_t i = 0; i < batch->error_count; i++) {
-        add(page, "- `", error_code(batch->errors[i].kind), "` ");
-        add(page, "", batch->errors[i].message, "\n");
+        MARKDOWN(page, "- `%s` %s\n", error_code(batch->errors[i].kind), batch->errors[i].message);
     }
 }

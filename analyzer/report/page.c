@@ -45,9 +45,12 @@ void page_add(const struct page *page, enum style style, const char *text)
     text_add(page->out, styled ? PLAIN : "");
 }
 
-void page_line(const struct page *page, enum style style, const char *text)
+void page_line(const struct page *page, enum style style, const char *format, ...)
 {
-    page_add(page, style, text);
+    va_list arguments;
+    va_start(arguments, format);
+    page_add(page, style, arena_vformat(page->arena, format, arguments));
+    va_end(arguments);
     text_add_char(page->out, '\n');
 }
 
@@ -78,7 +81,7 @@ void page_wrap(const struct page *page, size_t indent, enum style style, const c
         page_pad(page, *text == '\n' ? 0 : indent, 0);
         size_t column = current_column(page);
         size_t length = fitting_length(text, column < PAGE_WIDTH ? PAGE_WIDTH - column : 0);
-        page_line(page, style, arena_substring(page->arena, text, length));
+        page_line(page, style, "%.*s", (int)length, text);
         text += length + (text[length] != '\0');
     } while (*text);
 }

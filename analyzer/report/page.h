@@ -19,7 +19,8 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_ALARM, STYLE_CAUTION };
 struct page page_into(const struct page *page, struct text *out);
 
 void page_add(const struct page *page, enum style style, const char *text);
-void page_line(const struct page *page, enum style style, const char *text);
+void page_line(const struct page *page, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 /* Adds spaces up to `column`, and at least `least` of them. */
 void page_pad(const struct page *page, size_t column, size_t least);
 /* Goes on from where the line is, wraps to `indent`, and ends the line. */

@@ -5,33 +5,23 @@
 
 void render_printed_value(const struct printed_value *value, struct text *out)
 {
-    if (!value->value)
-        return;
-    escape_terminal(out, value->expression);
-    text_add(out, " = ");
-    escape_terminal(out, value->value);
-    text_add_char(out, '\n');
+    if (value->value)
+        escape_line(out, "%s = %s", value->expression, value->value);
 }
 
 void render_printed_problem(const struct printed_value *value, struct text *out)
 {
     if (!value->problem)
         return;
-    text_add(out, "corewise: ");
-    escape_terminal(out, value->problem);
-    text_add(out, "\n    ");
-    escape_terminal(out, value->expression);
-    text_add(out, "\n    ");
-    text_add_repeated(out, ' ', value->column);
-    text_add(out, "^\n");
+    escape_line(out, "corewise: %s", value->problem);
+    escape_line(out, "    %s", value->expression);
+    escape_line(out, "    %*s^", (int)value->column, "");
 }
 
 void render_printed_json(const struct printed_value *values, size_t count,
                          const struct crash *crash, struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 3};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, 3);
     json_open_array(&json, "values");
     for (size_t i = 0; i < count; i++) {
         json_open_object(&json, NULL);

@@ -28,9 +28,8 @@ void render_report(const struct report *report, const struct render_options *opt
 /* Any format but JSON Lines, which is each report in turn. */
 void render_batch(const struct batch *batch, const struct render_options *options,
                   struct text *out);
-/* What `analyze --format json` prints for an input that it could not read. */
-void render_failure_json(const char *path, const struct error *err, struct text *out);
-/* The same as a line of JSON Lines. */
-void render_failure_line(const struct input_error *error, const char *host, struct text *out);
+/* The JSON, or the line of JSON Lines, for an input that could not be read. `host` may be NULL. */
+void render_failure(const struct input_error *error, const char *host, bool on_one_line,
+                    struct text *out);
 
 #endif

@@ -72,9 +72,12 @@ static uint64_t number_of(struct rows *rows, const struct thread *thread, size_t
     return rows->seen + (index >= thread->elided_at ? thread->elided_count : 0);
 }
 
-static void add_row(struct rows *rows, struct row row, const struct page *page)
+/* A line that stands for the frames from `first` on. */
+static void add_fold(struct rows *rows, const struct thread *thread, size_t first, const char *text,
+                     const struct page *page)
 {
-    *ARENA_PUSH(page->arena, rows->items, rows->count) = row;
+    *ARENA_PUSH(page->arena, rows->items, rows->count) =
+        (struct row){NULL, number_of(rows, thread, first), text};
 }
 
 /* The distinct functions in [first, end). */
@@ -150,7 +153,7 @@ static size_t fold_abort(const struct thread *thread, const struct frame *culpri
         return first;
     const char *text = arena_format(page->arena, "%zu frames in libraries: %s", end - first,
                                     string_list_join(names, ", ", page->arena));
-    add_row(rows, (struct row){.number = number_of(rows, thread, first), .text = text}, page);
+    add_fold(rows, thread, first, text, page);
     return end;
 }
 
@@ -210,11 +213,11 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
     size_t end = page->full ? thread->frame_count : end_of_interest(thread);
     size_t i = page->full ? 0 : thread->fault_frame;
     if (i > 0)
-        add_row(&rows,
-                (struct row){.text = arena_format(arena, "%s in a crash handler: %s",
-                                                  wording_count(i, "frame", "frames", arena),
-                                                  names_between(thread, 0, i, page))},
-                page);
+        add_fold(&rows, thread, 0,
+                 arena_format(arena, "%s in a crash handler: %s",
+                              wording_count(i, "frame", "frames", arena),
+                              names_between(thread, 0, i, page)),
+                 page);
     if (!page->full && culprit)
         i = fold_abort(thread, culprit, &rows, page);
     bool elision_shown = thread->elided_count == 0;
@@ -229,7 +232,7 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
             const char *text = arena_format(
                 arena, "%s%s%s", wording_count(count, "more frame", "more frames", arena),
                 next > i ? " of " : "", names_between(thread, i, next, page));
-            add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text}, page);
+            add_fold(&rows, thread, i, text, page);
             elision_shown |= elides;
             i = next;
             continue;
@@ -239,22 +242,22 @@ static struct rows fold_repeats(const struct thread *thread, const struct frame 
             const char *text = arena_format(arena, "%s in the interpreter",
                                             wording_count(next - i, "frame", "frames", arena));
             if (!lies_between_scripts(thread, i, next))
-                add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text},
-                        page);
+                add_fold(&rows, thread, i, text, page);
             i = next;
             continue;
         }
         next = page->full ? i : end_of_templates(thread, i, end, culprit);
         if (next - i >= SHORTEST_LIBRARY_FOLD) {
             const char *text = arena_format(arena, "%zu frames in the standard library", next - i);
-            add_row(&rows, (struct row){.number = number_of(&rows, thread, i), .text = text}, page);
+            add_fold(&rows, thread, i, text, page);
             for (; i < next; i++)
                 map_put_named(&seen, frame_label(&thread->frames[i], arena), &seen, arena);
             continue;
         }
         struct frame *frame = &thread->frames[i];
         map_put_named(&seen, frame_label(frame, arena), frame, arena);
-        add_row(&rows, (struct row){frame, number_of(&rows, thread, i++), NULL}, page);
+        const uint64_t number = number_of(&rows, thread, i++);
+        *ARENA_PUSH(arena, rows.items, rows.count) = (struct row){frame, number, NULL};
     }
     return rows;
 }
@@ -326,7 +329,7 @@ static void add_locals(const struct frame *frame, size_t indent, const struct pa
         if (!page->full && strlen(line) > room + strlen("..."))
             line = arena_format(page->arena, "%.*s...", (int)room, line);
         page_pad(page, indent, 0);
-        page_line(page, STYLE_DIM, line);
+        page_line(page, STYLE_DIM, "%s", line);
         shown++;
     }
 }
@@ -367,7 +370,7 @@ static void add_frame(const struct row *row, bool is_culprit, bool with_argument
     if (is_present(frame->source)) {
         page_pad(page, columns->name + 2, 0);
         page_add(page, STYLE_DIM, arena_format(page->arena, "%" PRIu32 " | ", frame->line));
-        page_line(page, STYLE_PLAIN, frame->source + strspn(frame->source, " \t"));
+        page_line(page, STYLE_PLAIN, "%s", frame->source + strspn(frame->source, " \t"));
     }
     add_locals(frame, columns->name + 2, page);
 }

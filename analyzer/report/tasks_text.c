@@ -26,7 +26,7 @@ static void add_group(const struct task_group *group, bool with_stack, const str
 {
     char *heading = arena_string(page->arena, task_group_phrase(group, page->arena));
     heading[0] = (char)toupper((unsigned char)heading[0]);
-    page_line(page, with_stack ? STYLE_BOLD : STYLE_PLAIN, heading);
+    page_line(page, with_stack ? STYLE_BOLD : STYLE_PLAIN, "%s", heading);
     if (!with_stack)
         return;
     add_members(group, page);
@@ -58,7 +58,6 @@ void tasks_text(const struct report *report, const struct page *page)
     const char *count =
         wording_count(unshown + foreign, arena_format(page->arena, "more %s is", kind),
                       arena_format(page->arena, "more %ss are", kind), page->arena);
-    page_line(page, STYLE_DIM,
-              arena_format(page->arena, "%s %s, which --full shows", count,
-                           unshown ? "elsewhere" : "in the runtime or its libraries"));
+    page_line(page, STYLE_DIM, "%s %s, which --full shows", count,
+              unshown ? "elsewhere" : "in the runtime or its libraries");
 }

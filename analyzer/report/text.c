@@ -27,11 +27,10 @@ static void add_modules(const struct crash *crash, const struct page *page)
     page_line(page, STYLE_BOLD, "Modules");
     for (size_t i = 0; i < crash->module_count; i++) {
         const struct module_record *module = &crash->modules[i];
-        page_line(page, STYLE_PLAIN,
-                  arena_format(page->arena, "  0x%012" PRIx64 "  %-10s  %-40s  %s", module->base,
-                               module_status_name(module->status),
-                               is_present(module->build_id) ? module->build_id : "no build ID",
-                               is_present(module->path) ? module->path : module->name));
+        page_line(page, STYLE_PLAIN, "  0x%012" PRIx64 "  %-10s  %-40s  %s", module->base,
+                  module_status_name(module->status),
+                  is_present(module->build_id) ? module->build_id : "no build ID",
+                  is_present(module->path) ? module->path : module->name);
     }
 }
 
@@ -39,8 +38,7 @@ static void add_bucket(const struct bucket_key *bucket, const struct page *page)
 {
     blank_line(page);
     page_add(page, STYLE_BOLD, "Bucket ");
-    page_line(page, STYLE_PLAIN,
-              arena_format(page->arena, "%s  %s", bucket->id, bucket->signature));
+    page_line(page, STYLE_PLAIN, "%s  %s", bucket->id, bucket->signature);
     if (wording_quality(bucket->quality))
         page_wrap(page, sizeof "Bucket", STYLE_CAUTION, wording_quality(bucket->quality));
 }
@@ -49,11 +47,11 @@ void text_report(const struct report *report, const struct page *page)
 {
     const struct crash *crash = report->crash;
     const struct diagnosis lead = wording_lead(report, page->arena);
-    page_line(page, STYLE_BOLD, wording_headline(crash, page->arena));
+    page_line(page, STYLE_BOLD, "%s", wording_headline(crash, page->arena));
     blank_line(page);
-    page_line(page, STYLE_ALARM, lead.title);
+    page_line(page, STYLE_ALARM, "%s", lead.title);
     if (lead.rule)
-        page_line(page, STYLE_DIM, wording_attribution(&lead, page->arena));
+        page_line(page, STYLE_DIM, "%s", wording_attribution(&lead, page->arena));
     if (is_present(lead.explanation)) {
         blank_line(page);
         page_wrap(page, 2, STYLE_PLAIN, lead.explanation);
@@ -81,7 +79,7 @@ static void add_row(const struct bucket *bucket, bool with_hosts, const struct p
         page_add(page, bucket_is_news(bucket) ? STYLE_ALARM : STYLE_PLAIN,
                  arena_format(arena, "%-10s", status));
     page_add(page, STYLE_PLAIN, arena_format(arena, "%5zu  %s  ", bucket->core_count, bucket->id));
-    page_line(page, STYLE_BOLD, bucket->signature);
+    page_line(page, STYLE_BOLD, "%s", bucket->signature);
     page_field(page, column, "Cause",
                bucket->rule ? arena_format(arena, "%s (%s)", bucket->title, bucket->rule)
                             : "no rule matched");
@@ -101,17 +99,16 @@ static void add_errors(const struct batch *batch, const struct page *page)
     for (size_t i = 0; i < shown; i++) {
         page_add(page, STYLE_CAUTION,
                  arena_format(page->arena, "  %-12s ", error_code(batch->errors[i].kind)));
-        page_line(page, STYLE_PLAIN, batch->errors[i].message);
+        page_line(page, STYLE_PLAIN, "%s", batch->errors[i].message);
     }
     if (shown < count)
-        page_line(page, STYLE_DIM,
-                  arena_format(page->arena, "  and %zu more, which --full shows", count - shown));
+        page_line(page, STYLE_DIM, "  and %zu more, which --full shows", count - shown);
 }
 
 void text_batch(const struct batch *batch, const struct page *page)
 {
     bool with_hosts = batch_has_several_hosts(batch);
-    page_line(page, STYLE_BOLD, wording_summary(batch, page->arena));
+    page_line(page, STYLE_BOLD, "%s", wording_summary(batch, page->arena));
     if (batch->bucket_count) {
         blank_line(page);
         page_add(page, STYLE_DIM, batch->buckets[0].status ? "Status    " : "");

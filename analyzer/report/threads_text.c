@@ -139,10 +139,10 @@ static void add_group(const struct group *group, bool with_stack, const struct p
         text_add(&line, "Another thread is");
     text_format(&line, " %s", group->activity);
     if (!with_stack) {
-        page_line(page, STYLE_PLAIN, line.data);
+        page_line(page, STYLE_PLAIN, "%s", line.data);
         return;
     }
-    page_line(page, STYLE_BOLD, line.data);
+    page_line(page, STYLE_BOLD, "%s", line.data);
     if (group->count > 1) {
         text_truncate(&line, 0);
         for (size_t i = 0; i < group->count && i < MOST_TIDS; i++)
@@ -187,19 +187,17 @@ static void add_other_threads(const struct crash *crash, const struct page *page
             unshown += group->count;
     }
     if (unshown)
-        page_line(page, STYLE_DIM,
-                  arena_format(
-                      page->arena, "%s elsewhere, which --full shows",
-                      wording_count(unshown, "more thread is", "more threads are", page->arena)));
+        page_line(page, STYLE_DIM, "%s elsewhere, which --full shows",
+                  wording_count(unshown, "more thread is", "more threads are", page->arena));
 }
 
 static void add_lines(const char *heading, struct string_list lines, const struct page *page)
 {
     if (!lines.count || !page->full)
         return;
-    page_line(page, STYLE_BOLD, heading);
+    page_line(page, STYLE_BOLD, "%s", heading);
     for (size_t i = 0; i < lines.count; i++)
-        page_line(page, STYLE_PLAIN, arena_format(page->arena, "    %s", lines.items[i]));
+        page_line(page, STYLE_PLAIN, "    %s", lines.items[i]);
 }
 
 void threads_text(const struct report *report, const struct page *page)
@@ -214,7 +212,7 @@ void threads_text(const struct report *report, const struct page *page)
             text_add(&heading, " (crashed)");
         if (is_present(thread->waits_for))
             text_format(&heading, " waits %s", activity_of(thread, page));
-        page_line(page, STYLE_BOLD, heading.data);
+        page_line(page, STYLE_BOLD, "%s", heading.data);
         stack_text(thread, report_culprit(report), page);
         add_lines("Registers at the fault", report->crash->registers, page);
         add_lines("Instructions", report->crash->instructions, page);

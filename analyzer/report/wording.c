@@ -39,7 +39,7 @@ const char *wording_headline(const struct crash *crash, struct arena *arena)
     struct string_list details = {0};
     const char *arch = crash_text(crash, FACT_PROCESS_ARCH);
     if (crash->pid)
-        string_list_add(&details, arena_format(arena, "pid %" PRId64, crash->pid), arena);
+        string_list_format(&details, arena, "pid %" PRId64, crash->pid);
     if (arch)
         string_list_add(&details, string_equal(arch, "x86_64") ? "x86-64" : arch, arena);
     if (crash_text_is(crash, FACT_INPUT_KIND, "backtrace"))
@@ -149,26 +149,17 @@ struct string_list wording_changes(const struct bucket *bucket, struct arena *ar
 {
     struct string_list changes = {0};
     if (bucket->renamed_from)
-        string_list_add(&changes,
-                        arena_format(arena, "renamed from %s (%s)",
-                                     bucket_id_of(bucket->renamed_from, arena),
-                                     bucket->renamed_from),
-                        arena);
+        string_list_format(&changes, arena, "renamed from %s (%s)",
+                           bucket_id_of(bucket->renamed_from, arena), bucket->renamed_from);
     if (bucket->trend.kind == TREND_RISING)
-        string_list_add(
-            &changes,
-            arena_format(arena, "rising, from about %" PRIu64 " a run", bucket->trend.usual),
-            arena);
+        string_list_format(&changes, arena, "rising, from about %" PRIu64 " a run",
+                           bucket->trend.usual);
     if (bucket->new_sites.count)
-        string_list_add(
-            &changes,
-            arena_format(arena, "new site %s", string_list_join(bucket->new_sites, ", ", arena)),
-            arena);
+        string_list_format(&changes, arena, "new site %s",
+                           string_list_join(bucket->new_sites, ", ", arena));
     if (bucket->new_callers.count)
-        string_list_add(&changes,
-                        arena_format(arena, "new caller %s",
-                                     string_list_join(bucket->new_callers, ", ", arena)),
-                        arena);
+        string_list_format(&changes, arena, "new caller %s",
+                           string_list_join(bucket->new_callers, ", ", arena));
     return changes;
 }
 

@@ -96,9 +96,7 @@ static void rules_as_text(const struct outline *outlines, size_t count, struct t
 static void rules_as_json(const struct outline *outlines, size_t count, const struct rules *rules,
                           struct text *out)
 {
-    struct json_writer json = {.out = out, .broken_depth = 2};
-    json_open_object(&json, NULL);
-    json_put_int(&json, "schema", REPORT_SCHEMA);
+    struct json_writer json = json_open_document(out, 2);
     json_put_string(&json, "rules_digest", rules->digest);
     json_open_array(&json, "rules");
     for (size_t i = 0; i < count; i++) {

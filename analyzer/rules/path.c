@@ -96,6 +96,5 @@ void path_add_fact_names(struct string_list *names, struct arena *arena)
 void path_add_frame_names(struct string_list *names, const char *prefix, struct arena *arena)
 {
     for (unsigned id = 0; id < ATTRIBUTE_COUNT; id++)
-        string_list_add(names, arena_format(arena, "%s%s", prefix, attribute_declaration(id)->name),
-                        arena);
+        string_list_format(names, arena, "%s%s", prefix, attribute_declaration(id)->name);
 }

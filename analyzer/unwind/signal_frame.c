@@ -21,7 +21,7 @@ static bool calls_kernel(struct process *process, struct code code, unsigned num
         if (instruction.written & REGISTER_BIT(arch->syscall_number_register))
             has_number = action && action_is_constant(action) && action->offset == number;
         code.address += instruction.size;
-        code.bytes = bytes_slice(code.bytes, instruction.size, code.bytes.size - instruction.size);
+        code.bytes = bytes_from(code.bytes, instruction.size);
     }
     return false;
 }

@@ -23,9 +23,7 @@ static void read_table(struct minidump *file, struct cursor table, bool is_typed
         const bool is_text = !is_typed || (uint16_t)cursor_uint(&table, 4) == TYPE_STRING;
         const uint64_t value = cursor_uint(&table, 4);
         if (is_text && !table.failed && *name)
-            string_list_add(annotations,
-                            arena_format(file->arena, "%s=%s", name, text_at(file, value)),
-                            file->arena);
+            string_list_format(annotations, file->arena, "%s=%s", name, text_at(file, value));
     }
 }
 
