@@ -2,27 +2,25 @@
 #include "handover/compare.h"
 
 #include "cli/commands.h"
+#include "cli/examine.h"
 #include "cli/output.h"
-#include "handover/examine.h"
 #include "report/comparison.h"
 
 struct job {
     struct comparing comparing;
-    bool as_json;
+    const struct options *options;
 };
 
 static bool examine(void *data, const struct subject *subject, const struct report *report,
-                    struct error *err)
+                    struct text *result, struct error *err)
 {
     (void)report;
-    return compare_add(&((struct job *)data)->comparing, subject, err);
-}
-
-static bool finish(void *data, struct text *result, struct error *err)
-{
-    (void)err;
-    const struct job *job = data;
-    if (job->as_json)
+    struct job *job = data;
+    if (!compare_add(&job->comparing, subject, err))
+        return false;
+    if (job->comparing.result.snapshots < job->options->operands.count)
+        return true;
+    if (job->options->render.format == FORMAT_JSON)
         render_comparison_json(&job->comparing.result, result);
     else
         render_comparison_text(&job->comparing.result, job->comparing.arena, result);
@@ -37,14 +35,9 @@ int command_compare(const struct options *options)
     if (format != FORMAT_TEXT && format != FORMAT_JSON)
         return output_usage("compare writes text or json");
     struct error err;
-    SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, &err);
-    if (!rules)
-        return output_failure(&err);
-    struct job job = {{.arena = options->arena}, format == FORMAT_JSON};
-    struct examining examining = {
-        options->operands, options->analysis, rules, options->timeout, &job, finish};
-    examining.options.examine = examine;
+    struct job job = {{.arena = options->arena}, options};
     SCOPED(text_free) struct text result = {0};
-    return examine_cores(&examining, &result, &err) ? output_deliver(options, &result)
-                                                    : output_failure(&err);
+    return examine_cores(options, options->operands.count, examine, &job, &result, &err)
+               ? output_deliver(options, &result)
+               : output_failure(&err);
 }

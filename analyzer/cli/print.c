@@ -4,41 +4,31 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/examine.h"
 #include "cli/output.h"
-#include "handover/examine.h"
 #include "report/printed.h"
 
 struct printing {
     struct print_request request;
     bool as_json;
-    struct text values, problems;
 };
 
+/* The result is the values, a NUL, and the problems. */
 static bool examine(void *data, const struct subject *subject, const struct report *report,
-                    struct error *err)
+                    struct text *result, struct error *err)
 {
-    struct printing *printing = data;
+    const struct printing *printing = data;
     const struct printed_value *values = print_values(&printing->request, subject, err);
+    if (!values)
+        return false;
     size_t count = printing->request.expressions.count;
-    for (size_t i = 0; values && i < count; i++) {
-        render_printed_problem(&values[i], &printing->problems);
-        if (!printing->as_json)
-            render_printed_value(&values[i], &printing->values);
-    }
-    if (values && printing->as_json)
-        render_printed_json(values, count, report->crash, &printing->values);
-    return values != NULL;
-}
-
-/* The worker's result is the values, a NUL, and the problems. */
-static bool finish(void *data, struct text *result, struct error *err)
-{
-    (void)err;
-    struct printing *printing = data;
-    text_add_bytes(result, text_string(&printing->values), printing->values.length + 1);
-    text_add(result, text_string(&printing->problems));
-    text_free(&printing->values);
-    text_free(&printing->problems);
+    if (printing->as_json)
+        render_printed_json(values, count, report->crash, result);
+    for (size_t i = 0; !printing->as_json && i < count; i++)
+        render_printed_value(&values[i], result);
+    text_add_char(result, '\0');
+    for (size_t i = 0; i < count; i++)
+        render_printed_problem(&values[i], result);
     return true;
 }
 
@@ -69,21 +59,11 @@ int command_print(const struct options *options)
     if (!all_parse(expressions, options->arena))
         return STATUS_USAGE;
     struct error err;
-    SCOPED(rules_close) struct rules *rules = rules_open(&options->rules, &err);
-    if (!rules)
-        return output_failure(&err);
     struct printing printing = {
-        {expressions, options->thread ? &tid : NULL, options->frame ? &frame : NULL, rules},
+        {expressions, options->thread ? &tid : NULL, options->frame ? &frame : NULL},
         .as_json = format == FORMAT_JSON};
-    struct examining examining = {{options->operands.items, 1},
-                                  options->analysis,
-                                  rules,
-                                  options->timeout,
-                                  &printing,
-                                  finish};
-    examining.options.examine = examine;
     SCOPED(text_free) struct text result = {0};
-    if (!examine_cores(&examining, &result, &err))
+    if (!examine_cores(options, 1, examine, &printing, &result, &err))
         return output_failure(&err);
     const struct text values = {result.data, .length = strlen(result.data)};
     int status = output_deliver(options, &values);

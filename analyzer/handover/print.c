@@ -47,7 +47,7 @@ static bool find_scope(const struct print_request *request, const struct subject
         unwind_thread(process, subject->threads[t], false, UNWINDER_NATIVE, process->arena, other);
         stack = other;
     }
-    struct culprit culprit = culprit_in_thread(request->rules, crash, thread);
+    struct culprit culprit = culprit_in_thread(subject->knowledge->rules, crash, thread);
     size_t index = culprit.found ? culprit.frame : thread->fault_frame;
     if (request->frame && !find_frame(thread, *request->frame, &index))
         return error_set(err, ERROR_USAGE, "%s: thread %" PRId64 " has no frame %" PRIu64,

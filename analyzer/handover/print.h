@@ -8,7 +8,6 @@
 struct print_request {
     struct string_list expressions; /* each parses */
     const uint64_t *tid, *frame;    /* NULL for the crashed thread, and for the culprit */
-    struct rules *rules;
 };
 
 /* Fills in only the problem and its column, if there is one. */

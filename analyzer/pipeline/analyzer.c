@@ -185,7 +185,7 @@ static struct crash *begin_crash(const struct analyzer *analyzer, const struct s
 
 static void give(const struct analyzer *analyzer, struct report *report)
 {
-    if (!analyzer->bundle || bundle_admits(analyzer->bundle, report))
+    if ((!analyzer->bundle || bundle_admits(analyzer->bundle, report)) && analyzer->each)
         analyzer->each(analyzer->data, report);
 }
 

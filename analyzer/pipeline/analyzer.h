@@ -33,8 +33,8 @@ struct analyzer *analyzer_open(const struct analysis_options *options, struct ru
 void analyzer_close(struct analyzer *analyzer);
 SCOPED_POINTER(analyzer_close, struct analyzer)
 
-/* Calls `each` for every crash in the input. A report lives until
- * `each` returns. Damage part-way is a failure, after the crashes before it were given. */
+/* Calls `each`, unless it is NULL, for every crash in the input. A report lives until `each`
+ * returns. Damage part-way is a failure, after the crashes before it were given. */
 bool analyzer_read(struct analyzer *analyzer, const char *path,
                    void (*each)(void *data, struct report *report), void *data, struct error *err);
 
