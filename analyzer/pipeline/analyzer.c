@@ -30,7 +30,8 @@ struct analyzer {
     struct log log;       /* --log, read once */
     struct arena *arena;  /* of the crash at hand */
 
-    struct bundle *bundle; /* if the input at hand is an archive */
+    const struct source *source; /* the file at hand */
+    struct bundle *bundle;       /* if the input at hand is an archive */
 
     /* Where the input at hand goes. */
     void (*each)(void *data, struct report *report);
@@ -175,10 +176,10 @@ static void quote_culprit(const struct analyzer *analyzer, const struct report *
     }
 }
 
-static struct crash *begin_crash(const struct analyzer *analyzer, const struct source *source)
+static struct crash *begin_crash(const struct analyzer *analyzer)
 {
     struct crash *crash = crash_new(analyzer->arena);
-    crash->path = source->path;
+    crash->path = analyzer->source->path;
     crash->host = analyzer->machine.nodename;
     return crash;
 }
@@ -202,7 +203,7 @@ static bool read_core(struct analyzer *analyzer, struct source *source, struct e
     SCOPED(dump_close) const struct dump *dump = dump_open(source, analyzer->arena, err);
     if (!dump)
         return false;
-    struct report report = {.crash = begin_crash(analyzer, source)};
+    struct report report = {.crash = begin_crash(analyzer)};
     struct log log = log_of(analyzer, dump);
     const char *printed = log.text ? trace_own_lines(log.text, dump->pid, analyzer->arena) : NULL;
     struct subject subject;
@@ -263,21 +264,15 @@ static struct log joined_logs(struct log first, struct log second, struct arena 
                         first.is_cut || second.is_cut};
 }
 
-struct text_input {
-    struct analyzer *analyzer;
-    const struct source *source;
-};
-
 static bool read_part(void *data, const struct trace_part *part, size_t index, size_t count,
                       struct error *err)
 {
-    const struct text_input *input = data;
-    struct analyzer *analyzer = input->analyzer;
+    struct analyzer *analyzer = data;
     struct arena *arena = analyzer->arena;
     if (index > 0 && !analyzer->options->every_crash)
         return true;
     arena_reset(arena);
-    struct crash *crash = begin_crash(analyzer, input->source);
+    struct crash *crash = begin_crash(analyzer);
     crash->executable = analyzer->options->search.exe;
     crash->identity = part->identity;
     if (count > 1 && !analyzer->options->every_crash)
@@ -305,17 +300,10 @@ static bool read_part(void *data, const struct trace_part *part, size_t index, s
     /* Any other text is a crash only if some rule makes something of it. */
     if (!is_crash &&
         (!verdict_cause(&report.verdict) || rules_match_only_quotations(analyzer->rules, log.text)))
-        return refuse_log(input->source, log, err);
+        return refuse_log(analyzer->source, log, err);
     quote_culprit(analyzer, &report);
     give(analyzer, &report);
     return true;
-}
-
-static bool read_saved(void *data, const char *text, struct error *err)
-{
-    const struct text_input *input = data;
-    const struct saved_visitor saved = {take_saved, input->analyzer, input->analyzer->arena};
-    return saved_read_text(text, input->source->path, &saved, err);
 }
 
 /* Anything but a dump. */
@@ -330,9 +318,8 @@ static bool read_plain(struct analyzer *analyzer, struct source *source, struct 
     if (!decode_is_utf16(head) &&
         saved_recognises(decode_text(head, DECODE_AS_SAVED, analyzer->arena)))
         return saved_read(source, &saved, err);
-    struct text_input input = {analyzer, source};
     return text_stream_read(
-        source, &(struct text_visitor){&analyzer->knowledge, read_saved, read_part, &input}, err);
+        source, &(struct text_visitor){&analyzer->knowledge, &saved, read_part, analyzer}, err);
 }
 
 static bool is_text(struct bytes head)
@@ -363,6 +350,7 @@ static bool read_packed(struct analyzer *analyzer, struct source *source, struct
 static bool read_file(void *data, struct source *source, struct error *err)
 {
     struct analyzer *analyzer = data;
+    analyzer->source = source;
     arena_reset(analyzer->arena);
     if (!dump_recognises(source_head(source)))
         return analyzer->options->examine

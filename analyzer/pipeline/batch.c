@@ -12,33 +12,30 @@
 #include "pipeline/pool.h"
 #include "pipeline/suspect.h"
 
-/* For each crash a worker sends these strings, with their NULs. One that is not needed is empty.
- * Then come the code and message of each warning, and an empty string. For a member of an archive
- * that gave no crash it sends an empty string, its path, the kind of error and the message. */
-enum field {
-    FIELD_BUCKET,
-    FIELD_PATH,
-    FIELD_HOST,
-    FIELD_IDENTITY,
-    FIELD_SITE,
-    FIELD_CALLERS,
-    FIELD_PROGRAM,
-    FIELD_COMMAND_LINE,
-    FIELD_STACK,
-    FIELD_LAST_WORDS,
-    FIELD_ONLY_WORDS,
-    FIELD_QUALITY,
-    FIELD_SIGNATURE,
-    FIELD_TITLE,
-    FIELD_RULE,
-    FIELD_FUNCTION,
-    FIELD_MODULE,
-    FIELD_DIGEST,
-    FIELD_SAMPLE,
-    FIELD_REPORT,
-    FIELD_RECORD,
-    FIELD_COUNT
+/* What a worker tells of a crash. A text that is not needed arrives empty. */
+struct account {
+    struct member member;
+    struct sample sample;
+    const char *bucket, *quality, *only_words, *digest;
+    const char *sample_json, *report_json, *record_json;
 };
+
+/* A crash is sent as these texts with their NULs, then the code and message of each warning, and
+ * an empty text. A member of an archive that gave no crash is sent as an empty text, its path, the
+ * kind of error and the message. */
+static const char **text_of(struct account *account, size_t index)
+{
+    struct member *member = &account->member;
+    struct sample *sample = &account->sample;
+    const char **texts[] = {&account->bucket,      &account->quality,     &account->only_words,
+                            &account->digest,      &member->path,         &member->host,
+                            &member->identity,     &member->site,         &member->callers,
+                            &member->program,      &member->command_line, &member->stack,
+                            &member->last_words,   &sample->signature,    &sample->title,
+                            &sample->rule,         &sample->function,     &sample->module,
+                            &account->sample_json, &account->report_json, &account->record_json};
+    return index < COUNT_OF(texts) ? texts[index] : NULL;
+}
 
 struct run {
     const struct batch_request *request;
@@ -58,7 +55,6 @@ struct run {
     struct analyzer *analyzer;
     struct map sampled; /* by bucket ID, the earliest member whose sample it has sent */
     struct text *result;
-    int outlet;
 };
 
 /* A bucket's sample is its earliest member. Inputs come in order, so few samples are ever sent. */
@@ -83,55 +79,37 @@ static void send_text(struct text *result, const char *text)
     text_add_char(result, '\0');
 }
 
-static void send_report(struct text *result, struct report report)
+static const char *json_of(struct report report, struct text *json)
 {
-    if (report.crash)
-        report_to_json(&report, JSON_ONE_LINE, result);
-    text_add_char(result, '\0');
+    report_to_json(&report, JSON_ONE_LINE, json);
+    return text_string(json);
 }
 
 static void send_crash(void *data, struct report *report)
 {
     struct run *run = data;
     const struct batch_request *request = run->request;
-    const struct bucket_key *key = &report->verdict.bucket;
-    struct member member = member_of(report);
-    const struct sample sample = sample_of(report);
-    const char *texts[] = {
-        [FIELD_BUCKET] = key->id,
-        [FIELD_PATH] = member.path,
-        [FIELD_HOST] = member.host,
-        [FIELD_IDENTITY] = member.identity,
-        [FIELD_SITE] = member.site,
-        [FIELD_CALLERS] = member.callers,
-        [FIELD_QUALITY] = quality_name(member.quality),
-        [FIELD_PROGRAM] = member.program,
-        [FIELD_COMMAND_LINE] = member.command_line,
-        [FIELD_STACK] = request->records ? member.stack : NULL,
-        [FIELD_LAST_WORDS] = member.last_words,
-        [FIELD_ONLY_WORDS] = member.is_only_words ? "yes" : NULL,
-        [FIELD_SIGNATURE] = sample.signature,
-        [FIELD_TITLE] = sample.title,
-        [FIELD_RULE] = sample.rule,
-        [FIELD_FUNCTION] = sample.function,
-        [FIELD_MODULE] = sample.module,
-        [FIELD_DIGEST] = report->verdict.rules_digest,
-    };
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        send_text(run->result, texts[i]);
-
-    const struct report none = {0};
-    bool is_sample = could_be_sample(run, key->id, &member);
-    send_report(run->result, is_sample ? excerpt_for_sample(report) : none);
-    send_report(run->result, request->reports ? *report : none);
-    send_report(run->result, request->records ? excerpt_for_history(report, request->rules) : none);
+    struct account account = {member_of(report), sample_of(report), report->verdict.bucket.id,
+                              .digest = report->verdict.rules_digest};
+    account.quality = quality_name(account.member.quality);
+    account.only_words = account.member.is_only_words ? "yes" : NULL;
+    account.member.stack = request->records ? account.member.stack : NULL;
+    SCOPED(text_free) struct text sample = {0}, whole = {0}, record = {0};
+    if (could_be_sample(run, account.bucket, &account.member))
+        account.sample_json = json_of(excerpt_for_sample(report), &sample);
+    if (request->reports)
+        account.report_json = json_of(*report, &whole);
+    if (request->records)
+        account.record_json = json_of(excerpt_for_history(report, request->rules), &record);
+    for (size_t i = 0; text_of(&account, i); i++)
+        send_text(run->result, *text_of(&account, i));
     for (size_t i = 0; i < report->crash->warning_count; i++) {
         const struct warning *warning = &report->crash->warnings[i];
         send_text(run->result, is_present(warning->code) ? warning->code : "?");
         send_text(run->result, warning->message);
     }
     send_text(run->result, NULL);
-    pool_send_part(run->outlet, run->result);
+    pool_send_part(run->result);
 }
 
 static void send_passed_over(void *data, const char *path, const struct error *failure)
@@ -141,7 +119,7 @@ static void send_passed_over(void *data, const char *path, const struct error *f
     send_text(run->result, path);
     text_add_char(run->result, (char)failure->kind);
     send_text(run->result, failure->message);
-    pool_send_part(run->outlet, run->result);
+    pool_send_part(run->result);
 }
 
 static bool work(void *data, size_t job, struct text *result, struct error *err)
@@ -180,36 +158,24 @@ static void receive_warnings(struct run *run, struct cursor *result)
 
 static bool receive_crash(struct run *run, struct cursor *result)
 {
-    const char *fields[FIELD_COUNT];
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        fields[i] = cursor_string(result);
+    struct account account = {0};
+    for (size_t i = 0; text_of(&account, i); i++)
+        *text_of(&account, i) = cursor_string(result);
     receive_warnings(run, result);
     if (result->failed)
         return false;
 
-    struct member member = {
-        .path = fields[FIELD_PATH],
-        .host = fields[FIELD_HOST],
-        .identity = fields[FIELD_IDENTITY],
-        .site = fields[FIELD_SITE],
-        .callers = fields[FIELD_CALLERS],
-        .program = fields[FIELD_PROGRAM],
-        .command_line = fields[FIELD_COMMAND_LINE],
-        .last_words = fields[FIELD_LAST_WORDS],
-        .is_only_words = is_present(fields[FIELD_ONLY_WORDS]),
-        .stack = fields[FIELD_STACK],
-        .quality = quality_named(fields[FIELD_QUALITY]),
-        .serial = run->crashes_seen++,
-    };
-    const struct sample sample = {fields[FIELD_SIGNATURE], fields[FIELD_TITLE], fields[FIELD_RULE],
-                                  fields[FIELD_FUNCTION], .module = fields[FIELD_MODULE]};
-    grouping_add(&run->grouping, fields[FIELD_BUCKET], &member, &sample, fields[FIELD_SAMPLE]);
+    account.member.quality = quality_named(account.quality);
+    account.member.is_only_words = is_present(account.only_words);
+    account.member.serial = run->crashes_seen++;
+    grouping_add(&run->grouping, account.bucket, &account.member, &account.sample,
+                 account.sample_json);
     if (!run->batch->rules_digest)
-        run->batch->rules_digest = arena_string(run->arena, fields[FIELD_DIGEST]);
+        run->batch->rules_digest = arena_string(run->arena, account.digest);
     if (run->request->reports)
-        spool_add(run->request->reports, fields[FIELD_REPORT]);
+        spool_add(run->request->reports, account.report_json);
     if (run->request->records)
-        spool_add(run->request->records, fields[FIELD_RECORD]);
+        spool_add(run->request->records, account.record_json);
     return true;
 }
 
@@ -287,7 +253,6 @@ static bool analyze_inputs(struct run *run, struct error *err)
         .work = work,
         .finish = finish,
         .collect = collect,
-        .outlet = &run->outlet,
         .collect_part = collect_part,
     };
     return (!pool.job_count || pool_run(&pool, err)) &&

@@ -76,46 +76,49 @@ static void limit_worker(pid_t parent)
         setrlimit(RLIMIT_DATA, &(struct rlimit){LIMIT_WORKER_MEMORY, LIMIT_WORKER_MEMORY});
 }
 
-static double last_spoken; /* in a worker */
+/* In a worker. */
+static int outlet;
+static double last_spoken;
 
-void pool_send_part(int outlet, struct text *result)
+static bool send_result(struct envelope envelope, struct text *result)
 {
-    if (result->length < PART_SIZE && now() - last_spoken < 1)
-        return;
-    last_spoken = now();
-    const struct envelope envelope = {.job = NO_JOB, .result_size = result->length};
-    if (!file_write_all(outlet, &envelope, sizeof envelope) ||
-        !file_write_all(outlet, result->data, result->length))
-        _exit(EXIT_FAILURE);
+    const bool sent = file_write_all(outlet, &envelope, sizeof envelope) &&
+                      file_write_all(outlet, result->data, result->length);
     text_truncate(result, 0);
+    last_spoken = now();
+    return sent;
 }
 
-static bool do_job(const struct pool *pool, size_t job, struct text *result, int pipe)
+void pool_send_part(struct text *result)
+{
+    if ((result->length >= PART_SIZE || now() - last_spoken >= 1) &&
+        !send_result((struct envelope){.job = NO_JOB, .result_size = result->length}, result))
+        _exit(EXIT_FAILURE);
+}
+
+static bool do_job(const struct pool *pool, size_t job, struct text *result)
 {
     struct error err;
     struct envelope envelope = {.job = job};
-    text_truncate(result, 0);
-    last_spoken = now();
     if (!pool->work(pool->data, job, result, &err)) {
         envelope.error_kind = err.kind;
         envelope.message_size = strlen(err.message);
     }
     envelope.result_size = result->length;
     text_add_bytes(result, err.message, envelope.message_size);
-    return file_write_all(pipe, &envelope, sizeof envelope) &&
-           file_write_all(pipe, result->data, result->length);
+    return send_result(envelope, result);
 }
 
 static _Noreturn void serve(const struct run *run, size_t index, int pipe)
 {
     const struct pool *pool = run->pool;
     struct text result = {0};
-    if (pool->outlet)
-        *pool->outlet = pipe;
+    outlet = pipe;
+    last_spoken = now();
     for (;;) {
         size_t job = run->board->next_job++;
         run->board->claimed[index] = job;
-        if (job >= pool->job_count || !do_job(pool, job, &result, pipe))
+        if (job >= pool->job_count || !do_job(pool, job, &result))
             break;
     }
     text_free(&result);

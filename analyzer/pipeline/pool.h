@@ -22,15 +22,14 @@ struct pool {
      * what was written even so, and lives for the call. */
     void (*collect)(void *data, size_t job, struct bytes result, const struct error *failure);
 
-    /* For jobs that use pool_send_part(); may be NULL. Each worker stores its outlet here, and the
-     * parent gets the parts of a job in order, before the rest. */
-    int *outlet;
+    /* For jobs that use pool_send_part(); may be NULL. The parent gets the parts of a job in order,
+     * before the rest. */
     void (*collect_part)(void *data, struct bytes part);
 };
 
 /* In a worker: once `result` is large or a second has passed, hands it to the parent and empties
  * it, so that a long job takes little memory. The job's deadline then begins anew. */
-void pool_send_part(int outlet, struct text *result);
+void pool_send_part(struct text *result);
 
 /* While a pool of one job runs, `tick` is told each second that has passed, and then 0. */
 void pool_on_long_wait(void (*tick)(unsigned seconds));

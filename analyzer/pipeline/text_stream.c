@@ -4,7 +4,6 @@
 
 #include "base/decode.h"
 #include "base/map.h"
-#include "pipeline/saved.h"
 #include "text/sieve.h"
 #include "text/unwrap.h"
 
@@ -125,8 +124,8 @@ bool text_stream_read(struct source *source, const struct text_visitor *visitor,
         return false;
     if (saved_recognises(decode_text(raw_bytes(&stream), DECODE_AS_SHOWN, arena)))
         return fill_all(&stream, err) &&
-               visitor->saved(visitor->data,
-                              decode_text(raw_bytes(&stream), DECODE_AS_SAVED, arena), err);
+               saved_read_text(decode_text(raw_bytes(&stream), DECODE_AS_SAVED, arena),
+                               source->path, visitor->saved, err);
     char *text = take_lines(&stream, arena);
     unwrap_text(text);
     text_add(&stream.kept, text);

@@ -3,12 +3,12 @@
 #define COREWISE_PIPELINE_TEXT_STREAM_H
 
 #include "base/source.h"
+#include "pipeline/saved.h"
 #include "text/trace.h"
 
 struct text_visitor {
     const struct knowledge *knowledge;
-    /* For a text that turns out to hold saved reports. */
-    bool (*saved)(void *data, const char *text, struct error *err);
+    const struct saved_visitor *saved; /* for a text that turns out to hold saved reports */
     /* Called at least once. `index` counts from 0, and `count` is how many are known of by then. */
     bool (*part)(void *data, const struct trace_part *part, size_t index, size_t count,
                  struct error *err);

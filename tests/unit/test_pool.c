@@ -90,17 +90,17 @@ static void stalled_worker_is_replaced(void **state)
 }
 
 struct parts {
-    int outlet;
     size_t total, largest;
 };
 
 static bool work_in_parts(void *data, size_t job, struct text *result, struct error *err)
 {
+    (void)data;
     (void)job;
     (void)err;
     for (size_t sent = 0; sent < LARGE; sent += 1024) {
         text_add_repeated(result, 'x', 1024);
-        pool_send_part(((struct parts *)data)->outlet, result);
+        pool_send_part(result);
     }
     text_add_char(result, 'x');
     return true;
@@ -132,7 +132,6 @@ static void a_long_result_comes_in_parts(void **state)
                               .data = &parts,
                               .work = work_in_parts,
                               .collect = collect_rest,
-                              .outlet = &parts.outlet,
                               .collect_part = collect_part};
     struct error err;
     assert_true(pool_run(&pool, &err));
