@@ -17,18 +17,11 @@
 /* A handler goes on working after the process has gone. */
 enum { HANDLER_GRACE_MS = 5000, RETRY_MS = 100 };
 
-/* Whose a core is. */
-struct owner {
-    bool is_ours;
-    int64_t pid; /* 0 if it cannot be read */
-};
-
 struct gathering {
     struct core_search *search;
     struct string_list reserved;
     struct watched_name *const *names;
     size_t name_count;
-    struct map owners;      /* by the address of each new core that has been looked at */
     struct map fetched;     /* systemd's pids, as text */
     size_t nameless_losses; /* files lost, of processes that are not known */
 };
@@ -62,7 +55,7 @@ static int64_t pid_of_old_core(int fd)
 
 /* A core that cannot be read is ours, to be reported as damaged, if it is new. A second copy of
  * one is not. */
-static struct owner claim(struct core_search *search, int fd, bool nearby)
+static bool claim(struct core_search *search, int fd, bool nearby, int64_t *pid)
 {
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct error err;
@@ -70,21 +63,21 @@ static struct owner claim(struct core_search *search, int fd, bool nearby)
     SCOPED(source_close) struct source source;
     bool opened = source_open(&source, arena_format(arena, "/proc/self/fd/%d", fd), &err);
     SCOPED(dump_close) const struct dump *dump = opened ? dump_open(&source, arena, &err) : NULL;
+    *pid = dump ? dump->pid : 0;
     if (!dump || dump->pid == 0)
-        return (struct owner){.is_ours = (dump || err.kind != ERROR_NOT_A_CRASH) && nearby &&
-                                         fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-                                         is_new(search, &status)};
+        return (dump || err.kind != ERROR_NOT_A_CRASH) && nearby && fstat(fd, &status) == 0 &&
+               status.st_uid == geteuid() && is_new(search, &status);
     /* Everyone's cores come to an absolute path or a handler, so there it takes one more sign. */
     enum truth owned = process_tree_owns(&search->tree, dump);
     if (owned == TRUTH_UNKNOWN)
         owned =
             truth_of(nearby && (search->settings.is_relative || dump->process_group == getpgrp()));
     if (owned == TRUTH_FALSE || map_get(&search->found, dump->identity))
-        return (struct owner){false, dump->pid};
+        return false;
     map_put(&search->found, dump->identity, search, search->arena);
     map_put(&search->found, (uint64_t)dump->pid, search, search->arena);
     map_put(&search->bereaved, (uint64_t)dump->parent_pid, search, search->arena);
-    return (struct owner){true, dump->pid};
+    return true;
 }
 
 static const char *name_for_core(const char *folder, int64_t pid, struct arena *arena)
@@ -107,16 +100,9 @@ static void add_kept(struct core_search *search, const char *path, int64_t pid, 
                        process, whence, path);
 }
 
-static const struct owner *owner_of(const struct gathering *gathering,
-                                    const struct watched_file *file)
+static bool is_ours(const struct watched_file *file)
 {
-    return map_get(&gathering->owners, (uint64_t)(uintptr_t)file);
-}
-
-static bool is_ours(const struct gathering *gathering, const struct watched_file *file)
-{
-    const struct owner *owner = owner_of(gathering, file);
-    return owner && owner->is_ours && file->fd >= 0;
+    return file->is_ours && file->fd >= 0;
 }
 
 /* Those that are still in place go first, so that no core is copied that has a file. */
@@ -128,13 +114,12 @@ static void claim_files(struct gathering *gathering)
     for (size_t turn = 0; turn < 2 * count; turn++) {
         const struct watched_name *name = gathering->names[turn % count];
         for (size_t i = 0; i < name->file_count; i++) {
-            const struct watched_file *file = name->files[i];
+            struct watched_file *file = name->files[i];
             if (file->kind != WATCHED_NEW_CORE || file->displaced != (turn >= count) ||
-                owner_of(gathering, file))
+                file->is_examined)
                 continue;
-            struct owner owner = claim(search, file->fd, is_nearby(search, name->path));
-            map_put(&gathering->owners, (uint64_t)(uintptr_t)file,
-                    arena_copy(search->arena, &owner, sizeof owner), search->arena);
+            file->is_examined = true;
+            file->is_ours = claim(search, file->fd, is_nearby(search, name->path), &file->pid);
         }
     }
 }
@@ -147,8 +132,8 @@ static bool report_losses(struct gathering *gathering, const struct watched_name
     bool ours = is_nearby(search, name->path);
     bool strangers = false;
     for (size_t i = 0; i < name->file_count; i++) {
-        ours |= is_ours(gathering, name->files[i]);
-        strangers |= owner_of(gathering, name->files[i]) != NULL;
+        ours |= is_ours(name->files[i]);
+        strangers |= name->files[i]->is_examined;
     }
     for (size_t i = 0; (ours || !strangers) && i < name->missed; i++)
         core_search_lose(
@@ -177,14 +162,13 @@ static bool report_losses(struct gathering *gathering, const struct watched_name
 }
 
 /* The file that the command's first core at this name deleted, or NULL. */
-static const struct watched_file *victim_at(const struct gathering *gathering,
-                                            const struct watched_name *name, bool had_losses)
+static const struct watched_file *victim_at(const struct watched_name *name, bool had_losses)
 {
     const struct watched_file *victim = NULL;
     bool was_taken = had_losses;
     for (size_t i = 0; i < name->file_count; i++) {
         const struct watched_file *file = name->files[i];
-        if (is_ours(gathering, file))
+        if (is_ours(file))
             was_taken = true;
         else if (file->fd >= 0 && file->kind != WATCHED_UNWRITTEN && (!was_taken || !victim))
             victim = file;
@@ -225,18 +209,17 @@ static void keep_files_at(struct gathering *gathering, const struct watched_name
 {
     struct core_search *search = gathering->search;
     struct arena *arena = search->arena;
-    const struct watched_file *victim = victim_at(gathering, name, report_losses(gathering, name));
+    const struct watched_file *victim = victim_at(name, report_losses(gathering, name));
     for (size_t i = 0; i < name->file_count; i++) {
         const struct watched_file *file = name->files[i];
-        if (!is_ours(gathering, file))
+        if (!is_ours(file))
             continue;
-        int64_t pid = owner_of(gathering, file)->pid;
-        const char *spare = name_for_core(path_folder(name->path, arena), pid, arena);
+        const char *spare = name_for_core(path_folder(name->path, arena), file->pid, arena);
         if (file->displaced)
-            add_kept(search, core_keeping_copy(file->fd, spare, arena), pid,
+            add_kept(search, core_keeping_copy(file->fd, spare, arena), file->pid,
                      "was replaced or deleted");
         else if (is_reserved(gathering, file) || (victim && victim->kind == WATCHED_OTHER_FILE))
-            add_kept(search, core_keeping_move(name->path, spare, arena), pid,
+            add_kept(search, core_keeping_move(name->path, spare, arena), file->pid,
                      "had the name of another file");
         else
             string_list_add(&search->findings.cores, arena_string(arena, name->path), arena);
@@ -259,10 +242,9 @@ static void fetch_from_systemd(struct gathering *gathering)
         struct error ignored;
         SCOPED(file_close) const int fd = file_open_temporary(&ignored);
         if (fd >= 0 && coredumpctl_dump(pids.items[i], search->start.tv_sec, fd, arena)) {
-            struct owner owner = claim(search, fd, true);
-            if (owner.is_ours)
-                add_kept(search, core_keeping_copy(fd, name_for_core(".", owner.pid, arena), arena),
-                         owner.pid, "came from systemd");
+            if (claim(search, fd, true, &pid))
+                add_kept(search, core_keeping_copy(fd, name_for_core(".", pid, arena), arena), pid,
+                         "came from systemd");
         } else if (process_tree_has(&search->tree, pid) != TRUTH_FALSE) {
             map_put(&search->found, (uint64_t)pid, search, arena);
             core_search_lose(

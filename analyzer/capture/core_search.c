@@ -15,9 +15,11 @@ void core_search_lose(struct core_search *search, const char *subject, const cha
     struct core_findings *findings = &search->findings;
     va_list arguments;
     va_start(arguments, format);
-    *ARENA_PUSH(search->arena, findings->losses, findings->loss_count) = (struct loss){
-        arena_string(search->arena, subject), arena_vformat(search->arena, format, arguments)};
+    const char *reason = arena_vformat(search->arena, format, arguments);
     va_end(arguments);
+    *ARENA_PUSH(search->arena, findings->losses, findings->loss_count) =
+        (struct input_error){arena_string(search->arena, subject), ERROR_MISSING,
+                             arena_format(search->arena, "%s: %s", subject, reason)};
 }
 
 /* Older versions of apport, and qemu-user, write into the working folder whatever the pattern. */

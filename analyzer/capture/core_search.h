@@ -7,17 +7,12 @@
 #include "capture/core_settings.h"
 #include "capture/core_watch.h"
 #include "capture/process_tree.h"
-
-/* A crash that happened, or may have, and left nothing to read. */
-struct loss {
-    const char *subject; /* a path, or a process */
-    const char *reason;  /* a phrase that follows the subject and a colon */
-};
+#include "model/batch.h"
 
 struct core_findings {
     struct string_list cores; /* paths */
     struct string_list notices;
-    struct loss *losses;
+    struct input_error *losses; /* crashes that happened, or may have, and left nothing to read */
     size_t loss_count;
 };
 
@@ -55,6 +50,7 @@ struct census core_search_look(struct core_search *search);
 /* A descendant has ended with this status, as waitpid() gives it. */
 void core_search_note_end(struct core_search *search, int64_t pid, int wait_status);
 
+/* `subject` is a path or a process, and the phrase follows it and a colon. */
 PRINTF_LIKE(3, 4)
 void core_search_lose(struct core_search *search, const char *subject, const char *format, ...);
 

@@ -21,6 +21,9 @@ struct watched_file {
     bool displaced; /* the path no longer leads to it */
     bool renamed;   /* so it lives on elsewhere */
     struct watched_name *name;
+    /* For whoever collects them. */
+    bool is_examined, is_ours;
+    int64_t pid; /* 0 if it cannot be read */
 };
 
 /* A path, and all the files that have had it. */

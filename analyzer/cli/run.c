@@ -22,23 +22,16 @@ static struct string_list report_files(const struct options *options)
     return files;
 }
 
-static struct input_error error_of(struct loss loss, struct arena *arena)
-{
-    return (struct input_error){loss.subject, ERROR_MISSING,
-                                arena_format(arena, "%s: %s", loss.subject, loss.reason)};
-}
-
 /* What a script asked for comes in one shape, however many cores there are. */
 static int report(const struct options *options, const struct core_findings *findings,
                   const char *blindness)
 {
     struct arena *arena = options->arena;
-    struct input_error *losses = NULL;
-    size_t loss_count = 0;
-    for (size_t i = 0; i < findings->loss_count; i++)
-        *ARENA_PUSH(arena, losses, loss_count) = error_of(findings->losses[i], arena);
+    struct input_error *losses = findings->losses;
+    size_t loss_count = findings->loss_count;
     if (blindness && options->fail_on)
-        *ARENA_PUSH(arena, losses, loss_count) = error_of((struct loss){"run", blindness}, arena);
+        *ARENA_PUSH(arena, losses, loss_count) =
+            (struct input_error){"run", ERROR_MISSING, arena_format(arena, "run: %s", blindness)};
 
     enum report_format format = options->render.format;
     bool has_files = options->db || options->destination_count > 1;
