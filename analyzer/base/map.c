@@ -49,3 +49,33 @@ void map_put_named(struct map *map, const char *name, void *value, struct arena 
 {
     put(map, (struct map_slot){XXH3_64bits(name, strlen(name)), name, value}, arena);
 }
+
+bool map_mark(struct map *map, uint64_t key, struct arena *arena)
+{
+    const size_t before = map->count;
+    map_put(map, key, map, arena);
+    return map->count > before;
+}
+
+bool map_mark_named(struct map *map, const char *name, struct arena *arena)
+{
+    const size_t before = map->count;
+    map_put_named(map, name, map, arena);
+    return map->count > before;
+}
+
+void *map_entry(struct map *map, uint64_t key, size_t size, struct arena *arena)
+{
+    void *value = map_get(map, key);
+    if (!value)
+        map_put(map, key, value = arena_array(arena, 1, size), arena);
+    return value;
+}
+
+void *map_entry_named(struct map *map, const char *name, size_t size, struct arena *arena)
+{
+    void *value = map_get_named(map, name);
+    if (!value)
+        map_put_named(map, arena_string(arena, name), value = arena_array(arena, 1, size), arena);
+    return value;
+}

@@ -2,6 +2,8 @@
 #ifndef COREWISE_BASE_MAP_H
 #define COREWISE_BASE_MAP_H
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 
 struct map_slot {
@@ -22,5 +24,14 @@ void map_put(struct map *map, uint64_t key, void *value, struct arena *arena);
 void *map_get_named(const struct map *map, const char *name);
 /* Borrows `name`. */
 void map_put_named(struct map *map, const char *name, void *value, struct arena *arena);
+
+/* For a map that is a set. False if the key was marked already. The second borrows `name`. */
+bool map_mark(struct map *map, uint64_t key, struct arena *arena);
+bool map_mark_named(struct map *map, const char *name, struct arena *arena);
+
+/* The key's value, which is first made of `size` zeros if it is missing. The second copies `name`.
+ */
+void *map_entry(struct map *map, uint64_t key, size_t size, struct arena *arena);
+void *map_entry_named(struct map *map, const char *name, size_t size, struct arena *arena);
 
 #endif

@@ -179,12 +179,7 @@ void string_list_add_all(struct string_list *list, struct string_list more, stru
 
 void string_lists_add(struct map *lists, const char *key, const char *item, struct arena *arena)
 {
-    struct string_list *list = map_get_named(lists, key);
-    if (!list) {
-        list = ARENA_NEW(arena, struct string_list);
-        map_put_named(lists, key, list, arena);
-    }
-    string_list_add(list, item, arena);
+    string_list_add(map_entry_named(lists, key, sizeof(struct string_list), arena), item, arena);
 }
 
 struct string_list string_lists_get(const struct map *lists, const char *key)

@@ -72,9 +72,8 @@ static bool claim(struct core_search *search, int fd, bool nearby, int64_t *pid)
     if (owned == TRUTH_UNKNOWN)
         owned =
             truth_of(nearby && (search->settings.is_relative || dump->process_group == getpgrp()));
-    if (owned == TRUTH_FALSE || map_get(&search->found, dump->identity))
+    if (owned == TRUTH_FALSE || !map_mark(&search->found, dump->identity, search->arena))
         return false;
-    map_put(&search->found, dump->identity, search, search->arena);
     map_put(&search->found, (uint64_t)dump->pid, search, search->arena);
     map_put(&search->bereaved, (uint64_t)dump->parent_pid, search, search->arena);
     return true;
@@ -235,9 +234,8 @@ static void fetch_from_systemd(struct gathering *gathering)
     struct arena *arena = search->arena;
     struct string_list pids = coredumpctl_list(search->start.tv_sec, arena);
     for (size_t i = 0; i < pids.count; i++) {
-        if (map_get_named(&gathering->fetched, pids.items[i]))
+        if (!map_mark_named(&gathering->fetched, pids.items[i], arena))
             continue;
-        map_put_named(&gathering->fetched, pids.items[i], gathering, arena);
         int64_t pid = strtoll(pids.items[i], NULL, 10);
         struct error ignored;
         SCOPED(file_close) const int fd = file_open_temporary(&ignored);

@@ -154,12 +154,8 @@ static void follow(void *data, const struct descendant *descendant)
         note_death(search, (struct death){.pid = descendant->pid, .dumped = true});
     if (descendant->folder) {
         watch_working_folder(search, descendant->folder);
-        bool *checked = map_get_named(&search->visited, descendant->folder);
-        if (!checked) {
-            checked = ARENA_NEW(search->arena, bool);
-            map_put_named(&search->visited, arena_string(search->arena, descendant->folder),
-                          checked, search->arena);
-        }
+        bool *checked =
+            map_entry_named(&search->visited, descendant->folder, sizeof *checked, search->arena);
         if (!*checked && !descendant->is_child)
             check_working_folder(search, descendant->folder);
         *checked |= !descendant->is_child;

@@ -36,12 +36,7 @@ static bool read_status(int64_t pid, char status[STATUS_SIZE])
 
 static struct relative *relative_of(struct process_tree *tree, int64_t pid)
 {
-    struct relative *relative = map_get(&tree->seen, (uint64_t)pid);
-    if (!relative) {
-        relative = ARENA_NEW(tree->arena, struct relative);
-        map_put(&tree->seen, (uint64_t)pid, relative, tree->arena);
-    }
-    return relative;
+    return map_entry(&tree->seen, (uint64_t)pid, sizeof(struct relative), tree->arena);
 }
 
 void process_tree_add(struct process_tree *tree, int64_t pid)

@@ -25,14 +25,6 @@ static bool decode(struct process *process, uint64_t pointer, struct instruction
            code_decode(process, code, instruction) == TRUTH_TRUE;
 }
 
-static bool claim(struct explorer *explorer, uint64_t address)
-{
-    if (map_get(&explorer->claimed, address))
-        return false;
-    map_put(&explorer->claimed, address, explorer, explorer->arena);
-    return true;
-}
-
 static void put_off(struct explorer *explorer, const struct code_path *path)
 {
     if (explorer->waiting_count == MOST_WAITING || map_get(&explorer->claimed, path->address))
@@ -42,7 +34,7 @@ static void put_off(struct explorer *explorer, const struct code_path *path)
         explorer->waiting =
             heap_resize(explorer->waiting, explorer->waiting_room, sizeof *explorer->waiting);
     }
-    claim(explorer, path->address);
+    map_mark(&explorer->claimed, path->address, explorer->arena);
     explorer->waiting[explorer->waiting_count++] = *path;
 }
 
@@ -121,7 +113,7 @@ static bool run_block(struct explorer *explorer, struct code_path *path)
                 return false;
             symbolic_run(&path->state, explorer->arch, &instruction);
         }
-    } while (claim(explorer, path->address));
+    } while (map_mark(&explorer->claimed, path->address, explorer->arena));
     return false;
 }
 
@@ -132,7 +124,7 @@ bool explore(const struct exploration *exploration, uint64_t start)
         .exploration = exploration, .arch = exploration->process->arch, .arena = arena};
     struct code_path path = {.address = start};
     symbolic_start(&path.state);
-    claim(&explorer, start);
+    map_mark(&explorer.claimed, start, explorer.arena);
 
     bool ended = run_block(&explorer, &path);
     while (!ended && explorer.waiting_count > 0) {

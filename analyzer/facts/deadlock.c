@@ -26,11 +26,9 @@ struct graph {
 static const struct lock_name *name_of(struct graph *graph, uint64_t lock)
 {
     struct arena *arena = graph->crash->arena;
-    struct lock_name *name = map_get(&graph->names, lock);
-    if (name)
+    struct lock_name *name = map_entry(&graph->names, lock, sizeof *name, arena);
+    if (name->label)
         return name;
-    name = ARENA_NEW(arena, struct lock_name);
-    map_put(&graph->names, lock, name, arena);
     struct symbol symbol;
     if (!process_symbol_at(graph->roster->process, lock, &symbol) || symbol.is_function) {
         name->label = arena_format(arena, "0x%" PRIx64, lock);

@@ -44,11 +44,8 @@ static uint64_t count_functions(const struct thread *thread, const uint64_t *wei
         const char *function = recursion_function_of(&thread->frames[i], arena);
         if (!function || !counts(&thread->frames[i], scripts))
             continue;
-        if (!(tallies[i] = map_get_named(&by_name, function))) {
-            tallies[i] = ARENA_NEW(arena, struct tally);
-            tallies[i]->function = function;
-            map_put_named(&by_name, function, tallies[i], arena);
-        }
+        tallies[i] = map_entry_named(&by_name, function, sizeof *tallies[i], arena);
+        tallies[i]->function = function;
         tallies[i]->count += weights ? weights[i] : 1;
         commonest = larger_of(commonest, tallies[i]->count);
     }

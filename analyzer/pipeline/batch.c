@@ -60,13 +60,9 @@ struct run {
 /* A bucket's sample is its earliest member. Inputs come in order, so few samples are ever sent. */
 static bool could_be_sample(struct run *run, const char *id, const struct member *member)
 {
-    struct member *earliest = map_get_named(&run->sampled, id);
-    if (earliest && member_compare(earliest, member) <= 0)
+    struct member *earliest = map_entry_named(&run->sampled, id, sizeof *earliest, run->arena);
+    if (earliest->path && member_compare(earliest, member) <= 0)
         return false;
-    if (!earliest) {
-        earliest = ARENA_NEW(run->arena, struct member);
-        map_put_named(&run->sampled, arena_string(run->arena, id), earliest, run->arena);
-    }
     earliest->path = arena_string(run->arena, member->path);
     earliest->host = arena_string(run->arena, member->host);
     earliest->identity = arena_string(run->arena, member->identity);
@@ -145,14 +141,11 @@ static void receive_warnings(struct run *run, struct cursor *result)
         const char *message = cursor_string(result);
         if (result->failed)
             return;
-        struct warning_tally *tally = map_get_named(&run->warnings, message);
-        if (!tally) {
-            tally = ARENA_NEW(arena, struct warning_tally);
+        struct warning_tally *tally =
+            map_entry_named(&run->warnings, message, sizeof *tally, arena);
+        if (tally->count++ == 0)
             tally->warning = (struct warning){.code = arena_string(arena, code),
                                               .message = arena_string(arena, message)};
-            map_put_named(&run->warnings, tally->warning.message, tally, arena);
-        }
-        tally->count++;
     }
 }
 

@@ -55,17 +55,9 @@ static const char *key_of(const char *path, struct arena *arena)
     return path_join(folder_id(&status, arena), path_basename(path), arena);
 }
 
-static bool is_first_sight(struct search *search, const char *key)
-{
-    if (map_get_named(&search->seen, key))
-        return false;
-    map_put_named(&search->seen, key, search, search->arena);
-    return true;
-}
-
 static void add_file(struct search *search, struct batch_input input)
 {
-    if (is_first_sight(search, input.key))
+    if (map_mark_named(&search->seen, input.key, search->arena))
         *ARENA_PUSH(search->arena, search->inputs.items, search->inputs.count) = input;
 }
 
@@ -95,7 +87,7 @@ static void read_folder(struct search *search, const char *path, struct string_l
         return;
     }
     const char *id = folder_id(&status, arena);
-    if (!is_first_sight(search, id))
+    if (!map_mark_named(&search->seen, id, search->arena))
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (string_equal(entry->d_name, ".") || string_equal(entry->d_name, ".."))

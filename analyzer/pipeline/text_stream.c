@@ -84,10 +84,7 @@ static char *take_lines(struct text_stream *stream, struct arena *arena)
 /* Crashes with the very same text are numbered, so that each counts. */
 static const char *unique_identity(struct text_stream *stream, uint64_t hash, struct arena *arena)
 {
-    uint64_t *count = map_get(&stream->identities, hash);
-    if (!count)
-        map_put(&stream->identities, hash, count = ARENA_NEW(stream->lasting, uint64_t),
-                stream->lasting);
+    uint64_t *count = map_entry(&stream->identities, hash, sizeof *count, stream->lasting);
     return arena_format(arena, "%016" PRIx64, hash + (*count)++);
 }
 

@@ -7,12 +7,9 @@ static struct test *parse_test(struct parser *parser);
 
 struct frame_set *parser_set_named(struct parser *parser, const char *name)
 {
-    struct frame_set *set = map_get_named(&parser->rules->sets_by_name, name);
-    if (!set) {
-        set = ARENA_NEW(parser->arena, struct frame_set);
-        set->name = name;
-        map_put_named(&parser->rules->sets_by_name, name, set, parser->arena);
-    }
+    struct frame_set *set =
+        map_entry_named(&parser->rules->sets_by_name, name, sizeof *set, parser->arena);
+    set->name = name;
     return set;
 }
 

@@ -38,12 +38,9 @@ static void note_variables(struct rules *rules, const char *text, const char *pr
 static bool load_text(struct loader *loader, const char *name, const char *text, bool shipped)
 {
     struct rules *rules = loader->rules;
-    if (!shipped) {
-        if (map_get_named(&loader->texts, text))
-            return true;
-        map_put_named(&loader->texts, text, loader, rules->arena);
-        rules->has_user_files = true;
-    }
+    if (!shipped && !map_mark_named(&loader->texts, text, rules->arena))
+        return true;
+    rules->has_user_files |= !shipped;
     note_variables(rules, text, "arg.");
     if (!shipped)
         note_variables(rules, text, LOCAL_PREFIX);
@@ -78,9 +75,8 @@ static bool load_folder(struct loader *loader, const char *path, const struct st
 {
     struct arena *arena = loader->rules->arena;
     uint64_t key = (uint64_t)status->st_ino ^ (uint64_t)status->st_dev << 40;
-    if (map_get(&loader->folders, key))
+    if (!map_mark(&loader->folders, key, arena))
         return true;
-    map_put(&loader->folders, key, loader, arena);
     if (depth > LIMIT_FOLDER_DEPTH)
         return error_set(loader->err, ERROR_RULES,
                          "%s: more than %d folders deep (LIMIT_FOLDER_DEPTH)", path,

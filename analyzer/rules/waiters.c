@@ -49,10 +49,8 @@ void waiters_describe(struct rules *rules, struct crash *crash)
     struct map seen = {0};
     for (size_t i = 0; i < crash->task_count; i++) {
         struct thread *stack = crash->tasks[i].stack;
-        if (map_get(&seen, (uintptr_t)stack))
-            continue;
-        map_put(&seen, (uintptr_t)stack, stack, crash->arena);
-        find_own_frame(rules, crash, stack);
+        if (map_mark(&seen, (uintptr_t)stack, crash->arena))
+            find_own_frame(rules, crash, stack);
     }
     for (size_t i = 0; i < crash->thread_count; i++)
         find_own_frame(rules, crash, &crash->threads[i]);

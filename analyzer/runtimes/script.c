@@ -43,9 +43,9 @@ static void find_interpreters(struct process *process, const struct stack *stack
         process->interpreters = ARENA_NEW(process->arena, struct interpreters);
     for (size_t i = 0; i < stack->frame_count; i++) {
         struct module *module = stack->frames[i].module;
-        if (!module || module->is_jit || map_get(&process->interpreters->asked, module->start))
+        if (!module || module->is_jit ||
+            !map_mark(&process->interpreters->asked, module->start, process->arena))
             continue;
-        map_put(&process->interpreters->asked, module->start, module, process->arena);
         for (size_t r = 0; runtimes[r]; r++)
             if (runtimes[r]->open_interpreter)
                 try_module(runtimes[r], module);

@@ -147,10 +147,8 @@ static bool visit_variable(const struct variable_walk *walk, Dwarf_Die *variable
     for (size_t i = 0; i < count; i++) {
         struct object global =
             object_of(walk->module, walk->unit, variable, &process->dump->threads[i]);
-        if (global.held || map_get(&visitor->seen, global.address))
-            continue;
-        map_put(&visitor->seen, global.address, visitor, process->arena);
-        visitor->visit(visitor->data, &global);
+        if (!global.held && map_mark(&visitor->seen, global.address, process->arena))
+            visitor->visit(visitor->data, &global);
     }
     return false;
 }

@@ -113,10 +113,8 @@ static void read_scope(const struct index_walk *walk, const struct name_scope *s
 
 static void read_root(const struct index_walk *walk, Dwarf_Die *root, int depth)
 {
-    if (map_get(&walk->index->read, (uintptr_t)root->addr))
-        return;
-    map_put(&walk->index->read, (uintptr_t)root->addr, walk->index, walk->arena);
-    read_scope(walk, &(struct name_scope){.depth = depth}, root);
+    if (map_mark(&walk->index->read, (uintptr_t)root->addr, walk->arena))
+        read_scope(walk, &(struct name_scope){.depth = depth}, root);
 }
 
 static void enter_scope(const struct index_walk *walk, struct name_scope scope, Dwarf_Die *entry,

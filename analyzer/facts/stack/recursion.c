@@ -93,13 +93,8 @@ static struct map sample_stack(struct process *process, uint64_t start)
     struct map counts = {0};
     for (size_t i = 0; i < words.count; i++) {
         uint64_t word = dump_code_address(dump, words.values[i]);
-        uint64_t *count = map_get(&counts, word);
-        if (!count && memory_is_code(process, word) == TRUTH_TRUE) {
-            count = ARENA_NEW(process->arena, uint64_t);
-            map_put(&counts, word, count, process->arena);
-        }
-        if (count)
-            ++*count;
+        if (map_get(&counts, word) || memory_is_code(process, word) == TRUTH_TRUE)
+            ++*(uint64_t *)map_entry(&counts, word, sizeof(uint64_t), process->arena);
     }
     return counts;
 }

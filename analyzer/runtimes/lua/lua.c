@@ -80,9 +80,9 @@ static size_t find_states(const struct script *script, struct running_state stat
     size_t count = 0;
     for (size_t i = 0; i < words.count && count < MOST_STATES; i++) {
         uint64_t state = words.values[i];
-        if (state % 8 || !dump_mapping_at(process->dump, state) || map_get(&seen, state))
+        if (state % 8 || !dump_mapping_at(process->dump, state) ||
+            !map_mark(&seen, state, script->scratch))
             continue;
-        map_put(&seen, state, states, script->scratch);
         uint64_t guard = memory_peek(process, state + STATE_GUARD);
         if (is_running(process, state) && (!guard || guard - low < high - low))
             states[count++] = (struct running_state){guard ? guard : UINT64_MAX, state};

@@ -32,10 +32,8 @@ static void add_state(struct python *python, uint64_t state, uint64_t gil)
         if (!pthread || (thread->thread_pointer ? pointer - pthread >= DESCRIPTOR_SIZE
                                                 : process->dump->thread_count > 1))
             continue;
-        struct python_thread *known = map_get(&python->states, (uint64_t)thread->tid);
-        if (!known)
-            map_put(&python->states, (uint64_t)thread->tid,
-                    known = ARENA_NEW(process->arena, struct python_thread), process->arena);
+        struct python_thread *known =
+            map_entry(&python->states, (uint64_t)thread->tid, sizeof *known, process->arena);
         if (!known->state || memory_peek(process, gil + GIL_HOLDER) == state)
             *known = (struct python_thread){state, gil, thread->tid};
         return;

@@ -83,13 +83,12 @@ static const char *walk_nodes(const struct linking *linking, const struct object
         uint64_t link;
         if (node % word || !dump_mapping_at(process->dump, node))
             return "a link leads to no node";
-        if (map_get(&seen, node))
+        if (!map_mark(&seen, node, process->arena))
             return "its links form a cycle";
         if (container->item_count == container->count)
             return "it has more nodes than its size says";
         if (!memory_word(process, node, &link))
             return NULL;
-        map_put(&seen, node, container, process->arena);
         *ARENA_PUSH(process->arena, container->items, container->item_count) = object_at(
             head->module, element, node + (header + alignment - 1) / alignment * alignment);
         node = linking->is_tree ? next_in_tree(process, linking, end, node)
