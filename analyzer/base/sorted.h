@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Unlike qsort(), it takes NULL for an empty array. */
 #define SORT(items, count, compare)                                                                \
@@ -14,6 +15,12 @@ static inline int by_first_member(const void *left, const void *right)
 {
     const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
+}
+
+/* For items whose first member is a string. */
+static inline int by_first_string(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 /* How many of the items have a `member`, which is a uint64_t, of at most `address`. */

@@ -7,6 +7,7 @@
 
 #include "base/heap.h"
 #include "base/map.h"
+#include "base/sorted.h"
 #include "base/text.h"
 
 enum { LONGEST_WORD = 80 };
@@ -32,16 +33,11 @@ bool string_list_has(struct string_list list, const char *item)
     return false;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void string_list_sort_unique(struct string_list *list)
 {
     if (list->count < 2)
         return;
-    qsort(list->items, list->count, sizeof *list->items, compare_strings);
+    qsort(list->items, list->count, sizeof *list->items, by_first_string);
     size_t kept = 1;
     for (size_t i = 1; i < list->count; i++)
         if (strcmp(list->items[i], list->items[kept - 1]) != 0)
@@ -133,6 +129,12 @@ bool string_to_number(const char *string, uint64_t *number)
     uint64_t magnitude = strtoull(digits, NULL, hex ? 16 : 10);
     *number = negative ? 0 - magnitude : magnitude;
     return errno == 0;
+}
+
+char *line_start(const char *text, const char *at)
+{
+    char *end = memrchr(text, '\n', (size_t)(at - text));
+    return end ? end + 1 : (char *)text;
 }
 
 const char *path_basename(const char *path)

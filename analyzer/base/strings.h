@@ -42,6 +42,9 @@ bool string_ends_with(const char *string, const char *suffix);
 /* The whole string as a decimal or 0x number; a negative one wraps. */
 bool string_to_number(const char *string, uint64_t *number);
 
+/* The start of the line of `text` that `at` is in. */
+char *line_start(const char *text, const char *at);
+
 const char *path_basename(const char *path);
 /* "." when the path has no folder. */
 char *path_folder(const char *path, struct arena *arena);

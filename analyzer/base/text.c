@@ -80,6 +80,13 @@ void text_format(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void text_drop_start(struct text *text, size_t size)
+{
+    if (size)
+        memmove(text->data, text->data + size, text->length - size);
+    text_truncate(text, text->length - size);
+}
+
 void text_truncate(struct text *text, size_t length)
 {
     if (length < text->length) {

@@ -58,6 +58,7 @@ void text_add_grouped(struct text *text, uint64_t value);
 void text_add_hex(struct text *text, uint64_t value);
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vformat(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+void text_drop_start(struct text *text, size_t size);
 void text_truncate(struct text *text, size_t length);
 
 /* Never NULL; valid until the next change. */

@@ -135,10 +135,10 @@ static int run_action(const struct rules_action *action, const struct options *o
     if (action->run == check_rules) {
         loading.thorough = true;
         loading.paths = (struct string_list){0};
-        for (size_t i = 0; i < options->rules.paths.count; i++)
-            string_list_add(&loading.paths, options->rules.paths.items[i], options->arena);
-        for (size_t i = 1; i <= count; i++)
-            string_list_add(&loading.paths, options->operands.items[i], options->arena);
+        string_list_add_all(&loading.paths, options->rules.paths, options->arena);
+        string_list_add_all(&loading.paths,
+                            (struct string_list){options->operands.items + 1, count},
+                            options->arena);
     }
     struct error err;
     SCOPED(rules_close) struct rules *rules = rules_open(&loading, &err);

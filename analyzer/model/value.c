@@ -48,6 +48,13 @@ void value_format(struct value value, struct text *out)
     }
 }
 
+const char *value_shown(struct value value, struct arena *arena)
+{
+    SCOPED(text_free) struct text text = {0};
+    value_format(value, &text);
+    return text_copy(&text, arena);
+}
+
 const char *value_type_name(enum value_type type)
 {
     static const char *const names[] = {

@@ -45,6 +45,7 @@ struct value value_of_truth(enum truth truth);
 
 /* As a person reads it, unescaped: 12, 0x48, true, "a, b", "none" or "unknown". */
 void value_format(struct value value, struct text *out);
+const char *value_shown(struct value value, struct arena *arena);
 const char *value_type_name(enum value_type type);
 
 #endif

@@ -253,11 +253,6 @@ static bool analyze_inputs(struct run *run, struct error *err)
            (!request->records || spool_check(request->records, err));
 }
 
-static int compare_errors(const void *a, const void *b)
-{
-    return strcmp(((const struct input_error *)a)->path, ((const struct input_error *)b)->path);
-}
-
 static int compare_warnings(const void *left, const void *right)
 {
     const struct warning_tally *a = left;
@@ -300,7 +295,7 @@ bool batch_run(const struct batch_request *request, struct arena *arena, struct 
     if (run.overwritten)
         return error_set(err, ERROR_USAGE, "%s; it was not overwritten", run.overwritten);
     list_warnings(&run, batch);
-    SORT(batch->errors, batch->error_count, compare_errors);
+    SORT(batch->errors, batch->error_count, by_first_string);
     grouping_finish(&run.grouping, batch);
     string_list_sort_unique(&batch->skipped);
     return true;

@@ -119,8 +119,7 @@ static void walk_folder(struct search *search, const char *path, unsigned depth)
     read_folder(search, path, &real, &linked);
     string_list_sort_unique(&real);
     string_list_sort_unique(&linked);
-    for (size_t i = 0; i < linked.count; i++)
-        string_list_add(&search->folders, linked.items[i], search->arena);
+    string_list_add_all(&search->folders, linked, search->arena);
     for (size_t i = 0; i < real.count; i++)
         walk_folder(search, real.items[i], depth + 1);
 }
@@ -229,11 +228,6 @@ static bool drop_companions(struct search *search, const struct batch_sources *s
     return true;
 }
 
-static int compare_inputs(const void *a, const void *b)
-{
-    return strcmp(((const struct batch_input *)a)->path, ((const struct batch_input *)b)->path);
-}
-
 bool batch_inputs_find(const struct batch_sources *sources, struct batch *batch,
                        struct arena *arena, struct batch_inputs *inputs, struct error *err)
 {
@@ -255,7 +249,7 @@ bool batch_inputs_find(const struct batch_sources *sources, struct batch *batch,
 
     if (!drop_companions(&search, sources, err))
         return false;
-    SORT(search.inputs.items, search.inputs.count, compare_inputs);
+    SORT(search.inputs.items, search.inputs.count, by_first_string);
     *inputs = search.inputs;
     return true;
 }

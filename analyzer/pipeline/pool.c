@@ -181,10 +181,7 @@ static void collect_whole_messages(struct run *run, struct text *received)
                 envelope.error_kind ? &err : NULL);
         at += sizeof envelope + size;
     }
-    if (at) {
-        memmove(received->data, received->data + at, received->length - at);
-        text_truncate(received, received->length - at);
-    }
+    text_drop_start(received, at);
 }
 
 static void explain_death(const struct pool *pool, size_t job, bool overdue, int status,

@@ -151,9 +151,7 @@ bool saved_read(struct source *source, const struct saved_visitor *visitor, stru
         size_t seen = pending.length - (size_t)smaller_of(pending.length, OVERLAP);
         const char *end = text_extend(&pending, got) + got;
         const char *piece = read_pieces(&reader, pending.data, pending.data + seen, end);
-        if (piece != pending.data)
-            memmove(pending.data, piece, (size_t)(end - piece));
-        text_truncate(&pending, (size_t)(end - piece));
+        text_drop_start(&pending, (size_t)(piece - pending.data));
     }
     return finish(&reader, pending.data, pending.data + pending.length, err);
 }

@@ -217,8 +217,7 @@ static struct string_list files_for(struct finder *finder, const char *path, boo
         string_list_add(&files, options->exe, arena);
     const struct string_list named =
         path ? finder_by_name(finder, path, arena) : (struct string_list){0};
-    for (size_t i = 0; i < named.count; i++)
-        string_list_add(&files, named.items[i], arena);
+    string_list_add_all(&files, named, arena);
     const char *rooted = path && *path == '/' && (options->sysroot || is_named_outright)
                              ? finder_rooted(finder, path)
                              : NULL;

@@ -64,12 +64,6 @@ static struct bytes raw_bytes(const struct text_stream *stream)
     return (struct bytes){(const uint8_t *)stream->raw.data, stream->raw.length};
 }
 
-static void drop_start(struct text *text, size_t size)
-{
-    memmove(text->data, text->data + size, text->length - size);
-    text_truncate(text, text->length - size);
-}
-
 /* As far as the last whole line. */
 static char *take_lines(struct text_stream *stream, struct arena *arena)
 {
@@ -77,7 +71,7 @@ static char *take_lines(struct text_stream *stream, struct arena *arena)
     const uint8_t *last = stream->has_ended ? NULL : memrchr(raw.data, '\n', raw.size);
     raw.size = last ? (size_t)(last + 1 - raw.data) : raw.size;
     char *text = decode_text(raw, DECODE_AS_SHOWN, arena);
-    drop_start(&stream->raw, raw.size);
+    text_drop_start(&stream->raw, raw.size);
     return text;
 }
 
@@ -106,8 +100,7 @@ static bool give_parts(struct text_stream *stream, struct arena *arena, struct e
         if (!visitor->part(visitor->data, part, stream->given++, known, err))
             return false;
     }
-    if (used)
-        drop_start(&stream->kept, used);
+    text_drop_start(&stream->kept, used);
     stream->split_at = 2 * stream->kept.length;
     return stream->kept.length <= LIMIT_TEXT_SIZE || too_long(stream, err);
 }

@@ -20,8 +20,7 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
     const struct search_options *options = finder->options;
     given->exe = options->exe;
     manifest_read(process, given);
-    for (size_t i = 0; i < options->modules.count; i++)
-        string_list_add(&given->modules, options->modules.items[i], crash->arena);
+    string_list_add_all(&given->modules, options->modules, crash->arena);
     if (discover_modules(process, err))
         return process;
     process_close(process);

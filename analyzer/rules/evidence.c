@@ -43,9 +43,7 @@ void evidence_add_excerpt(struct text *out, const char *text, struct regex *rege
     if (regex && (strchr(text, '\n') || strlen(text) > EXCERPT_LENGTH))
         regex_find(regex, text, NULL, &found);
     const char *focus = found.start + strspn(found.start, "\n");
-    const char *line = focus;
-    while (line > text && line[-1] != '\n')
-        line--;
+    const char *line = line_start(text, focus);
     line += strspn(line, " \t");
     const char *end = strchrnul(line, '\n');
 
@@ -164,11 +162,9 @@ static void describe_fact(const struct witness *witness, const struct finding *f
     else
         text_add(out, value.type == TYPE_LIST && !ending && is_plural(label) ? " are " : " is ");
 
-    SCOPED(text_free) struct text shown = {0};
-    value_format(value, &shown);
     const char *quote = value.type == TYPE_TEXT && strpbrk(value.text, " \n") ? "\"" : "";
     text_add(out, quote);
-    evidence_add_excerpt(out, text_string(&shown), finding->regex);
+    evidence_add_excerpt(out, value_shown(value, witness->crash->arena), finding->regex);
     text_add(out, quote);
 }
 

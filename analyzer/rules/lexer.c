@@ -55,9 +55,7 @@ bool lexer_fail(struct lexer *lexer, struct span where, const char *hint, const 
     if (lexer->failed)
         return false;
     const struct rule_file *file = lexer->file;
-    const char *line = where.start;
-    while (line > file->text && line[-1] != '\n')
-        line--;
+    const char *line = line_start(file->text, where.start);
 
     char problem[400];
     va_list arguments;

@@ -38,9 +38,7 @@ static int compare_spans(const void *left, const void *right)
 
 static struct span whole_lines(const char *log, struct span found)
 {
-    const char *start = found.start;
-    while (start > log && start[-1] != '\n')
-        start--;
+    const char *start = line_start(log, found.start);
     const char *end = strchrnul(found.start + found.length - (found.length > 0), '\n');
     return (struct span){start, (size_t)(end - start) + (*end == '\n')};
 }

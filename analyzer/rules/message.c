@@ -170,13 +170,6 @@ struct knowledge rules_knowledge(struct rules *rules)
         rules, in_set, rules_known_call, read_message, rules_read_argument, message_needles};
 }
 
-static const char *shown(struct value value, struct arena *arena)
-{
-    SCOPED(text_free) struct text text = {0};
-    value_format(value, &text);
-    return text_copy(&text, arena);
-}
-
 /* What is wrong, or NULL. */
 static const char *check_example(struct rules *rules, const struct message_block *block,
                                  const struct example *example, struct arena *arena)
@@ -194,9 +187,9 @@ static const char *check_example(struct rules *rules, const struct message_block
         struct value value = {0};
         for (size_t i = 0; i < message.setting_count; i++)
             value = message.settings[i].id == set->path.id ? message.settings[i].value : value;
-        if (!string_equal(shown(value, arena), shown(set->value, arena)))
+        if (!string_equal(value_shown(value, arena), value_shown(set->value, arena)))
             return arena_format(arena, "%s is %s", fact_declaration(set->path.id)->name,
-                                shown(value, arena));
+                                value_shown(value, arena));
     }
     return NULL;
 }

@@ -96,8 +96,7 @@ static struct string_list read_branches(struct scan *scan, size_t depth)
     do {
         struct string_list some = read_sequence(scan, depth);
         each_has_one &= some.count > 0;
-        for (size_t i = 0; i < some.count; i++)
-            string_list_add(&all, some.items[i], scan->arena);
+        string_list_add_all(&all, some, scan->arena);
     } while (!scan->is_lost && scan->at < scan->end && *scan->at == '|' && scan->at++);
     return each_has_one ? all : (struct string_list){0};
 }

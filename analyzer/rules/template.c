@@ -102,8 +102,7 @@ static void refuse_name(struct walk *walk, const struct slot *slot)
     path_add_frame_names(&names, "culprit.", arena);
     for (size_t i = 0; i < scope->labels.count; i++)
         path_add_frame_names(&names, arena_format(arena, "%s.", scope->labels.items[i]), arena);
-    for (size_t i = 0; i < scope->groups.count; i++)
-        string_list_add(&names, scope->groups.items[i], arena);
+    string_list_add_all(&names, scope->groups, arena);
 
     struct path path;
     const char *hint = "a template reads a fact, `culprit.function`, `LABEL.function` for a frame "
@@ -228,19 +227,17 @@ static void add_value(struct text *out, struct value value, const char *format)
         text_format(out, "%" PRIu64, value.number);
 }
 
-static bool condition_holds(const struct slot *slot, struct value value)
+static bool condition_holds(const struct slot *slot, struct value value, struct arena *arena)
 {
     if (value.state != VALUE_PRESENT)
         return false;
     if (!slot->expected)
         return value.type != TYPE_BOOL || value.number;
-    SCOPED(text_free) struct text shown = {0};
-    value_format(value, &shown);
     uint64_t number = 0;
     bool numeric = value.type == TYPE_INT || value.type == TYPE_ADDRESS;
     bool equal = numeric && string_to_number(slot->expected, &number)
                      ? number == value.number
-                     : string_equal(text_string(&shown), slot->expected);
+                     : string_equal(value_shown(value, arena), slot->expected);
     return equal != slot->unequal;
 }
 
@@ -260,7 +257,8 @@ static void walk_slot(struct walk *walk, struct text *out)
         check_slot(walk, &slot);
     bool fills = walk->witness || walk->groups;
     struct value value = out && fills ? read_value(walk, &slot) : (struct value){0};
-    bool holds = slot.ending == '?' ? condition_holds(&slot, value) : value.state == VALUE_PRESENT;
+    bool holds = slot.ending == '?' ? condition_holds(&slot, value, walk->arena)
+                                    : value.state == VALUE_PRESENT;
     if (out && !fills && slot.ending == '}')
         text_format(out, "<%s>", slot.name);
     else if (out &&

@@ -63,9 +63,7 @@ static void add_reading(struct explainer at, const struct path *path, const stru
     } else if (value.state == VALUE_PRESENT && path_is_fact(path, FACT_LOG_TEXT)) {
         text_add(at.out, "present");
     } else {
-        SCOPED(text_free) struct text shown = {0};
-        value_format(value, &shown);
-        evidence_add_excerpt(at.out, text_string(&shown), NULL);
+        evidence_add_excerpt(at.out, value_shown(value, at.matcher->crash->arena), NULL);
     }
 }
 

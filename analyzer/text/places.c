@@ -2,6 +2,7 @@
  * has no source line, and eu-stack only when asked. */
 #include <stdlib.h>
 
+#include "base/sorted.h"
 #include "text/session.h"
 
 enum { NULL_PAGES = 0x10000, LOW_EXECUTABLES = 0x20000000 };
@@ -51,14 +52,7 @@ static int compare_regions(const void *left, const void *right)
 
 static const struct text_region *region_at(const struct session *session, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = session->region_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (session->regions[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t low = COUNT_UP_TO(session->regions, session->region_count, start, address);
     /* A library's range from `info sharedlibrary` lies inside its mapping's. */
     for (size_t i = low; i > 0 && low - i < 2; i--)
         if (address < session->regions[i - 1].end)
@@ -187,8 +181,7 @@ static const char *program_name(const struct session *session, const struct fram
 
 void places_assign(struct session *session, struct crash *crash)
 {
-    if (session->region_count > 1)
-        qsort(session->regions, session->region_count, sizeof *session->regions, compare_regions);
+    SORT(session->regions, session->region_count, compare_regions);
     const struct frame *main_frame = find_main(session);
     struct layout layout = {
         .session = session,

@@ -156,11 +156,8 @@ void sieve_pass(struct sieve *sieve, char *lines, struct text *kept)
         sieve->lines_to_keep -= sieve->lines_to_keep && !matters;
     }
     struct text *passed = &sieve->passed;
-    if (passed->length > 2 * LIMIT_LOG_SIZE) {
-        memmove(passed->data, passed->data + passed->length - LIMIT_LOG_SIZE - 1,
-                LIMIT_LOG_SIZE + 1);
-        text_truncate(passed, LIMIT_LOG_SIZE + 1);
-    }
+    if (passed->length > 2 * LIMIT_LOG_SIZE)
+        text_drop_start(passed, passed->length - LIMIT_LOG_SIZE - 1);
 }
 
 void sieve_finish(struct sieve *sieve, struct text *kept)

@@ -112,15 +112,10 @@ static void place_by_code(const struct crash *crash, struct frame *frame)
     }
 }
 
-static bool is_in_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static bool has_word(const char *text, const char *word)
 {
     for (const char *at = text; (at = strstr(at, word)); at++)
-        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+        if ((at == text || !is_identifier_char(at[-1])) && !is_identifier_char(at[strlen(word)]))
             return true;
     return false;
 }

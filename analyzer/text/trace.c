@@ -82,9 +82,7 @@ const char *trace_own_lines(const char *text, int64_t pid, struct arena *arena)
     char *copy = arena_string(arena, text);
     name = arena_substring(arena, name, (size_t)(tag - name) + 1);
     for (char *at = copy; (at = strstr(at, name));) {
-        char *start = at;
-        while (start > copy && start[-1] != '\n')
-            start--;
+        char *start = line_start(copy, at);
         bool is_own = string_starts_with(at + strlen(name) - 1, own);
         at = strchrnul(at, '\n');
         if (!is_own)

@@ -122,9 +122,7 @@ static void drop_pager_prompts(char *text)
         char *out = text;
         const char *in = text;
         for (const char *prompt; (prompt = strstr(in, prompts[i]));) {
-            const char *line = prompt, *after = prompt + strlen(prompts[i]);
-            while (line > in && line[-1] != '\n')
-                line--;
+            const char *line = line_start(in, prompt), *after = prompt + strlen(prompts[i]);
             const size_t typed = strspn(after, "cq ");
             const bool is_alone = after[typed] == '\n' &&
                                   !memchr(line, '#', (size_t)(prompt - line)) &&
@@ -173,8 +171,7 @@ static void sort_ranks(char *text)
 {
     for (char *start = text; (start = strstr(start, "*** Process received signal ***"));) {
         char *found = start;
-        while (start > text && start[-1] != '\n')
-            start--;
+        start = line_start(text, start);
         SCOPED(arena_close) struct arena *arena = arena_open();
         struct map by_tag = {0};
         struct string_list **ranks = NULL;

@@ -213,9 +213,7 @@ const char *printed_in_log(const struct subject *subject, const struct phrases *
     for (const char *at = log; (at = strstr(at, needle)); at += larger_of(strcspn(at, "\n"), 1))
         recent[count++ % MOST_FITS] = at;
     for (size_t i = count; i-- > count - smaller_of(count, MOST_FITS);) {
-        const char *start = recent[i % MOST_FITS];
-        while (start > log && start[-1] != '\n')
-            start--;
+        const char *start = line_start(log, recent[i % MOST_FITS]);
         const char *line =
             arena_substring(arena, start, smaller_of(strcspn(start, "\n"), 2 * LONGEST_LINE));
         const char *message = message_in(&search, line, true);
