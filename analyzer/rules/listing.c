@@ -280,7 +280,7 @@ bool listing_of_source(const struct rules *rules, const char *id, struct text *o
 {
     const struct rule *rule = map_get_named(&rules->rules_by_id, id);
     const struct frame_set *set = map_get_named(&rules->sets_by_name, id + (*id == '@'));
-    const struct message_block *message = message_named(rules, id);
+    const struct message_block *message = map_get_named(&rules->messages_by_id, id);
     if (rule)
         add_source(rule->file, rule->source, out);
     else if (message)

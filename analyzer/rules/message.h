@@ -34,7 +34,6 @@ struct message_block {
 
 /* At the keyword. */
 void parse_message(struct parser *parser);
-const struct message_block *message_named(const struct rules *rules, const char *id);
 void messages_run_examples(struct rules *rules, bool users_only, struct example_tally *tally,
                            struct text *out);
 

@@ -1,4 +1,4 @@
-/* Parses the body of `matches` and `rejects`. */
+/* Parses `matches` and `rejects`. */
 #include "base/limits.h"
 #include "rules/parser.h"
 #include "rules/path.h"
@@ -145,7 +145,21 @@ static struct block parse_statements(struct parser *parser, struct example *exam
     return block;
 }
 
-void parse_example(struct parser *parser, struct example *example)
+/* A message's example is a program's output, and need not expect any facts. */
+void parse_example(struct parser *parser, bool of_message, struct example **list, size_t *count)
 {
-    example->statements = parse_statements(parser, example).first;
+    struct span keyword = lexer_take(&parser->lexer).span;
+    struct span name =
+        parser_take_text(parser, of_message ? "a program's output" : "the example's name");
+    bool has_body = !of_message || lexer_at(&parser->lexer, "{");
+    if (!parser->thorough) {
+        if (has_body)
+            lexer_skip_block(&parser->lexer);
+        return;
+    }
+    struct example *example = ARENA_PUSH(parser->arena, *list, *count);
+    example->name = span_unquote(name, parser->arena);
+    example->source = keyword;
+    example->matches = span_is(keyword, "matches");
+    example->statements = has_body ? parse_statements(parser, example).first : NULL;
 }

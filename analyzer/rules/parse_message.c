@@ -40,24 +40,6 @@ static void parse_printer(struct parser *parser, struct message_block *block)
     parse_set_line(parser, parser_set_named(parser, block->printer));
 }
 
-static void parse_output(struct parser *parser, struct message_block *block)
-{
-    struct token keyword = lexer_take(&parser->lexer);
-    struct span output = parser_take_text(parser, "a program's output");
-    bool has_facts = lexer_at(&parser->lexer, "{");
-    if (!parser->thorough) {
-        if (has_facts)
-            lexer_skip_block(&parser->lexer);
-        return;
-    }
-    struct example *example = ARENA_PUSH(parser->arena, block->examples, block->example_count);
-    example->name = span_unquote(output, parser->arena);
-    example->source = keyword.span;
-    example->matches = span_is(keyword.span, "matches");
-    if (has_facts)
-        parse_example(parser, example);
-}
-
 static void parse_parts(struct parser *parser, struct message_block *block)
 {
     struct lexer *lexer = &parser->lexer;
@@ -77,7 +59,7 @@ static void parse_parts(struct parser *parser, struct message_block *block)
         else if (lexer_accept(lexer, "fatal"))
             block->is_fatal = true;
         else if (lexer_at(lexer, "matches") || lexer_at(lexer, "rejects"))
-            parse_output(parser, block);
+            parse_example(parser, true, &block->examples, &block->example_count);
         else
             parser_refuse_keyword(parser, "a part of the message",
                                   "line next then needs set printer fatal matches rejects");
@@ -100,11 +82,6 @@ static void check_block(struct parser *parser, const struct message_block *block
     for (size_t i = 0; i < block->setting_count; i++)
         if (block->settings[i].template.length)
             template_check(block->settings[i].template, &scope);
-}
-
-const struct message_block *message_named(const struct rules *rules, const char *id)
-{
-    return map_get_named(&rules->messages_by_id, id);
 }
 
 void parse_message(struct parser *parser)

@@ -74,21 +74,6 @@ static void parse_supersedes(struct parser *parser, struct rule *rule)
     } while (lexer_accept(&parser->lexer, ","));
 }
 
-static void parse_or_skip_example(struct parser *parser, struct rule *rule)
-{
-    struct token keyword = lexer_take(&parser->lexer);
-    struct span name = parser_take_text(parser, "the example's name");
-    if (!parser->thorough) {
-        lexer_skip_block(&parser->lexer);
-        return;
-    }
-    struct example *example = ARENA_PUSH(parser->arena, rule->examples, rule->example_count);
-    example->name = span_unquote(name, parser->arena);
-    example->source = keyword.span;
-    example->matches = span_is(keyword.span, "matches");
-    parse_example(parser, example);
-}
-
 void parse_fields(struct parser *parser, struct rule *rule)
 {
     struct lexer *lexer = &parser->lexer;
@@ -104,7 +89,7 @@ void parse_fields(struct parser *parser, struct rule *rule)
         } else if (lexer_accept(lexer, "supersedes")) {
             parse_supersedes(parser, rule);
         } else if (lexer_at(lexer, "matches") || lexer_at(lexer, "rejects")) {
-            parse_or_skip_example(parser, rule);
+            parse_example(parser, false, &rule->examples, &rule->example_count);
         } else if (lexer_at(lexer, "rule") || lexer_at(lexer, "frames")) {
             lexer_fail(lexer, opening, "add a `}` before the next rule",
                        "this `{` is never closed");

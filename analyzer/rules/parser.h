@@ -64,7 +64,8 @@ struct regex *parse_regex(struct parser *parser);
 void parse_comparison(struct parser *parser, struct test *test);
 
 /* parse_example.c */
-void parse_example(struct parser *parser, struct example *example);
+/* At `matches` or `rejects`. Adds it to the list only if the parser is `thorough`. */
+void parse_example(struct parser *parser, bool of_message, struct example **list, size_t *count);
 /* What follows the `=`. */
 struct value parse_set_value(struct parser *parser, const struct path *path);
 
