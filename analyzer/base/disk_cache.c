@@ -91,7 +91,7 @@ struct cache_usage disk_cache_trim(uint64_t most)
     SCOPED(arena_close) struct arena *arena = arena_open();
     struct cache_entry *entries = NULL;
     struct cache_usage usage = {0};
-    DIR *stream = *folder ? opendir(folder) : NULL;
+    SCOPED(closedir) DIR *stream = *folder ? opendir(folder) : NULL;
     for (const struct dirent *found; stream && (found = readdir(stream));) {
         struct cache_entry entry = {.path = path_join(folder, found->d_name, arena)};
         if (lstat(entry.path, &entry.status) != 0 || !S_ISREG(entry.status.st_mode))
@@ -103,8 +103,6 @@ struct cache_usage disk_cache_trim(uint64_t most)
             unlink(entry.path); /* a killed writer's */
         }
     }
-    if (stream)
-        closedir(stream);
     SORT(entries, usage.entries, oldest_first);
     for (size_t i = 0, count = usage.entries; i < count && (usage.size > most || most == 0); i++) {
         if (unlink(entries[i].path) == 0 || errno == ENOENT) { /* another writer was first */

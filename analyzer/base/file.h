@@ -2,6 +2,7 @@
 #ifndef COREWISE_BASE_FILE_H
 #define COREWISE_BASE_FILE_H
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/arena.h"
@@ -11,6 +12,7 @@
 /* For SCOPED(file_close), on a descriptor that may be -1. */
 void file_close(const int *fd);
 SCOPED_VALUE(file_close, const int)
+SCOPED_POINTER(closedir, DIR)
 
 /* Opens a regular file to read, or gives -1 with errno set. A FIFO or a device is never opened.
  * `status` may be NULL. */

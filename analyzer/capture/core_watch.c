@@ -253,7 +253,7 @@ static void scan(struct core_watch *watch, struct folder *top, enum occasion occ
     *ARENA_PUSH(arena, queue, count) = top;
     for (size_t i = 0; i < count; i++) {
         const struct folder *folder = queue[i];
-        DIR *listing = opendir(folder->path);
+        SCOPED(closedir) DIR *listing = opendir(folder->path);
         for (const struct dirent *entry; listing && (entry = readdir(listing));) {
             if (entry->d_type != DT_DIR && glob_for(watch, entry->d_name)) {
                 const char *path = path_join(folder->path, entry->d_name, arena);
@@ -266,8 +266,6 @@ static void scan(struct core_watch *watch, struct folder *top, enum occasion occ
             if (inner)
                 *ARENA_PUSH(arena, queue, count) = inner;
         }
-        if (listing)
-            closedir(listing);
     }
 }
 

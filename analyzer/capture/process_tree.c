@@ -103,7 +103,7 @@ struct census process_tree_look(struct process_tree *tree,
 {
     struct census census = {0};
     process_tree_add(tree, getpid());
-    DIR *processes = opendir("/proc");
+    SCOPED(closedir) DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         int64_t pid = strtoll(entry->d_name, NULL, 10);
         struct relative *relative = pid > 0 ? map_get(&tree->seen, (uint64_t)pid) : NULL;
@@ -120,8 +120,6 @@ struct census process_tree_look(struct process_tree *tree,
             each(data, &descendant);
         }
     }
-    if (processes)
-        closedir(processes);
     return census;
 }
 

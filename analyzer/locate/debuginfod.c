@@ -18,40 +18,22 @@ enum { LOG_SIZE = 64 * 1024 };
 #define DEBUGINFOD(EACH)                                                                           \
     EACH(debuginfod_begin)                                                                         \
     EACH(debuginfod_end)                                                                           \
-    EACH(debuginfod_find_executable) EACH(debuginfod_find_debuginfo)                               \
-        EACH(debuginfod_set_progressfn) EACH(debuginfod_set_verbose_fd)                            \
-            EACH(debuginfod_set_user_data) EACH(debuginfod_get_user_data)
+    EACH(debuginfod_find_executable)                                                               \
+    EACH(debuginfod_find_debuginfo)                                                                \
+    EACH(debuginfod_set_progressfn) EACH(debuginfod_set_verbose_fd) EACH(debuginfod_set_user_data) \
+        EACH(debuginfod_get_user_data)
 
 struct api {
     DEBUGINFOD(LIBRARY_POINTER)
 };
 
-struct downloader {
-    struct arena *arena;
-    debuginfod_client *client;
-    const char *refusal; /* why no request is made any more */
-    double allowance;    /* in milliseconds */
-    uint64_t asked_at;
-    struct map answers; /* by the file's name in the cache */
-};
-
 /* The progress callback is given nothing else by which to reach the library. */
 static struct api api;
-
-struct downloader *downloader_open(struct arena *arena)
-{
-    return arena_copy(arena, &(struct downloader){.arena = arena}, sizeof(struct downloader));
-}
 
 void downloader_close(struct downloader *downloader)
 {
     if (downloader->client)
         api.debuginfod_end(downloader->client);
-}
-
-void downloader_allow(struct downloader *downloader, double seconds)
-{
-    downloader->allowance = seconds * 1000;
 }
 
 /* Called at least once a second. Anything but 0 cancels the request. */

@@ -16,8 +16,7 @@ struct finder *finder_open(const struct search_options *options)
     finder->packages = packages_open(arena);
     finder->cache = image_cache_open(finder->packages);
     finder->index = folder_index_new(options->folders, finder->packages, arena);
-    if (options->debuginfod)
-        finder->downloader = downloader_open(arena);
+    finder->downloader.arena = arena;
     return finder;
 }
 
@@ -25,8 +24,7 @@ void finder_close(struct finder *finder)
 {
     image_cache_close(finder->cache);
     packages_close(finder->packages);
-    if (finder->downloader)
-        downloader_close(finder->downloader);
+    downloader_close(&finder->downloader);
     arena_close(finder->arena);
 }
 
@@ -46,9 +44,8 @@ static char *folder_of(struct finder *finder, const char *path, struct arena *ar
 void finder_begin(struct finder *finder, const char *core_path, struct arena *arena)
 {
     image_cache_trim(finder->cache);
-    packages_expect(finder->packages, NULL);
-    if (finder->downloader)
-        downloader_allow(finder->downloader, finder->options->download_seconds);
+    finder->packages->expected = NULL;
+    finder->downloader.allowance = finder->options->download_seconds * 1000;
     bool is_file = core_path && !string_equal(core_path, "-");
     finder->core_folder = is_file ? folder_of(finder, core_path, arena) : NULL;
 }
@@ -74,14 +71,12 @@ bool finder_sees_split_files(struct finder *finder, const char *folder)
     const char *found = folder ? map_get_named(&finder->split, folder) : "";
     if (found)
         return *found;
-    DIR *stream = opendir(folder);
+    SCOPED(closedir) DIR *stream = opendir(folder);
     for (const struct dirent *entry; stream && !found && (entry = readdir(stream));)
         if (string_ends_with(entry->d_name, ".dwo") || string_ends_with(entry->d_name, ".dwp"))
             found = entry->d_name;
     char *kept = arena_string(finder->arena, found ? found : "");
     map_put_named(&finder->split, arena_string(finder->arena, folder), kept, finder->arena);
-    if (stream)
-        closedir(stream);
     return *kept;
 }
 
@@ -115,7 +110,7 @@ struct string_list finder_by_build_id(struct finder *finder, struct bytes build_
         string_list_add(&paths, finder->options->exe, arena);
     string_list_add_all(&paths, finder_collected(finder, build_id, "", arena), arena);
     string_list_add_all(&paths, finder_collected(finder, build_id, ".debug", arena), arena);
-    tree_add_binaries(packages_input(finder->packages), hex, &paths, arena);
+    tree_add_binaries(finder->packages->input, hex, &paths, arena);
     folder_index_with_id(finder->index, hex, &paths, arena);
     return paths;
 }
@@ -126,7 +121,7 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
     name = path_basename(name);
     if (finder->core_folder)
         string_list_add(&paths, path_join(finder->core_folder, name, arena), arena);
-    tree_add_binaries(packages_input(finder->packages), name, &paths, arena);
+    tree_add_binaries(finder->packages->input, name, &paths, arena);
     folder_index_named(finder->index, name, &paths, arena);
     return paths;
 }
@@ -134,7 +129,7 @@ struct string_list finder_by_name(struct finder *finder, const char *name, struc
 struct download finder_download(struct finder *finder, enum download_kind what,
                                 struct bytes build_id)
 {
-    if (!finder->downloader || !build_id.size || build_id.size > LIMIT_BUILD_ID_SIZE)
+    if (!finder->options->debuginfod || !build_id.size || build_id.size > LIMIT_BUILD_ID_SIZE)
         return (struct download){0};
-    return downloader_fetch(finder->downloader, what, build_id);
+    return downloader_fetch(&finder->downloader, what, build_id);
 }

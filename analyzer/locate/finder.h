@@ -29,7 +29,7 @@ struct finder {
     struct folder_index *index;
     struct sysroot *sysroot; /* opened on first use */
     struct map split;        /* by folder: a .dwo or .dwp file there, or "" */
-    struct downloader *downloader;
+    struct downloader downloader;
 };
 
 /* Borrows the options. */

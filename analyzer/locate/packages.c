@@ -6,14 +6,6 @@ struct package {
     struct archive_tree *tree; /* NULL for a file that is no archive */
 };
 
-struct packages {
-    struct arena *arena;
-    struct wanted wanted;
-    const struct dump *expected; /* not yet in `wanted` */
-    struct archive_tree *input;
-    struct map by_path;
-};
-
 struct packages *packages_open(struct arena *arena)
 {
     struct packages *packages = ARENA_NEW(arena, struct packages);
@@ -30,28 +22,12 @@ void packages_close(struct packages *packages)
     }
 }
 
-void packages_expect(struct packages *packages, const struct dump *dump)
-{
-    packages->expected = dump;
-}
-
 struct wanted *packages_wanted(struct packages *packages)
 {
     if (packages->expected)
         wanted_add_dump(&packages->wanted, packages->expected);
     packages->expected = NULL;
     return &packages->wanted;
-}
-
-void packages_set_input(struct packages *packages, struct archive_tree *input)
-{
-    packages->input = input;
-    packages->expected = NULL;
-}
-
-struct archive_tree *packages_input(const struct packages *packages)
-{
-    return packages->input;
 }
 
 static bool open_archive(const char *path, struct source *source)

@@ -7,20 +7,23 @@
 #include "archive/wanted.h"
 #include "binary/image.h"
 
-struct packages;
+struct packages {
+    /* Whose binaries will be asked for. It is read only if an archive is. May be NULL. */
+    const struct dump *expected;
+    struct archive_tree *input; /* that the crashes at hand come from, or NULL. It is borrowed */
+
+    /* Private. */
+    struct arena *arena;
+    struct wanted wanted;
+    struct map by_path;
+};
 
 /* Lives in `arena`. */
 struct packages *packages_open(struct arena *arena);
 void packages_close(struct packages *packages);
 
-/* Says whose binaries will be asked for, until the next call. It is read only if an archive is. May
- * be NULL. */
-void packages_expect(struct packages *packages, const struct dump *dump);
 struct wanted *packages_wanted(struct packages *packages);
 
-/* The archive that the crashes at hand come from, or NULL. It is borrowed. */
-void packages_set_input(struct packages *packages, struct archive_tree *input);
-struct archive_tree *packages_input(const struct packages *packages);
 /* Also one that is damaged, or in a format that we do not read. */
 bool packages_is_archive(const char *path);
 /* Lists the archive, once. NULL if the file is none. */

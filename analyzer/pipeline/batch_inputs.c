@@ -15,8 +15,6 @@
 #include "dump/dump.h"
 #include "pipeline/saved.h"
 
-SCOPED_POINTER(closedir, DIR)
-
 struct search {
     struct batch *batch;
     struct arena *arena;

@@ -62,7 +62,7 @@ struct bundle *bundle_open(struct source *source, struct finder *finder, bool wa
     bundle->tree =
         tree_open(source, &(struct tree_request){&packages_wanted(bundle->packages)->keys,
                                                  .wants_crashes = true, sees_dump, bundle});
-    packages_set_input(bundle->packages, bundle->tree);
+    bundle->packages->input = bundle->tree;
     for (size_t i = 0; i < bundle->tree->listing_count; i++)
         sort_members(bundle, bundle->tree->listings[i]);
     return bundle;
@@ -70,7 +70,7 @@ struct bundle *bundle_open(struct source *source, struct finder *finder, bool wa
 
 void bundle_close(struct bundle *bundle)
 {
-    packages_set_input(bundle->packages, NULL);
+    bundle->packages->input = NULL;
     if (bundle->tree)
         tree_close(bundle->tree);
     arena_close(bundle->arena);

@@ -60,7 +60,7 @@ static struct image *image_to_use(const struct module *module, struct image *ima
 {
     const char *debug_file = nearby_debug_file(module, image, path);
     const char *folders = split_folders(module, image, path, *debug_file);
-    const struct archive_tree *input = packages_input(module->process->finder->packages);
+    const struct archive_tree *input = module->process->finder->packages->input;
     const char *archive = input && input->binaries.count ? input->listings[0]->path : "";
     if (!*debug_file && !*folders && !*archive)
         return image;

@@ -15,7 +15,7 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
                                 .arena = crash->arena,
                                 .state = ARENA_NEW(crash->arena, struct process_state)};
     finder_begin(finder, dump->path, crash->arena);
-    packages_expect(finder->packages, dump);
+    finder->packages->expected = dump;
     struct given_files *given = &process->state->given;
     const struct search_options *options = finder->options;
     given->exe = options->exe;
@@ -29,7 +29,7 @@ struct process *process_open(const struct dump *dump, struct finder *finder, str
 
 void process_close(struct process *process)
 {
-    packages_expect(process->finder->packages, NULL);
+    process->finder->packages->expected = NULL;
     for (size_t i = 0; i < process->state->image_count; i++)
         image_close(process->state->images[i]);
 }

@@ -59,13 +59,12 @@ static bool load_file(struct loader *loader, const char *path)
 static bool list_folder(const char *path, struct arena *arena, struct string_list *paths,
                         struct error *err)
 {
-    DIR *folder = opendir(path);
+    SCOPED(closedir) DIR *folder = opendir(path);
     if (!folder)
         return error_from_errno(err, ERROR_RULES, path);
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_name[0] != '.')
             string_list_add(paths, path_join(path, entry->d_name, arena), arena);
-    closedir(folder);
     string_list_sort_unique(paths);
     return true;
 }
