@@ -102,11 +102,6 @@ void core_search_close(struct core_search *search)
     core_watch_close(search->watch);
 }
 
-bool core_search_look_is_due(const struct core_search *search, uint64_t pause_ms)
-{
-    return clock_milliseconds() - search->looked_at >= pause_ms;
-}
-
 static void note_death(struct core_search *search, struct death death)
 {
     struct death *known = map_get(&search->deaths_by_pid, (uint64_t)death.pid);

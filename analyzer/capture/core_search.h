@@ -45,7 +45,6 @@ void core_search_close(struct core_search *search);
 SCOPED_VALUE(core_search_close, struct core_search)
 
 /* While it runs: follows its processes into their working folders. */
-bool core_search_look_is_due(const struct core_search *search, uint64_t pause_ms);
 struct census core_search_look(struct core_search *search);
 /* A descendant has ended with this status, as waitpid() gives it. */
 void core_search_note_end(struct core_search *search, int64_t pid, int wait_status);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "capture/core_gathering.h"
 
@@ -93,12 +94,13 @@ static void attend(struct core_search *search, pid_t child, int signals, int *wa
 {
     struct pollfd source = {.fd = signals, .events = POLLIN};
     for (uint64_t looks = 0; !reap(search, child, wait_status);) {
-        uint64_t pause = SHORTEST_PAUSE_MS + looks / LOOKS_PER_MS_OF_PAUSE;
-        if (core_search_look_is_due(search, pause < LONGEST_PAUSE_MS ? pause : LONGEST_PAUSE_MS)) {
+        uint64_t pause =
+            smaller_of(SHORTEST_PAUSE_MS + looks / LOOKS_PER_MS_OF_PAUSE, LONGEST_PAUSE_MS);
+        if (clock_milliseconds() - search->looked_at >= pause) {
             core_search_look(search);
             looks++;
         }
-        poll(&source, 1, (int)smaller_of(pause, LONGEST_PAUSE_MS));
+        poll(&source, 1, (int)pause);
         pass_signals_on(signals, child);
     }
 }

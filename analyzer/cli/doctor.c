@@ -23,14 +23,10 @@ static void write_text(const struct checkup *checkup, struct text *out)
     text_add(out, ".\n\n");
     for (size_t i = 0; i < checkup->check_count; i++) {
         const struct check *check = &checkup->checks[i];
-        text_format(out, "  %-*s%-*s", HEALTH_WIDTH, health_names[check->health], NAME_WIDTH,
-                    check->name);
-        escape_terminal(out, check->finding);
-        if (check->fix) {
-            text_format(out, "\n  %*sfix: ", HEALTH_WIDTH + NAME_WIDTH, "");
-            escape_terminal(out, check->fix);
-        }
-        text_add_char(out, '\n');
+        escape_line(out, "  %-*s%-*s%s", HEALTH_WIDTH, health_names[check->health], NAME_WIDTH,
+                    check->name, check->finding);
+        if (check->fix)
+            escape_line(out, "  %*sfix: %s", HEALTH_WIDTH + NAME_WIDTH, "", check->fix);
     }
 }
 

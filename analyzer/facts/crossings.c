@@ -19,8 +19,8 @@ static size_t end_of_reach(const struct stack *stack)
 
 static void mark_plugins(const struct subject *subject, const struct thread *thread)
 {
-    struct map known = {0};
-    static bool answers[] = {false, true};
+    const struct module *asked = NULL;
+    bool is_plugin = false;
     for (size_t i = thread->fault_frame; i < thread->frame_count; i++) {
         struct frame *frame = &thread->frames[i];
         if (frame->physical >= end_of_reach(subject->stack))
@@ -28,12 +28,9 @@ static void mark_plugins(const struct subject *subject, const struct thread *thr
         struct module *module = subject->stack->frames[frame->physical].module;
         if (!module_is_program(subject, module))
             continue;
-        bool *answer = map_get(&known, module->start);
-        if (!answer) {
-            answer = &answers[module_is_plugin(module)];
-            map_put(&known, module->start, answer, subject->process->arena);
-        }
-        frame->plugin = *answer;
+        is_plugin = module == asked ? is_plugin : module_is_plugin(module);
+        asked = module;
+        frame->plugin = is_plugin;
     }
 }
 

@@ -258,20 +258,14 @@ static bool fill(struct collection *collection)
 static void summarise(const struct collection *collection, const char *place, struct text *out)
 {
     const struct crash *crash = collection->process->crash;
-    text_format(out, "Collected the core, %zu binar%s and %zu debug file%s in ",
+    escape_line(out, "Collected the core, %zu binar%s and %zu debug file%s in %s",
                 collection->binaries, collection->binaries == 1 ? "y" : "ies",
-                collection->debug_files, collection->debug_files == 1 ? "" : "s");
-    escape_terminal(out, place);
-    text_add(out, "\nOn any machine, run: corewise ");
-    escape_terminal(out, collection->archive
-                             ? place
-                             : path_join(collection->folder, CORE_NAME, collection->arena));
-    text_add_char(out, '\n');
-    for (size_t i = 0; i < crash->warning_count; i++) {
-        text_add(out, "Warning: ");
-        escape_terminal(out, crash->warnings[i].message);
-        text_add_char(out, '\n');
-    }
+                collection->debug_files, collection->debug_files == 1 ? "" : "s", place);
+    escape_line(out, "On any machine, run: corewise %s",
+                collection->archive ? place
+                                    : path_join(collection->folder, CORE_NAME, collection->arena));
+    for (size_t i = 0; i < crash->warning_count; i++)
+        escape_line(out, "Warning: %s", crash->warnings[i].message);
 }
 
 bool collect_into(struct process *process, const char *place, struct text *summary,

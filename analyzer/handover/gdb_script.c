@@ -50,11 +50,10 @@ static void add_quoted(struct text *out, const char *path)
     text_add(out, quote);
 }
 
+/* The stop keeps a final backslash from swallowing the next line. */
 static void add_comment(struct text *out, const char *comment)
 {
-    text_add(out, "# ");
-    escape_terminal(out, comment);
-    text_add(out, ".\n"); /* The stop keeps a final backslash from swallowing the next line. */
+    escape_line(out, "# %s.", comment);
 }
 
 static enum sighting sighting_at(const struct script *script, struct module *module,

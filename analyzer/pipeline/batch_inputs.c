@@ -172,9 +172,8 @@ static bool is_core(const char *path)
     struct bytes head = {start, fd < 0 ? 0 : file_read_at(fd, 0, start, sizeof start)};
     if (head.size <= EI_NIDENT || !bytes_start_with(head, ELFMAG, SELFMAG))
         return dump_recognises(head);
-    struct cursor header = cursor_over(head, start[EI_DATA] == ELFDATA2MSB);
-    cursor_seek(&header, EI_NIDENT);
-    return cursor_uint(&header, sizeof(Elf32_Half)) == ET_CORE;
+    const struct cursor header = cursor_over(head, start[EI_DATA] == ELFDATA2MSB);
+    return cursor_uint_at(header, EI_NIDENT, sizeof(Elf32_Half)) == ET_CORE;
 }
 
 static bool is_log_of_input(const struct search *search, const struct batch_input *input)

@@ -18,11 +18,6 @@ static bool may_be_code(const struct mapping *mapping)
     return mapping->permits_known ? mapping->permits & PERMIT_EXECUTE : mapping->path != NULL;
 }
 
-static bool same_file(const struct mapping *a, const struct mapping *b)
-{
-    return a->path == b->path || string_equal(a->path, b->path);
-}
-
 /* Whether the header puts code where the mapping is. This tells the true header from its copies
  * (lld maps a small file's first page several times) and from a binary mapped as data. */
 static bool header_explains(const struct module *module, const struct mapping *code)
@@ -44,7 +39,7 @@ static bool header_explains(const struct module *module, const struct mapping *c
 static bool may_hold_header(const struct mapping *mapping, const struct mapping *code)
 {
     return mapping->dumped && (!mapping->path || mapping->file_offset == 0) &&
-           (!code->path || same_file(mapping, code));
+           (!code->path || string_equal(mapping->path, code->path));
 }
 
 /* Mappings below `*unread` are not tried for anonymous code, so that each is read only once. */
@@ -97,7 +92,7 @@ void mapped_modules_add_with_headers(struct process *process)
 /* Whether `upper` can follow `lower` in one loaded binary, and not begin a second copy of it. */
 static bool continues(const struct mapping *lower, const struct mapping *upper)
 {
-    return same_file(lower, upper) && upper->start - lower->end <= MIB(4) &&
+    return string_equal(lower->path, upper->path) && upper->start - lower->end <= MIB(4) &&
            (upper->file_offset >= lower->file_offset || !(upper->permits & PERMIT_READ));
 }
 

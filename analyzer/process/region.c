@@ -70,12 +70,10 @@ static size_t heap_candidate(struct process *process, uint64_t *floor)
     const struct dump *dump = process->dump;
     const struct module *program = process->executable;
     bool among_libraries = program->bias && dump->start.without_loader && dump->holds.kernel_layout;
-    if (among_libraries) {
-        size_t index = 0;
-        if (index < dump->mapping_count && dump->mappings[index].end + HEAP_GAP < program->start) {
-            *floor = dump->mappings[index].start;
-            return index;
-        }
+    if (among_libraries && dump->mapping_count &&
+        dump->mappings[0].end + HEAP_GAP < program->start) {
+        *floor = dump->mappings[0].start;
+        return 0;
     }
     *floor = page_down(process, program->end + process->dump->page_size - 1);
     return dump_mapping_from(dump, *floor);

@@ -82,14 +82,8 @@ static void rules_as_text(const struct outline *outlines, size_t count, struct t
         width = larger_of(width, smaller_of(strlen(outlines[i].rule->id), 40));
     for (size_t i = 0; i < count; i++) {
         const struct rule *rule = outlines[i].rule;
-        text_format(out, "%-*s  %-6s  ", (int)width, rule->id, rank_word(rule));
-        escape_terminal(out, outlines[i].title);
-        if (!rule->file->shipped) {
-            text_add(out, "  (");
-            escape_terminal(out, rule->file->name);
-            text_add_char(out, ')');
-        }
-        text_add_char(out, '\n');
+        escape_line(out, rule->file->shipped ? "%-*s  %-6s  %s" : "%-*s  %-6s  %s  (%s)",
+                    (int)width, rule->id, rank_word(rule), outlines[i].title, rule->file->name);
     }
 }
 
