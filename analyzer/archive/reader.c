@@ -1,14 +1,11 @@
 #include "archive/reader.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "archive/kind.h"
 #include "archive/library.h"
 #include "base/heap.h"
 #include "base/sparse_copy.h"
-#include "base/strings.h"
 #include "dump/packing/stream.h"
 
 enum { BUFFER_SIZE = 128 << 10, SHORT_READ_SIZE = 8 << 10, LONGEST_PADDING = 8 << 20 };

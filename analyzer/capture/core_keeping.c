@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/sparse_copy.h"
 #include "base/strings.h"
-#include "capture/core_settings.h"
 
 enum { NAMES_TRIED = 1000 };
 

@@ -1,7 +1,6 @@
 #include "capture/process_tree.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>

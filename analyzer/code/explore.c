@@ -3,7 +3,6 @@
 #include "base/heap.h"
 #include "base/map.h"
 #include "code/reading.h"
-#include "process/memory.h"
 
 enum { MOST_WAITING = 512 };
 

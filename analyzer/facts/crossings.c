@@ -1,5 +1,4 @@
 /* Where the crashed thread's stack passes from one module to another, or into a signal handler. */
-#include "code/call.h"
 #include "code/origin.h"
 #include "facts/facts.h"
 #include "frames/tail_calls.h"
@@ -7,7 +6,6 @@
 #include "process/linkage.h"
 #include "process/symtab.h"
 #include "unwind/delivery.h"
-#include "unwind/step.h"
 
 enum { REACH = 32 }; /* physical frames from the fault */
 

@@ -2,7 +2,6 @@
 #include "facts/facts.h"
 
 #include "base/escape.h"
-#include "base/file.h"
 #include "process/memory.h"
 
 /* One binary may be many programs, by links. A script's name is the second word of its command. */

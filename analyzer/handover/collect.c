@@ -1,7 +1,6 @@
 #include "handover/collect.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 

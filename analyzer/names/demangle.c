@@ -1,7 +1,6 @@
 #include "names/demangle.h"
 
 #include <setjmp.h>
-#include <stdlib.h>
 
 #include "base/escape.h"
 #include "base/limits.h"

@@ -5,7 +5,6 @@
 #include <limits.h>
 
 #include "base/limits.h"
-#include "base/strings.h"
 
 enum { FEWEST_LETTERS = 3 };
 

@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include "base/decode.h"
-#include "base/file.h"
 #include "base/heap.h"
 #include "base/limits.h"
 #include "base/map.h"

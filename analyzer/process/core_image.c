@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/heap.h"
-#include "binary/dwarf/wrapper.h"
 #include "locate/image_cache.h"
 #include "process/module_state.h"
 

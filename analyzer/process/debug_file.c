@@ -1,6 +1,5 @@
 #include "process/debug_file.h"
 
-#include <elf.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <unistd.h>

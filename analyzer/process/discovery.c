@@ -3,7 +3,6 @@
 #include "process/given_modules.h"
 #include "process/link_map.h"
 #include "process/listed_modules.h"
-#include "process/loaded_header.h"
 #include "process/mapped_modules.h"
 
 enum { MAPPINGS_TO_DYNAMIC = 8 };

@@ -1,6 +1,5 @@
 #include "process/jit.h"
 
-#include "base/cursor.h"
 #include "base/heap.h"
 #include "base/map.h"
 #include "binary/range_index.h"

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include "base/file.h"
-
 /* Of the entries with this tag. With `name`, the one that has it as its file name. */
 static const char *dynamic_name(const struct image *image, uint64_t tag, const char *name)
 {

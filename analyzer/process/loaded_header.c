@@ -1,6 +1,5 @@
 #include "process/loaded_header.h"
 
-#include "base/cursor.h"
 #include "process/module_state.h"
 
 struct bytes loaded_bytes(struct process *process, uint64_t address, uint64_t size)

@@ -1,7 +1,5 @@
 #include "process/mapped_modules.h"
 
-#include "process/loaded_header.h"
-
 /* How many mappings can lie between a binary's header and its code, gaps and guests included. */
 enum { MAPPINGS_TO_HEADER = 12, MAPPINGS_OF_ONE_BINARY = 64 };
 

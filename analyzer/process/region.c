@@ -1,6 +1,5 @@
 /* What kind of memory an address is in. A core labels nothing, so this goes by shape. */
 #include "model/signal.h"
-#include "process/loaded_header.h"
 #include "process/mapped_modules.h"
 #include "process/memory.h"
 

@@ -9,7 +9,6 @@
 #include "binary/symtab/plt.h"
 #include "binary/symtab/table.h"
 #include "process/debug_file.h"
-#include "process/function_range.h"
 
 /* The full table is looked for only when it is needed, since that may mean a search on disk. */
 struct symtab {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
 #include "rules/culprit.h"
 #include "rules/deferred.h"
 #include "rules/evidence.h"

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/escape.h"
 #include "base/limits.h"
 
 static const char nameless[] = "(null)"; /* lldb's */

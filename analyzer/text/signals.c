@@ -1,5 +1,4 @@
 /* Finds where the trouble began, below any crash handler, and which signal it was. */
-#include <ctype.h>
 
 #include "model/signal.h"
 #include "text/session.h"

@@ -1,7 +1,6 @@
 #include "unwind/delivery.h"
 
 #include "arch/trap.h"
-#include "base/cursor.h"
 #include "code/reading.h"
 #include "process/memory.h"
 

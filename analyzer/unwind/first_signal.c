@@ -4,7 +4,6 @@
 #include "base/cursor.h"
 #include "base/heap.h"
 #include "base/limits.h"
-#include "process/memory.h"
 #include "unwind/delivery.h"
 
 /* A signal frame with every extension of today's CPUs is some 12 KiB. */

@@ -1,6 +1,5 @@
 #include "unwind/step.h"
 
-#include "process/memory.h"
 #include "unwind/signal_frame.h"
 
 /* A stack that the core leaves out, or a frame that points at nothing? */

@@ -2,9 +2,6 @@
 
 #include <dwarf.h>
 
-#include "base/cursor.h"
-#include "binary/dwarf/entries.h"
-#include "process/memory.h"
 #include "values/entry_value.h"
 #include "values/type.h"
 

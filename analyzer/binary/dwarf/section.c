@@ -7,14 +7,11 @@
 #include <zstd.h>
 
 #include "arch/linkage.h"
-#include "base/disk_cache.h"
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/huge_pages.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "binary/dwarf/blocks.h"
-#include "binary/dwarf/wrapper.h"
 #include "binary/symtab/table.h"
 
 enum {

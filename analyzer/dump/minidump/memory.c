@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/decode.h"
-#include "base/sorted.h"
 #include "base/strings.h"
 #include "dump/minidump/reader.h"
 

@@ -5,7 +5,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/sorted.h"
 #include "base/strings.h"
 #include "dump/minidump/reader.h"
 

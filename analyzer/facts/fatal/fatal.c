@@ -1,7 +1,6 @@
 /* A stop through the program's own fatal-error code: who asked for it, and in which words. */
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "facts/facts.h"
 #include "facts/fatal/printed.h"
 #include "facts/fault/fault.h"

@@ -1,7 +1,5 @@
 #include "facts/fatal/phrases.h"
 
-#include <ctype.h>
-
 #include "facts/fatal/told.h"
 #include "process/memory.h"
 

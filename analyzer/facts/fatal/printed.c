@@ -1,11 +1,9 @@
 #include "facts/fatal/printed.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
-#include "base/file.h"
 #include "base/heap.h"
 #include "names/wording.h"
 

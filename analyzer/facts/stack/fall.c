@@ -1,16 +1,12 @@
 /* Finds a function that ran past its last instruction into whatever the linker put next. Compilers
  * leave out the return on a path that they take to be impossible. */
-#include <elf.h>
-#include <inttypes.h>
 
-#include "base/escape.h"
 #include "code/call.h"
 #include "code/function.h"
 #include "code/origin.h"
 #include "facts/stack/stack.h"
 #include "frames/symbolize.h"
 #include "names/clone.h"
-#include "names/demangle.h"
 #include "process/function_range.h"
 #include "process/memory.h"
 #include "process/symtab.h"

@@ -1,15 +1,11 @@
 /* Facts about the recursion in a core: from its frames, or failing that from the stack's bytes. */
 #include <inttypes.h>
 
-#include "base/escape.h"
-#include "base/limits.h"
 #include "base/map.h"
 #include "facts/stack/stack.h"
 #include "frames/symbolize.h"
 #include "model/recursion.h"
-#include "names/demangle.h"
 #include "process/memory.h"
-#include "process/symtab.h"
 #include "unwind/first_signal.h"
 
 enum {

@@ -1,8 +1,6 @@
 /* Facts about whether the thread ran out of stack, and which frame took the most of it. */
 #include "facts/stack/stack.h"
 
-#include <elf.h>
-
 #include "base/limits.h"
 #include "process/memory.h"
 

@@ -1,7 +1,5 @@
 #include "runtimes/cxx/exception.h"
 
-#include "base/cursor.h"
-
 enum {
     TLS_BLOCK_BYTES = 1024,  /* searched at the start of each module's block */
     DESCRIPTOR_BYTES = 2048, /* searched on each side of the thread pointer */

@@ -3,7 +3,6 @@
 #include "runtimes/go/go.h"
 #include "process/symtab.h"
 #include "unwind/delivery.h"
-#include "unwind/signal_frame.h"
 
 enum { RUNTIME_FRAMES = 24 };
 
