@@ -16,7 +16,6 @@ void string_list_add(struct string_list *list, const char *item, struct arena *a
 void string_list_format(struct string_list *list, struct arena *arena, const char *format, ...)
     PRINTF_LIKE(3, 4);
 bool string_list_has(struct string_list list, const char *item);
-/* Sorts by bytes and drops repeats. */
 /* Whether the last part of the path matches, ignoring case. `pattern` is a literal, and a POSIX
  * extended regular expression. */
 bool path_is_named(const char *path, const char *pattern);
@@ -25,6 +24,7 @@ void string_list_add_all(struct string_list *list, struct string_list more, stru
 struct map;
 void string_lists_add(struct map *lists, const char *key, const char *item, struct arena *arena);
 struct string_list string_lists_get(const struct map *lists, const char *key);
+/* Sorts by bytes and drops repeats. */
 void string_list_sort_unique(struct string_list *list);
 char *string_list_join(struct string_list list, const char *separator, struct arena *arena);
 /* The member nearest to a mistyped `word`, or NULL if none is near. */

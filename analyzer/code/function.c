@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/sorted.h"
 #include "process/function_range.h"
+#include "process/memory.h"
 #include "process/symtab.h"
 
 struct known_functions {
@@ -306,4 +307,13 @@ enum truth function_loops_at(struct code_address at)
     const struct operation *operation = function_operation(function, at);
     return operation && (operation->in_loop || function->is_complete) ? truth_of(operation->in_loop)
                                                                       : TRUTH_UNKNOWN;
+}
+
+struct code_address operation_destination(const struct operation *operation, struct module *module)
+{
+    uint64_t word;
+    if (operation->has_slot &&
+        memory_word(module->process, operation->target + module->bias, &word))
+        return code_address_of(module->process, word);
+    return operation->has_target ? operation_target(operation, module) : (struct code_address){0};
 }

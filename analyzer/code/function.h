@@ -72,6 +72,9 @@ static inline struct code_address operation_target(const struct operation *opera
                                  operation->target_is_thumb};
 }
 
+/* The same, or where its slot leads now; address 0 if it has neither. */
+struct code_address operation_destination(const struct operation *operation, struct module *module);
+
 /* A return, or a jump out of the function. */
 static inline bool operation_leaves(const struct operation *operation)
 {

@@ -44,21 +44,12 @@ bool is_source_place(const char *text)
     return false;
 }
 
-static struct code_address callee_of(const struct walk *walk, const struct operation *call)
-{
-    struct process *process = walk->subject->process;
-    if (call->has_slot)
-        return (struct code_address){.address =
-                                         memory_peek(process, call->target + walk->module->bias)};
-    return call->has_target ? operation_target(call, walk->module) : (struct code_address){0};
-}
-
 static bool calls_one_of(const struct walk *walk, const struct operation *call, const char *set)
 {
     struct process *process = walk->subject->process;
     const struct knowledge *knowledge = walk->subject->knowledge;
     struct symbol symbol;
-    if (!process_symbol_at(process, callee_of(walk, call).address, &symbol))
+    if (!process_symbol_at(process, operation_destination(call, walk->module).address, &symbol))
         return false;
     const struct frame callee = {
         .symbol = arena_substring(process->arena, symbol.name, strcspn(symbol.name, "@"))};

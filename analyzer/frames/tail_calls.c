@@ -73,16 +73,6 @@ static const struct operation *next_exit(const struct function *function, size_t
     return NULL;
 }
 
-/* Its module is NULL where that is not known. */
-static struct code_address target_of(struct code_address from, const struct operation *jump)
-{
-    struct process *process = from.module->process;
-    uint64_t word;
-    if (jump->has_slot && memory_word(process, jump->target + from.module->bias, &word))
-        return code_address_of(process, word);
-    return jump->has_target ? operation_target(jump, from.module) : (struct code_address){0};
-}
-
 /* Memory may have changed since the call, so only the very start of a function is believed. */
 static struct code_address computed_destination(struct process *process,
                                                 const struct physical_frame *frame)
@@ -112,9 +102,9 @@ static enum fit best_fit(struct search *search, struct code_address function, un
 static enum fit fit_of(struct search *search, struct code_address from,
                        const struct operation *jump, unsigned depth)
 {
-    struct code_address to = beyond_plt(target_of(from, jump));
+    struct code_address to = beyond_plt(operation_destination(jump, from.module));
     if (!to.module) {
-        if (is_in_plt(target_of(from, jump)))
+        if (is_in_plt(operation_destination(jump, from.module)))
             return search->callee.module != from.module ? FIT_SAME_LIBRARY : FIT_NONE;
         return FIT_POSSIBLE;
     }
@@ -184,7 +174,7 @@ static bool follow(struct search *search, struct code_address *function, unsigne
         if (fit == FIT_NONE || fit < best)
             continue;
         struct tail_call found = frames_at(search->subject, *function, jump);
-        struct code_address to = beyond_plt(target_of(*function, jump));
+        struct code_address to = beyond_plt(operation_destination(jump, function->module));
         if (fit > best) {
             best = fit;
             *call = found;

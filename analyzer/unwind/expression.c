@@ -219,10 +219,11 @@ static size_t branch_target(struct machine *machine, const Dwarf_Op *ops, size_t
     return low;
 }
 
-static bool names_register(const Dwarf_Op *op, uint64_t *number)
+uint64_t expression_register(const Dwarf_Op *ops, size_t count)
 {
-    *number = op->atom == DW_OP_regx ? op->number : (uint64_t)op->atom - DW_OP_reg0;
-    return op->atom == DW_OP_regx || (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31);
+    if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
+        return (uint64_t)ops->atom - DW_OP_reg0;
+    return count == 1 && ops->atom == DW_OP_regx ? ops->number : UINT64_MAX;
 }
 
 /* A location in pieces is not a single value, so nothing but a marker may follow the last one. */
@@ -235,8 +236,8 @@ bool expression_evaluate(const struct expression_context *context, const Dwarf_O
                          size_t count, struct location *location)
 {
     *location = (struct location){.kind = LOCATION_MEMORY, .slot = NO_REGISTER};
-    uint64_t number;
-    if (count > 0 && names_register(ops, &number)) {
+    const uint64_t number = expression_register(ops, smaller_of(count, 1));
+    if (number != UINT64_MAX) {
         location->kind = LOCATION_REGISTER;
         return is_last(ops, count, 0) &&
                read_register(context, number, &location->slot, &location->value);

@@ -29,4 +29,7 @@ struct location {
 bool expression_evaluate(const struct expression_context *context, const Dwarf_Op *ops,
                          size_t count, struct location *location);
 
+/* The DWARF number of the register that is the whole location; or UINT64_MAX. */
+uint64_t expression_register(const Dwarf_Op *ops, size_t count);
+
 #endif

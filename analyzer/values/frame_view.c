@@ -35,13 +35,6 @@ struct expression expression_of(const struct debug_unit *unit, Dwarf_Die *entry,
     return expression;
 }
 
-uint64_t expression_register(const Dwarf_Op *ops, size_t count)
-{
-    if (count == 1 && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31)
-        return (uint64_t)ops->atom - DW_OP_reg0;
-    return count == 1 && ops->atom == DW_OP_regx ? ops->number : UINT64_MAX;
-}
-
 static const struct frame_setup *setup_of(struct code_place *place)
 {
     if (place->setup)

@@ -34,8 +34,6 @@ bool frame_view_open(struct frame_view *view);
 /* The expression in `entry`'s own attribute that holds at `address`. */
 struct expression expression_of(const struct debug_unit *unit, Dwarf_Die *entry, unsigned name,
                                 uint64_t address);
-/* The DWARF number of the register that is the whole location; or UINT64_MAX. */
-uint64_t expression_register(const Dwarf_Op *ops, size_t count);
 /* A register that the frame's callees were free to change counts as unknown. */
 bool frame_view_evaluate(const struct frame_view *view, const struct expression *expression,
                          struct location *location);

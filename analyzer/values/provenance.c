@@ -189,11 +189,8 @@ static bool follow_call(struct provenance *provenance, const struct operation *c
     if (provenance->holder.slot != process->arch->result_register)
         return false;
     provenance->kind = PROVENANCE_RESULT;
-    if (call->has_target)
-        provenance->callee = operation_target(call, provenance->at.module);
-    else if (call->has_slot)
-        provenance->callee = code_address_of(
-            process, memory_peek(process, call->target + provenance->at.module->bias));
+    if (call->has_target || call->has_slot)
+        provenance->callee = operation_destination(call, provenance->at.module);
     provenance->holder.slot = process->arch->argument_registers[1];
     return provenance->holder.slot != NO_REGISTER &&
            process_symbol_at(process, provenance->callee.address, &symbol) &&

@@ -106,7 +106,7 @@ Dwarf_Die entry_origin(Dwarf_Die *entry)
     return origin;
 }
 
-const char *entry_linkage_name(Dwarf_Die *function)
+static const char *entry_linkage_name(Dwarf_Die *function)
 {
     const char *name = entry_string(function, DW_AT_linkage_name);
     return name ? name : entry_string(function, DW_AT_MIPS_linkage_name);

@@ -34,9 +34,7 @@ bool entry_is_alias(int tag);
 /* Whether it is of a language without scopes in its names. */
 bool entry_is_c(Dwarf_Die *entry);
 
-/* NULL where there is none, as for most C functions. */
-const char *entry_linkage_name(Dwarf_Die *function);
-/* That, or else its plain name. */
+/* Its linkage name; or else, as for most C functions, its plain name. */
 const char *entry_symbol_name(Dwarf_Die *entry);
 /* As demangle_symbol() would give it, in the unit's arena; NULL if it has no name. */
 const char *entry_function_name(struct debug_unit *unit, Dwarf_Die *function);
