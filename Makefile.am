@@ -141,6 +141,7 @@ UNIT_TESTS = \
 	tests/unit/test_escape \
 	tests/unit/test_exidx \
 	tests/unit/test_expression \
+	tests/unit/test_frame \
 	tests/unit/test_limits \
 	tests/unit/test_matcher \
 	tests/unit/test_pool \
