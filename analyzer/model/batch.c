@@ -6,16 +6,24 @@
 #include "base/map.h"
 #include "base/sorted.h"
 
-static void add_frames(const struct thread *thread, size_t end, struct text *out)
+/* A batch keeps a stack for each bucket, so its parts are short hashes. */
+static void add_hash(const char *part, struct text *out, struct arena *arena)
+{
+    text_format(out, "%.8s", bucket_id_of(part, arena));
+}
+
+static void add_frames(const struct thread *thread, size_t end, struct text *out,
+                       struct arena *arena)
 {
     for (size_t i = thread->fault_frame; i < smaller_of(end, thread->frame_count); i++) {
         const struct frame *frame = &thread->frames[i];
         if (!frame_is_seen(frame) || frame->language || frame->tail_call)
             continue;
         if (is_present(frame->function))
-            text_format(out, "%.*s\n", (int)strcspn(frame->function, "<"), frame->function);
+            add_hash(arena_substring(arena, frame->function, strcspn(frame->function, "<")), out,
+                     arena);
         else if (is_present(frame->module))
-            text_format(out, "%s+%" PRIx64 "\n", frame->module, frame->start);
+            add_hash(arena_format(arena, "%s+%" PRIx64, frame->module, frame->start), out, arena);
     }
 }
 
@@ -29,7 +37,7 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
             crash->facts[FACT_DEADLOCK_THREADS].state != VALUE_PRESENT)
             continue;
         text.length = 0;
-        add_frames(&crash->threads[i], OF_A_WAITER, &text);
+        add_frames(&crash->threads[i], OF_A_WAITER, &text, crash->arena);
         string_list_add(&parts, text_copy(&text, crash->arena), crash->arena);
     }
     string_list_sort_unique(&parts);
@@ -38,15 +46,13 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
     text.length = 0;
     const char *type = crash_text(crash, FACT_EXCEPTION_TYPE);
     const char *message = crash_text(crash, FACT_ABORT_MESSAGE);
-    const char *condition = message ? strcasestr(message, "assertion") : NULL;
-    text_format(&text, "%s %s %s\n%s\n", signal ? signal : "",
-                type        ? type
-                : condition ? condition
-                            : "",
-                crash->executable ? path_basename(crash->executable) : "",
-                string_list_join(parts, "\n", crash->arena));
+    const char *detail = type || !message ? type : strcasestr(message, "assertion");
+    add_hash(arena_format(crash->arena, "%s %s %s\n%s", signal ? signal : "", detail ? detail : "",
+                          crash->executable ? path_basename(crash->executable) : "",
+                          string_list_join(parts, "\n", crash->arena)),
+             &text, crash->arena);
     if (thread)
-        add_frames(thread, smaller_of(end, thread->fault_frame + MOST_FRAMES), &text);
+        add_frames(thread, smaller_of(end, thread->fault_frame + MOST_FRAMES), &text, crash->arena);
     return text_copy(&text, crash->arena);
 }
 

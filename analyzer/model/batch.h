@@ -99,7 +99,7 @@ struct batch {
 };
 
 /* What any release saw of a crash: its signal, its exception or assertion, where threads wait on
- * each other, and the crashed thread's native frames before index `end`, a line each. */
+ * each other, and the crashed thread's native frames before index `end`, a hash each. */
 const char *crash_stack_text(const struct crash *crash, size_t end);
 
 /* Borrows from the report. */
