@@ -87,6 +87,12 @@ def test_an_index_that_leaps_far_is_not_surely_an_overrun():
     assert (diagnosis["rule"], diagnosis["confidence"]) == ("memory.overrun", "medium")
 
 
+def test_the_search_for_a_link_ends_at_the_top_of_memory():
+    source = """#include <stdlib.h>
+    int main(void) { char **row = malloc(8); *row = (char *)-7; return **row; }"""
+    assert report(crash_source(source) / "core")["facts"]["fault.pointer"] == hex(2**64 - 7)
+
+
 def test_an_address_over_a_header_is_no_text():
     analysis = rounds("pointer")
     assert analysis["facts"]["heap.bytes"] == "41 55 55 55 55 55 00 00"

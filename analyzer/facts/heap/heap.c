@@ -7,6 +7,7 @@
 #include "facts/facts.h"
 #include "facts/fault/fault.h"
 #include "facts/heap/census.h"
+#include "facts/heap/freed.h"
 #include "facts/heap/owner.h"
 #include "facts/heap/stale.h"
 #include "process/memory.h"
@@ -14,27 +15,19 @@
 
 #define GLANCE_SIZE MIB(4) /* for a null pointer, which is seldom the heap's doing */
 
-/* Where the bad pointer was read from. */
-struct reading {
-    struct load_chain chain;
-    uint64_t slot;
-};
-
-static struct reading reading_of(const struct subject *subject)
+/* Where the bad pointer was read from. Of a load further back than the instructions before the
+ * fault, only the slot is known. */
+static struct load_chain loads_of(const struct subject *subject)
 {
     const struct fault *fault = subject->fault;
-    struct reading reading = {.slot = fault->read_from};
     uint64_t held;
-    if (!fault->frame || !fault->has_pointer || fault->transfer == TRANSFER_RETURN)
-        return reading;
-    reading.chain = fault_pointer_origin(subject);
-    if (reading.chain.load_count &&
-        memory_word(subject->process, reading.chain.loads[0].slot, &held) &&
-        dump_data_address(subject->process->dump, held) == fault->pointer)
-        reading.slot = reading.chain.loads[0].slot;
-    else
-        reading.chain.load_count = 0;
-    return reading;
+    if (fault->frame && fault->has_pointer && fault->transfer != TRANSFER_RETURN) {
+        const struct load_chain chain = fault_pointer_origin(subject);
+        if (chain.load_count && memory_word(subject->process, chain.loads[0].slot, &held) &&
+            dump_data_address(subject->process->dump, held) == fault->pointer)
+            return chain;
+    }
+    return (struct load_chain){{{fault->read_from, fault->read_from, 0}}, fault->read_from != 0, 0};
 }
 
 static bool is_in(const struct subject *subject, const char *set)
@@ -49,7 +42,7 @@ static bool is_in(const struct subject *subject, const char *set)
 }
 
 /* How much of the heap is worth reading; 0 for none. */
-static uint64_t effort_for(const struct subject *subject, const struct reading *reading)
+static uint64_t effort_for(const struct subject *subject, uint64_t slot)
 {
     const struct crash *crash = subject->crash;
     const struct fault *fault = subject->fault;
@@ -70,8 +63,7 @@ static uint64_t effort_for(const struct subject *subject, const struct reading *
         return LIMIT_HEAP_SIZE;
     if (is_in(subject, "runtime.leaf"))
         return LIMIT_HEAP_SIZE;
-    return heap_may_hold(subject->process, reading->slot) || fault->is_from_memory ? GLANCE_SIZE
-                                                                                   : 0;
+    return heap_may_hold(subject->process, slot) || fault->is_from_memory ? GLANCE_SIZE : 0;
 }
 
 static void provide_owner(const struct subject *subject, struct heap *heap, uint64_t block,
@@ -142,52 +134,36 @@ static void provide_damage(const struct subject *subject, struct heap *heap,
     provide_owner(subject, heap, damage->block, damage->kind == DAMAGE_OVERFLOW ? damage->size : 0);
 }
 
-static bool is_freed(struct heap *heap, uint64_t address, struct heap_block *block)
+/* An index ran on from the start of a block, unless that block's own address came from a free one.
+ */
+static bool provide_read_past(const struct subject *subject, struct heap *heap,
+                              const struct load_chain *chain)
 {
-    return address && heap_block_around(heap, address, block) && block->state == BLOCK_FREE;
-}
-
-/* The pointer was read from a free block, and not from one that an index ran on into. */
-static bool provide_stale_read(const struct subject *subject, struct heap *heap,
-                               const struct reading *reading)
-{
-    struct crash *crash = subject->crash;
-    struct heap_block block, base;
-    const struct load only = {reading->slot, reading->slot, reading->slot};
-    for (size_t i = larger_of(reading->chain.load_count, 1); i-- > 0;) {
-        const struct load *load = reading->chain.load_count ? &reading->chain.loads[i] : &only;
-        if (load->array != load->slot && heap_block_around(heap, load->array, &base) &&
-            base.state == BLOCK_IN_USE && load->array == base.address &&
-            load->slot - base.address >= base.usable && load->slot > base.address) {
-            crash_set_number(crash, FACT_HEAP_BLOCK, base.address);
-            crash_set_number(crash, FACT_HEAP_SIZE, base.usable);
-            crash_set_number(crash, FACT_HEAP_READ_PAST, load->slot - base.address);
-            provide_owner(subject, heap, base.address, base.usable);
+    struct heap_block block;
+    for (size_t i = chain->load_count; i-- > 0;) {
+        const struct load *load = &chain->loads[i];
+        if (heap_block_around(heap, load->array, &block) && block.state == BLOCK_IN_USE &&
+            load->array == block.address && load->slot >= block.address + block.usable) {
+            crash_set_number(subject->crash, FACT_HEAP_BLOCK, block.address);
+            crash_set_number(subject->crash, FACT_HEAP_SIZE, block.usable);
+            crash_set_number(subject->crash, FACT_HEAP_READ_PAST, load->slot - block.address);
+            provide_owner(subject, heap, block.address, block.usable);
             return true;
         }
-        if (is_freed(heap, load->slot, &block) && load->object >= block.address &&
-            load->slot - block.address < block.usable) {
-            crash_set_number(crash, FACT_FREED_BLOCK, block.address);
-            crash_set_bool(crash, FACT_FREED_STILL, true);
-            if (block.size)
-                crash_set_number(crash, FACT_FREED_SIZE, block.usable);
-            return true;
-        }
+        if (heap_block_around(heap, load->slot, &block) && block.state == BLOCK_FREE)
+            break;
     }
     return false;
 }
 
 /* A read past the end of a block breaks nothing. */
-static void provide_overread(const struct subject *subject, struct heap *heap,
-                             const struct reading *reading)
+static void provide_overread(const struct subject *subject, struct heap *heap, uint64_t slot)
 {
     struct crash *crash = subject->crash;
     struct heap_block block;
-    const bool is_inside = heap_block_around(heap, reading->slot, &block) &&
-                           block.state == BLOCK_IN_USE &&
-                           reading->slot - block.address < block.usable;
-    if (is_inside &&
-        reading->slot + subject->process->dump->word_size == block.address + block.usable)
+    const bool is_inside = heap_block_around(heap, slot, &block) && block.state == BLOCK_IN_USE &&
+                           slot - block.address < block.usable;
+    if (is_inside && slot + subject->process->dump->word_size == block.address + block.usable)
         crash_set_bool(crash, FACT_HEAP_LAST_WORD, true);
     /* One that was read from inside a block is an old header, in memory that was never set. */
     if (heap_summary(heap)->has_header && !is_inside && !crash_text(crash, FACT_FREED_VARIABLE) &&
@@ -269,12 +245,13 @@ void provide_heap(const struct subject *subject)
         provide_census(subject);
         return;
     }
-    const struct reading reading = reading_of(subject);
-    uint64_t effort = effort_for(subject, &reading);
+    const struct load_chain chain = loads_of(subject);
+    const uint64_t slot = chain.loads[0].slot;
+    uint64_t effort = effort_for(subject, slot);
     if (!effort)
         return;
     const struct fault *fault = subject->fault;
-    uint64_t evidence = reading.slot ? reading.slot : fault->has_pointer ? fault->pointer : 0;
+    uint64_t evidence = slot ? slot : fault->has_pointer ? fault->pointer : 0;
     SCOPED(heap_close)
     struct heap *heap =
         heap_open(subject->process,
@@ -286,12 +263,14 @@ void provide_heap(const struct subject *subject)
         provide_damage(subject, heap, damage_for(summary, evidence));
     else if (summary->blocks && !summary->is_cut && !summary->is_changing)
         crash_set_absent(crash, FACT_HEAP_DAMAGE);
+    provide_freed_block(subject, heap, &chain);
     if (crash_text_is(crash, FACT_HEAP_DAMAGE, "overflow") ||
-        provide_stale_read(subject, heap, &reading))
+        provide_read_past(subject, heap, &chain) ||
+        crash->facts[FACT_FREED_BLOCK].state == VALUE_PRESENT)
         return;
     provide_stale_uses(subject, heap,
                        crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
                            is_in(subject, "runtime.leaf"));
     if (!summary->damage_count)
-        provide_overread(subject, heap, &reading);
+        provide_overread(subject, heap, slot);
 }

@@ -12,7 +12,6 @@ struct stale_search {
     struct heap *heap;
     bool refused;
     size_t lookups; /* in an allocator that is not walked, where each is slow */
-    uint64_t value;
 };
 
 /* A variable, or a member of one. */
@@ -42,26 +41,14 @@ static bool is_in_free_block(struct stale_search *search, uint64_t address,
            block->size && address - block->address < block->usable;
 }
 
-static bool has_link(void *data, uint64_t address)
-{
-    struct stale_search *search = data;
-    struct process *process = search->subject->process;
-    struct heap_block block = allocator_of(process)->block_at(process, address);
-    return (block.marks[0] == search->value || block.links[0] == search->value) &&
-           is_in_free_block(search, address, &block);
-}
-
 /* Only free() writes these values, and only into the block that it is given. */
 static bool is_mark(struct stale_search *search, uint64_t value)
 {
-    struct process *process = search->subject->process;
-    const struct allocator *allocator = allocator_of(process);
     struct heap_block block; /* the end of one block is also a link to the next */
-    search->value = value;
     return search->refused && value > UINT16_MAX && heap_summary(search->heap)->is_walked &&
            !heap_block_around(search->heap, value, &block) &&
-           (allocator->common_mark(process, search->subject->stack->thread, value) == value ||
-            allocator->find_by_mark(process, value, has_link, search));
+           (value == heap_key(search->heap) ||
+            (heap_find_link(search->heap, value, 1, &block) && block.state == BLOCK_FREE));
 }
 
 static const char *phrase_of(const struct holding *holding, struct arena *arena)

@@ -124,8 +124,6 @@ void provide_address(const struct subject *subject)
         return;
     provide_nearest(subject);
     provide_edge(subject, &copy);
-    provide_freed_block(subject);
     provide_foreign_block(subject);
-    if (subject->crash->facts[FACT_FREED_STILL].state != VALUE_PRESENT)
-        provide_released(subject);
+    provide_released(subject);
 }

@@ -20,7 +20,6 @@ void provide_pointer(const struct subject *subject);
 void provide_virtual_call(const struct subject *subject);
 void provide_edge(const struct subject *subject, const struct copy_call *copy);
 void provide_nearest(const struct subject *subject);
-void provide_freed_block(const struct subject *subject);
 void provide_foreign_block(const struct subject *subject);
 void provide_released(const struct subject *subject);
 

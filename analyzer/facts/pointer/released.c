@@ -1,4 +1,5 @@
-/* Facts about what used to be mapped at the fault address: a library, or a large heap block. */
+/* Facts about what used to be mapped at the fault address: a library, or a large heap block;
+ * and about a pointer that was never a block, which misleads free() to an unmapped address. */
 #include "base/limits.h"
 #include "facts/pointer/address.h"
 #include "process/memory.h"
@@ -115,4 +116,23 @@ void provide_released(const struct subject *subject)
     if (!library && fault->access != ACCESS_EXECUTE &&
         fault->address % process->dump->page_size != 0)
         provide_mapped_block(subject, hole);
+}
+
+void provide_foreign_block(const struct subject *subject)
+{
+    struct process *process = subject->process;
+    const struct fault *fault = subject->fault;
+    if (!fault->frame || fault->access == ACCESS_WRITE || fault->access == ACCESS_EXECUTE)
+        return;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++) {
+        uint64_t value;
+        if (!registers_get(&fault->frame->registers, slot, &value) ||
+            slot == process->arch->sp_register)
+            continue;
+        uint64_t block = allocator_of(process)->misled_by(process, value, fault->address);
+        if (block) {
+            crash_set_text(subject->crash, FACT_FREED_FOREIGN, memory_region(process, block).kind);
+            return;
+        }
+    }
 }

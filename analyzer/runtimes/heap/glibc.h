@@ -10,6 +10,7 @@ enum {
     CHUNK_MAPPED = 2,
     CHUNK_OTHER_ARENA = 4,
     CHUNK_FLAGS = 7,
+    LINK_SHIFT = 12, /* since 2.32 a link is mangled with its own address, shifted so */
     ARENA_BINS = 127
 };
 
@@ -31,7 +32,7 @@ struct heap {
     struct process *process;
     struct heap_request request;
     struct heap_summary summary;
-    uint64_t word, alignment;
+    uint64_t word, alignment, key;
     struct heap_arena **arenas;
     size_t arena_count;
     struct heap_run *runs; /* sorted */
@@ -47,6 +48,8 @@ void glibc_walk(struct heap *heap, struct heap_run *run);
 void glibc_find_mapped(struct heap *heap);
 
 struct heap_run *glibc_run_at(const struct heap *heap, uint64_t address);
+/* Where the block that holds such a link would be, to within a page or so. */
+uint64_t glibc_near_link(const struct heap *heap, uint64_t link);
 /* Whether the thread was running in the C library, and so may be halfway through a change. */
 bool glibc_is_busy(const struct heap *heap, const struct dump_thread *thread);
 void heap_add_damage(struct heap *heap, struct heap_damage damage);

@@ -7,13 +7,7 @@
 #include "runtimes/heap/glibc.h"
 #include "runtimes/runtime.h"
 
-enum {
-    LINK_SHIFT = 12,
-    SMALL_CLASSES = 64,
-    STORAGE_REACH = 1024,
-    SMALL_CHANGE = 8,
-    FAST_BINS = 10
-};
+enum { SMALL_CLASSES = 64, STORAGE_REACH = 1024, SMALL_CHANGE = 8, FAST_BINS = 10 };
 
 struct free_list {
     uint64_t first, size; /* a block, and the size of every chunk */
@@ -152,6 +146,7 @@ static void learn_marks(struct free_lists *lists)
                      symtab_exported(&heap->process->modules[i], "__libc_single_threaded", &newer);
     lists->is_mangled = mangled > 0 || is_recent;
     lists->key_is_cache = 2 * own_keys > caches;
+    heap->key = lists->is_mangled ? lists->key : 0;
     if (!lists->is_mangled || agreeing < 2 || 2 * agreeing <= caches)
         lists->key = 0;
 }

@@ -88,6 +88,8 @@ static void walk_glibc(struct heap *heap)
         run->is_free = heap_zeroed(words, sizeof *run->is_free);
     }
     glibc_read_lists(heap);
+    if (!glibc_run_at(heap, heap->request.evidence))
+        heap->request.evidence = glibc_near_link(heap, heap->request.evidence);
     struct heap_run *nearest = glibc_run_at(heap, heap->request.evidence);
     if (nearest)
         glibc_walk(heap, nearest);

@@ -3,7 +3,7 @@
 #ifndef COREWISE_RUNTIMES_HEAP_LOOKUP_H
 #define COREWISE_RUNTIMES_HEAP_LOOKUP_H
 
-#include "runtimes/allocator.h"
+#include "runtimes/heap/heap.h"
 
 bool jemalloc_block_around(struct module *module, uint64_t address, struct heap_block *block);
 bool tcmalloc_block_around(struct module *module, uint64_t address, struct heap_block *block);
