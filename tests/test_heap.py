@@ -60,6 +60,11 @@ def test_other_word_sizes_and_byte_orders(cpu, compiler, size):
     assert (facts["heap.owner"], facts["heap.size"]) == ("ward->roster", size)
     heap = report("heap", sound / "core", "--exe", sound / "app")
     assert heap["damage"] == [] and 5000 <= heap["groups"][1]["count"] < 5005
+    stale = crash_program(
+        {"app.c": WARD}, build, qemu_run(cpu, "-s 262144 ./app write"), makes_core=True
+    )
+    [damage] = report("heap", stale / "core", "--exe", stale / "app")["damage"]
+    assert damage["kind"] == "write-after-free"
 
 
 def test_a_type_that_is_larger_than_its_block_is_the_bug():

@@ -282,3 +282,33 @@ struct load_chain fault_pointer_origin(const struct subject *subject)
         slot = fault->operand ? fault->operand->base : TARGET_SLOT;
     return origin_loads(origin_of(&frame, slot));
 }
+
+/* The frame after the fault frame's caller, or failing that an outer bound. */
+static uint64_t end_of_nearby_frames(const struct subject *subject)
+{
+    const struct stack *stack = subject->stack;
+    uint64_t sp = UINT64_MAX;
+    if (stack->fault_frame + 2 < stack->frame_count)
+        registers_get(&stack->frames[stack->fault_frame + 2].registers,
+                      subject->process->arch->sp_register, &sp);
+    return sp;
+}
+
+size_t fault_nearby_words(const struct subject *subject, uint64_t words[NEARBY_WORDS])
+{
+    enum { RED_ZONE_WORDS = 16 }; /* below the stack pointer, where a leaf may keep its locals */
+    const struct physical_frame *frame = subject->fault->frame;
+    const struct arch *arch = subject->process->arch;
+    size_t count = 0;
+    if (!frame)
+        return 0;
+    for (int slot = 0; slot < REGISTER_SLOTS; slot++)
+        count += registers_get(&frame->registers, slot, &words[count]);
+
+    uint64_t end = end_of_nearby_frames(subject);
+    uint64_t at = subject->fault->sp - RED_ZONE_WORDS * arch->word_size;
+    for (; count < NEARBY_WORDS && at < end; at += arch->word_size)
+        if (!memory_word(subject->process, at, &words[count++]))
+            return count - 1;
+    return count;
+}

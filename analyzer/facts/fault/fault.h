@@ -72,4 +72,10 @@ struct frame_state fault_frame_state(const struct subject *subject);
 /* Where the faulting code got its pointer from. */
 struct load_chain fault_pointer_origin(const struct subject *subject);
 
+enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
+
+/* Values that the faulting code had at hand: its registers, then the words of its frame and its
+ * caller's. Returns their count. */
+size_t fault_nearby_words(const struct subject *subject, uint64_t words[NEARBY_WORDS]);
+
 #endif

@@ -1,6 +1,5 @@
 #include "facts/heap/freed.h"
 
-#include "facts/pointer/address.h"
 #include "process/memory.h"
 
 /* Between a pointer and the fault, where the pointer is not known. String functions round a pointer
@@ -168,7 +167,7 @@ void provide_freed_block(const struct subject *subject, struct heap *heap,
         crash->facts[FACT_FREED_MAPPING].state == VALUE_PRESENT)
         return;
     struct freed_search search = {subject, .heap = heap};
-    search.word_count = address_nearby_words(subject, search.words);
+    search.word_count = fault_nearby_words(subject, search.words);
     const uint64_t pointer = fault->has_pointer ? fault->pointer : fault->address;
     const bool could_be_mark =
         pointer >= SMALLEST_LINK && !dump_mapping_at(subject->process->dump, pointer);

@@ -23,10 +23,4 @@ void provide_nearest(const struct subject *subject);
 void provide_foreign_block(const struct subject *subject);
 void provide_released(const struct subject *subject);
 
-enum { NEARBY_WORDS = REGISTER_SLOTS + 64 };
-
-/* Values that the faulting code had at hand: its registers, then the words of its frame and its
- * caller's. Returns their count. */
-size_t address_nearby_words(const struct subject *subject, uint64_t words[NEARBY_WORDS]);
-
 #endif

@@ -203,7 +203,7 @@ static bool has_neighbour_inside(const struct subject *subject, const struct map
                                  uint64_t reach)
 {
     uint64_t words[NEARBY_WORDS];
-    size_t count = address_nearby_words(subject, words);
+    size_t count = fault_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
         if (words[i] >= mapping->start && words[i] < mapping->end &&
             subject->fault->address - words[i] < reach)

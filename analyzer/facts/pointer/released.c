@@ -54,7 +54,7 @@ static uint64_t block_at_hand(const struct subject *subject, struct hole hole, u
     if (could_be_mapped_block(subject, hole, fault->address))
         return fault->address;
     uint64_t words[NEARBY_WORDS];
-    size_t count = address_nearby_words(subject, words);
+    size_t count = fault_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
         if (fault->address - words[i] < largest && could_be_mapped_block(subject, hole, words[i]))
             return words[i];
@@ -65,7 +65,7 @@ static uint64_t block_at_hand(const struct subject *subject, struct hole hole, u
 static bool has_page_at_hand(const struct subject *subject, uint64_t block)
 {
     uint64_t words[NEARBY_WORDS];
-    size_t count = address_nearby_words(subject, words);
+    size_t count = fault_nearby_words(subject, words);
     for (size_t i = 0; i < count; i++)
         if (words[i] > block && words[i] <= subject->fault->address &&
             words[i] % subject->process->dump->page_size == 0)

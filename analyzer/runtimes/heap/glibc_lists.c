@@ -83,10 +83,16 @@ static void add_caches(struct free_lists *lists)
         uint64_t from = storage                           ? storage
                         : process->arch->storage_is_below ? pointer - STORAGE_REACH
                                                           : pointer;
+        const uint64_t to = from + (storage ? STORAGE_REACH / 4U : STORAGE_REACH);
+        /* A static program's storage lies at the very start of its mapping. */
+        const struct mapping *mapping = dump_mapping_at(process->dump, storage ? storage : pointer);
         const struct words words =
-            memory_words(process, from, from + (storage ? STORAGE_REACH / 4U : STORAGE_REACH));
+            memory_words(process, mapping ? larger_of(from, mapping->start) : to, to);
         for (size_t i = 0; i < words.count && !add_cache(lists, thread, words.values[i]); i++)
             continue;
+        /* A core may lack the thread pointer. A lone thread's cache is the first block. */
+        if (!mapping && process->dump->thread_count == 1 && lists->heap->run_count)
+            add_cache(lists, thread, lists->heap->runs->start + 2 * lists->heap->word);
     }
 }
 
