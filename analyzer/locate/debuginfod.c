@@ -20,8 +20,10 @@ enum { LOG_SIZE = 64 * 1024 };
     EACH(debuginfod_end)                                                                           \
     EACH(debuginfod_find_executable)                                                               \
     EACH(debuginfod_find_debuginfo)                                                                \
-    EACH(debuginfod_set_progressfn) EACH(debuginfod_set_verbose_fd) EACH(debuginfod_set_user_data) \
-        EACH(debuginfod_get_user_data)
+    EACH(debuginfod_set_progressfn)                                                                \
+    EACH(debuginfod_set_verbose_fd)                                                                \
+    EACH(debuginfod_set_user_data)                                                                 \
+    EACH(debuginfod_get_user_data)
 
 struct api {
     DEBUGINFOD(LIBRARY_POINTER)

@@ -102,7 +102,8 @@ class Source:
             before = f"(!MUTP(@, {match[3]}) && " if match[2] else f"(MUTP(@, {match[3]}) || "
             return "null-check", self.wrap(index, match.span(1), before, ")")
         if match := (re.search(rf"(?:for \([^;]*; *|while \(){VALUE} < ({SUM})[;)]", line)
-                     or re.search(rf"if \((?!\*this <)(?:\w+LIKELY\()?{SUM} (?:>=|<) ({SUM})\)", line)):
+                     or re.search(rf"if \((?!\*this <)(?:\w+LIKELY\()?{SUM} (?:>=|<) ({SUM})\)",
+                                  line)):
             return "off-by-one", self.wrap(index, match.span(1), "(", ") + (int)MUT(@)")
         return None
 

@@ -2,6 +2,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#ifndef SPARE
+#define SPARE 8
+#endif
 #define KEEP __attribute__((noinline))
 
 struct bed {
