@@ -100,12 +100,19 @@ static const char *last_words_of(const struct crash *crash)
     return crash_holds(crash, FACT_TERMINATE_CALLED) ? "terminate" : NULL;
 }
 
+const char *report_stack_text(const struct report *report)
+{
+    enum { MORE_CALLERS = 6 };
+    size_t reach = reach_of_key(report);
+    if (reach != SIZE_MAX && !needs_more_than_names(report, reach))
+        reach += MORE_CALLERS;
+    return crash_stack_text(report->crash, reach);
+}
+
 struct member member_of(const struct report *report)
 {
     const struct crash *crash = report->crash;
     const struct bucket_key *key = &report->verdict.bucket;
-    enum { MORE_CALLERS = 6 };
-    const size_t reach = reach_of_key(report);
     return (struct member){
         .path = crash->path,
         .host = crash->host,
@@ -116,9 +123,6 @@ struct member member_of(const struct report *report)
         .last_words = last_words_of(crash),
         .is_only_words = crash->thread_count == 0,
         .command_line = crash->command_line,
-        .stack = crash_stack_text(crash, needs_more_than_names(report, reach)
-                                             ? reach
-                                             : larger_of(reach, reach + MORE_CALLERS)),
         .quality = key->quality,
     };
 }

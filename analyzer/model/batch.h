@@ -20,7 +20,7 @@ struct member {
     const char *program, *command_line; /* may be NULL; the second needs --show-data */
     const char *last_words;             /* its dying message, or NULL */
     bool is_only_words;                 /* it has no frames */
-    const char *stack; /* crash_stack_text() as far as a crash must share it; or NULL */
+    const char *stack;                  /* report_stack_text(); or NULL */
     enum quality quality;
     const char *recorded_in; /* the name of another run that has this crash already, or NULL */
     size_t serial;           /* in order of arrival, which differs from run to run */
@@ -101,8 +101,10 @@ struct batch {
 /* What any release saw of a crash: its signal, its exception or assertion, where threads wait on
  * each other, and the crashed thread's native frames before index `end`, a hash each. */
 const char *crash_stack_text(const struct crash *crash, size_t end);
+/* The same, as far as it takes to know the report's bug among those of an older algorithm. */
+const char *report_stack_text(const struct report *report);
 
-/* Borrows from the report. */
+/* Borrows from the report. It has no `stack`, which only a history needs. */
 struct member member_of(const struct report *report);
 /* Takes the first name off a member's callers, and leaves NULL after the last. */
 const char *callers_next(const char **callers, struct arena *arena);

@@ -89,7 +89,7 @@ static void send_crash(void *data, struct report *report)
                               .digest = report->verdict.rules_digest};
     account.quality = quality_name(account.member.quality);
     account.only_words = account.member.is_only_words ? "yes" : NULL;
-    account.member.stack = request->records ? account.member.stack : NULL;
+    account.member.stack = request->records ? report_stack_text(report) : NULL;
     SCOPED(text_free) struct text sample = {0}, whole = {0}, record = {0};
     if (could_be_sample(run, account.bucket, &account.member))
         account.sample_json = json_of(excerpt_for_sample(report), &sample);
