@@ -145,6 +145,12 @@ static inline int64_t arch_pushed_size(const struct arch *arch)
     return arch->pushes_return_address ? (int64_t)arch->word_size : 0;
 }
 
+/* The registers that hold the same value after a call as before it. */
+static inline uint64_t arch_kept_by_calls(const struct arch *arch)
+{
+    return arch->callee_saved | REGISTER_BIT(arch->sp_register);
+}
+
 /* A name for any CPU, supported or not; NULL for one that we have not heard of. */
 const char *arch_machine_name(uint16_t elf_machine, size_t word_size);
 

@@ -30,7 +30,7 @@ static void keep_modules_of_frames(struct crash *copy)
         for (size_t j = 0; j < copy->threads[i].frame_count; j++) {
             const char *module = copy->threads[i].frames[j].module;
             if (module)
-                map_put_named(&used, module, copy, copy->arena);
+                map_mark_named(&used, module, copy->arena);
         }
     }
     const struct module_record *all = copy->modules;
@@ -104,12 +104,9 @@ struct report excerpt_for_history(const struct report *report, struct rules *rul
         struct thread thread = copy_thread(&crash->threads[i], arena);
         for (size_t j = 0; j < thread.frame_count; j++)
             scrub_frame(&thread.frames[j], rules, arena);
-        if (!thread.crashed && !thread.waits_for_tid) {
-            uint64_t hash = stack_hash(&thread);
-            if (map_get(&kept, hash))
-                continue;
-            map_put(&kept, hash, copy, arena);
-        }
+        if (!thread.crashed && !thread.waits_for_tid &&
+            !map_mark(&kept, stack_hash(&thread), arena))
+            continue;
         *ARENA_PUSH(arena, copy->threads, copy->thread_count) = thread;
     }
     keep_modules_of_frames(copy);

@@ -134,7 +134,8 @@ static void add_callers(struct signer *signer, const struct thread *thread, size
     const size_t end = smaller_of(thread->frame_count, at + CALLER_REACH);
     for (size_t added = 0; ++at < end && added < CALLERS_IN_KEY;) {
         const struct frame *frame = &thread->frames[at];
-        if (!(always && (!added || is_present(last->function))) &&
+        const bool is_wanted = always && (added == 0 || is_present(last->function));
+        if (!is_wanted &&
             !rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, last))
             return;
         if (culprit_passes_over(signer->rules, signer->crash, frame) ||
@@ -227,7 +228,7 @@ static void add_deadlock(struct signer *signer)
     for (size_t i = 0; i < tids.count; i++) {
         uint64_t tid;
         if (string_to_number(tids.items[i], &tid))
-            map_put(&members, tid, signer, signer->arena);
+            map_mark(&members, tid, signer->arena);
     }
     struct string_list waiting = {0};
     for (size_t i = 0; i < crash->thread_count; i++) {

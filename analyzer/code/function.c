@@ -83,7 +83,7 @@ static struct operation operation_of(const struct instruction *instruction, uint
         .is_conditional = is_governed || instruction->conditional,
     };
     if (operation.kind == INSTRUCTION_CALL || operation.kind == INSTRUCTION_SYSCALL) {
-        operation.written = ~(arch->callee_saved | REGISTER_BIT(arch->sp_register));
+        operation.written = ~arch_kept_by_calls(arch);
         operation.stores = true;
     }
     for (size_t i = 0; i < instruction->memory_count && operation.kind != INSTRUCTION_NOP; i++)

@@ -275,7 +275,7 @@ const struct origin *origin_at_call(struct process *process, const struct regist
 {
     struct call call = call_of_frame(process, caller);
     struct registers kept = *caller;
-    kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+    kept.known &= arch_kept_by_calls(process->arch);
     return call.is_decoded
                ? origin_of(&(struct frame_state){process, call.at, .registers = &kept}, slot)
                : &unknown;

@@ -161,5 +161,5 @@ void symbolic_run(struct symbolic_state *state, const struct arch *arch,
 
 void symbolic_call(struct symbolic_state *state, const struct arch *arch)
 {
-    lose(state, ~(arch->callee_saved | REGISTER_BIT(arch->sp_register)));
+    lose(state, ~arch_kept_by_calls(arch));
 }

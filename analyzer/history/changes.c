@@ -43,10 +43,8 @@ void changes_link_old_crashes(struct history *history, struct batch *batch, stru
              i < bucket->core_count && !string_ends_with(bucket->signature, "uncertain stack");
              i++) {
             const struct member *member = &bucket->cores[i];
-            if (!member->stack || map_get_named(&tried, member->stack))
-                continue;
-            map_put_named(&tried, member->stack, bucket, arena);
-            link_member(history, member, bucket, arena);
+            if (member->stack && map_mark_named(&tried, member->stack, arena))
+                link_member(history, member, bucket, arena);
         }
     }
     rebucket_choose(history, "");

@@ -82,8 +82,12 @@ static void rules_as_text(const struct outline *outlines, size_t count, struct t
         width = larger_of(width, smaller_of(strlen(outlines[i].rule->id), 40));
     for (size_t i = 0; i < count; i++) {
         const struct rule *rule = outlines[i].rule;
-        escape_line(out, rule->file->shipped ? "%-*s  %-6s  %s" : "%-*s  %-6s  %s  (%s)",
-                    (int)width, rule->id, rank_word(rule), outlines[i].title, rule->file->name);
+        if (rule->file->shipped)
+            escape_line(out, "%-*s  %-6s  %s", (int)width, rule->id, rank_word(rule),
+                        outlines[i].title);
+        else
+            escape_line(out, "%-*s  %-6s  %s  (%s)", (int)width, rule->id, rank_word(rule),
+                        outlines[i].title, rule->file->name);
     }
 }
 

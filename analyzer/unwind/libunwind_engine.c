@@ -261,7 +261,7 @@ static enum stop take_step(void *data, struct step *step)
     struct registers *registers = &step->caller->registers;
     read_caller(run, registers);
     if (!frame->signal_frame)
-        registers->known &= arch->callee_saved | REGISTER_BIT(arch->sp_register);
+        registers->known &= arch_kept_by_calls(arch);
     frame->has_cfa = has_cfi;
     frame->cfa = frame_sp(arch, step->caller);
     /* libunwind does not say where the return address was, which the check for cycles asks. */

@@ -51,8 +51,8 @@ static bool enter_caller(struct provenance *provenance, const struct function *f
     if (!call.is_decoded || !module_image(call.at.module) ||
         callee - provenance->at.module->bias - function->entry > LOCAL_ENTRY)
         return false;
-    if (provenance->holder.size && process->arch->pushes_return_address)
-        provenance->holder.offset -= (int64_t)process->arch->word_size;
+    if (provenance->holder.size)
+        provenance->holder.offset -= arch_pushed_size(process->arch);
     view->index++;
     provenance->at = call.at;
     return true;
@@ -69,8 +69,7 @@ static struct registers registers_at(const struct provenance *provenance,
     now.address = physical_frame_address(frame);
     const struct operation *then = function_operation(function, provenance->at);
     const struct operation *at = function_operation(function, now);
-    uint64_t kept =
-        frame->interrupted ? UINT64_MAX : arch->callee_saved | REGISTER_BIT(arch->sp_register);
+    uint64_t kept = frame->interrupted ? UINT64_MAX : arch_kept_by_calls(arch);
     for (size_t steps = 0; at && at != then && steps < function->count; steps++) {
         at = at->from;
         kept &= at ? ~at->written : 0;

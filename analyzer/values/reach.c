@@ -100,9 +100,9 @@ static bool follow(struct reach *reach, const struct reached_step *step)
                         &(struct reached){target.address, step->object.type, step->field, step}))
         return true;
     uint64_t key = target.address ^ (uintptr_t)target.type->plain << 20;
-    if (!may_hold_pointer(target.type) || !target.type->size || map_get(&reach->seen, key))
+    if (!may_hold_pointer(target.type) || !target.type->size ||
+        !map_mark(&reach->seen, key, reach->arena))
         return false;
-    map_put(&reach->seen, key, reach, reach->arena);
     int64_t room = reaching->room_at(reaching->data, target.address);
     object_most_derived(&target, &target);
     if (room >= 2 * (int64_t)target.type->size && (uint64_t)room % target.type->size < 32 &&
@@ -158,8 +158,7 @@ void reach_pointers(struct process *process, const struct stack *stack,
          i < smaller_of(stack->frame_count, stack->fault_frame + MOST_FRAMES); i++) {
         struct frame_view view = {process, stack, i, .options = options};
         struct module *module = stack->frames[i].module;
-        if (!module || (options->is_runtime && options->is_runtime(options->data, module->name)) ||
-            !frame_view_open(&view))
+        if (!module || module_is_runtime(options, module) || !frame_view_open(&view))
             continue;
         own = own ? own : module;
         add_frame(&reach, &view);

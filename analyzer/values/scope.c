@@ -166,8 +166,7 @@ bool scope_register(const struct scope *scope, const char *name, struct object *
         return find_float_register(scope, name, object);
     const struct type *type = type_pointer_to(type_basic(process, KIND_VOID, 0, false, NULL));
     uint64_t value = frame->registers.pc;
-    bool is_kept = is_pc || frame->interrupted ||
-                   REGISTER_BIT(slot) & (arch->callee_saved | REGISTER_BIT(arch->sp_register));
+    bool is_kept = is_pc || frame->interrupted || REGISTER_BIT(slot) & arch_kept_by_calls(arch);
     bool is_known = is_pc || (is_kept && registers_get(&frame->registers, slot, &value));
     *object = object_of_number(process, type, value);
     if (!is_known)

@@ -76,9 +76,13 @@ static void read_field(struct debug_unit *unit, struct cursor *header, struct cu
         number = cursor_uint(header, 1);
         break;
     case DW_FORM_data2:
+        number = cursor_uint(header, 2);
+        break;
     case DW_FORM_data4:
+        number = cursor_uint(header, 4);
+        break;
     case DW_FORM_data8:
-        number = cursor_uint(header, (size_t)2 << (form - DW_FORM_data2));
+        number = cursor_uint(header, 8);
         break;
     case DW_FORM_data16:
         block = cursor_bytes(header, MD5_SIZE);

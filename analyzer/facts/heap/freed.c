@@ -57,12 +57,18 @@ static bool marks_led_to_fault(const struct freed_search *search, uint64_t addre
            led_to_fault(search->subject, marks.words[1]);
 }
 
-static bool find_by_value(struct freed_search *search, uint64_t pointer)
+static bool find_among_words(struct freed_search *search)
 {
     for (size_t i = 0; i < search->word_count; i++)
         if (marks_led_to_fault(search, search->words[i], &search->block))
             return true;
-    return heap_find_link(search->heap, pointer - WIDEST_FIELD, WIDEST_FIELD + 1, &search->block);
+    return false;
+}
+
+static bool find_by_value(struct freed_search *search, uint64_t pointer)
+{
+    return find_among_words(search) ||
+           heap_find_link(search->heap, pointer - WIDEST_FIELD, WIDEST_FIELD + 1, &search->block);
 }
 
 /* A free block's links lead to other free memory, which a call takes for a function, or for a
@@ -75,9 +81,8 @@ static bool find_by_target(struct freed_search *search)
     uint64_t object;
     if (fault->access != ACCESS_EXECUTE || !dump_mapping_at(process->dump, fault->address))
         return false;
-    for (size_t i = 0; i < search->word_count; i++)
-        if (marks_led_to_fault(search, search->words[i], &search->block))
-            return true;
+    if (find_among_words(search))
+        return true;
     if (!registers_get(&fault->frame->registers, process->arch->argument_registers[0], &object) ||
         !is_block(search->heap, object, &search->block))
         return false;
@@ -141,7 +146,9 @@ static void provide_neighbour(const struct freed_search *search, uint64_t freed,
     size_t count = 0;
     for (int slot = 0; slot < REGISTER_SLOTS; slot++)
         count += registers_get(&subject->fault->frame->registers, slot, &held[count]);
-    if (!neighbour && !by_origin && !(neighbour = neighbour_among(search, held, count, freed)))
+    if (!neighbour && !by_origin)
+        neighbour = neighbour_among(search, held, count, freed);
+    if (!neighbour && !by_origin)
         neighbour = neighbour_among(search, search->words, search->word_count, freed);
     if (!neighbour)
         return;
@@ -182,9 +189,11 @@ void provide_freed_block(const struct subject *subject, struct heap *heap,
         return;
     }
     provide_neighbour(&search, search.block.address, by_origin);
-    const struct load *first = &loads->loads[loads->load_count - by_origin];
-    if (by_origin && first->array && !came_from_heap(&search, first))
-        crash_set_bool(crash, FACT_FREED_HELD, true);
+    if (by_origin) {
+        const struct load *first = &loads->loads[loads->load_count - 1];
+        if (first->array && !came_from_heap(&search, first))
+            crash_set_bool(crash, FACT_FREED_HELD, true);
+    }
     crash_set_number(crash, FACT_FREED_BLOCK, search.block.address);
     crash_set_bool(crash, FACT_FREED_STILL, search.block.state == BLOCK_FREE);
     if (search.block.size)

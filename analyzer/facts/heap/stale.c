@@ -123,7 +123,7 @@ static bool examine_accesses(struct stale_search *search, const struct physical_
     struct code_address at = code_address_in(process, &kept, kept.pc);
     if (!frame->interrupted) {
         at = call_of_frame(process, &kept).at;
-        kept.known &= process->arch->callee_saved | REGISTER_BIT(process->arch->sp_register);
+        kept.known &= arch_kept_by_calls(process->arch);
     }
     if (!at.module)
         return false;

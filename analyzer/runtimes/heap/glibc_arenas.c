@@ -154,12 +154,6 @@ static uint64_t offset_of_bins(const struct heap *heap, uint64_t main_bins)
     return main_bins - next <= FURTHEST_BINS ? main_bins - next : 0;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    const struct heap_run *first = a, *second = b;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 void glibc_find_runs(struct heap *heap)
 {
     heap->word = heap->process->dump->word_size;
@@ -176,8 +170,7 @@ void glibc_find_runs(struct heap *heap)
          (next = memory_peek(heap->process, next_at(heap, arena->bins))) != bins - offset && next &&
          heap->arena_count < MOST_ARENAS;)
         add_own_runs(heap, arena = add_arena(heap, next, next + offset));
-    if (heap->run_count)
-        qsort(heap->runs, heap->run_count, sizeof *heap->runs, by_start);
+    SORT(heap->runs, heap->run_count, by_first_member);
     size_t kept = 0;
     for (size_t i = 0; i < heap->run_count; i++)
         if (!kept || heap->runs[i].start >= heap->runs[kept - 1].end)
