@@ -93,12 +93,18 @@ static bool follow(struct reach *reach, const struct reached_step *step)
 {
     const struct reaching *reaching = reach->reaching;
     struct object target;
-    if (!object_follow(&step->object, &target) || target.held ||
-        !dump_mapping_at(target.process->dump, target.address))
+    if (!object_follow(&step->object, &target) || target.held || !target.address)
         return false;
+    const struct reached_step *holder = step;
+    while (holder->from && !type_is_pointer(holder->from->object.type))
+        holder = holder->from;
     if (reaching->visit(reaching->data,
-                        &(struct reached){target.address, step->object.type, step->field, step}))
+                        &(struct reached){target.address, step->object.type, step->field, step,
+                                          holder->from ? &holder->object : NULL,
+                                          step->object.address}))
         return true;
+    if (!dump_mapping_at(target.process->dump, target.address))
+        return false;
     uint64_t key = target.address ^ (uintptr_t)target.type->plain << 20;
     if (!may_hold_pointer(target.type) || !target.type->size ||
         !map_mark(&reach->seen, key, reach->arena))
@@ -163,7 +169,7 @@ void reach_pointers(struct process *process, const struct stack *stack,
         own = own ? own : module;
         add_frame(&reach, &view);
     }
-    if (drain(&reach))
+    if (drain(&reach) || reaching->skips_globals)
         return;
     reach.count = reach.taken = 0;
     reach.queue = NULL;

@@ -10,15 +10,20 @@ struct reached {
     const struct type *pointer;
     const char *field; /* as "ward.roster", or a global's name; NULL for a local */
     const struct reached_step *step;
+    /* The object that another pointer led to, and where in memory this one lies inside it. NULL
+     * for a variable, or a part of one. */
+    const struct object *holder;
+    uint64_t slot;
 };
 
 struct reaching {
-    /* Gives true to stop. Nearer pointers come first. */
+    /* Gives true to stop. Nearer pointers come first, and null ones not at all. */
     bool (*visit)(void *data, const struct reached *reached);
     /* How many bytes from there on are one block; 0 if unknown, and less if it must not be entered.
      */
     int64_t (*room_at)(void *data, uint64_t address);
     void *data;
+    bool skips_globals; /* which are slow to list in a large program */
 };
 
 void reach_pointers(struct process *process, const struct stack *stack,

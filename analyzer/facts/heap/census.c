@@ -123,7 +123,7 @@ struct heap *census_take(const struct subject *subject, uint64_t most_bytes)
     if (!census->count)
         return census->heap;
     reach_pointers(process, subject->stack, subject->symbols,
-                   &(struct reaching){vote, room_at, census});
+                   &(struct reaching){vote, room_at, .data = census});
     qsort((void *)census->groups, census->count, sizeof *census->groups, by_bytes);
     struct heap_summary *summary = heap_summary(census->heap);
     for (size_t i = 0; i < smaller_of(census->count, MOST_GROUPS); i++) {

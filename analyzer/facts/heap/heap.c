@@ -8,6 +8,7 @@
 #include "facts/fault/fault.h"
 #include "facts/heap/census.h"
 #include "facts/heap/freed.h"
+#include "facts/heap/member.h"
 #include "facts/heap/owner.h"
 #include "facts/heap/stale.h"
 #include "process/memory.h"
@@ -271,6 +272,8 @@ void provide_heap(const struct subject *subject)
     provide_stale_uses(subject, heap,
                        crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT") &&
                            is_in(subject, "runtime.leaf"));
-    if (!summary->damage_count)
-        provide_overread(subject, heap, slot);
+    if (summary->damage_count)
+        return;
+    provide_overread(subject, heap, slot);
+    provide_bad_member(subject, heap);
 }

@@ -60,7 +60,7 @@ struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t
     struct process *process = subject->process;
     struct owner_search search = {heap, process->arena, .block = block};
     reach_pointers(process, subject->stack, subject->symbols,
-                   &(struct reaching){take, room_at, &search});
+                   &(struct reaching){take, room_at, .data = &search});
     struct vtable vtable;
     if (vtable_at(process, memory_peek(process, block), &vtable) && !vtable.offset_to_top) {
         search.owner.type = vtable.class_name;
