@@ -20,13 +20,34 @@ struct trace {
 
 static const struct origin unknown = {.slot = NO_REGISTER};
 
+/* A function's failed checks lie one after another, but none runs on into the next. So the way to
+ * one is its jump, if it has only one. */
+static const struct operation *jump_to_check(const struct trace *trace,
+                                             const struct operation *check)
+{
+    const struct operation *first = trace->function->operations, *call = trace->steps[0];
+    const struct operation *before = check, *jump = NULL;
+    while (before > first && (--before)->kind == INSTRUCTION_NOP)
+        continue;
+    if (!trace->frame->is_last_call || !trace->function->is_complete ||
+        before->kind != INSTRUCTION_CALL || !call->target || before->target != call->target)
+        return NULL;
+    for (const struct operation *other = first; other < first + trace->function->count; other++) {
+        if (other->taken == check && jump)
+            return NULL;
+        jump = other->taken == check ? other : jump;
+    }
+    return jump;
+}
+
 static struct trace trace_of(const struct frame_state *frame)
 {
     struct trace trace = {frame,
                           .function = frame->function ? frame->function : function_at(frame->at)};
     const struct operation *step = function_operation(trace.function, frame->at);
     if (step && step->address + frame->at.module->bias == frame->at.address)
-        for (; step && trace.count < MOST_STEPS; step = step->from)
+        for (; step && trace.count < MOST_STEPS;
+             step = step->from ? step->from : jump_to_check(&trace, step))
             trace.steps[trace.count++] = step;
     return trace;
 }

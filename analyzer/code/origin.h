@@ -36,6 +36,7 @@ struct frame_state {
     const struct registers *registers;
     const struct registers *caller;  /* if given, a lost argument is worked out from there */
     const struct function *function; /* NULL for function_at() */
+    bool is_last_call;               /* it is a call of a function that ends the process */
 };
 
 /* None of these gives NULL. TARGET_SLOT asks where the instruction itself calls or jumps to. */

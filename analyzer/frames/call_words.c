@@ -135,7 +135,7 @@ static void read_arguments(const struct walk *walk, size_t index, struct call_st
     struct code_address at =
         frame_point(walk->subject, (size_t)(walk->frame - walk->subject->stack->frames));
     at.address = walk->way[index]->address + walk->module->bias;
-    const struct frame_state state = {process, at, &registers, NULL, walk->function};
+    const struct frame_state state = {process, at, &registers, .function = walk->function};
     for (size_t i = 0; i < CALL_ARGUMENTS; i++) {
         int slot = process->arch->argument_registers[i];
         if (slot == NO_REGISTER)

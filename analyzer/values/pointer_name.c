@@ -164,7 +164,8 @@ static struct frame_state state_at(const struct frame_view *view, struct code_ad
                                    const struct registers *registers)
 {
     return (struct frame_state){view->process, at, registers, NULL,
-                                function_within(at, view->place->scopes.entries, UINT64_MAX)};
+                                .function =
+                                    function_within(at, view->place->scopes.entries, UINT64_MAX)};
 }
 
 static bool label_access(const struct frame_view *view, const struct memory_operand *operand,

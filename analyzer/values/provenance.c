@@ -104,7 +104,7 @@ static bool follow_load(struct provenance *provenance, const struct function *fu
 {
     struct process *process = provenance->view.process;
     const struct registers registers = registers_at(provenance, function);
-    const struct frame_state state = {process, provenance->at, &registers, NULL, function};
+    const struct frame_state state = {process, provenance->at, &registers, .function = function};
     const struct memory_operand operand = {.base = load->base,
                                            .index = load->index,
                                            .index_width = load->index_width,

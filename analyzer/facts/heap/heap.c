@@ -42,6 +42,20 @@ static bool is_in(const struct subject *subject, const char *set)
     return false;
 }
 
+/* The allocator's, or one of the program's. Its other fatal errors are about settings and the like.
+ */
+static bool is_failed_check(const struct subject *subject)
+{
+    const struct crash *crash = subject->crash;
+    const char *message = crash_text(crash, FACT_ABORT_MESSAGE);
+    if (!census_failed_thread(subject) || crash_holds(crash, FACT_TERMINATE_CALLED))
+        return false;
+    if (!message)
+        return is_in(subject, "runtime.leaf");
+    return !crash_text(crash, FACT_ABORT_SOURCE) || crash_text(crash, FACT_ABORT_PLACE) ||
+           strcasestr(message, "assert");
+}
+
 /* How much of the heap is worth reading; 0 for none. */
 static uint64_t effort_for(const struct subject *subject, uint64_t slot)
 {
@@ -51,13 +65,7 @@ static uint64_t effort_for(const struct subject *subject, uint64_t slot)
         fault->overflow)
         return 0;
     if (crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
-        return census_failed_thread(subject) && !crash_holds(crash, FACT_TERMINATE_CALLED) &&
-                       (crash_text(crash, FACT_ABORT_MESSAGE)
-                            ? !crash_text(crash, FACT_ABORT_SOURCE) ||
-                                  crash_text(crash, FACT_ABORT_PLACE)
-                            : is_in(subject, "runtime.leaf"))
-                   ? LIMIT_HEAP_SIZE
-                   : 0;
+        return is_failed_check(subject) ? LIMIT_HEAP_SIZE : 0;
     if (!fault->frame || !fault_is_about_memory(crash) || crash_holds(crash, FACT_ABORT_BY_STORE))
         return 0;
     if (fault->has_pointer ? fault->pointer != 0 : fault->address != 0)

@@ -20,15 +20,22 @@ struct holding {
     bool is_parameter;
 };
 
+static bool is_in_message(const struct crash *crash, const char *pointer)
+{
+    const char *message = crash_text(crash, FACT_ABORT_MESSAGE);
+    return message && strstr(message, arena_format(crash->arena, "%s->", pointer));
+}
+
 /* A pointer outlives its block harmlessly in the function that freed it, so it counts only where
  * something speaks for a use. */
 static bool was_in_use(const struct stale_search *search, const struct holding *holding,
                        const struct type *pointer)
 {
     const struct crash *crash = search->subject->crash;
-    if (search->refused)
-        return type_is_record(type_target(pointer));
-    return holding->is_parameter && !crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT");
+    if (!crash_text_is(crash, FACT_SIGNAL_NAME, "SIGABRT"))
+        return holding->is_parameter;
+    return type_is_record(type_target(pointer)) &&
+           (search->refused || holding->is_parameter || is_in_message(crash, holding->name));
 }
 
 static bool is_in_free_block(struct stale_search *search, uint64_t address,
@@ -116,9 +123,12 @@ static void examine_registers(struct stale_search *search, const struct physical
 
 /* With no call since, a block that is free now was free when the code touched it. Gives true if the
  * same holds for the caller's code. */
-static bool examine_accesses(struct stale_search *search, const struct physical_frame *frame)
+static bool examine_accesses(struct stale_search *search, size_t index, bool is_last_call)
 {
     struct process *process = search->subject->process;
+    const struct stack *stack = search->subject->stack;
+    const struct physical_frame *frame = &stack->frames[index];
+    const struct registers *caller = index + 1 < stack->frame_count ? &frame[1].registers : NULL;
     struct registers kept = frame->registers;
     struct code_address at = code_address_in(process, &kept, kept.pc);
     if (!frame->interrupted) {
@@ -127,8 +137,8 @@ static bool examine_accesses(struct stale_search *search, const struct physical_
     }
     if (!at.module)
         return false;
-    const struct accesses recent =
-        origin_accesses(&(struct frame_state){process, at, .registers = &kept});
+    const struct accesses recent = origin_accesses(
+        &(struct frame_state){process, at, &kept, .caller = caller, .is_last_call = is_last_call});
     struct heap_block block;
     for (const struct load *access = recent.items; access < recent.items + recent.count; access++) {
         if (is_in_free_block(search, access->slot, &block) &&
@@ -140,17 +150,29 @@ static bool examine_accesses(struct stale_search *search, const struct physical_
     return recent.is_since_entry;
 }
 
+/* The physical frame that a fatal error's helpers were called from. */
+static size_t first_beyond_helpers(const struct subject *subject)
+{
+    const struct thread *thread = crash_thread(subject->crash);
+    size_t first = subject->stack->fault_frame;
+    for (size_t i = thread->fault_frame; i + 1 < thread->frame_count; i++)
+        if (thread->frames[i].fatal_helper == TRUTH_TRUE)
+            first = thread->frames[i + 1].physical;
+    return first;
+}
+
 void provide_stale_uses(const struct subject *subject, struct heap *heap, bool refused)
 {
     const struct stack *stack = subject->stack;
     struct stale_search search = {subject, heap, .refused = refused};
+    const bool is_check = !refused && crash_text_is(subject->crash, FACT_SIGNAL_NAME, "SIGABRT");
     bool is_unbroken = heap_summary(heap)->is_walked; /* or look-ups would be too many */
-    for (size_t i = stack->fault_frame, seen = 0; i < stack->frame_count && seen < FRAMES_SEARCHED;
-         i++) {
+    for (size_t i = first_beyond_helpers(subject), seen = 0;
+         i < stack->frame_count && seen < FRAMES_SEARCHED; i++) {
         if (!module_is_program(subject, stack->frames[i].module))
             continue;
         seen++;
-        is_unbroken = is_unbroken && examine_accesses(&search, &stack->frames[i]);
+        is_unbroken = is_unbroken && examine_accesses(&search, i, is_check && seen == 1);
         examine_variables(
             &search, &(struct frame_view){subject->process, stack, i, .options = subject->symbols});
         examine_registers(&search, &stack->frames[i]);
