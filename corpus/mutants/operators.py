@@ -15,9 +15,12 @@ FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_te
         r"|\(Traits::free\)|destroy|FREE|yaml_free|js_free|jsonp_free|json_decref"
         r"|mem->free|cmark_node_free|(?:\w+::)+deallocate|xfree|onig_node_free|json_object_put"
         r"|mxmlDelete|jv_free|jv_mem_free|xmlFree\w*|_delete|YA_FREE|yajl_\w+_free"
-        r"|s_free|sdsfree|freeReplyObject|release\w*StringValue)")
+        r"|s_free|sdsfree|freeReplyObject|release\w*StringValue|mm_free|evbuffer_chain_free"
+        r"|nghttp2_mem_free|nghttp2_rcbuf_decref|TidyDocFree|TY_\(FreeNode\)"
+        r"|fy_(?:token|input|document_state)_unref(?:_rl)?|fy_node_detach_and_free)")
 FREE_STATEMENT = (rf"\s*((?:{FREE}\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
-                  r"(?:, *[\w>-]*(?:userdata|alloc_context))?\)|delete (\w+));)\s*$")
+                  r"(?:, *[\w>-]*(?:userdata|alloc_context))? *\)|delete(?:\[\])? (\w+)"
+                  rf"|({VALUE})->(?:Unref|Decref)\(\));)\s*$")
 # Which argument of each allocating function gives the size.
 SIZE_ARGUMENT = {
     "malloc": 0, "realloc": 1, "STBTT_malloc": 0, "STBIW_MALLOC": 0, "STBIW_REALLOC_SIZED": 2,
@@ -29,12 +32,15 @@ SIZE_ARGUMENT = {
     "yaml_malloc": 0, "YAML_MALLOC": 0, "yaml_realloc": 1, "js_malloc": 1, "js_realloc": 2,
     "jsonp_malloc": 0, "calloc": 1, "xmalloc": 0, "xrealloc": 1, "jv_mem_alloc": 0,
     "jv_mem_realloc": 1, "xmlMalloc": 0, "xmlMallocAtomic": 0, "xmlRealloc": 1, "YA_MALLOC": 1,
-    "YA_REALLOC": 2, "s_malloc": 0, "s_realloc": 1,
+    "YA_REALLOC": 2, "s_malloc": 0, "s_realloc": 1, "mm_malloc": 0, "mm_calloc": 1,
+    "mm_realloc": 1, "nghttp2_mem_malloc": 1, "nghttp2_mem_realloc": 2, "TidyDocAlloc": 1,
+    "TidyAlloc": 1, "TidyRealloc": 2,
 }
 ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)})\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.
 DROPPED = {
-    "drop-incref": r"(?:\w*INCREF\w*|Jim_IncrRefCount|json_incref)\(.*\);",
+    "drop-incref": r"(?:\w*INCREF\w*|Jim_IncrRefCount|json_incref|nghttp2_rcbuf_incref"
+                   rf"|evbuffer_\w*incref_?|fy_\w+_ref|{VALUE}(?:->|\.)Ref)\(.*\);",
     "drop-barrier": r"luaC_\w*barrier\w*\(.*\);",
     "drop-unlock": rf"{VALUE}(?:\.|->)unlock\(\);",
 }
@@ -110,11 +116,12 @@ class Source:
     def early_free(self, index: int, statement: re.Match) -> Edit | None:
         """The call again, above the last statement of its block that uses the pointer."""
         first_argument = re.search(rf"STBTT_free\(({VALUE})", self.lines[index])
-        name = first_argument[1] if first_argument else statement[2] or statement[3]
+        name = first_argument[1] if first_argument else next(filter(None, statement.groups()[1:]))
         for above in range(index - 1, max(index - 25, 0), -1):
             line = self.lines[above]
             indent = len(line) - len(line.lstrip())
-            if line.strip() and indent < statement.start(1):
+            declares = re.match(rf"\s*[\w:]+\* {re.escape(name)} =", line)
+            if declares or (line.strip() and indent < statement.start(1)):
                 break
             if (indent == statement.start(1) and re.match(r"(?!else|case)\w", line.lstrip())
                     and not self.lines[above - 1].rstrip().endswith((")", "else", ","))

@@ -70,8 +70,8 @@ def build(subject: Subject, how: Build, sources: Path, program: Path, objects: P
         folder.mkdir(parents=True, exist_ok=True)
     made = []
     for unit in units:
-        command = [cxx if unit.suffix == ".cpp" else how.compiler, *how.flags, *subject.flags,
-                   "-w", "-I.", "-include", "mut.h", "-c", unit.name]
+        command = [cxx if unit.suffix != ".c" else how.compiler, *how.flags, *subject.flags,
+                   "-w", "-I.", "-include", "mut.h", "-c", str(unit.relative_to(sources))]
         digest = hashlib.sha256(repr(command).encode() + unit.read_bytes() + headers).hexdigest()
         made.append(objects / f"{unit.stem}-{digest[:16]}.o")
         if not made[-1].exists():

@@ -148,6 +148,62 @@ SUBJECTS = {subject.name: subject for subject in (
     Subject("hiredis", "hiredis_driver.c", source_package="hiredis", root="hiredis-*/",
             mutated=("hiredis.c", "read.c", "sds.c"), copied=("*.h", "alloc.c", "net.c"),
             compiled=("*.c",), packages=("libhiredis-dev",)),
+    Subject("leveldb", "leveldb.cpp", source_package="leveldb", root="leveldb-*/", threaded=True,
+            mutated=("db/db_impl.cc", "db/memtable.cc", "db/table_cache.cc", "db/version_set.cc",
+                     "table/table.cc", "table/merger.cc", "table/iterator.cc", "util/cache.cc",
+                     "helpers/memenv/memenv.cc"),
+            copied=("**/*.h", *(f"{name}.cc" for name in (
+                "db/builder", "db/db_iter", "db/dbformat", "db/filename", "db/log_*r",
+                "db/version_edit", "db/write_batch", "table/*[!t]", "table/format", "util/arena",
+                "util/bloom", "util/c*[!t]", "util/env", "util/env_posix", "util/filter_policy",
+                "util/hash", "util/logging", "util/options", "util/status"))),
+            compiled=("**/*.cc",), flags=("-Iinclude", "-DLEVELDB_PLATFORM_POSIX")),
+    Subject("event", "event_driver.c", source_package="libevent", root="libevent-*/",
+            mutated=("buffer.c", "bufferevent.c", "bufferevent_filter.c", "bufferevent_pair.c",
+                     "event.c"),
+            copied=("*.h", "bufferevent_ratelim.c", "bufferevent_sock.c", "epoll.c", "evmap.c",
+                    "evthread.c", "evutil*.c", "log.c", "poll.c", "select.c", "signal.c",
+                    "strlcpy.c"),
+            compiled=("*.c",), packages=("libevent-dev",), configured={"evconfig-private.h": ""},
+            flags=("-D_GNU_SOURCE",)),
+    Subject("http2", "http2_driver.c", source_package="nghttp2", root="nghttp2-*/lib",
+            mutated=tuple(f"nghttp2_{name}.c" for name in (
+                "buf", "frame", "hd", "map", "outbound_item", "pq", "rcbuf", "session", "stream",
+                "submit")),
+            copied=("*.h", "*.c"), compiled=("*.c",), packages=("libnghttp2-dev",),
+            flags=("-DHAVE_ARPA_INET_H",)),
+    Subject("tidy", "tidy_driver.c", source_package="tidy-html5", root="tidy-html5-*/",
+            mutated=tuple(f"src/{name}.c" for name in (
+                "attrs", "buffio", "clean", "istack", "lexer", "parser", "pprint", "tags")),
+            copied=("include/*.h", "src/*.[hc]"), compiled=("src/*.c",),
+            flags=("-Iinclude", "-DSUPPORT_LOCALIZATIONS=0")),
+    Subject("re2", "re2.cpp", source_package="re2", root="re2-*/",
+            mutated=tuple(f"re2/{name}.cc" for name in (
+                "compile", "dfa", "nfa", "parse", "prefilter", "prefilter_tree", "re2", "regexp",
+                "set", "simplify")),
+            copied=("*/*.h", "re2/*.cc", "util/rune.cc", "util/strutil.cc"), compiled=("*/*.cc",),
+            # Debian leaves out the generated tables of characters.
+            configured={"re2/tables.cc": '#include "unicode_casefold.h"\n'
+                        '#include "unicode_groups.h"\n' + "".join(
+                f"const re2::{kind} re2::{name}[1] = {{}};\nconst int re2::num_{name} = 0;\n"
+                for kind, names in (("CaseFold", ("unicode_casefold", "unicode_tolower")),
+                                    ("UGroup", ("unicode_groups", "posix_groups", "perl_groups")))
+                for name in names)}),
+    Subject("tre", "tre_driver.c", source_package="tre", root="tre-*/lib",
+            mutated=("regexec.c", *(f"tre-{name}.c" for name in (
+                "ast", "compile", "match-approx", "match-backtrack", "match-parallel", "mem",
+                "parse", "stack"))),
+            copied=("tre*.h", "xmalloc.h", "regcomp.c"), compiled=("*.c",),
+            configured={"tre-config.h": "#define TRE_APPROX 1\n#define HAVE_SYS_TYPES_H 1\n"},
+            flags=("-DTRE_REGEX_T_FIELD=value", '-DTRE_VERSION=""', "-DHAVE_ISASCII")),
+    Subject("fyaml", "fyaml_driver.c", source_package="libfyaml", root="libfyaml-*/",
+            mutated=tuple(f"src/lib/fy-{name}.c" for name in (
+                "accel", "doc", "docstate", "emit", "event", "input", "parse", "token")),
+            copied=("include/*.h", "src/[lx]*/*.[hc]", "src/valgrind/*.h"),
+            compiled=("src/*/*.c",),
+            flags=("-Iinclude", "-Isrc/valgrind", "-Isrc/xxhash", "-D_GNU_SOURCE", '-DVERSION=""')),
+    Subject("tinyxml", "tinyxml.cpp", source_package="tinyxml2", root="tinyxml2-*/",
+            mutated=("tinyxml2.cpp", "tinyxml2.h"), compiled=("tinyxml2.cpp",)),
 )}
 
 
