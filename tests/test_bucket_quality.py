@@ -223,3 +223,27 @@ def test_only_the_runtimes_functions_are_passed_over_by_name(function, is_runtim
     crashed_thread(saved)["frames"][0]["function"] = function
     signature = report("-", input=json.dumps(saved))["bucket"]["signature"]
     assert (signature == "null dereference | buy | app") == is_runtime
+
+
+RELEASES = """
+#include <assert.h>
+#include <stdlib.h>
+struct page { int references; char *text; } page;
+void page_unref(struct page *page) { assert(page->references > 0); page->references--; }
+void page_destroy(struct page *page) { if (page->text) free(page->text); page->references = 0; }
+void turn(void) { page_unref(&page); }
+void tear(void) { page_unref(&page); }
+void burn(void) { page_destroy(&page); page_destroy(&page); }
+void pulp(void) { page_destroy(&page); page_destroy(&page); }
+int main(int argc, char **argv) {
+    void (*const deeds[])(void) = {turn, tear, burn, pulp};
+    page.text = malloc(8);
+    deeds[atoi(argv[argc - 1])]();
+}
+"""
+
+
+@pytest.mark.parametrize("deed, caller", enumerate(["turn", "tear", "burn", "pulp"]))
+def test_one_release_too_many_is_keyed_on_who_made_it(deed, caller):
+    core = crash_source(RELEASES, "-w", f"./app {deed}", matrix="gcc-O0") / "core"
+    assert f" | {caller} | " in report(core)["bucket"]["signature"]
