@@ -142,6 +142,11 @@ static const char *memory_phrase(struct process *process, const struct provenanc
     return kind ? arena_format(arena, "0x%" PRIx64 ", in %s memory", end->address, kind) : "memory";
 }
 
+static bool is_unchecked(const struct provenance *end)
+{
+    return end->kind == PROVENANCE_RESULT && !end->was_tested && !end->value;
+}
+
 static const char *deed_of(const struct subject *subject, const struct provenance *end,
                            const struct frame *actor, const char *noun, const char *source)
 {
@@ -151,7 +156,7 @@ static const char *deed_of(const struct subject *subject, const struct provenanc
     case PROVENANCE_RESULT:
         return arena_format(arena, "got the %s from %s%s", noun,
                             source ? arena_format(arena, "`%s()`", source) : "a call",
-                            end->was_tested || end->value ? "" : " and did not check it");
+                            is_unchecked(end) ? " and did not check it" : "");
     case PROVENANCE_MEMORY:
         return arena_format(arena, "read the %s from %s", noun,
                             memory_phrase(subject->process, end));
@@ -193,6 +198,8 @@ static void describe(const struct subject *subject, const struct provenance *end
     crash_set_text(crash, FACT_ORIGIN_FUNCTION, actor->function);
     crash_set_text(crash, FACT_ORIGIN_PLACE, place);
     crash_set_text(crash, FACT_ORIGIN_SOURCE, source);
+    if (is_unchecked(end))
+        crash_set_bool(crash, FACT_ORIGIN_UNCHECKED, true);
     crash_set_text(crash, FACT_ORIGIN_SUMMARY,
                    arena_format(crash->arena, "`%s`%s %s.", actor->function,
                                 place ? arena_format(crash->arena, " (%s)", place) : "", deed));
