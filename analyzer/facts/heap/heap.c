@@ -104,6 +104,15 @@ static const char *bytes_of(const struct dump *dump, uint64_t word, struct arena
     return is_text ? arena_format(arena, "\"%s\"", text_string(&text)) : text_copy(&hex, arena);
 }
 
+/* An overrun often ends inside the word, so two letters make it text. */
+static const char *content_of(const struct dump *dump, uint64_t word)
+{
+    size_t letters = 0;
+    for (uint64_t rest = word; rest; rest >>= 8)
+        letters += (uint8_t)rest >= ' ' && (uint8_t)rest <= '~';
+    return dump_mapping_at(dump, word) ? "pointer" : letters >= 2 ? "text" : "number";
+}
+
 /* The one that the evidence lies in or just beyond; or else the first. */
 static const struct heap_damage *damage_for(const struct heap_summary *summary, uint64_t evidence)
 {
@@ -123,6 +132,7 @@ static void provide_damage(const struct subject *subject, struct heap *heap,
     crash_set_text(crash, FACT_HEAP_DAMAGE, kinds[damage->kind]);
     crash_set_text(crash, FACT_HEAP_BYTES,
                    bytes_of(subject->process->dump, damage->found, crash->arena));
+    crash_set_text(crash, FACT_HEAP_CONTENT, content_of(subject->process->dump, damage->found));
     if (!damage->block)
         return;
     crash_set_number(crash, FACT_HEAP_BLOCK, damage->block);
