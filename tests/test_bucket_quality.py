@@ -247,3 +247,28 @@ int main(int argc, char **argv) {
 def test_one_release_too_many_is_keyed_on_who_made_it(deed, caller):
     core = crash_source(RELEASES, "-w", f"./app {deed}", matrix="gcc-O0") / "core"
     assert f" | {caller} | " in report(core)["bucket"]["signature"]
+
+
+INLINED_ASSERTION = """
+#include <assert.h>
+#include <stdio.h>
+static inline int price_of(int *prices, int item) {
+    assert(prices[item] > 0);
+    return prices[item];
+}
+int prices[4] = {3};
+__attribute__((noinline)) void total(int first) {
+    printf("%d", price_of(prices, first));
+    printf("%d", price_of(prices, first + 1));
+    printf("%d", price_of(prices, first + 2));
+}
+int main(int argc, char **argv) { total(argc - 1); }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0 -g", "clang -O2 -g", "clang -O2"])
+def test_an_inlined_assertion_is_its_own_functions(compiler):
+    folder = crash_program({"app.c": INLINED_ASSERTION}, f"{compiler} -o app app.c", "./app")
+    bucket = report(folder / "core")["bucket"]
+    assert bucket["signature"] == "assertion | price_of | app | prices[item] > 0"
+    assert (bucket["site"], bucket["callers"][0]) == ("app.c:5", "total")

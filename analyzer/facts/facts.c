@@ -1,6 +1,7 @@
 #include "facts/facts.h"
 
 #include "facts/fault/fault.h"
+#include "frames/asserted.h"
 #include "frames/locals.h"
 #include "runtimes/script.h"
 
@@ -19,10 +20,11 @@ void facts_gather(const struct subject *subject)
         provide_loader,        provide_sender,
         provide_last_words,    provide_last_words_cut_short,
         provide_halts,         provide_waits,
-        provide_frame_traits,  provide_crossings,
-        provide_fatal,         provide_origin,
-        provide_heap,          provide_tested_locals,
-        provide_script_frames, provide_recursion,
+        provide_frame_traits,  provide_asserting_frame,
+        provide_crossings,     provide_fatal,
+        provide_origin,        provide_heap,
+        provide_tested_locals, provide_script_frames,
+        provide_recursion,
     };
     struct fault fault = {.pointer_register = NO_REGISTER,
                           .pointer_argument = NO_REGISTER,
