@@ -233,8 +233,10 @@ void page_unref(struct page *page) { assert(page->references > 0); page->referen
 void page_destroy(struct page *page) { if (page->text) free(page->text); page->references = 0; }
 void turn(void) { page_unref(&page); }
 void tear(void) { page_unref(&page); }
-void burn(void) { page_destroy(&page); page_destroy(&page); }
-void pulp(void) { page_destroy(&page); page_destroy(&page); }
+void leaf_free(void) { page_destroy(&page); }
+void book_clean(void) { leaf_free(); }
+void burn(void) { book_clean(); book_clean(); }
+void pulp(void) { book_clean(); book_clean(); }
 int main(int argc, char **argv) {
     void (*const deeds[])(void) = {turn, tear, burn, pulp};
     page.text = malloc(8);

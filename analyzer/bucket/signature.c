@@ -125,18 +125,29 @@ static const char *key_frame_at(struct signer *signer, size_t index)
     return lambda ? lambda : name;
 }
 
-/* An accessor fails on behalf of whoever called it, so the key goes on to its callers. A nameless
- * frame stands for all that was inlined into it, so one of those will do. */
+static bool is_accessor(const struct signer *signer, const struct frame *frame)
+{
+    return rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, frame);
+}
+
+static bool is_teardown(const struct signer *signer, const struct frame *frame)
+{
+    return rules_frame_in_set(signer->rules, "signature.teardown", signer->crash, frame);
+}
+
+/* An accessor fails on behalf of whoever called it, so the key goes on to its callers. So does a
+ * teardown, which may be many frames deep: the key goes on at the function that began it. A
+ * nameless frame stands for all that was inlined into it, so one of those will do. */
 static void add_callers(struct signer *signer, const struct thread *thread, size_t at, bool always,
                         struct string_list *names)
 {
     const struct frame *last = &thread->frames[at];
     const size_t end = smaller_of(thread->frame_count, at + CALLER_REACH);
+    bool in_teardown = is_teardown(signer, last);
     for (size_t added = 0; ++at < end && added < CALLERS_IN_KEY;) {
         const struct frame *frame = &thread->frames[at];
         const bool is_wanted = always && (added == 0 || is_present(last->function));
-        if (!is_wanted &&
-            !rules_frame_in_set(signer->rules, "signature.accessor", signer->crash, last))
+        if (!is_wanted && !in_teardown && !is_accessor(signer, last))
             return;
         if (culprit_passes_over(signer->rules, signer->crash, frame) ||
             string_equal(name_of(signer, frame), name_of(signer, last)))
@@ -144,6 +155,9 @@ static void add_callers(struct signer *signer, const struct thread *thread, size
         if (quality_of(frame) == QUALITY_WEAK ||
             (!is_present(frame->function) && is_present(last->function)))
             return;
+        in_teardown = in_teardown && is_teardown(signer, frame);
+        if (in_teardown)
+            continue;
         string_list_add(names, key_frame(signer, frame), signer->arena);
         last = frame;
         added++;
