@@ -17,8 +17,9 @@ FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_te
         r"|mxmlDelete|jv_free|jv_mem_free|xmlFree\w*|_delete|YA_FREE|yajl_\w+_free"
         r"|s_free|sdsfree|freeReplyObject|release\w*StringValue|mm_free|evbuffer_chain_free"
         r"|nghttp2_mem_free|nghttp2_rcbuf_decref|TidyDocFree|TY_\(FreeNode\)"
-        r"|fy_(?:token|input|document_state)_unref(?:_rl)?|fy_node_detach_and_free)")
-FREE_STATEMENT = (rf"\s*((?:{FREE}\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
+        r"|fy_(?:token|input|document_state)_unref(?:_rl)?|fy_node_detach_and_free"
+        r"|ckfree|Tcl_?DecrRefCount|uv__free|LIBZMQ_DELETE)")
+FREE_STATEMENT = (rf"\s*((?:{FREE} ?\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
                   r"(?:, *[\w>-]*(?:userdata|alloc_context))? *\)|delete(?:\[\])? (\w+)"
                   rf"|({VALUE})->(?:Unref|Decref)\(\));)\s*$")
 # Which argument of each allocating function gives the size.
@@ -34,12 +35,13 @@ SIZE_ARGUMENT = {
     "jv_mem_realloc": 1, "xmlMalloc": 0, "xmlMallocAtomic": 0, "xmlRealloc": 1, "YA_MALLOC": 1,
     "YA_REALLOC": 2, "s_malloc": 0, "s_realloc": 1, "mm_malloc": 0, "mm_calloc": 1,
     "mm_realloc": 1, "nghttp2_mem_malloc": 1, "nghttp2_mem_realloc": 2, "TidyDocAlloc": 1,
-    "TidyAlloc": 1, "TidyRealloc": 2,
+    "TidyAlloc": 1, "TidyRealloc": 2, "ckalloc": 0, "ckrealloc": 1, "attemptckalloc": 0,
+    "attemptckrealloc": 1, "uv__malloc": 0, "uv__reallocf": 1,
 }
-ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)})\(|\b(malloc)(?:\)|<\w+>)\("
+ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)}) ?\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.
 DROPPED = {
-    "drop-incref": r"(?:\w*INCREF\w*|Jim_IncrRefCount|json_incref|nghttp2_rcbuf_incref"
+    "drop-incref": r"(?:\w*INCREF\w*|(?:Jim|Tcl)_IncrRefCount|json_incref|nghttp2_rcbuf_incref"
                    rf"|evbuffer_\w*incref_?|fy_\w+_ref|{VALUE}(?:->|\.)Ref)\(.*\);",
     "drop-barrier": r"luaC_\w*barrier\w*\(.*\);",
     "drop-unlock": rf"{VALUE}(?:\.|->)unlock\(\);",
@@ -120,7 +122,7 @@ class Source:
         for above in range(index - 1, max(index - 25, 0), -1):
             line = self.lines[above]
             indent = len(line) - len(line.lstrip())
-            declares = re.match(rf"\s*[\w:]+\* {re.escape(name)} =", line)
+            declares = re.match(rf"\s*[\w:]+(?:\* | \*){re.escape(name)}\b", line)
             if declares or (line.strip() and indent < statement.start(1)):
                 break
             if (indent == statement.start(1) and re.match(r"(?!else|case)\w", line.lstrip())

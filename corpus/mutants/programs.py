@@ -4,6 +4,7 @@ import ctypes
 import dataclasses
 import hashlib
 import os
+import re
 import resource
 import shutil
 import signal
@@ -64,7 +65,8 @@ def build(subject: Subject, how: Build, sources: Path, program: Path, objects: P
     """An object is kept under a digest of its command, its text and every header's."""
     cxx = {"gcc": "g++", "clang": "clang++"}[how.compiler]
     units = sorted({sources / subject.driver, sources / "mut.c",
-                    *(file for pattern in subject.compiled for file in sources.glob(pattern))})
+                    *(file for pattern in subject.compiled for file in sources.glob(pattern)
+                      if not re.search(subject.left_out, file.name))})
     headers = b"".join(file.read_bytes() for file in sorted(sources.rglob("*.[hi]*")))
     for folder in objects, program.parent:
         folder.mkdir(parents=True, exist_ok=True)
@@ -78,8 +80,8 @@ def build(subject: Subject, how: Build, sources: Path, program: Path, objects: P
             cache = ["ccache"] if shutil.which("ccache") else []
             subprocess.run([*cache, *command, "-o", made[-1]], cwd=sources, check=True)
     linker = cxx if subject.driver.endswith(".cpp") else how.compiler
-    subprocess.run([linker, *how.flags, *made, "-lm", "-pthread", "-o", program,
-                    *["-s"] * how.stripped], check=True)
+    subprocess.run([linker, *how.flags, *made, *subject.libraries, "-lm", "-pthread",
+                    "-o", program, *["-s"] * how.stripped], check=True)
 
 
 @dataclasses.dataclass

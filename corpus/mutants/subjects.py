@@ -13,7 +13,9 @@ class Subject:
     mutated: tuple[str, ...]  # relative to the root of the sources
     copied: tuple[str, ...] = ()  # patterns for what else the build needs
     compiled: tuple[str, ...] = ()  # patterns for what is compiled beside the driver
+    left_out: str = "^$"  # a regular expression for those among them that are not
     flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
     root: str = "/usr/include"  # or, with `source_package`, a pattern inside its tarball
     source_package: str | None = None
     packages: tuple[str, ...] = ()  # that must be installed
@@ -204,6 +206,57 @@ SUBJECTS = {subject.name: subject for subject in (
             flags=("-Iinclude", "-Isrc/valgrind", "-Isrc/xxhash", "-D_GNU_SOURCE", '-DVERSION=""')),
     Subject("tinyxml", "tinyxml.cpp", source_package="tinyxml2", root="tinyxml2-*/",
             mutated=("tinyxml2.cpp", "tinyxml2.h"), compiled=("tinyxml2.cpp",)),
+    # PURIFY does away with its pool of objects.
+    Subject("tcl", "tcl_driver.c", source_package="tcl8.6", root="tcl8*/",
+            mutated=tuple(f"generic/tcl{name}.c" for name in (
+                "DictObj", "Hash", "ListObj", "Literal", "Namesp", "Obj", "Proc", "StringObj",
+                "Var")),
+            copied=("generic/*.[hc]", "generic/*.decls", "unix/*.[hc]", "libtommath/*.[hc]"),
+            compiled=("generic/*.c", "unix/tclUnix*.c", *(
+                f"libtommath/bn_{name}.c" for name in (
+                    "s_mp_add s_mp_sub s_mp_reverse s_mp_mul_digs* s_mp_sqr* s_mp_kara* s_mp_toom* "
+                    "s_mp_bal* mp_add mp_add_d mp_and mp_cl* mp_cmp* mp_cnt* mp_copy mp_count* "
+                    "mp_div* mp_exch mp_expt_u32 mp_grow mp_init mp_init_[cms]* mp_?shd mp_mod "
+                    "mp_mod_2d mp_mul mp_mul_* mp_neg mp_or mp_radix* mp_read_radix mp_set "
+                    "mp_shrink mp_sqr mp_sqrt mp_sub mp_sub_d mp_signed_rsh mp_to_ubin mp_to_radix "
+                    "mp_ubin_size mp_xor mp_zero").split())),
+            left_out=r"reg[ce]_|regfronts|Test|StubLib|UniData|tclLoad[^N.]",
+            libraries=("-lz",), packages=("zlib1g-dev",),
+            flags=("-Igeneric", "-Iunix", "-Ilibtommath", "-DPURIFY", "-DMP_PREC=4",
+                   "-DSTDC_HEADERS", "-DTIME_WITH_SYS_TIME", "-DTCL_WIDE_INT_IS_LONG",
+                   "-DMP_FIXED_CUTOFFS",
+                   '-DTCL_CFGVAL_ENCODING="utf-8"',
+                   *(f"-DHAVE_{name}" for name in (
+                       "UNISTD_H", "SYS_TIME_H", "STDINT_H", "INTPTR_T", "UINTPTR_T", "MKTIME",
+                       "GETADDRINFO", "FREEADDRINFO", "GAI_STRERROR", "GETNAMEINFO",
+                       "STRUCT_ADDRINFO", "STRUCT_IN6_ADDR", "STRUCT_SOCKADDR_IN6",
+                       "STRUCT_SOCKADDR_STORAGE", "ZLIB")),
+                   *(f'-D{name}="."' for name in (
+                       "TCL_LIBRARY", "TCL_PACKAGE_PATH", "TCL_SHLIB_EXT",
+                       *(f"CFG_{when}_{what}DIR" for when in ("INSTALL", "RUNTIME")
+                         for what in ("LIB", "BIN", "SCR", "INC", "DOC")))))),
+    Subject("zmq", "zmq.cpp", source_package="zeromq3", root="libzmq-*/", threaded=True,
+            mutated=tuple(f"src/{name}" for name in (
+                "ctx.cpp", "dist.cpp", "generic_mtrie_impl.hpp", "msg.cpp", "own.cpp", "pipe.cpp",
+                "router.cpp", "socket_base.cpp", "trie.cpp", "yqueue.hpp")),
+            copied=("include/*.h", "src/*.h", "src/*.[hc]pp"), compiled=("src/*.cpp",), left_out="^ws",
+            configured={"src/platform.hpp": "".join(f"#define {name}\n" for name in (
+                "ZMQ_HAVE_LINUX", "ZMQ_HAVE_EVENTFD", "ZMQ_HAVE_UIO", "ZMQ_IOTHREAD_POLLER_USE_EPOLL",
+                "ZMQ_POLL_BASED_ON_POLL", "ZMQ_USE_CV_IMPL_STL11", "HAVE_STRNLEN",
+                "ZMQ_CACHELINE_SIZE 64"))},
+            flags=("-Iinclude",)),
+    Subject("hunspell", "hunspell.cpp", source_package="hunspell", root="hunspell-*/src/hunspell",
+            mutated=tuple(f"{name}.cxx" for name in (
+                "affentry", "affixmgr", "csutil", "hashmgr", "replist", "suggestmgr")),
+            copied=("*.h", "*.[hc]xx"), compiled=("*.cxx",)),
+    Subject("uv", "uv_driver.c", source_package="libuv1", root="libuv1-*/", threaded=True,
+            mutated=("src/heap-inl.h", "src/threadpool.c", "src/timer.c", "src/uv-common.c",
+                     *(f"src/unix/{name}.c" for name in ("core", "fs", "loop", "stream"))),
+            copied=("include/**/*.h", "src/*.[hc]", "src/unix/*.[hc]"),
+            compiled=("src/*.c", "src/unix/*.c"),
+            left_out=r"aix|bsd|cygwin|darwin|fsevents|haiku|hurd|ibmi|kqueue|^no-|os390|posix-"
+                     r"|pthread-fixes|qnx|sunos|sysinfo|getentropy",
+            flags=("-Iinclude", "-Isrc", "-D_GNU_SOURCE")),
 )}
 
 
