@@ -22,6 +22,11 @@ def test_a_block_that_was_allocated_again(mode, content, matrix):
     assert content in first["explanation"] and "`struct bed`" in first["explanation"]
 
 
+def test_a_link_that_was_copied_from_a_block_which_has_been_cleared_since(matrix):
+    first = analysis_of("link", matrix)["diagnoses"][0]
+    assert (first["rule"], first["confidence"]) == ("memory.use-after-free", "medium")
+
+
 def test_a_member_that_was_never_set(matrix):
     first = analysis_of("unset", matrix)["diagnoses"][0]
     assert (first["rule"], first["confidence"]) == ("memory.uninitialised", "medium")

@@ -48,8 +48,10 @@ def test_an_assertion_about_a_freed_object():
     assert analysis["bucket"]["signature"] == "assertion | check_bed | app | bed->next == NULL"
 
 
-def test_an_assertion_about_something_else():
-    assert rules_of(rounds("assert")) == ["libc.assertion"]
+def test_a_freed_argument_that_the_assertion_does_not_read_is_only_a_suspect():
+    [diagnosis] = rounds("assert")["diagnoses"]
+    assert diagnosis["confidence"] == "medium" and "beds > 0" in diagnosis["explanation"]
+    assert "The assertion may have another cause" in diagnosis["explanation"]
 
 
 def test_a_link_that_malloc_left_in_place():

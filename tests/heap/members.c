@@ -54,6 +54,7 @@ KEEP static struct bed *new_bed(void)
 int main(int argc, char **argv)
 {
     struct ward *ward = kept = calloc(1, sizeof *ward);
+    const struct bed *bed;
     ward->bed = new_bed();
     ward->bed->notes = "";
     switch (argv[argc - 1][0]) {
@@ -73,6 +74,13 @@ int main(int argc, char **argv)
         ward->memo = NULL;
         ward->bed = new_bed();
         break;
+    case 'l':
+        free(new_bed());
+        free(ward->bed);
+        bed = ward->bed->next;
+        for (int i = 0; i < 3; i++)
+            ward->visit = memset(malloc(sizeof *ward->visit), 0, sizeof *ward->visit);
+        return read_bed(ward, bed) + 1;
     case 'a':
         ward->cot = malloc(sizeof *ward->cot);
         ward->cot->label = "door";

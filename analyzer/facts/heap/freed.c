@@ -185,6 +185,8 @@ void provide_freed_block(const struct subject *subject, struct heap *heap,
         if (could_be_mark && led_to_fault(subject, heap_key(heap))) {
             crash_set_bool(crash, FACT_FREED_STILL, true);
             provide_neighbour(&search, 0, false);
+        } else if (could_be_mark && heap_is_link(heap, pointer)) {
+            crash_set_text(crash, FACT_FREED_MARK, "the bad pointer");
         }
         return;
     }

@@ -18,6 +18,13 @@ uint64_t glibc_near_link(const struct heap *heap, uint64_t link)
     return glibc_run_at(heap, next) ? next : link << LINK_SHIFT;
 }
 
+/* Among addresses of 32 bits, too many other numbers would pass. */
+bool heap_is_link(const struct heap *heap, uint64_t value)
+{
+    const uint64_t near = glibc_near_link(heap, value);
+    return near > UINT32_MAX && glibc_run_at(heap, near | 0xfff);
+}
+
 struct heap_marks heap_marks_of(struct heap *heap, const struct heap_block *block)
 {
     struct heap_block next;

@@ -46,6 +46,8 @@ bool heap_block_around(struct heap *heap, uint64_t address, struct heap_block *b
 struct heap_marks heap_marks_of(struct heap *heap, const struct heap_block *block);
 /* A block whose link is one of the `count` values from `least` on. */
 bool heap_find_link(struct heap *heap, uint64_t least, uint64_t count, struct heap_block *block);
+/* Whether the value has the form of a mangled link, which no block need hold any longer. */
+bool heap_is_link(const struct heap *heap, uint64_t value);
 /* The mark that all blocks in the threads' caches have; or 0. */
 uint64_t heap_key(const struct heap *heap);
 
