@@ -18,9 +18,11 @@ FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_te
         r"|s_free|sdsfree|freeReplyObject|release\w*StringValue|mm_free|evbuffer_chain_free"
         r"|nghttp2_mem_free|nghttp2_rcbuf_decref|TidyDocFree|TY_\(FreeNode\)"
         r"|fy_(?:token|input|document_state)_unref(?:_rl)?|fy_node_detach_and_free"
-        r"|ckfree|Tcl_?DecrRefCount|uv__free|LIBZMQ_DELETE)")
+        r"|ckfree|Tcl_?DecrRefCount|uv__free|LIBZMQ_DELETE"
+        r"|_cmsFree|cms(?:Pipeline|Stage)Free|cmsFreeToneCurve|png_free|xsltFree\w*"
+        r"|xmlXPathFreeObject|[\w>.-]*memctl(?:\.|->)free)")
 FREE_STATEMENT = (rf"\s*((?:{FREE} ?\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
-                  r"(?:, *[\w>-]*(?:userdata|alloc_context))? *\)|delete(?:\[\])? (\w+)"
+                  r"(?:, *[\w>.-]*(?:userdata|alloc_context|memory_data))? *\)|delete(?:\[\])? (\w+)"
                   rf"|({VALUE})->(?:Unref|Decref)\(\));)\s*$")
 # Which argument of each allocating function gives the size.
 SIZE_ARGUMENT = {
@@ -36,13 +38,15 @@ SIZE_ARGUMENT = {
     "YA_REALLOC": 2, "s_malloc": 0, "s_realloc": 1, "mm_malloc": 0, "mm_calloc": 1,
     "mm_realloc": 1, "nghttp2_mem_malloc": 1, "nghttp2_mem_realloc": 2, "TidyDocAlloc": 1,
     "TidyAlloc": 1, "TidyRealloc": 2, "ckalloc": 0, "ckrealloc": 1, "attemptckalloc": 0,
-    "attemptckrealloc": 1, "uv__malloc": 0, "uv__reallocf": 1,
+    "attemptckrealloc": 1, "uv__malloc": 0, "uv__reallocf": 1, "_cmsMalloc": 1,
+    "_cmsMallocZero": 1, "_cmsCalloc": 1, "png_malloc": 1, "png_malloc_warn": 1,
+    "png_malloc_base": 1, "png_calloc": 1,
 }
 ALLOCATION = rf"\b({'|'.join(SIZE_ARGUMENT)}) ?\(|\b(malloc)(?:\)|<\w+>)\("
 # Statements whose loss is a mistake.
 DROPPED = {
     "drop-incref": r"(?:\w*INCREF\w*|(?:Jim|Tcl)_IncrRefCount|json_incref|nghttp2_rcbuf_incref"
-                   rf"|evbuffer_\w*incref_?|fy_\w+_ref|{VALUE}(?:->|\.)Ref)\(.*\);",
+                   rf"|evbuffer_\w*incref_?|fy_\w+_ref|{VALUE}(?:->|\.)Ref|incr_count)\(.*\);",
     "drop-barrier": r"luaC_\w*barrier\w*\(.*\);",
     "drop-unlock": rf"{VALUE}(?:\.|->)unlock\(\);",
 }

@@ -257,6 +257,35 @@ SUBJECTS = {subject.name: subject for subject in (
             left_out=r"aix|bsd|cygwin|darwin|fsevents|haiku|hurd|ibmi|kqueue|^no-|os390|posix-"
                      r"|pthread-fixes|qnx|sunos|sysinfo|getentropy",
             flags=("-Iinclude", "-Isrc", "-D_GNU_SOURCE")),
+    Subject("lcms", "lcms_driver.c", source_package="lcms2", root="lcms2-*/",
+            mutated=tuple(f"src/cms{name}.c" for name in (
+                "cnvrt", "gamma", "intrp", "io0", "lut", "named", "opt", "types", "xform")),
+            copied=("include/*.h", "src/*.[hc]"), compiled=("src/*.c",), flags=("-Iinclude",)),
+    Subject("png", "png_driver.c", source_package="libpng1.6", root="libpng-*/",
+            mutated=tuple(f"png{name}.c" for name in (
+                "", "read", "rtran", "rutil", "set", "write", "wutil")),
+            copied=("png*.[hc]",), compiled=("png*.c",), left_out="pngtest",
+            packages=("libpng-dev",), libraries=("-lz",)),
+    Subject("xslt", "xslt_driver.c", source_package="libxslt", root="libxslt-*/",
+            mutated=tuple(f"libxslt/{name}.c" for name in (
+                "attributes", "attrvt", "keys", "numbers", "pattern", "preproc", "transform",
+                "variables", "xslt", "xsltutils")),
+            copied=("libxslt/*.[hc]",), compiled=("libxslt/*.c",), packages=("libxslt1-dev",),
+            configured={"config.h": "".join(f"#include <{name}.h>\n" for name in (
+                "locale", "math", "stdlib", "string", "time"))},
+            flags=("-I/usr/include/libxml2", "-D_GNU_SOURCE"), libraries=("-lxml2",)),
+    Subject("msgpack", "msgpack_driver.c", source_package="msgpack-c", root="msgpack-c-*/",
+            mutated=("src/objectc.c", "src/unpack.c", "src/vrefbuffer.c", "src/zone.c"),
+            copied=("include/**/*.h",), compiled=("src/*.c",), packages=("libmsgpack-dev",),
+            flags=("-Iinclude", "-idirafter/usr/include/msgpack")),
+    Subject("pcre", "pcre_driver.c", source_package="pcre2", root="pcre2-*/src",
+            mutated=tuple(f"pcre2_{name}.c" for name in (
+                "compile", "context", "match", "match_data", "substitute", "substring")),
+            copied=("pcre2_*.[hc]", "*.generic", "*.dist"), compiled=("pcre2_*.c",),
+            left_out="dftables|fuzz|jit_[mt]|printint|ucptables",
+            configured={"config.h": '#include "config.h.generic"\n',
+                        "pcre2_chartables.c": '#include "pcre2_chartables.c.dist"\n'},
+            flags=("-DHAVE_CONFIG_H", "-DHAVE_MEMMOVE", "-DPCRE2_CODE_UNIT_WIDTH=8")),
 )}
 
 
