@@ -5,7 +5,7 @@ import json
 import sqlite3
 
 import pytest
-from harness import ROOT, corewise, crash_source, report
+from harness import ROOT, corewise, crash_program, crash_source, report
 from test_history import Nights
 from till import bucket, by_culprit, core_of
 
@@ -159,6 +159,47 @@ def test_an_old_null_pointer_that_the_heap_now_explains_is_not_new(nights):
         )
     [entry] = bucket(crash_source(OVERREAD) / "core", "--db", nights.db)["buckets"]
     assert (entry["rule"], entry["status"]) == ("heap.overflow", "known")
+
+
+CHECKS = """
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+int prices[4] = {3};
+static inline int price_of(int item) { assert(prices[item] > 0); return prices[item]; }
+__attribute__((noinline)) void total(int first) {
+    for (int i = 0; i < 3; i++) printf("%d", price_of(first + i));
+}
+__attribute__((noinline)) void give_up(const char *why) { fputs(why, stderr); abort(); }
+int main(int argc, char **argv) {
+    if (argc > 1) give_up("Assertion failed: the till has no drawer");
+    total(argc - 1);
+}
+"""
+
+
+@pytest.mark.parametrize("run", ["./app", "./app own"])
+def test_an_old_assertion_that_is_now_read_better_is_not_new(nights, run):
+    """The release put back no inlined frame, and read no message of a program's own."""
+    nights.sql((ROOT / "tests/formats/history-1.sql").read_text())
+    old_id = nights.listed("id")["add"]
+    old, new = (
+        crash_program({"app.c": CHECKS}, "clang -O2 -o app app.c", command) / "core"
+        for command in (f"TAKE=1 {run}", run)
+    )
+    saved = report(old)
+    saved["tool"]["bucket_algorithm"] = 1
+    thread = saved["threads"][0]
+    thread["frames"] = [frame for frame in thread["frames"] if frame.get("function") != "price_of"]
+    if "abort.source" in saved["facts"]:
+        saved["facts"] = {k: v for k, v in saved["facts"].items() if not k.startswith("abort.")}
+    with sqlite3.connect(nights.db) as connection:
+        connection.execute(
+            "UPDATE crashes SET record = ? WHERE bucket = ?",
+            (gzip.compress(json.dumps(saved).encode()), old_id),
+        )
+    [entry] = bucket(new, "--db", nights.db)["buckets"]
+    assert entry["status"] == "known" and "renamed_from" in entry
 
 
 ACCESSORS = """

@@ -80,6 +80,7 @@ void provide_asserting_frame(const struct subject *subject)
                           .has_listed_path = caller->has_listed_path,
                           .trust = caller->trust,
                           .inlined = true,
+                          .asserted = true,
                           .guessed = caller->guessed,
                           .plugin = caller->plugin,
                           .physical = caller->physical};

@@ -17,7 +17,7 @@ static void add_frames(const struct thread *thread, size_t end, struct text *out
 {
     for (size_t i = thread->fault_frame; i < smaller_of(end, thread->frame_count); i++) {
         const struct frame *frame = &thread->frames[i];
-        if (!frame_is_seen(frame) || frame->language || frame->tail_call)
+        if (!frame_is_seen(frame) || frame->language || frame->tail_call || frame->asserted)
             continue;
         if (is_present(frame->function))
             add_hash(arena_substring(arena, frame->function, strcspn(frame->function, "<")), out,
@@ -45,7 +45,8 @@ const char *crash_stack_text(const struct crash *crash, size_t end)
     const struct thread *thread = crash_thread(crash);
     text.length = 0;
     const char *type = crash_text(crash, FACT_EXCEPTION_TYPE);
-    const char *message = crash_text(crash, FACT_ABORT_MESSAGE);
+    const char *message = /* the release read only those of the runtimes */
+        crash_text(crash, FACT_ABORT_SOURCE) ? NULL : crash_text(crash, FACT_ABORT_MESSAGE);
     const char *detail = type || !message ? type : strcasestr(message, "assertion");
     add_hash(arena_format(crash->arena, "%s %s %s\n%s", signal ? signal : "", detail ? detail : "",
                           crash->executable ? path_basename(crash->executable) : "",

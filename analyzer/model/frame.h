@@ -57,6 +57,7 @@ struct frame {
     bool signal_frame;   /* the kernel's signal trampoline: the next frame was interrupted */
     bool guessed;        /* it, or a frame that it called, was found by a scan */
     bool tail_call;      /* it had left the stack, and was recovered from its caller's code */
+    bool asserted;       /* only its failed assertion shows it. Not saved */
     bool plugin;         /* nothing links to its module */
     bool interpreter;    /* an interpreter's own code, in a thread that runs a script */
     bool linked_runtime; /* it lies where the linker put a static program's C library */
