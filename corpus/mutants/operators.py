@@ -22,7 +22,8 @@ FREE = (r"(?:free|STBI_FREE|STBIW_FREE|STBTT_free|STBDS_FREE|setup_free|setup_te
         r"|_cmsFree|cms(?:Pipeline|Stage)Free|cmsFreeToneCurve|png_free|xsltFree\w*"
         r"|xmlXPathFreeObject|[\w>.-]*memctl(?:\.|->)free)")
 FREE_STATEMENT = (rf"\s*((?:{FREE} ?\((?:.*, *)?(?:\([\w *]+\) *)?({VALUE})"
-                  r"(?:, *[\w>.-]*(?:userdata|alloc_context|memory_data))? *\)|delete(?:\[\])? (\w+)"
+                  r"(?:, *[\w>.-]*(?:userdata|alloc_context|memory_data))? *\)"
+                  r"|delete(?:\[\])? (\w+)"
                   rf"|({VALUE})->(?:Unref|Decref)\(\));)\s*$")
 # Which argument of each allocating function gives the size.
 SIZE_ARGUMENT = {

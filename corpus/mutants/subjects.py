@@ -185,8 +185,8 @@ SUBJECTS = {subject.name: subject for subject in (
                 "set", "simplify")),
             copied=("*/*.h", "re2/*.cc", "util/rune.cc", "util/strutil.cc"), compiled=("*/*.cc",),
             # Debian leaves out the generated tables of characters.
-            configured={"re2/tables.cc": '#include "unicode_casefold.h"\n'
-                        '#include "unicode_groups.h"\n' + "".join(
+            configured={"re2/tables.cc": "".join(
+                f'#include "{names[0]}.h"\n'
                 f"const re2::{kind} re2::{name}[1] = {{}};\nconst int re2::num_{name} = 0;\n"
                 for kind, names in (("CaseFold", ("unicode_casefold", "unicode_tolower")),
                                     ("UGroup", ("unicode_groups", "posix_groups", "perl_groups")))
@@ -239,10 +239,11 @@ SUBJECTS = {subject.name: subject for subject in (
             mutated=tuple(f"src/{name}" for name in (
                 "ctx.cpp", "dist.cpp", "generic_mtrie_impl.hpp", "msg.cpp", "own.cpp", "pipe.cpp",
                 "router.cpp", "socket_base.cpp", "trie.cpp", "yqueue.hpp")),
-            copied=("include/*.h", "src/*.h", "src/*.[hc]pp"), compiled=("src/*.cpp",), left_out="^ws",
+            copied=("include/*.h", "src/*.h", "src/*.[hc]pp"), compiled=("src/*.cpp",),
+            left_out="^ws",
             configured={"src/platform.hpp": "".join(f"#define {name}\n" for name in (
-                "ZMQ_HAVE_LINUX", "ZMQ_HAVE_EVENTFD", "ZMQ_HAVE_UIO", "ZMQ_IOTHREAD_POLLER_USE_EPOLL",
-                "ZMQ_POLL_BASED_ON_POLL", "ZMQ_USE_CV_IMPL_STL11", "HAVE_STRNLEN",
+                "ZMQ_HAVE_LINUX", "ZMQ_HAVE_EVENTFD", "ZMQ_HAVE_UIO", "HAVE_STRNLEN",
+                "ZMQ_IOTHREAD_POLLER_USE_EPOLL", "ZMQ_POLL_BASED_ON_POLL", "ZMQ_USE_CV_IMPL_STL11",
                 "ZMQ_CACHELINE_SIZE 64"))},
             flags=("-Iinclude",)),
     Subject("hunspell", "hunspell.cpp", source_package="hunspell", root="hunspell-*/src/hunspell",

@@ -5,7 +5,8 @@
 
 static void write_rota(char *text)
 {
-    text += sprintf(text, "%%TAG !r! tag:rota,2020:\n---\nbase: &base {hours: 8, breaks: [1, 2]}\n");
+    text +=
+        sprintf(text, "%%TAG !r! tag:rota,2020:\n---\nbase: &base {hours: 8, breaks: [1, 2]}\n");
     for (unsigned i = 3 + rnd(12); i > 0; i--)
         text += sprintf(text,
                         "shift%u: !r!shift\n  <<: *base\n  who: \"%0*u\\n\"\n  note: |\n    late\n"

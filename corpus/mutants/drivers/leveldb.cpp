@@ -1,4 +1,3 @@
-#include "helpers/memenv/memenv.h"
 #include "leveldb/cache.h"
 #include "leveldb/db.h"
 #include "leveldb/env.h"
@@ -9,6 +8,12 @@
 #include <memory>
 #include <string>
 #include <thread>
+
+// Its header has one path in the sources and another when installed.
+namespace leveldb
+{
+Env *NewMemEnv(Env *base);
+}
 
 static std::string parcel(unsigned number)
 {

@@ -26,8 +26,9 @@ int main(int argc, char **argv)
         char *end = text;
         for (unsigned n = 1 + rnd(60); n > 0; n--)
             end += sprintf(end, "%s", words[rnd(6)]);
-        pcre2_code *first = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-                                          order[i % 6] % 2 ? PCRE2_CASELESS : 0, &error, &size, NULL);
+        pcre2_code *first =
+            pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                          order[i % 6] % 2 ? PCRE2_CASELESS : 0, &error, &size, NULL);
         if (!first)
             return puts("script failed") < 0;
         pcre2_code *code = pcre2_code_copy_with_tables(first);
@@ -39,7 +40,8 @@ int main(int argc, char **argv)
                         PCRE2_COPY_MATCHED_SUBJECT, found, limits) > 0 &&
             pcre2_substring_list_get(found, &pieces, NULL) == 0)
             pcre2_substring_list_free((PCRE2_SPTR *)pieces);
-        pcre2_dfa_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, found, limits, room, 400);
+        pcre2_dfa_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, found, limits, room,
+                        400);
         size = sizeof changed;
         pcre2_substitute(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, PCRE2_SUBSTITUTE_GLOBAL,
                          NULL, limits, (PCRE2_SPTR) "<$0>", 4, changed, &size);

@@ -1,15 +1,16 @@
+#include "re2/re2.h"
 #include "mut.h"
 #include "re2/filtered_re2.h"
-#include "re2/re2.h"
 #include "re2/set.h"
 #include <string>
 #include <vector>
 
 static std::string pattern()
 {
-    static const char *const pieces[] = {
-        "(ab|abc|abd)+", "[a-f0-9]{2,5}", "([a-z]+) *", "(?i)order",  "x*x+y?", "(a|b|[c-e])*?",
-        "\\bkey\\b",     "(?:é|ü|k){3}",  "[^,]*,",          "(the|then)", "[0-9][0-9]?", "(a{2}){2,}"};
+    static const char *const pieces[] = {"(ab|abc|abd)+", "[a-f0-9]{2,5}", "([a-z]+) *",
+                                         "(?i)order",     "x*x+y?",        "(a|b|[c-e])*?",
+                                         "\\bkey\\b",     "(?:é|ü|k){3}",  "[^,]*,",
+                                         "(the|then)",    "[0-9][0-9]?",   "(a{2}){2,}"};
     std::string text = rnd(4) ? "" : "^ab";
     for (unsigned i = 1 + rnd(5); i > 0; i--)
         text += std::string(pieces[rnd(12)]) + (rnd(4) ? "" : "|");
@@ -18,7 +19,8 @@ static std::string pattern()
 
 static std::string letter()
 {
-    static const char *const words[] = {"abc", "ab", " key ", "Order", "xxy", "42,", "then", "aaaa"};
+    static const char *const words[] = {"abc", "ab",  " key ", "Order",
+                                        "xxy", "42,", "then",  "aaaa"};
     std::string text;
     for (unsigned i = rnd(3) ? 1 + rnd(20) : 900; i > 0; i--)
         text += words[rnd(8)];

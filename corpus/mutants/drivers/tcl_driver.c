@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 static const char *const jobs[] = {
-    "set stock {}; for {set i 0} {$i < $n} {incr i} {lappend stock [list item$i [expr {$i * 1.5}]]}\n"
+    "set stock {}; for {set i 0} {$i < $n} {incr i} {lappend stock [list item$i [expr {$i * "
+    "1.5}]]}\n"
     "set stock [lreplace [lsort -index 1 -real -decreasing $stock] 1 2 {spare 0}]\n"
     "lset stock 0 1 [string repeat x $n]; set stock [linsert $stock end {*}[lrange $stock 0 3]]\n"
     "join [lmap row $stock {lreverse $row}] ,",

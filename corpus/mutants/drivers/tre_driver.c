@@ -10,8 +10,8 @@ static void compose(char *text, const char *const *pieces, unsigned count)
 
 int main(int argc, char **argv)
 {
-    static const char *const parts[] = {"(ab|abc)+",   "[a-f0-9]{2,5}", "([[:alpha:]]+) ?",
-                                        "(x*)y?\\1",   "(a|(b|c))*?",   "\\<key\\>",
+    static const char *const parts[] = {"(ab|abc)+",       "[a-f0-9]{2,5}", "([[:alpha:]]+) ?",
+                                        "(x*)y?\\1",       "(a|(b|c))*?",   "\\<key\\>",
                                         "[^,[:digit:]]*,", "(a{2}){1,3}|z"};
     static const char *const words[] = {"abc", "ab", " key ", "Order", "xxyxx", "42,", "b", "aaaa"};
     int order[6];
