@@ -66,6 +66,11 @@ def test_other_word_sizes_and_byte_orders(cpu, compiler, size):
     )
     [damage] = report("heap", stale / "core", "--exe", stale / "app")["damage"]
     assert damage["kind"] == "write-after-free"
+    gap = crash_program(
+        {"app.c": WARD}, build, qemu_run(cpu, "-s 262144 ./app gap"), makes_core=True
+    )
+    heap = report("heap", gap / "core", "--exe", gap / "app")
+    assert heap["damage"] == [] and 1000 <= heap["blocks"] < 1020
 
 
 def test_a_type_that_is_larger_than_its_block_is_the_bug():
@@ -96,6 +101,11 @@ def test_out_of_memory_names_the_request_and_the_dominant_class():
     int main() { for (int i = 0; i < 20000; i++) new Session; return *new char[1L << 46]; }"""
     explanation = report(crash_source(source, cxx=True) / "core")["diagnoses"][0]["explanation"]
     assert "20,000 `Session`" in explanation and f"{2**46:,} bytes" in explanation
+
+
+def test_a_large_free_block_does_not_hide_the_arena_of_a_thread():
+    heap = report("heap", ward("gap"))
+    assert heap["damage"] == [] and 1000 <= heap["blocks"] < 1010
 
 
 @pytest.mark.parametrize("microseconds", range(20_000, 100_000, 10_000))

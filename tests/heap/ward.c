@@ -52,6 +52,18 @@ static void *overrun(void *data)
     abort();
 }
 
+/* Leaves a free block in one of the last bins of the thread's own arena. */
+static void *leave_large_gap(void *data)
+{
+    kept[2] = malloc(1); /* parts it from the thread's cache, which is freed on the way out */
+    kept[0] = malloc(100000);
+    for (int i = 0; i < 1000; i++)
+        kept[1] = malloc(sizeof(struct patient));
+    free(kept[0]);
+    kept[0] = malloc(110000);
+    return data;
+}
+
 int main(int argc, char **argv)
 {
     static struct patient *patients[5000];
@@ -85,6 +97,11 @@ int main(int argc, char **argv)
         for (int i = 0; i < 5000; i++)
             patients[i] = calloc(1, sizeof *patients[i]);
         kept[0] = malloc(1 << 20);
+        abort();
+    case 'g':
+        pthread_create(&thread, NULL, leave_large_gap, NULL);
+        pthread_join(thread, NULL);
+        free(kept[1]);
         abort();
     case 'c':
         for (size_t i = 0; i < 4; i++)

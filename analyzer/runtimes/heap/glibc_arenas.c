@@ -98,12 +98,18 @@ static void add_main_run(struct heap *heap, const struct heap_arena *arena)
                 (struct heap_run){first_chunk(heap, start), end, arena, true, .has_top = true});
 }
 
-/* Each of another arena's heaps is aligned, and begins with {arena, the heap before, size}. The
+/* What the heaps of every arena but the main one are aligned to. */
+static uint64_t span_of(const struct heap *heap)
+{
+    return heap->word == 8 ? MIB(64) : MIB(1);
+}
+
+/* Each of another arena's heaps begins with {arena, the heap before, size}. The
  * arena itself follows the first one's header. */
 static void add_own_runs(struct heap *heap, const struct heap_arena *arena)
 {
     struct process *process = heap->process;
-    uint64_t span = heap->word == 8 ? MIB(64) : MIB(1), header = arena->address % span;
+    uint64_t span = span_of(heap), header = arena->address % span;
     uint64_t start = arena->top - arena->top % span;
     for (size_t i = 0; start && memory_peek(process, start) == arena->address && i < MOST_RUNS;
          i++) {
@@ -139,16 +145,17 @@ static struct heap_arena *add_arena(struct heap *heap, uint64_t address, uint64_
     return *ARENA_PUSH(heap->process->arena, heap->arenas, heap->arena_count) = arena;
 }
 
-/* The ring of arenas gives their addresses, and its way back the offset of their bins. */
+/* The ring of arenas gives their addresses. With the right offset of their bins, it goes on from
+ * the second: back to the main one, or to another that lies at the same place in its heap. */
 static uint64_t offset_of_bins(const struct heap *heap, uint64_t main_bins)
 {
     enum { FURTHEST_BINS = 128 };
     uint64_t next = memory_peek(heap->process, next_at(heap, main_bins));
     for (uint64_t offset = heap->word; offset <= FURTHEST_BINS && main_bins - next > FURTHEST_BINS;
          offset += heap->word) {
-        uint64_t last = next + offset + (2 * ARENA_BINS - 2) * heap->word;
-        if (memory_peek(heap->process, last) == last - 2 * heap->word &&
-            memory_peek(heap->process, last + 2 * heap->word) != last)
+        const uint64_t third = memory_peek(heap->process, next_at(heap, next + offset));
+        if (third == main_bins - offset ||
+            ((third - next) % span_of(heap) == 0 && dump_mapping_at(heap->process->dump, third)))
             return offset;
     }
     return main_bins - next <= FURTHEST_BINS ? main_bins - next : 0;
