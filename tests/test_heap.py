@@ -93,6 +93,7 @@ def test_what_fills_the_heap():
     ]
     assert heap["damage"] == [] and 0 < heap["bytes_in_use"] - (5000 * 48 + 2**20) < 8192
     assert 'class="bar"' in corewise("heap", ward("fill"), "--format", "html").stdout
+    assert " 1  block of " in corewise("heap", ward("fill")).stdout
 
 
 def test_out_of_memory_names_the_request_and_the_dominant_class():

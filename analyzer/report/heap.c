@@ -57,7 +57,8 @@ static struct string_list remarks_on(const struct heap_summary *summary, struct 
 static const char *label_of(const struct heap_group *group, struct arena *arena)
 {
     return group->type ? group->type
-                       : arena_format(arena, "blocks of %s", size_in_words(group->size, arena));
+                       : arena_format(arena, "block%s of %s", group->count == 1 ? "" : "s",
+                                      size_in_words(group->size, arena));
 }
 
 static void heap_text(const struct heap_summary *summary, const struct page *page)
