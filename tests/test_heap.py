@@ -109,6 +109,11 @@ def test_a_large_free_block_does_not_hide_the_arena_of_a_thread():
     assert heap["damage"] == [] and 1000 <= heap["blocks"] < 1010
 
 
+def test_a_main_arena_in_pieces_is_no_damage():
+    heap = report("heap", ward("blocked"))
+    assert heap["damage"] == [] and not heap["complete"]
+
+
 @pytest.mark.parametrize("microseconds", range(20_000, 100_000, 10_000))
 def test_threads_caught_inside_malloc_are_no_damage(microseconds):
     heap = report("heap", ward(f"churn {microseconds}", matrix="gcc-O2"))

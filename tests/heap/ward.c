@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noinline))
@@ -64,6 +65,14 @@ static void *leave_large_gap(void *data)
     return data;
 }
 
+static void *free_from_both_arenas(void *block)
+{
+    kept[0] = malloc(400);
+    free(block);
+    free(kept[0]);
+    abort();
+}
+
 int main(int argc, char **argv)
 {
     static struct patient *patients[5000];
@@ -103,6 +112,15 @@ int main(int argc, char **argv)
         pthread_join(thread, NULL);
         free(kept[1]);
         abort();
+    case 'b':
+        /* With the break unable to grow, the main arena goes on in mappings of its own. */
+        (void)mmap(sbrk(0), 1, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        for (int i = 0; i < 5000; i++)
+            patients[i] = calloc(1, 400);
+        (void)mmap(NULL, 4 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        pthread_create(&thread, NULL, free_from_both_arenas, patients[0]);
+        pthread_join(thread, NULL);
+        break;
     case 'c':
         for (size_t i = 0; i < 4; i++)
             pthread_create(&thread, NULL, churn, (void *)i);

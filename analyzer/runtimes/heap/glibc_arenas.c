@@ -8,6 +8,7 @@
 #include "runtimes/runtime.h"
 
 enum { BIN_MAP_SIZE = 16, MOST_ARENAS = 4096, MOST_RUNS = 65536, SEARCHED_DATA = 256 * 1024 };
+enum { FLAGS_OFFSET = 4, ARENA_IN_PIECES = 2 }; /* glibc's NONCONTIGUOUS_BIT */
 
 static struct module *library_of(struct process *process)
 {
@@ -74,7 +75,8 @@ static void add_run(struct heap *heap, struct heap_run run)
         *ARENA_PUSH(heap->process->arena, heap->runs, heap->run_count) = run;
 }
 
-/* The top's own size may be what was overwritten. */
+/* The top's own size may be what was overwritten. Once the break could not grow, the arena lies in
+ * pieces of which no record is kept. */
 static void add_main_run(struct heap *heap, const struct heap_arena *arena)
 {
     struct process *process = heap->process;
@@ -90,8 +92,9 @@ static void add_main_run(struct heap *heap, const struct heap_arena *arena)
            mapping[-1].end == mapping->start && !mapping[-1].path)
         mapping--;
     uint64_t start = end - smaller_of(size, end);
-    bool is_whole =
-        dump_mapping_at(process->dump, start) && start + process->dump->page_size > mapping->start;
+    bool is_whole = !(memory_peek32(process, arena->address + FLAGS_OFFSET) & ARENA_IN_PIECES) &&
+                    dump_mapping_at(process->dump, start) &&
+                    start + process->dump->page_size > mapping->start;
     heap->summary.is_cut |= !is_whole;
     if (is_whole)
         add_run(heap,

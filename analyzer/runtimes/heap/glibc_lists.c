@@ -211,12 +211,15 @@ static void follow_list(struct free_lists *lists, const struct free_list *list)
             !memory_word(heap->process, block + heap->word, &found))
             return;
         uint64_t next = decode(lists, list, block, link, lists->is_mangled);
-        bool is_broken = next && !could_be_block(heap, next);
+        const bool leaves_runs = next && !could_be_block(heap, next);
+        /* It may lead to a part of the heap that was not found. */
+        const bool is_broken =
+            leaves_runs && (next % heap->alignment || size_of(heap, next) != list->size);
         if (!list->is_changing && is_broken)
             add_stale_write(heap, block, block, change_of_link(lists, list, block, link));
         else if (!list->is_changing && key && found != key)
             add_stale_write(heap, block, block + heap->word, small_change(found, key));
-        block = is_broken ? 0 : next;
+        block = leaves_runs ? 0 : next;
     }
 }
 
