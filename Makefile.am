@@ -188,6 +188,10 @@ bench: corewise
 field: corewise
 	$(PYTHON) $(srcdir)/corpus/field/score.py corewise field-work $(FIELD_FLAGS)
 
+.PHONY: servers
+servers: corewise
+	$(PYTHON) $(srcdir)/corpus/field/servers.py ./corewise $(SERVERS_FLAGS)
+
 .PHONY: mutants
 mutants: corewise
 	$(PYTHON) -B $(srcdir)/corpus/mutants/make.py mutants-work $(MUTANTS_FLAGS)

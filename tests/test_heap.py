@@ -193,6 +193,17 @@ def test_a_slice_of_the_mutants(tmp_path):
     assert named == count >= 10 and figures["wrong_cause_high_cores"] == 0
 
 
+def test_a_healthy_server_under_load():
+    need("node")
+    if not kernel_writes_cores():
+        pytest.skip("the servers need cores from the kernel")
+    script = ROOT / "corpus/field/servers.py"
+    output = subprocess.check_output(
+        [sys.executable, script, COREWISE, "--servers", "node", "--cores", "1"], text=True
+    )
+    assert output.startswith("node: 0 of 1 damaged")
+
+
 def test_a_stripped_allocator_callback_does_not_join_its_callers_bugs():
     source = """#include <stdlib.h>
     #define KEEP __attribute__((noipa))
