@@ -292,12 +292,6 @@ static bool is_fatal_helper(const struct examination *examination, const struct 
     /* Another module's code made the decision, so a text passed here was only data. */
     if (examination->refusing && examination->refusing != site->point.module)
         return false;
-    /* With no name or prototype to go by, a chain of functions that cannot return is one helper. */
-    if (!frame->function && examination->aborted && !examination->ordinary &&
-        (role->never_returns == TRUTH_TRUE || (frame->tail_call && examination->after_helper)) &&
-        !crash_text(crash, FACT_ABORT_MESSAGE) && !throws && site->caller &&
-        !is_called_back(examination->subject, frame))
-        return true;
     enum helper_when when = examination->deliberate ? role->gives_up : HELPER_NEVER;
     if (examination->deliberate && role->gives_up_with_words != HELPER_NEVER &&
         role->gives_up_with_words != when && is_given_words(examination, site, frame))
