@@ -274,29 +274,3 @@ def test_an_inlined_assertion_is_its_own_functions(compiler):
     bucket = report(folder / "core")["bucket"]
     assert bucket["signature"] == "assertion | price_of | app | prices[item] > 0"
     assert (bucket["site"], bucket["callers"][0]) == ("app.c:5", "total")
-
-
-CHAIN_OF_HELPERS = """
-#include <stdio.h>
-#include <stdlib.h>
-#define KEEP __attribute__((noinline))
-void (*volatile escape)(void);
-KEEP void leave(void) { if (escape) escape(); abort(); }
-void (*volatile handler)(const char *);
-KEEP void complain(const char *why) {
-    fprintf(stderr, "error: %s", why ? why : "unknown");
-    fputc('\\n', stderr);
-    leave();
-}
-KEEP void fail(const char *why) { if (handler) handler(why); complain(why); }
-KEEP int check_sum(int sum) { if (sum != 7) fail("the sum is wrong"); return sum; }
-KEEP int check_rows(int rows) { if (rows * rows > 3) fail("too many rows"); return rows + 1; }
-int main(int argc, char **argv) { return 2 * (argc > 1 ? check_rows(argc) : check_sum(argc)); }
-"""
-
-
-@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2"])
-def test_a_stripped_chain_of_helpers_does_not_join_its_callers_bugs(compiler):
-    folders = [crash_program({"app.c": CHAIN_OF_HELPERS}, f"{compiler} -w -s -o app app.c", run)
-               for run in ("./app", "./app rows")]
-    assert len({report(folder / "core")["bucket"]["id"] for folder in folders}) == 2

@@ -228,3 +228,53 @@ def test_packaged_libraries(case, tmp_path):
         check=True,
     )
     assert "rule: 1 of 1" in done.stdout and "fails" not in done.stdout
+
+
+STRIPPED_STOPS = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#define KEEP __attribute__((noinline))
+#define LAST __attribute__((noinline, noreturn))
+void (*volatile escape)(void);
+volatile int turns;
+LAST void leave(void) { void (*way)(void) = escape; if (way) way(); abort(); }
+LAST void complain(const char *why) { fprintf(stderr, "error: %s", why ? why : "none"); leave(); }
+LAST void fail(const char *why) { complain(why); }
+KEEP int check_sum(int sum) { if (sum != 7) fail("the sum is wrong"); return sum; }
+KEEP int check_rows(int rows) { if (rows * rows > 3) fail("too many rows"); return rows + 1; }
+KEEP void serve(void) { for (;;) { usleep(10); if (++turns > 3) abort(); } }
+KEEP void count(void) { if (!turns) abort(); turns--; }
+KEEP void start(int port) {
+    if (port > 5) return;
+    printf("listening on port %d\n", port);
+    fflush(stdout);
+    DECIDES();
+}
+int main(int argc, char **argv) {
+    if (argv[1][0] == 's') return 2 * check_sum(argc);
+    if (argv[1][0] == 'r') return 3 * check_rows(argc);
+    start(argc);
+    return turns;
+}
+"""
+
+
+def stripped_stop(compiler, mode, decides="serve"):
+    build = f"{compiler} -DDECIDES={decides} -s -o app app.c"
+    return report(crash_program({"app.c": STRIPPED_STOPS}, build, f"./app {mode}") / "core")
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2"])
+def test_a_stripped_helper_whose_abort_was_moved_out_of_line(compiler):
+    stops = [stripped_stop(compiler, mode) for mode in ("sum", "rows")]
+    assert [stop["facts"].get("abort.message") for stop in stops] == [
+        "error: the sum is wrong", "error: too many rows"]
+    assert stops[0]["bucket"]["id"] != stops[1]["bucket"]["id"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2"])
+@pytest.mark.parametrize("function", ["serve", "count"])
+def test_a_stripped_function_that_decides_to_abort_is_no_helper(compiler, function):
+    stop = stripped_stop(compiler, "go", function)
+    assert rules_of(stop) == ["libc.abort"] and not stop["facts"].get("abort.message")

@@ -13,9 +13,10 @@ enum {
 size_t usual_path_successors(const struct usual_path *path, const struct operation *operation,
                              const struct operation *successors[2])
 {
-    /* The call that crashed ends its path, and so do the other calls of that function. */
+    /* The call that crashed ends its path, and so do the other calls of that function. A
+     * branch need not be taken. */
     const struct operation *crash = path->crash;
-    if (operation == crash ||
+    if ((operation == crash && operation->kind != INSTRUCTION_BRANCH) ||
         (operation->kind == INSTRUCTION_CALL && operation->target &&
          crash->kind == INSTRUCTION_CALL && operation->target == crash->target))
         return 0;
@@ -42,8 +43,12 @@ static bool spread(const struct usual_path *path)
     for (size_t i = 0, back = path->function->count; back-- > 0; i++) {
         for (size_t n = usual_path_successors(path, &operations[i], next); n-- > 0;)
             changed |= raise_flag(&path->reachable[next[n] - operations], path->reachable[i]);
-        for (size_t n = usual_path_successors(path, &operations[back], next); n-- > 0;)
+        bool ends = true;
+        for (size_t n = usual_path_successors(path, &operations[back], next); n-- > 0;) {
             changed |= raise_flag(&path->escapes[back], path->escapes[next[n] - operations]);
+            ends &= path->ends[next[n] - operations];
+        }
+        changed |= raise_flag(&path->ends[back], ends);
     }
     return changed;
 }
@@ -51,9 +56,9 @@ static bool spread(const struct usual_path *path)
 struct usual_path usual_path_of(const struct function *function, struct code_address crash,
                                 struct arena *arena)
 {
-    struct usual_path path = {function, function_operation(function, crash),
-                              ARENA_ARRAY(arena, bool, function->count),
-                              ARENA_ARRAY(arena, bool, function->count)};
+    struct usual_path path = {
+        function, function_operation(function, crash), ARENA_ARRAY(arena, bool, function->count),
+        ARENA_ARRAY(arena, bool, function->count), ARENA_ARRAY(arena, bool, function->count)};
     for (size_t i = 0; i < function->count; i++) {
         const struct operation *operation = &function->operations[i];
         /* Where a switch leads is not known, so any code after a jump or a return may be a case. */
@@ -75,6 +80,7 @@ static void count_operation(struct conduct *conduct, const struct usual_path *pa
     conduct->never_returns &= !operation_leaves(operation);
     conduct->operations += operation->kind != INSTRUCTION_NOP;
     conduct->calls += is_call;
+    conduct->calls_in_loop |= is_call && operation->in_loop && !path->ends[index];
     conduct->branches += is_branch && path->reachable[index]; /* not those of landing pads */
     conduct->has_usual_path |= is_usual;
     conduct->usual_calls += is_call && is_usual;

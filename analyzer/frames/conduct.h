@@ -14,6 +14,7 @@ struct usual_path {
     const struct function *function;
     const struct operation *crash; /* NULL when the code is not known */
     bool *reachable, *escapes;     /* by operation: from the entry, and to a way out */
+    bool *ends;                    /* by operation: no way from it goes round for ever */
 };
 
 struct usual_path usual_path_of(const struct function *function, struct code_address crash,
@@ -27,6 +28,7 @@ struct conduct {
     bool never_returns; /* the physical function has no way out at all */
     size_t operations, calls, branches;
     bool has_usual_path;
+    bool calls_in_loop;
     size_t usual_calls, usual_branches;
     bool follows_pointer, reads_global, writes_global;
     bool passes_global; /* it reads one before the crash */

@@ -31,6 +31,12 @@ static bool is_whole_function(const struct subject *subject, const struct link *
                function->entry + subject->stack->frames[link->physical].module->bias;
 }
 
+/* A server's main loop has no way back either. */
+static bool is_straight(const struct conduct *conduct)
+{
+    return conduct->known && !conduct->calls_in_loop && conduct->branches <= 2 + conduct->calls / 2;
+}
+
 static void read_code(const struct subject *subject, struct link *link)
 {
     SCOPED(arena_close) struct arena *scratch = arena_open();
@@ -45,7 +51,29 @@ static void read_code(const struct subject *subject, struct link *link)
     link->only_calls_on =
         conduct.known && conduct.calls <= 1 && is_whole_function(subject, link, path.function);
     link->has_way_out = conduct.known && !conduct.never_returns;
-    link->is_straight = conduct.known && conduct.branches <= 2 + conduct.calls / 2;
+    link->is_straight = is_straight(&conduct);
+}
+
+/* A stripped function seems to make a tail call of the piece that was moved out of it. If all its
+ * ways lead there, the two are one function that has no way back. */
+static void join_piece(const struct subject *subject, struct link *link, struct link *piece)
+{
+    SCOPED(arena_close) struct arena *scratch = arena_open();
+    const struct code_address end = frame_point(subject, piece->physical);
+    const struct code_address jump = {end.module, link->frame->pc - 1, end.mode};
+    const struct function *moved = function_within(end, NULL, LARGEST_LINK);
+    const struct usual_path path =
+        usual_path_of(function_within(jump, NULL, LARGEST_LINK), jump, scratch);
+    const struct conduct conduct = conduct_of(&path, NULL);
+    if (piece->has_way_out || !piece->is_straight || !is_straight(&conduct))
+        return;
+    for (size_t i = 0; i < path.function->count; i++) {
+        const struct operation *way = &path.function->operations[i];
+        if (operation_leaves(way) &&
+            !(way->has_target && function_operation(moved, operation_target(way, end.module))))
+            return;
+    }
+    piece->never_returns = link->never_returns = true;
 }
 
 static void read_frame(const struct subject *subject, struct frame *frame, struct link *link)
@@ -86,6 +114,8 @@ static void read_links(const struct subject *subject, struct fatal_chain *chain)
         link.is_tail_call = frame->tail_call;
         if (link.is_program && !link.is_tail_call)
             read_code(subject, &link);
+        else if (link.is_program && chain->count && !is_present(frame->symbol))
+            join_piece(subject, &link, &chain->links[chain->count - 1]);
         chain->links[chain->count++] = link;
         link = (struct link){0};
     }
@@ -157,7 +187,7 @@ static bool is_likely_helper(const struct subject *subject, const struct link *l
     if (!link->is_program || link->is_marked)
         return true;
     if (link->is_tail_call)
-        return caller && has_sentence(fatal_own_call(caller));
+        return link->never_returns || (caller && has_sentence(fatal_own_call(caller)));
     if (link->has_way_out && says_something(link))
         return false;
     if (!caller || !link->never_returns || !link->is_straight || link->frame->path)
