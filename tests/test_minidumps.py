@@ -221,9 +221,10 @@ def test_every_cut_is_an_error_or_a_warning(tmp_path):
         )
 
 
-def test_past_minidump_tables_size(tmp_path):
+@pytest.mark.parametrize("count", [30, 300])
+def test_past_minidump_tables_size(tmp_path, count):
     def overlap(data, streams):
-        threads = struct.pack("<I", 300) + struct.pack("<40xII", 1 << 20, 0) * 300
+        threads = struct.pack("<I", count) + struct.pack("<40xII", 1 << 20, 0) * count
         struct.pack_into("<II", data, streams[THREADS][0] + 4, len(threads), len(data))
         data += threads + bytes(1 << 20)
 

@@ -43,7 +43,7 @@ struct limit {
 #define LIMIT_MESSAGE_SIZE KIB(4)           /* Length of a message taken from a core or a text */
 #define LIMIT_SEARCH_SIZE MIB(64)           /* Bytes of a core searched for one message or signal */
 #define LIMIT_HEAP_SIZE GIB(1)              /* Bytes of the heap that a report reads */
-#define LIMIT_MINIDUMP_TABLES_SIZE MIB(256) /* Bytes of a minidump that are not memory */
+#define LIMIT_MINIDUMP_TABLES_SIZE MIB(256) /* A minidump's tables; less if they overlap */
 
 /* Binaries */
 #define LIMIT_MODULES 65536             /* Modules in a process, and entries in its link map */

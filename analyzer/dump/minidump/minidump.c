@@ -125,8 +125,11 @@ static void read_start(struct minidump *file)
 static bool read_minidump(struct dump *dump, struct error *err)
 {
     struct store *store = &dump->reader->store;
-    struct minidump file = {dump, dump->reader->arena, .allowance = LIMIT_MINIDUMP_TABLES_SIZE};
     store_seal(store, LIMIT_UNPACKED_SIZE);
+    enum { MOST_READS = 16 }; /* of each byte, on average */
+    struct minidump file = {
+        dump, dump->reader->arena,
+        .allowance = smaller_of(LIMIT_MINIDUMP_TABLES_SIZE, MIB(1) + MOST_READS * store->size)};
     struct cursor header = minidump_part(&file, 0, HEADER_SIZE);
     cursor_skip(&header, 4);
     if (cursor_uint(&header, 2) != FORMAT_VERSION)
@@ -156,9 +159,10 @@ static bool read_minidump(struct dump *dump, struct error *err)
     read_start(&file);
     minidump_read_annotations(&file);
     if (!file.allowance)
-        return error_set(err, ERROR_LIMIT,
-                         "%s: the minidump's tables are too large (LIMIT_MINIDUMP_TABLES_SIZE)",
-                         dump->path);
+        return error_set(
+            err, ERROR_LIMIT,
+            "%s: the minidump's tables overlap or are too large (LIMIT_MINIDUMP_TABLES_SIZE)",
+            dump->path);
     if (!dump->thread_count)
         return fail_damaged(dump, "it holds no thread", err);
     if (dump->truncated)
