@@ -40,7 +40,9 @@ def test_an_overrun_names_its_block_and_the_bytes(mode, flags):
 
 
 def test_a_stripped_program_still_has_the_block():
-    signature = report(ward("overrun", "-static -s"))["bucket"]["signature"]
+    analysis = report(ward("overrun", "-static -s"))
+    assert analysis["facts"]["heap.size"] == 24
+    signature = analysis["bucket"]["signature"]
     assert signature.startswith("heap corruption | text past a block of 24 bytes | ")
 
 

@@ -34,8 +34,7 @@ static bool read_place(const char *message, struct frame *frame, struct arena *a
 
 static const char *unqualified(const char *function, struct arena *arena)
 {
-    const char *name = stable_function_name(function, arena), *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
+    return unqualified_name(stable_function_name(function, arena));
 }
 
 /* A nameless frame may be that function itself. */

@@ -58,6 +58,8 @@ static void read_code(const struct subject *subject, struct link *link)
  * ways lead there, the two are one function that has no way back. */
 static void join_piece(const struct subject *subject, struct link *link, struct link *piece)
 {
+    if (piece->has_way_out || !piece->is_straight)
+        return;
     SCOPED(arena_close) struct arena *scratch = arena_open();
     const struct code_address end = frame_point(subject, piece->physical);
     const struct code_address jump = {end.module, link->frame->pc - 1, end.mode};
@@ -65,7 +67,7 @@ static void join_piece(const struct subject *subject, struct link *link, struct 
     const struct usual_path path =
         usual_path_of(function_within(jump, NULL, LARGEST_LINK), jump, scratch);
     const struct conduct conduct = conduct_of(&path, NULL);
-    if (piece->has_way_out || !piece->is_straight || !is_straight(&conduct))
+    if (!is_straight(&conduct))
         return;
     for (size_t i = 0; i < path.function->count; i++) {
         const struct operation *way = &path.function->operations[i];

@@ -162,3 +162,9 @@ const char *stable_module_name(const char *module, struct arena *arena)
     size_t length = (size_t)((tag && tag < suffix ? tag : suffix) - module);
     return arena_format(arena, "%.*s.so", (int)unversioned_length(module, length, true), module);
 }
+
+const char *unqualified_name(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}

@@ -17,6 +17,9 @@ const char *stable_lambda_name(const char *caller, bool in_one_file, struct aren
  * is otherwise the same. `declared` may be NULL. */
 const char *fuller_function_name(const char *demangled, const char *declared, struct arena *arena);
 
+/* What follows its last scope: "pay" of "shop::Till::pay". */
+const char *unqualified_name(const char *name);
+
 /* Without a version or a build's hash: libssl.so.3 and libssl-3.0.so are both libssl.so. */
 const char *stable_module_name(const char *module, struct arena *arena);
 

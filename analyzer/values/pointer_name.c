@@ -163,7 +163,7 @@ static bool has_own_source(const struct process *process, size_t physical)
 static struct frame_state state_at(const struct frame_view *view, struct code_address at,
                                    const struct registers *registers)
 {
-    return (struct frame_state){view->process, at, registers, NULL,
+    return (struct frame_state){view->process, at, registers,
                                 .function =
                                     function_within(at, view->place->scopes.entries, UINT64_MAX)};
 }

@@ -109,7 +109,7 @@ static bool follow(struct reach *reach, const struct reached_step *step)
     if (!may_hold_pointer(target.type) || !target.type->size ||
         !map_mark(&reach->seen, key, reach->arena))
         return false;
-    int64_t room = reaching->room_at(reaching->data, target.address);
+    int64_t room = reaching->room_at(reaching->heap, target.address);
     object_most_derived(&target, &target);
     if (room >= 2 * (int64_t)target.type->size && (uint64_t)room % target.type->size < 32 &&
         may_lead_to_array(step, target.type))

@@ -19,11 +19,12 @@ struct reached {
 struct reaching {
     /* Gives true to stop. Nearer pointers come first, and null ones not at all. */
     bool (*visit)(void *data, const struct reached *reached);
-    /* How many bytes from there on are one block; 0 if unknown, and less if it must not be entered.
-     */
-    int64_t (*room_at)(void *data, uint64_t address);
     void *data;
     bool skips_globals; /* which are slow to list in a large program */
+    /* How many bytes from there on are one block; 0 if unknown, and less if it must not be entered.
+     */
+    int64_t (*room_at)(void *heap, uint64_t address);
+    void *heap;
 };
 
 void reach_pointers(struct process *process, const struct stack *stack,

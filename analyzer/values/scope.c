@@ -1,5 +1,6 @@
 #include "values/scope.h"
 
+#include "names/stable.h"
 #include "process/symtab.h"
 #include "values/globals.h"
 
@@ -71,11 +72,11 @@ static enum truth find_in_module(const struct scope *scope, struct module *modul
         (found = name_index_find(module, &query, &entry)) != TRUTH_TRUE)
         return found;
     const struct type *type = type_at(module, &entry.entry);
-    const char *colon = strrchr(name, ':');
+    const char *own = unqualified_name(name);
     size_t count;
     const struct enumerator *all = type_enumerators(type, &count);
     for (size_t i = 0; i < count; i++) {
-        if (string_equal(all[i].name, colon ? colon + 1 : name)) {
+        if (string_equal(all[i].name, own)) {
             *object = object_of_number(module->process, type, all[i].value);
             return TRUTH_TRUE;
         }

@@ -1,6 +1,7 @@
 #include "facts/fatal/phrases.h"
 
 #include "facts/fatal/told.h"
+#include "names/stable.h"
 #include "process/memory.h"
 
 enum { MOST_PHRASES = 24, SENTENCE_LETTERS = 10, FEWEST_LETTERS = 3, LAST_STEPS = 3 };
@@ -30,8 +31,7 @@ static bool names_function(const struct link *link, const char *text)
     for (const struct frame *frame = link->frame; frame >= link->innermost; frame--) {
         if (!is_present(frame->function))
             return is_identifier(text);
-        const char *colon = strrchr(frame->function, ':');
-        const char *name = colon ? colon + 1 : frame->function;
+        const char *name = unqualified_name(frame->function);
         const char *at = strstr(text, name);
         const char *after = at ? at + strlen(name) : "";
         bool is_declaration = *after == '(' && link->words.file &&

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "facts/heap/owner.h"
-#include "values/reach.h"
 
 enum { EXACT_SIZES = 4096, MOST_GROUPS = 20, MOST_TABLES = 65536 };
 
@@ -71,20 +70,16 @@ static void count_block(void *data, uint64_t address, uint64_t usable, uint64_t 
     group->group.size = larger_of(group->group.size, usable);
 }
 
-static int64_t room_at(void *data, uint64_t address)
-{
-    return owner_room_at(((struct census *)data)->heap, address);
-}
-
 static bool vote(void *data, const struct reached *reached)
 {
     struct census *census = data;
     const struct type *type = type_target(reached->pointer);
-    int64_t room = type->kind == KIND_STRUCT && type->size ? room_at(data, reached->address) : 0;
+    int64_t room =
+        type->kind == KIND_STRUCT && type->size ? owner_room_at(census->heap, reached->address) : 0;
     if (room <= 0 || (uint64_t)room - type->size >= 24)
         return false;
     struct size_group *group = group_of_size(census, (uint64_t)room);
-    const char *name = type_name(type->plain->tag ? type->plain : type);
+    const char *name = owner_record_name(type);
     if (!group->group.type)
         group->group.type = arena_string(census->process->arena, name);
     *(string_equal(group->group.type, name) ? &group->votes : &group->dissent) += 1;
@@ -122,8 +117,7 @@ struct heap *census_take(const struct subject *subject, uint64_t most_bytes)
                                                   count_block, .data = census});
     if (!census->count)
         return census->heap;
-    reach_pointers(process, subject->stack, subject->symbols,
-                   &(struct reaching){vote, room_at, .data = census});
+    owner_reach(subject, census->heap, (struct reaching){vote, .data = census});
     qsort((void *)census->groups, census->count, sizeof *census->groups, by_bytes);
     struct heap_summary *summary = heap_summary(census->heap);
     for (size_t i = 0; i < smaller_of(census->count, MOST_GROUPS); i++) {

@@ -42,8 +42,7 @@ static bool is_in(const struct subject *subject, const char *set)
     return false;
 }
 
-/* The allocator's, or one of the program's. Its other fatal errors are about settings and the like.
- */
+/* The allocator's or the program's. Other fatal errors are about settings and the like. */
 static bool is_failed_check(const struct subject *subject)
 {
     const struct crash *crash = subject->crash;

@@ -3,7 +3,6 @@
 #include "facts/fault/fault.h"
 #include "facts/heap/owner.h"
 #include "process/memory.h"
-#include "values/reach.h"
 
 /* Further from the frames, a small number is met by chance. */
 enum { NEAREST_POINTERS = 128 };
@@ -34,11 +33,6 @@ static struct pointer_tally tally_pointers(const struct object *record)
             ++*(dump_mapping_at(record->process->dump, member.address) ? &tally.sound : &tally.bad);
     }
     return tally;
-}
-
-static int64_t room_at(void *data, uint64_t address)
-{
-    return owner_room_at(((struct member_search *)data)->heap, address);
 }
 
 static bool take_member(void *data, const struct reached *reached)
@@ -103,14 +97,13 @@ static bool holds_text(const struct member_search *search)
 
 static const char *state_of(struct member_search *search)
 {
-    const struct subject *subject = search->subject;
     const struct object *holder = search->found.holder;
     const bool may_be_overrun = follows_array(search);
     if (!may_be_overrun && holds_text(search))
         search->rival = "text";
     else
-        reach_pointers(subject->process, subject->stack, subject->symbols,
-                       &(struct reaching){take_rival, room_at, search, .skips_globals = true});
+        owner_reach(search->subject, search->heap,
+                    (struct reaching){take_rival, search, .skips_globals = true});
     if (search->rival)
         return "reused";
     const struct pointer_tally tally = tally_pointers(holder);
@@ -127,8 +120,7 @@ void provide_bad_member(const struct subject *subject, struct heap *heap)
         dump_mapping_at(subject->process->dump, fault->pointer))
         return;
     struct member_search search = {subject, .heap = heap};
-    reach_pointers(subject->process, subject->stack, subject->symbols,
-                   &(struct reaching){take_member, room_at, &search, .skips_globals = true});
+    owner_reach(subject, heap, (struct reaching){take_member, &search, .skips_globals = true});
     const struct object *holder = search.found.holder;
     if (!holder || holder->held || holder->type->kind != KIND_STRUCT ||
         !heap_block_around(heap, holder->address, &search.block) ||
@@ -140,8 +132,7 @@ void provide_bad_member(const struct subject *subject, struct heap *heap)
         return;
     struct crash *crash = subject->crash;
     crash_set_text(crash, FACT_MEMBER_NAME, reach_spelling(&search.found, crash->arena));
-    crash_set_text(crash, FACT_MEMBER_HOLDER,
-                   type_name(holder->type->plain->tag ? holder->type->plain : holder->type));
+    crash_set_text(crash, FACT_MEMBER_HOLDER, owner_record_name(holder->type));
     crash_set_number(crash, FACT_MEMBER_BLOCK, search.block.address);
     crash_set_text(crash, FACT_MEMBER_STATE, state);
     crash_set_text(crash, FACT_MEMBER_RIVAL, search.rival);

@@ -2,17 +2,15 @@
 
 #include "names/stable.h"
 #include "process/memory.h"
-#include "values/reach.h"
 
 struct owner_search {
-    struct heap *heap;
     struct arena *arena;
     uint64_t block;
     struct owner owner;
     int merit;
 };
 
-int64_t owner_room_at(struct heap *heap, uint64_t address)
+int64_t owner_room_at(void *heap, uint64_t address)
 {
     struct heap_block block;
     if (!heap_summary(heap)->is_walked || !heap_block_around(heap, address, &block))
@@ -20,15 +18,21 @@ int64_t owner_room_at(struct heap *heap, uint64_t address)
     return block.state == BLOCK_FREE ? -1 : address == block.address ? (int64_t)block.usable : 0;
 }
 
-static int64_t room_at(void *data, uint64_t address)
+void owner_reach(const struct subject *subject, struct heap *heap, struct reaching reaching)
 {
-    return owner_room_at(((struct owner_search *)data)->heap, address);
+    reaching.room_at = owner_room_at;
+    reaching.heap = heap;
+    reach_pointers(subject->process, subject->stack, subject->symbols, &reaching);
 }
 
-/* Typedefs and qualifiers differ with the way that leads to it. */
+const char *owner_record_name(const struct type *record)
+{
+    return type_name(record->plain->tag ? record->plain : record);
+}
+
 static const char *bare_name(const struct type *record, struct arena *arena)
 {
-    const char *name = type_name(record->plain->tag ? record->plain : record);
+    const char *name = owner_record_name(record);
     static const char *const words[] = {"const ", "volatile ", "struct ", "union "};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         name += string_starts_with(name, words[i]) ? strlen(words[i]) : 0;
@@ -58,9 +62,8 @@ static bool take(void *data, const struct reached *reached)
 struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block)
 {
     struct process *process = subject->process;
-    struct owner_search search = {heap, process->arena, .block = block};
-    reach_pointers(process, subject->stack, subject->symbols,
-                   &(struct reaching){take, room_at, .data = &search});
+    struct owner_search search = {process->arena, .block = block};
+    owner_reach(subject, heap, (struct reaching){take, .data = &search});
     struct vtable vtable;
     if (vtable_at(process, memory_peek(process, block), &vtable) && !vtable.offset_to_top) {
         search.owner.type = vtable.class_name;

@@ -4,6 +4,7 @@
 
 #include "frames/subject.h"
 #include "runtimes/heap/heap.h"
+#include "values/reach.h"
 
 /* Any text may be NULL. */
 struct owner {
@@ -16,6 +17,10 @@ struct owner {
 
 struct owner owner_of(const struct subject *subject, struct heap *heap, uint64_t block);
 /* For struct reaching; `heap` is a struct heap. */
-int64_t owner_room_at(struct heap *heap, uint64_t address);
+int64_t owner_room_at(void *heap, uint64_t address);
+/* reach_pointers(), with the heap's blocks as its bounds. */
+void owner_reach(const struct subject *subject, struct heap *heap, struct reaching reaching);
+/* By its tag if it has one, as typedefs and qualifiers differ with the way that leads to it. */
+const char *owner_record_name(const struct type *record);
 
 #endif
